@@ -1,0 +1,166 @@
+"""Give columns of text cells their types: numbers, booleans, dates or text."""
+
+import re
+
+import pandas as pd
+import pyarrow as pa
+
+from fifa_dash.errors import InputError
+
+#: These stand for a gap among numbers, dates or booleans. Among text they are text.
+GAP_WORDS = [
+    *(
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "nat",
+        "null",
+        "none",
+        "?",
+        ".",
+        "-",
+        "--",
+        "\u2013",
+        "\u2014",
+    ),
+    *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "<na>", "\\n"),
+]
+_THOUSANDS = {".": "[, '\u2019\u00a0\u202f]", ",": "[. '\u2019\u00a0\u202f]"}
+_DAY_AND_MONTH = re.compile(r"\d{1,2}([./-])\d{1,2}\1(\d{4}|\d{2})\b")
+_YEAR_FIRST = re.compile(r"\d{4}([./-])\d{1,2}\1\d{1,2}(\b|T)")
+_NAMED_MONTH = re.compile(r"(\d{1,2}[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} \d{1,2},? )\d{2,4}\b")
+#: The cells that show what a column might be. Every cell must then bear it out.
+_GLANCE = 200
+
+
+def type_columns(table: pd.DataFrame, decimal: str | None, dayfirst: bool | None) -> pd.DataFrame:
+    numbers = {name: _number_readings(table[name]) for name in table}
+    dates = {name: _date_readings(table[name]) for name in table if not numbers[name]}
+    if decimal is None:
+        decimal = _shown_elsewhere(list(numbers.values()))
+    order = _shown_elsewhere(list(dates.values())) if dayfirst is None else _order(dayfirst)
+
+    def typed(name: str) -> pd.Series:
+        if numbers[name]:
+            # 1.234 needs evidence to be read as a thousand; 1,234 needs it either way.
+            plain = None if table[name].str.contains(",", regex=False).any() else "."
+            remedy = "a decimal or thousands. Set decimal=',' or '.' (--decimal)"
+            return _settle(table[name], numbers[name], decimal or plain, remedy)
+        if dates[name]:
+            remedy = "day or month first. Set dayfirst=True or False (--dayfirst, --no-dayfirst)"
+            return _settle(table[name], dates[name], order, remedy)
+        return _booleans_or_text(table[name])
+
+    result = pd.DataFrame({name: typed(name) for name in table})
+    result.attrs = table.attrs
+    return result
+
+
+def to_numbers(cells: pd.Series) -> pd.Series:
+    """Read what can be read, by the decimal mark that reads most. The rest becomes gaps."""
+    cells = cells.str.strip()
+    fits = {mark: cells.str.fullmatch(_number_pattern(mark)) for mark in _THOUSANDS}
+    mark = max(fits, key=lambda mark: fits[mark].sum())
+    return _parse_numbers(cells.where(fits[mark]), mark)
+
+
+def without_gap_words(cells: pd.Series) -> pd.Series:
+    return cells.mask(cells.str.lower().isin(GAP_WORDS))
+
+
+def _number_pattern(mark: str) -> str:
+    """Leading zeros and very long digit strings are ids, and stay as typed."""
+    whole = rf"(0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}({_THOUSANDS[mark]}\d{{3}})+)"
+    digits = rf"({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+    return f"[-+\u2212]?({digits}|[iI]nf(inity)?|INF)"
+
+
+def _number_readings(cells: pd.Series) -> dict[str, pd.Series]:
+    """The column as numbers, for each decimal mark under which every cell is one."""
+    glance = without_gap_words(cells.head(_GLANCE)).dropna()
+    marks = [mark for mark in _THOUSANDS if glance.str.fullmatch(_number_pattern(mark)).all()]
+    readings: dict[str, pd.Series] = {}
+    for mark in marks:
+        fits = cells.str.fullmatch(_number_pattern(mark))
+        if fits.all() or without_gap_words(cells[~fits]).isna().all():
+            readings[mark] = _parse_numbers(cells.where(fits), mark)
+    return readings
+
+
+def _parse_numbers(cells: pd.Series, mark: str) -> pd.Series:
+    if cells.str.contains(r"[^\d.eE+-]" if mark == "." else r"[^\deE+-]").any():
+        cells = cells.str.replace(_THOUSANDS[mark], "", regex=True)
+        cells = cells.str.replace(mark, ".").str.replace("\u2212", "-")
+    numbers = pd.Series(pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False))
+    whole = (numbers.round() == numbers).all() and numbers.abs().max() < 1e15
+    return (numbers.astype("int64") if whole else numbers).set_axis(cells.index)
+
+
+def _date_readings(cells: pd.Series) -> dict[str, pd.Series]:
+    """The column as dates, for each order of day and month under which every cell is one."""
+    glance = without_gap_words(cells.head(_GLANCE)).dropna()
+    first = glance.iloc[0] if len(glance) else ""
+    if _YEAR_FIRST.match(first):
+        formats = {"year": ["ISO8601", "mixed"]}
+    elif _NAMED_MONTH.match(first):
+        formats = {"year": ["mixed"]}
+    elif match := _DAY_AND_MONTH.match(first):
+        formats = _day_and_month_formats(match[1], "%Y" if len(match[2]) == 4 else "%y")
+    else:
+        return {}
+    cells = without_gap_words(cells)
+    readings = {order: _parse_dates(cells, options) for order, options in formats.items()}
+    return {order: dates for order, dates in readings.items() if dates is not None}
+
+
+def _day_and_month_formats(between: str, year: str) -> dict[str, list[str]]:
+    clocks = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H.%M.%S"]
+    orders = {"day": ["%d", "%m", year], "month": ["%m", "%d", year]}
+    if between == ".":
+        del orders["month"]  # No country writes the month first with points.
+    return {key: [between.join(parts) + clock for clock in clocks] for key, parts in orders.items()}
+
+
+def _parse_dates(cells: pd.Series, formats: list[str]) -> pd.Series | None:
+    """Spreadsheets drop the clock at midnight, so one column may need several formats."""
+    dates = pd.Series(pd.NaT, index=cells.index, dtype="datetime64[us]")
+    for option in formats:
+        left = cells[dates.isna() & cells.notna()]
+        parsed = pd.to_datetime(left, format=option, errors="coerce", utc=True)
+        dates[left.index] = parsed.dt.tz_localize(None).dt.as_unit("us")
+        if dates.count() == cells.count():
+            return dates
+    return None
+
+
+def _order(dayfirst: bool) -> str:
+    return "day" if dayfirst else "month"
+
+
+def _shown_elsewhere(columns: list[dict[str, pd.Series]]) -> str | None:
+    """The convention that the file's unambiguous columns agree on."""
+    shown = {next(iter(readings)) for readings in columns if len(readings) == 1} - {"year"}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _settle(
+    cells: pd.Series, readings: dict[str, pd.Series], convention: str | None, remedy: str
+) -> pd.Series:
+    first, *others = readings.values()
+    if not others or first.equals(others[0]):
+        return first
+    if convention is None:
+        example = cells[(first != others[0]) & first.notna()].iloc[0]
+        raise InputError(f"In column {cells.name!r}, {example!r} could be {remedy}.")
+    return readings[convention]
+
+
+def _booleans_or_text(cells: pd.Series) -> pd.Series:
+    if without_gap_words(cells.head(_GLANCE)).dropna().str.lower().isin(["true", "false"]).all():
+        words = without_gap_words(cells).str.lower()
+        if words.dropna().isin(["true", "false"]).all():
+            flags = words == "true"
+            return flags if words.notna().all() else flags.astype("boolean").mask(words.isna())
+    return cells.mask(cells == "")

@@ -1,0 +1,145 @@
+"""The one reader behind every entry point."""
+
+import csv
+import gzip
+import io
+import os
+import re
+import zlib
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import clevercsv
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from python_calamine import CalamineError, CalamineWorkbook
+
+from fifa_dash.data.cells import type_columns
+from fifa_dash.data.grid import HEAD_ROWS, find_table
+from fifa_dash.errors import InputError, check_choice
+from fifa_dash.phrasing import names
+
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+DAMAGE = (ValueError, EOFError, zlib.error, csv.Error, pa.ArrowException, CalamineError)
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    dayfirst: bool | None = None,
+) -> pd.DataFrame:
+    """Read CSV or TSV (gzipped too), a workbook, Parquet or JSON Lines.
+
+    `sheet` names a workbook's sheet; the default is the first that holds anything. `decimal`
+    ("." or ",") and `dayfirst` settle columns such as 1,234 and 01/02/2024 where nothing else
+    in the file does. Lines that were passed over are listed in `table.attrs["notes"]`.
+    """
+    file = Path(path).expanduser()
+    if decimal is not None:
+        check_choice("decimal", decimal, (".", ","))
+    try:
+        return _read(file, sheet, decimal, dayfirst)
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"There is no file at {file}. Check the name and the folder.") from None
+    except OSError as error:
+        reason = error.strerror or error
+        raise InputError(f"{file} cannot be opened ({reason}). Give a table file.") from error
+    except DAMAGE as error:
+        raise InputError(
+            f"{file.name} cannot be read as a table ({str(error).strip()[:200]}). "
+            "Export it again as CSV, xlsx or Parquet."
+        ) from error
+
+
+def _read(
+    file: Path, sheet: str | None, decimal: str | None, dayfirst: bool | None
+) -> pd.DataFrame:
+    content, suffix = file.read_bytes(), file.suffix.lower()
+    if suffix == ".gz":
+        content, suffix = gzip.decompress(content), Path(file.stem).suffix.lower()
+    if not content or content.isspace():
+        raise InputError(f"{file.name} is empty. Give a table with a header and rows.")
+    if suffix in {".parquet", ".pq"}:
+        return pd.read_parquet(io.BytesIO(content))
+    if suffix in WORKBOOKS:
+        return type_columns(find_table(_sheet_grid(content, sheet)), decimal or ".", dayfirst)
+    text = _decode(content)
+    if suffix in {".jsonl", ".ndjson"}:
+        return pd.read_json(
+            io.StringIO(text), lines=True, dtype=False, convert_dates=False, precise_float=True
+        )
+    text, separator = _separator(text)
+    decimal = decimal or ("." if separator == "," else None)
+    return type_columns(find_table(*_text_grid(text, separator)), decimal, dayfirst)
+
+
+def _decode(content: bytes) -> str:
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    match = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best()
+    if match is None or "\0" in (text := str(match)):
+        raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
+    return text
+
+
+def _separator(text: str) -> tuple[str, str]:
+    """The text without Excel's `sep=` line, and its separator."""
+    if hint := re.match(r'"?sep=(.)"?\r?\n', text):
+        return text[hint.end() :], hint[1]
+    head = "\n".join(text[:200_000].splitlines()[:HEAD_ROWS])
+    dialect = clevercsv.Sniffer().sniff(head, delimiters=[",", ";", "\t", "|"])
+    return text, (dialect and dialect.delimiter) or ","
+
+
+def _text_grid(text: str, separator: str) -> tuple[pd.DataFrame, dict[int, int]]:
+    """Every line as a row of text cells, and the true cell count of lines of another width."""
+    head = csv.reader(io.StringIO(text[:2_000_000], newline=""), delimiter=separator)
+    widths = [len(cells) for cells in islice(head, HEAD_ROWS) if cells]
+    columns = [str(index) for index in range(max(widths, key=lambda w: (widths.count(w), w)))]
+    uneven: dict[int, list[str]] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        uneven[row.number] = next(csv.reader([row.text], delimiter=separator, strict=True))
+        return "skip"
+
+    grid = pyarrow.csv.read_csv(
+        io.BytesIO(text.encode()),
+        # Only one thread can number the lines that it sets aside.
+        pyarrow.csv.ReadOptions(column_names=columns, use_threads=False, block_size=1 << 24),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
+    ).to_pandas()
+    lines = pd.RangeIndex(1, len(grid) + len(uneven) + 1)
+    grid = grid.set_axis(lines.difference(list(uneven))).set_axis(range(len(columns)), axis=1)
+    if uneven:
+        cells = [dict(enumerate(row)) for row in uneven.values()]
+        extra = pd.DataFrame(cells, index=list(uneven), dtype="str")
+        grid = pd.concat([grid, extra]).sort_index().fillna("")
+    counts = dict.fromkeys(lines[:HEAD_ROWS], len(columns))
+    return grid, counts | {line: len(cells) for line, cells in uneven.items()}
+
+
+def _sheet_grid(content: bytes, sheet: str | None) -> pd.DataFrame:
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    if sheet is not None and sheet not in book.sheet_names:
+        raise InputError(f"There is no sheet {sheet!r}. The sheets are {names(book.sheet_names)}.")
+    for name in book.sheet_names if sheet is None else [sheet]:
+        page = book.get_sheet_by_name(name, load_merged_cells=False)
+        if rows := page.to_python(skip_empty_area=False):
+            cells = [[_cell_text(cell) for cell in row] for row in rows]
+            return pd.DataFrame(cells, index=range(1, len(rows) + 1), dtype="str")
+    raise InputError("The sheet is empty. Choose one with a table, with sheet= (--sheet).")
+
+
+def _cell_text(cell: object) -> str:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -1,0 +1,197 @@
+"""What error and loss mean. All that differs between regression and classification is here."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from fifa_dash import phrasing
+from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.data.variables import Variable
+
+Kind = Literal["over", "under", "erratic", "misclassified"]
+Rows = Ints | Mask | slice
+EVERY_ROW = slice(None)
+LOSSES = {
+    "absolute": "mean absolute error",
+    "squared": "mean squared error",
+    "percentage": "mean percentage error",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome(ABC):
+    """The truth and the prediction of each row, both coded as `variable`."""
+
+    variable: Variable
+    truth: Floats
+    prediction: Floats
+
+    task: ClassVar[str]
+    kinds: ClassVar[tuple[Kind, ...]]
+    #: Whether the error has a direction, and so wants a diverging colour scale.
+    signed: ClassVar[bool]
+    error_name: ClassVar[str]
+    error_meaning: ClassVar[str]
+    #: The metric that the paper uses for this task.
+    paper_metric: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def error(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def loss(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def loss_name(self) -> str: ...
+
+    @abstractmethod
+    def kind_of(self, rows: Rows) -> Kind:
+        """How the model goes wrong on these rows."""
+
+    @abstractmethod
+    def loss_of_kind(self, kind: Kind) -> Floats:
+        """The loss of rows that go wrong in this way, and zero for the others."""
+
+    @abstractmethod
+    def headline(self, rows: Rows) -> str:
+        """What the model does on these rows, in a few words."""
+
+    @abstractmethod
+    def paper_lenses(self) -> dict[str, Floats]:
+        """The lenses that the paper adds to the first principal component."""
+
+    @abstractmethod
+    def show_error(self, value: float) -> str: ...
+
+    @abstractmethod
+    def show_loss(self, value: float, *, signed: bool = False) -> str: ...
+
+    def measures(self, rows: Rows = EVERY_ROW) -> dict[str, str]:
+        """The figures that sum up these rows, by name."""
+        return {
+            self.error_name: self.show_error(mean(self.error[rows])),
+            self.loss_name: self.show_loss(mean(self.loss[rows])),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Regression(Outcome):
+    measure: str = "absolute"
+    #: With a tolerance, a row's loss is 1 where its error goes beyond it.
+    tolerance: float | None = None
+
+    task = "regression"
+    kinds = ("over", "under", "erratic")
+    signed = True
+    error_name = "mean error"
+    error_meaning = "prediction minus truth"
+    paper_metric = "iqr"
+
+    @cached_property
+    def error(self) -> Floats:
+        error = self.prediction - self.truth
+        # A difference in the last digits of a float is rounding, not the model's error.
+        return np.where(np.abs(error) > 1e-12 * np.abs(self.truth), error, 0.0)
+
+    @cached_property
+    def loss(self) -> Floats:
+        size = np.abs(self.error / self.truth if self.measure == "percentage" else self.error)
+        if self.tolerance is not None:
+            limit = self.tolerance / 100 if self.measure == "percentage" else self.tolerance
+            return (size > limit * (1 + 1e-9)).astype(float)
+        return size**2 if self.measure == "squared" else size
+
+    @property
+    def loss_name(self) -> str:
+        if self.tolerance is None:
+            return LOSSES[self.measure]
+        unit = "%" if self.measure == "percentage" else ""
+        return f"share beyond ±{phrasing.exact(self.tolerance)}{unit}"
+
+    def kind_of(self, rows: Rows) -> Kind:
+        """A direction counts when it holds three quarters of the absolute error."""
+        error = self.error[rows]
+        if abs(error.sum()) <= np.abs(error).sum() / 2:
+            return "erratic"
+        return "over" if error.sum() > 0 else "under"
+
+    def loss_of_kind(self, kind: Kind) -> Floats:
+        if kind == "erratic":
+            return self.loss
+        return np.where((self.error > 0) == (kind == "over"), self.loss, 0.0)
+
+    def headline(self, rows: Rows) -> str:
+        kind = self.kind_of(rows)
+        if kind == "erratic":
+            return f"Off by {phrasing.number(mean(np.abs(self.error[rows])))} either way"
+        direction = "high" if kind == "over" else "low"
+        return f"Predicts {phrasing.number(abs(mean(self.error[rows])))} too {direction}"
+
+    def paper_lenses(self) -> dict[str, Floats]:
+        return {"error": self.error, "truth": self.truth}
+
+    def show_error(self, value: float) -> str:
+        return phrasing.number(value, signed=True)
+
+    def show_loss(self, value: float, *, signed: bool = False) -> str:
+        is_share = self.tolerance is not None or self.measure == "percentage"
+        return (phrasing.percent if is_share else phrasing.number)(value, signed=signed)
+
+
+@dataclass(frozen=True, eq=False)
+class Classification(Outcome):
+    #: The model's probability for the class it predicted, and for the true class.
+    confidence: Floats | None = None
+    truth_probability: Floats | None = None
+
+    task = "classification"
+    kinds = ("misclassified",)
+    signed = False
+    error_name = "error rate"
+    error_meaning = "share of wrong classes"
+    paper_metric = "variance"
+
+    @cached_property
+    def error(self) -> Floats:
+        return (self.prediction != self.truth).astype(float)
+
+    @property
+    def loss(self) -> Floats:
+        return self.error
+
+    @property
+    def loss_name(self) -> str:
+        return self.error_name
+
+    def kind_of(self, rows: Rows) -> Kind:
+        return "misclassified"
+
+    def loss_of_kind(self, kind: Kind) -> Floats:
+        return self.loss
+
+    def headline(self, rows: Rows) -> str:
+        return f"Wrong on {phrasing.percent(mean(self.error[rows]))} of rows"
+
+    def paper_lenses(self) -> dict[str, Floats]:
+        # Without probabilities, all we know of the true class is whether the model chose it.
+        chance = 1 - self.error if self.truth_probability is None else self.truth_probability
+        sureness = {} if self.confidence is None else {"confidence": self.confidence}
+        return {**sureness, "truth_probability": chance, "truth": self.truth}
+
+    def show_error(self, value: float) -> str:
+        return phrasing.percent(value)
+
+    def show_loss(self, value: float, *, signed: bool = False) -> str:
+        return phrasing.percent(value, signed=signed)
+
+
+def mean(values: Floats) -> float:
+    return float(values.mean()) if len(values) else np.nan

@@ -1,0 +1,155 @@
+"""Which column is what. One guesser serves Python, the command line and the browser."""
+
+import difflib
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from fifa_dash.data.variables import Variable
+from fifa_dash.errors import InputError
+from fifa_dash.phrasing import names
+
+TRUTH_WORDS = {"truth", "true", "actual", "actuals", "observed", "measured", "real", "ground"}
+#: These name the truth only when they stand alone, and only if no plainer name does.
+TRUTH_NAMES = ["target", "label", "class", "outcome", "y", "y test"]
+PREDICTION_WORDS = {
+    *("prediction", "predictions", "predicted", "pred", "preds", "forecast"),
+    *("estimate", "estimated", "fitted", "yhat", "hat"),
+}
+PROBABILITY_WORDS = {"probability", "probabilities", "prob", "proba", "p", "confidence"}
+ID_WORDS = {"id", "uuid", "guid"}
+SERIAL_WORDS = {"index", "idx", "no", "nr", "number", "row", "key", "serial", "unnamed", "column"}
+TIME_WORDS = {"time", "timestamp", "date", "datetime"}
+
+Name = Hashable
+Names = Name | Iterable[Name]
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that an analysis took, by role."""
+
+    truth: str
+    prediction: str
+    inputs: tuple[str, ...]
+    context: tuple[str, ...] = ()
+    probabilities: tuple[str, ...] = ()
+    id: str | None = None
+    time: str | None = None
+
+
+def find_column(table: pd.DataFrame, name: Name, role: str) -> str:
+    """The table's spelling of `name`, which may differ in letter case and spacing."""
+    if not isinstance(name, Hashable):
+        raise InputError(f"{role} must be the name of a column; got a {type(name).__name__}.")
+    if str(name) in table.columns:
+        return str(name)
+    folded = [(_fold(column), column) for column in table.columns]
+    matches = [column for key, column in folded if key == _fold(name)]
+    if len(matches) == 1:
+        return matches[0]
+    near = difflib.get_close_matches(_fold(name), dict(folded), n=1, cutoff=0.5)
+    hint = f"Did you mean {dict(folded)[near[0]]!r}? " if near else ""
+    raise InputError(
+        f"There is no column {str(name)!r} for {role}. {hint}"
+        f"The columns are {names(table.columns, most=20)}."
+    )
+
+
+def find_columns(table: pd.DataFrame, given: Names, role: str) -> tuple[str, ...]:
+    several = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
+    return tuple(dict.fromkeys(find_column(table, name, role) for name in several))
+
+
+def guess_prediction(columns: Sequence[str]) -> str:
+    found = [name for name in columns if _words(name) & PREDICTION_WORDS]
+    found = [name for name in found if not _words(name) & PROBABILITY_WORDS] or found
+    return _the_one(_alone(found, PREDICTION_WORDS) or found, "prediction", columns)
+
+
+def guess_truth(columns: Sequence[str], prediction: str) -> str:
+    """Prefer the name that pairs with the prediction's, as "kwh" does with "predicted_kwh"."""
+    others = [name for name in columns if name != prediction]
+    stem = _words(prediction) - PREDICTION_WORDS
+    marked = [name for name in others if _words(name) & TRUTH_WORDS]
+    choices = [
+        [name for name in marked if _words(name) - TRUTH_WORDS == stem],
+        [name for name in others if stem and _words(name) == stem],
+        _alone(marked, TRUTH_WORDS),
+        [name for name in others if _fold(name) in TRUTH_NAMES],
+        [name for name in marked if _words(name) - TRUTH_WORDS <= {"value", "y", *TRUTH_NAMES}],
+    ]
+    return _the_one(next(filter(None, choices), []), "truth", columns)
+
+
+def guess_probabilities(table: pd.DataFrame, free: Iterable[str]) -> tuple[str, ...]:
+    """Columns that are named like probabilities and lie between 0 and 1."""
+    named = [name for name in free if _words(name) & PROBABILITY_WORDS]
+    values = pd.DataFrame({name: Variable(name).encode(table[name]) for name in named})
+    found = [name for name in named if values[name].min() >= 0 and values[name].max() <= 1]
+    if len(found) > 1 and np.allclose(values[found].dropna().sum(axis=1), 1, atol=0.02):
+        return tuple(found)
+    plain = {*PROBABILITY_WORDS, *PREDICTION_WORDS, "y", "class", "positive", "score", "max", "1"}
+    return tuple(name for name in found if _words(name) <= plain and _fold(name) != "p")[:1]
+
+
+def guess_time(table: pd.DataFrame, free: Sequence[str]) -> str | None:
+    """A column of dates, or a number that is named plainly as the time and only rises."""
+    dates = [name for name in free if types.is_datetime64_any_dtype(table[name])]
+    named = [name for name in free if _words(name) & TIME_WORDS]
+    written = [name for name in named if _holds_iso_dates(table[name])]
+    rising = [name for name in _alone(named, TIME_WORDS) if table[name].is_monotonic_increasing]
+    return next(iter([name for name in dates if name in named] + dates + written + rising), None)
+
+
+def guess_ids(table: pd.DataFrame, free: Iterable[str]) -> list[str]:
+    """Columns that name rows rather than describe them, the plainest first."""
+    found = [name for name in free if _is_id(name, table[name])]
+    return sorted(found, key=lambda name: not _words(name) & ID_WORDS)
+
+
+def _is_id(name: str, column: pd.Series) -> bool:
+    words = _words(name)
+    if types.is_float_dtype(column) and not (column == column.round())[column.notna()].all():
+        return False
+    if words & ID_WORDS:
+        # A machine_id with a dozen values describes its rows; a patient_id names them.
+        return bool(column.astype("str").nunique() > max(20, len(column) / 50))
+    if not types.is_numeric_dtype(column) or not column.is_unique:
+        return False
+    return bool(words & SERIAL_WORDS or column.max() - column.min() == len(column) - 1)
+
+
+def _holds_iso_dates(column: pd.Series) -> bool:
+    cells = column.head(50).dropna().astype("str")
+    return bool(len(cells) and cells.str.match(r"\d{4}-\d\d-\d\d").all())
+
+
+def _the_one(found: list[str], role: str, columns: Sequence[str]) -> str:
+    if len(found) == 1:
+        return found[0]
+    cause = (
+        f"Both {names(found[:2])} could be the {role}"
+        if found
+        else f"No column is plainly the {role}"
+    )
+    raise InputError(
+        f"{cause}. Name it with {role}= (--{role}). The columns are {names(columns, most=20)}."
+    )
+
+
+def _alone(found: list[str], words: set[str]) -> list[str]:
+    return [name for name in found if _words(name) <= words]
+
+
+def _fold(name: Name) -> str:
+    return " ".join(str(name).replace("_", " ").split()).casefold()
+
+
+def _words(name: str) -> set[str]:
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-zD])", " ", name)
+    return set(re.findall(r"[^\W_]+", spaced.casefold()))

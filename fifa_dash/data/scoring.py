@@ -1,0 +1,179 @@
+"""Turn the truth, prediction and probability columns into an Outcome."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+from fifa_dash.arrays import Floats, Ints
+from fifa_dash.data.cells import without_gap_words
+from fifa_dash.data.outcomes import LOSSES, Classification, Outcome, Regression
+from fifa_dash.data.variables import Variable, label_key
+from fifa_dash.errors import InputError, check_choice
+from fifa_dash.phrasing import count, names
+
+MOST_GUESSED_CLASSES = 20
+MOST_CLASSES = 2_000
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The outcome of the table's rows at `positions`, which have both truth and prediction."""
+
+    outcome: Outcome
+    positions: Ints
+    notes: tuple[str, ...] = ()
+
+
+def choose_task(truth: pd.Series, prediction: pd.Series, task: str | None) -> str:
+    """Labels or a few whole numbers are classes, as is a 0/1 truth beside probabilities."""
+    if task is not None:
+        check_choice("task", task, (Regression.task, Classification.task))
+        return task
+    if Variable.of("", truth).kind != "number":
+        return Classification.task
+    true, predicted = (pd.Series(Variable("").encode(c)).dropna() for c in (truth, prediction))
+    both = pd.concat([true, predicted])
+    few_whole = (both % 1 == 0).all() and both.nunique() <= MOST_GUESSED_CLASSES
+    binary = true.isin([0, 1]).all() and predicted.between(0, 1).all()
+    return Classification.task if few_whole or binary else Regression.task
+
+
+def score_regression(
+    truth: pd.Series, prediction: pd.Series, loss: str | None, tolerance: float | None
+) -> Scored:
+    loss = loss or "absolute"
+    check_choice("loss", loss, LOSSES)
+    if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= tolerance < np.inf):
+        raise InputError(f"tolerance must be a number of 0 or more; got {tolerance!r}.")
+    variable = Variable(str(truth.name))
+    true, predicted = variable.encode(truth), variable.encode(prediction)
+    for column, values in ((truth, true), (prediction, predicted)):
+        if column.notna().any() and np.isnan(values).all():
+            raise InputError(
+                f"Column {column.name!r} holds no numbers, so it cannot serve a regression. "
+                "Choose another column, or set task='classification' (--task)."
+            )
+    rows = np.flatnonzero(~np.isnan(true + predicted))
+    if loss == "percentage" and (zeros := int((true[rows] == 0).sum())):
+        raise InputError(
+            f"A percentage error needs a truth other than 0, and {truth.name!r} is 0 in "
+            f"{count(zeros, 'row')}. Choose another loss, or leave those rows out."
+        )
+    return Scored(Regression(variable, true[rows], predicted[rows], loss, tolerance), rows)
+
+
+def score_classification(
+    truth: pd.Series, prediction: pd.Series, probabilities: pd.DataFrame
+) -> Scored:
+    notes = []
+    truth, prediction = _without_gaps(truth, prediction), _without_gaps(prediction, truth)
+    if _are_probabilities(prediction):
+        probabilities, prediction = prediction.to_frame(), _likelier_class(truth, prediction)
+        notes.append(
+            f"{prediction.name!r} holds probabilities; 0.5 or more was read as "
+            f"{Variable.of_labels('', truth).categories[1]!r}."
+        )
+    variable = Variable.of_labels(str(truth.name), truth, prediction)
+    true, predicted = variable.encode(truth), variable.encode(prediction)
+    rows = np.flatnonzero(~np.isnan(true + predicted))
+    true, predicted = true[rows], predicted[rows]
+    _check_classes(variable, true, predicted)
+    chances = _chances(probabilities.iloc[rows], variable.categories, true, predicted)
+    return Scored(Classification(variable, true, predicted, *chances), rows, tuple(notes))
+
+
+def _without_gaps(labels: pd.Series, other: pd.Series) -> pd.Series:
+    """A word such as "NA" or "?" is a gap, unless the other column has it as a class too."""
+    if not pd.api.types.is_string_dtype(labels):
+        return labels
+    words = labels.astype("str").str.strip().str.lower()
+    is_class = words.isin([*(label_key(each) for each in other.dropna().unique()), "none"])
+    return labels.where(is_class | without_gap_words(words).notna())
+
+
+def _are_probabilities(prediction: pd.Series) -> bool:
+    if not pd.api.types.is_float_dtype(prediction):
+        return False
+    values = prediction.dropna()
+    return bool(values.between(0, 1).all() and not values.isin([0, 1]).all())
+
+
+def _likelier_class(truth: pd.Series, chance: pd.Series) -> pd.Series:
+    classes = Variable.of_labels("", truth)
+    if len(classes.categories) != 2:
+        raise InputError(
+            f"{chance.name!r} holds probabilities, but {truth.name!r} does not have two classes. "
+            "Give the column of predicted classes as prediction= (--prediction)."
+        )
+    codes = pd.Series(classes.encode(truth))
+    # A model may be bad, but one worse than chance gives the probability of the other class.
+    if list(map(label_key, classes.categories)) != ["0", "1"] and not (
+        chance[codes == 1].mean() > chance[codes == 0].mean()
+    ):
+        raise InputError(
+            f"{chance.name!r} holds probabilities, and it is unclear of which class: "
+            f"{names(classes.categories)}. Give a column of predicted classes as prediction=."
+        )
+    labels = np.where(chance.fillna(0) >= 0.5, classes.categories[1], classes.categories[0])
+    return pd.Series(labels, name=chance.name).where(chance.notna())
+
+
+def _check_classes(variable: Variable, true: Floats, predicted: Floats) -> None:
+    if len(variable.categories) > MOST_CLASSES:
+        raise InputError(
+            f"Truth and prediction have {len(variable.categories):,} different values, and the "
+            f"limit is {MOST_CLASSES:,} classes. If they are amounts, make them plain numbers."
+        )
+    if len(true) and not np.isin(predicted, true).any():
+        spelt = [names((variable.show(c) for c in np.unique(s)), most=4) for s in (true, predicted)]
+        raise InputError(
+            f"Truth and prediction share no class: the truth has {spelt[0]}, the prediction "
+            f"{spelt[1]}. Use the same labels in both."
+        )
+
+
+def _chances(
+    probabilities: pd.DataFrame, classes: Sequence[str], true: Floats, predicted: Floats
+) -> tuple[Floats | None, Floats | None]:
+    """The probability of the predicted class and of the true one, as far as they are given."""
+    if probabilities.empty:
+        return None, None
+    values = np.column_stack([Variable("").encode(probabilities[name]) for name in probabilities])
+    if ((values < -1e-6) | (values > 1 + 1e-6)).any() or np.isnan(values).all():
+        raise InputError(f"Probabilities must lie between 0 and 1. Check {names(probabilities)}.")
+    if values.shape[1] == 1:
+        if len(classes) > 2:
+            return values[:, 0], np.where(true == predicted, values[:, 0], 0)
+        confidence = _binary_confidence(values[:, 0], predicted)
+        return confidence, np.where(true == predicted, confidence, 1 - confidence)
+    values = values[:, _column_per_class(list(map(str, probabilities)), classes, values, predicted)]
+    rows = np.arange(len(values))
+    return values[rows, predicted.astype(int)], values[rows, true.astype(int)]
+
+
+def _binary_confidence(chance: Floats, predicted: Floats) -> Floats:
+    """One column may be the confidence itself, or the probability of either class."""
+    readings = [chance, *(np.where(predicted == c, chance, 1 - chance) for c in (1, 0))]
+    return max(readings, key=lambda reading: float(np.nanmean(reading)))
+
+
+def _column_per_class(
+    columns: list[str], classes: Sequence[str], values: Floats, predicted: Floats
+) -> list[int]:
+    """Match by name, or else take the order that agrees with the predicted classes."""
+    keys = [label_key(re.sub(r"(?i)^[a-z]*[_ (]+|\)$", "", column)) for column in columns]
+    if not columns[0].isdigit() and {*map(label_key, classes)} <= set(keys):
+        return [keys.index(label_key(label)) for label in classes]
+    if len(columns) != len(classes):
+        raise InputError(
+            f"There are {len(columns)} columns of probabilities for {len(classes)} classes. "
+            "Give one per class, named like 'p_<class>'."
+        )
+    votes = np.zeros((len(classes), len(columns)))
+    np.add.at(votes, (predicted.astype(int), np.nan_to_num(values).argmax(axis=1)), 1)
+    return list(linear_sum_assignment(votes + np.eye(len(classes)) / 2, maximize=True)[1])

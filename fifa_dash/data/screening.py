@@ -1,0 +1,63 @@
+"""Decide which of the offered columns can serve as inputs, and say why the others cannot."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fifa_dash.arrays import Floats
+from fifa_dash.data.cells import without_gap_words
+from fifa_dash.data.roles import Roles
+from fifa_dash.data.variables import Columns, Variable
+from fifa_dash.errors import InputError
+from fifa_dash.phrasing import count, names
+
+
+def screen(table: pd.DataFrame, roles: Roles) -> tuple[Roles, Columns, list[str]]:
+    """Code the inputs and the context. Dates are compared, but no group is formed from them."""
+    offered = [*roles.inputs, *roles.context]
+    columns = Columns.encode((Variable.of(name, table[name]) for name in offered), table)
+    unfit: dict[str, list[str]] = defaultdict(list)
+    inputs: list[str] = []
+    context: list[str] = []
+    notes = []
+    for variable, values in zip(columns.variables, columns.values, strict=True):
+        if reason := _unfit(variable, values):
+            unfit[reason].append(variable.name)
+            continue
+        is_input = variable.name not in roles.context and variable.kind != "date"
+        (inputs if is_input else context).append(variable.name)
+        notes += _unreadable(table[variable.name], variable, values)
+    notes += [f"Left out {names(left)}: {reason}." for reason, left in unfit.items()]
+    if not inputs:
+        raise InputError(
+            " ".join(["The table has no usable input.", *notes])
+            + " Add the columns that the model saw, or give embeddings=."
+        )
+    if (kept := inputs + context) != offered:
+        places = [columns.places[name] for name in kept]
+        columns = Columns(tuple(columns.variables[p] for p in places), columns.values[places])
+    return replace(roles, inputs=tuple(inputs), context=tuple(context)), columns, notes
+
+
+def _unfit(variable: Variable, values: Floats) -> str | None:
+    present = values[~np.isnan(values)]
+    if not len(present):
+        return "no values"
+    if len(present) == len(values) and present.min() == present.max():
+        return "the same value in every row"
+    if len(variable.categories) > max(20, 0.9 * len(present)):
+        return "text that differs in nearly every row"
+    return None
+
+
+def _unreadable(column: pd.Series, variable: Variable, values: Floats) -> list[str]:
+    if variable.kind != "number" or np.isnan(values).sum() == column.isna().sum():
+        return []
+    lost = without_gap_words(column[np.isnan(values)].astype("str").str.strip()).dropna()
+    if lost.empty:
+        return []
+    return [
+        f"Read {count(len(lost), 'cell')} of {variable.name!r} as gaps, such as {lost.iloc[0]!r}."
+    ]

@@ -1,0 +1,118 @@
+"""Hold rows out, so that they can judge what is found on the others."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.errors import InputError
+
+BLOCKS = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    held_out: Mask
+    #: The rows in the order in which errors may linger: by time, or else as in the file.
+    order: Ints
+    #: Rows with the same number repeat one case, and stand on the same side.
+    cases: Ints
+
+    @cached_property
+    def search(self) -> Mask:
+        return ~self.held_out
+
+
+def split_rows(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Split:
+    """Hold out interleaved blocks: neighbours share their luck, so single rows would not do."""
+    if not (isinstance(holdout, Real) and 0 <= holdout <= 0.75):
+        raise InputError(f"holdout must be a share between 0 and 0.75; got {holdout!r}.")
+    cases = _cases(dataset)
+    order = _order(dataset, rng)
+    # A case takes the place of its first row, so its repeats follow it to one side.
+    rank = np.empty(dataset.size, int)
+    rank[order] = pd.factorize(cases[order])[0]
+    blocks = min(BLOCKS, rank.max() + 1)
+    block = rank * blocks // (rank.max() + 1)
+    held_out = np.floor((block + 1) * holdout) > np.floor(block * holdout)
+    return Split(held_out, order, cases)
+
+
+def _order(dataset: Dataset, rng: np.random.Generator) -> Ints:
+    order = (
+        rng.permutation(dataset.size) if _sorted_by_outcome(dataset) else np.arange(dataset.size)
+    )
+    if dataset.time is None:
+        return order
+    return order[np.argsort(dataset.time[1][order], kind="stable")]
+
+
+def _sorted_by_outcome(dataset: Dataset) -> bool:
+    """Blocks of such a file would hold all of the large errors, or none of them."""
+    outcome = dataset.outcome
+    if outcome.variable.kind == "category":
+        pairs = outcome.truth * len(outcome.variable.categories) + outcome.prediction
+        if _in_runs(pairs):
+            return True
+    if any(map(_is_sorted, (outcome.error, np.abs(outcome.error), outcome.loss))):
+        return True
+    # A truth that only rises may be a meter reading. Then the order is time, and errors linger.
+    keys = [outcome.prediction, *outcome.paper_lenses().values()]
+    return any(map(_is_sorted, keys)) and not _lingers(outcome.error)
+
+
+def _is_sorted(values: Floats) -> bool:
+    """Sorted outright, or within a few long parts such as grades."""
+    steps = np.diff(values)
+    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    return bool(rises + falls and min(rises, falls) <= 0.02 * (rises + falls)) or _in_runs(values)
+
+
+def _in_runs(values: Floats) -> bool:
+    """Whether there are a few values, each in one unbroken run."""
+    runs = np.count_nonzero(np.diff(values)) + 1
+    return bool(1 < runs <= len(values) / 5 and runs == len(np.unique(values)))
+
+
+def _lingers(error: Floats) -> bool:
+    far = max(10, len(error) // BLOCKS)
+    return bool(np.abs(np.diff(error)).mean() < 0.8 * np.abs(error[far:] - error[:-far]).mean())
+
+
+def _cases(dataset: Dataset) -> Ints:
+    """Join the rows that share an id, or that are equal in more detail than chance allows."""
+    rows = np.arange(dataset.size)
+    inputs = list(dataset.inputs.values)
+    keys = [dataset.ids, _repeats(inputs), _repeats([*inputs, dataset.outcome.truth])]
+    links = sparse.eye_array(dataset.size)
+    for key in (key for key in keys if key is not None):
+        known = rows[key >= 0]
+        _, first, which = np.unique(key[known], return_index=True, return_inverse=True)
+        links += sparse.coo_array((np.ones(len(known)), (known, known[first][which])), links.shape)
+    return connected_components(links, directed=False)[1]
+
+
+def _repeats(columns: list[Floats]) -> Ints | None:
+    """A number per distinct row, or -1 for a row that could recur by chance."""
+    size = len(columns[0])
+    hashes = np.zeros(size, np.uint64)
+    for column in columns:
+        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(column + 0.0)
+        if len(pd.unique(hashes)) == size:
+            return None
+    log_chance = np.zeros(size)
+    for column in columns:
+        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        log_chance += np.log(np.bincount(codes)[codes] / size)
+    keys = pd.factorize(hashes)[0]
+    # Columns that move together make a row likelier than the product says, and it then abounds.
+    is_detailed = (log_chance + np.log(size) < np.log(0.01)) & (np.bincount(keys)[keys] < size / 30)
+    return np.where(is_detailed, keys, -1)

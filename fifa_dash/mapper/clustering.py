@@ -1,0 +1,102 @@
+"""Clustering within one cell of the cover."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.errors import InputError
+from fifa_dash.mapper.metrics import thinned
+
+
+class Clusterer(Protocol):
+    """What every scikit-learn clusterer offers."""
+
+    def fit_predict(self, points: Floats, /) -> Ints: ...
+
+    def get_params(self) -> dict[str, Any]: ...
+
+
+@dataclass(frozen=True)
+class Bisector:
+    """Cut a cell across its longest direction for as long as that finds two real parts.
+
+    It needs no distance scale and no number of clusters, and it labels no row as noise.
+    """
+
+    depth: int = 2
+    fewest_rows: int = 5
+    #: A cut is kept if it explains this share of all the variance...
+    spread: float = 0.35
+    #: ...or this share along its own direction. One bell curve gives 0.64, an even spread 0.75.
+    gap: float = 0.8
+
+    def fit_predict(self, points: Floats) -> Ints:
+        labels = np.zeros(len(points), int)
+        parts = [np.arange(len(points))]
+        for level in range(self.depth):
+            halves = []
+            for part in parts:
+                if (side := self._cut(points[part] if level else points)) is not None:
+                    labels[part[side]] += 2**level
+                    halves += [part[side], part[~side]]
+            parts = halves
+        return labels
+
+    def get_params(self) -> dict[str, Any]:
+        return vars(self)
+
+    def _cut(self, points: Floats) -> Mask | None:
+        if len(points) < 2 * self.fewest_rows:
+            return None
+        sample = thinned(points, 300)
+        sample = (sample - sample.mean(axis=0)).astype(float)
+        lengths = np.einsum("ij,ij->i", sample, sample)
+        if lengths.max() < 1e-9:
+            return None
+        direction = sample[lengths.argmax()]
+        for _ in range(4):
+            direction = (sample @ direction) @ sample
+            direction /= np.sqrt(direction @ direction)
+        along = points @ direction.astype(points.dtype)
+        ordered = np.sort(along).astype(float)
+        centred, size = ordered - ordered.mean(), len(ordered)
+        left = np.arange(self.fewest_rows, size - self.fewest_rows + 1)
+        between = np.cumsum(centred)[left - 1] ** 2 / (left * (size - left))
+        between[ordered[left - 1] == ordered[left]] = 0
+        # Few points in many dimensions always have a long direction, by chance.
+        needed = min(self.spread * lengths.mean(), self.gap * centred.var()) * (1 + 2 / size)
+        return along >= ordered[left[between.argmax()]] if between.max() > needed else None
+
+
+@dataclass(frozen=True, eq=False)
+class KeepEveryRow:
+    """Stands between kmapper and a clusterer.
+
+    kmapper drops noise rows and small cells without a word; here each becomes a node. It also
+    copies its points to float64, so it is given row numbers only and the points stay here.
+    """
+
+    clusterer: Clusterer
+    points: Floats
+
+    def fit_predict(self, rows: Floats) -> Ints:
+        settings = self.clusterer.get_params()
+        sizes = ("n_clusters", "n_components", "min_cluster_size", "min_samples")
+        needed = max([2, *(settings[key] for key in sizes if isinstance(settings.get(key), int))])
+        if len(rows) < needed:
+            return np.zeros(len(rows), int)
+        try:
+            labels = self.clusterer.fit_predict(self.points[rows[:, 0].astype(int)])
+        except ValueError as error:
+            raise InputError(
+                f"The clusterer failed on a cell of {len(rows):,} rows: {error}"
+            ) from error
+        return np.where(labels < 0, labels.max() + 1, labels)
+
+    def get_params(self) -> dict[str, Any]:
+        return {"min_samples": 1}
+
+    def __str__(self) -> str:
+        return str(self.clusterer)

@@ -1,0 +1,72 @@
+"""The paper's cover (section 2.2), in the form that kmapper takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fifa_dash.arrays import Floats
+from fifa_dash.errors import InputError
+
+MOST_INTERVALS = 1_000
+
+
+@dataclass(frozen=True)
+class Cover:
+    """Cut each lens into equal intervals, and widen each by `overlap` / 2 of its length per side.
+
+    Both settings take one value for all lenses, or one per lens. Rows are put in their cells
+    by arithmetic, so the work does not grow with the number of cells.
+    """
+
+    intervals: int | Sequence[int] = 8
+    overlap: float | Sequence[float] = 0.3
+
+    def __post_init__(self) -> None:
+        intervals, overlap = np.asarray(self.intervals), np.asarray(self.overlap)
+        if intervals.dtype.kind not in "iu" or np.any(
+            (intervals < 1) | (intervals > MOST_INTERVALS)
+        ):
+            raise InputError(
+                f"intervals must be whole, from 1 to {MOST_INTERVALS:,}; got {self.intervals}."
+            )
+        if overlap.dtype.kind not in "iuf" or not np.all((overlap >= 0) & (overlap < 1)):
+            raise InputError(f"overlap must be at least 0 and below 1; got {self.overlap}.")
+
+    def per_lens(self, lenses: int) -> list[tuple[int, float]]:
+        if {np.size(self.intervals), np.size(self.overlap)} - {1, lenses}:
+            raise InputError(f"Give one number of intervals and one overlap, or {lenses} of each.")
+        intervals, overlap = (np.broadcast_to(s, lenses) for s in (self.intervals, self.overlap))
+        return list(zip(intervals.tolist(), overlap.tolist(), strict=True))
+
+    def transform(self, data: Floats) -> list[Floats]:
+        """The rows of `data` in each cell that has any. Its first column is kmapper's row id."""
+        rows, cells = np.arange(len(data)), np.zeros(len(data), np.int64)
+        for lens, (intervals, overlap) in zip(
+            data.T[1:], self.per_lens(data.shape[1] - 1), strict=True
+        ):
+            place = (lens - lens.min()) / (np.ptp(lens) or 1) * intervals
+            first, last = (
+                np.clip(np.floor(place + shift), 0, intervals - 1).astype(np.int64)[rows]
+                for shift in (-overlap / 2, overlap / 2)
+            )
+            twice = first != last
+            rows = np.concatenate([rows, rows[twice]])
+            cells = np.concatenate([cells * intervals + first, (cells * intervals + last)[twice]])
+        # One sort by cell and then by row, which keeps the rows of a cell in their order.
+        cells, rows = np.divmod(
+            np.sort(np.unique(cells, return_inverse=True)[1] * len(data) + rows), len(data)
+        )
+        return np.split(data[rows], np.flatnonzero(np.diff(cells)) + 1)
+
+    def fit(self, data: Floats) -> list[Floats]:
+        """kmapper calls this first; there is nothing to remember."""
+        return []
+
+    @property
+    def n_cubes(self) -> int | Sequence[int]:
+        return self.intervals
+
+    @property
+    def perc_overlap(self) -> float | Sequence[float]:
+        return self.overlap

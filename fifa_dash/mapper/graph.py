@@ -1,0 +1,122 @@
+"""The Mapper graph, and how it is built."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from kmapper import KeplerMapper
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from fifa_dash.arrays import Floats, Ints, Mask, mask_of
+from fifa_dash.mapper.clustering import Clusterer, KeepEveryRow
+from fifa_dash.mapper.metrics import thinned
+from fifa_dash.mapper.nerve import Nerve
+
+#: Held-out rows look for their nearest neighbour among about this many search rows.
+LANDMARKS = 6_000
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Nodes are clusters of rows, and an edge joins two nodes that share a row.
+
+    Only search rows shape the graph. A held-out row then joins the nodes of the search row
+    nearest to its inputs, so nothing that is drawn from search rows gives its error away.
+    """
+
+    #: Nodes by rows of the dataset, with a 1 where the node holds the row.
+    members: sparse.csr_array
+    #: One pair of nodes per line.
+    links: Ints
+    search: Mask
+    #: Where each row of the dataset stands in the user's table.
+    positions: Ints
+
+    @cached_property
+    def nodes(self) -> list[Ints]:
+        """For each node, the positions in the table of its rows."""
+        return np.split(self.positions[self.members.indices], self.members.indptr[1:-1])
+
+    @cached_property
+    def edges(self) -> list[tuple[int, int]]:
+        """The pairs of nodes that share a row."""
+        return [(one, other) for one, other in self.links.tolist()]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.members.indptr)
+
+    @cached_property
+    def search_members(self) -> sparse.csr_array:
+        members = sparse.csr_array(self.members.multiply(self.search))
+        members.eliminate_zeros()
+        return members
+
+    @cached_property
+    def shared(self) -> sparse.csr_array:
+        """The search rows that each pair of nodes shares. The diagonal has each node's own."""
+        return self.search_members @ self.search_members.T
+
+    def rows_in(self, nodes: Sequence[int] | Ints) -> Mask:
+        return mask_of(self.members[np.asarray(nodes, int)].indices, len(self.positions))
+
+    def means(self, values: Floats) -> Floats:
+        """Each node's mean over its search rows; NaN where they have only gaps."""
+        present = ~np.isnan(values)
+        counts = self.search_members @ present.astype(float)
+        totals = self.search_members @ np.where(present, values, 0)
+        return totals / np.where(counts > 0, counts, np.nan)
+
+    def nodes_of(self, rows: Mask) -> Ints:
+        """The nodes that stand for these rows: richest in them, in sizeable regions."""
+        counts = self.members @ rows.astype(float)
+        shares = counts / (self.sizes + 2)
+        nodes = np.flatnonzero((shares >= shares.max() / 2) & (shares > 0))
+        regions = connected_components(self.shared[nodes][:, nodes], directed=False)[1]
+        held = np.bincount(regions, counts[nodes])
+        return nodes[held[regions] >= held.max(initial=0) / 4]
+
+    def __repr__(self) -> str:
+        return f"<Graph of {len(self.sizes):,} nodes and {len(self.links):,} edges>"
+
+
+def build_graph(
+    lens: Floats, points: Floats, cover: Any, clusterer: Clusterer, search: Mask, positions: Ints
+) -> Graph:
+    """Run kmapper on the search rows. `lens` and `points` have a line for every row."""
+    rows, nerve = np.flatnonzero(search), Nerve()
+    KeplerMapper().map(
+        lens[rows],
+        rows[:, None],
+        clusterer=KeepEveryRow(clusterer, points),
+        cover=cover,
+        nerve=nerve,
+        remove_duplicate_nodes=True,
+    )
+    # A cover other than ours may miss search rows, which are then placed like held-out ones.
+    covered = np.unique(nerve.members.indices)
+    twins = np.full(len(points), -1)
+    twins[rows[covered]] = covered
+    if len(unplaced := np.flatnonzero(twins < 0)):
+        landmarks = thinned(covered, LANDMARKS)
+        twins[unplaced] = landmarks[_nearest(points[unplaced], points[rows[landmarks]])]
+    members = sparse.csr_array(nerve.members.tocsc()[:, twins])
+    members.sort_indices()
+    return Graph(members, nerve.edges, search, positions)
+
+
+def _nearest(points: Floats, landmarks: Floats) -> Ints:
+    """Ties are common among categories. They go to any of the equals, not always to the first."""
+    distinct, which, counts = np.unique(landmarks, axis=0, return_inverse=True, return_counts=True)
+    half_lengths = np.einsum("ij,ij->i", distinct, distinct) / 2
+    chunks = np.array_split(points, len(points) // 256 + 1)
+    nearest = np.concatenate(
+        [(chunk @ distinct.T - half_lengths).argmax(axis=1) for chunk in chunks]
+    )
+    turn = np.random.default_rng(0).integers(counts[nearest])
+    return np.argsort(which, kind="stable")[(np.cumsum(counts) - counts)[nearest] + turn]

@@ -1,0 +1,113 @@
+"""Lay a graph out on a plane, so that it reads as a shape."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from fifa_dash.arrays import Floats, Ints
+from fifa_dash.errors import InputError
+from fifa_dash.mapper.graph import Graph
+
+MOST_NODES = 3_000
+#: The radii of the smallest and the largest node, where an edge is about 1 long.
+RADII = (0.17, 0.55)
+#: Width over height of the space in which the graph is shown.
+ASPECT = 1.15
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    centres: Floats
+    radii: Floats
+    #: The edges to draw. With all of them, overlapping cells would make a hairball.
+    edges: Ints
+
+
+def lay_out(graph: Graph, error: Floats) -> Layout:
+    """Distance on the plane follows distance along the graph; a change in error adds to it."""
+    if len(graph.sizes) > MOST_NODES:
+        raise InputError(
+            f"The graph has {len(graph.sizes):,} nodes, and at most {MOST_NODES:,} can be drawn. "
+            "Use fewer intervals or fewer clusters."
+        )
+    radii = RADII[0] + (RADII[1] - RADII[0]) * np.sqrt(graph.sizes / graph.sizes.max())
+    edges = _strongest_edges(graph)
+    level = graph.means(error)
+    steps = np.abs(level[edges[:, 0]] - level[edges[:, 1]]) / (level.std() or 1)
+    lengths = 0.4 + radii[edges].sum(axis=1) + np.minimum(steps, 1.5)
+    network = sparse.csr_array((lengths, edges.T), shape=(len(radii),) * 2)
+    count, labels = csgraph.connected_components(network, directed=False)
+    parts = sorted((np.flatnonzero(labels == label) for label in range(count)), key=len)[::-1]
+    shapes = [_spread(_embed(network[part][:, part]), radii[part]) for part in parts]
+    centres = np.empty((len(radii), 2))
+    for part, shape in zip(parts, _pack(shapes), strict=True):
+        centres[part] = shape
+    return Layout(centres, radii, edges)
+
+
+def _strongest_edges(graph: Graph, per_node: int = 2) -> Ints:
+    """Each node's closest neighbours, and a spanning forest, so that no part comes loose."""
+    shared = graph.shared.toarray()
+    sizes = shared.diagonal().copy()
+    overlap = shared / np.sqrt(sizes[:, None] * sizes)
+    np.fill_diagonal(overlap, 0)
+    keep = csgraph.minimum_spanning_tree(np.where(overlap > 0, 2 - overlap, 0)).toarray() > 0
+    np.put_along_axis(keep, np.argsort(-overlap, axis=1)[:, :per_node], True, axis=1)
+    return np.argwhere(np.triu((keep | keep.T) & (overlap > 0)))
+
+
+def _embed(network: sparse.csr_array) -> Floats:
+    """Stress majorisation, started from classical scaling on a few pivots."""
+    size = network.shape[0]
+    if size == 1:
+        return np.zeros((1, 2))
+    distances = csgraph.shortest_path(network, directed=False)
+    squares = distances[:, :: max(1, size // 50)] ** 2
+    squares = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
+    centres = np.linalg.svd(squares, full_matrices=False)[0][:, :2] * distances.max()
+    centres += np.random.default_rng(0).normal(scale=0.05, size=centres.shape)
+    weights = 1 / (distances + np.eye(size)) ** 2
+    solver = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + 1 / size)
+    wanted = weights * distances
+    for _ in range(80 if size < 800 else 25):
+        pulls = wanted / (cdist(centres, centres) + 1e-9)
+        centres = solver @ (pulls.sum(axis=1, keepdims=True) * centres - pulls @ centres)
+    centres -= centres.mean(axis=0)
+    return centres @ np.linalg.svd(centres, full_matrices=False)[2].T
+
+
+def _spread(centres: Floats, radii: Floats, gap: float = 0.14) -> Floats:
+    """Push overlapping nodes apart, so that each can be seen and picked."""
+    for _ in range(80):
+        one, other = KDTree(centres).query_pairs(2 * RADII[1] + gap, output_type="ndarray").T
+        offset = centres[one] - centres[other]
+        distance = np.hypot(*offset.T) + 1e-9
+        lack = np.maximum(radii[one] + radii[other] + gap - distance, 0)
+        if not (lack > gap / 4).any():
+            break
+        push = offset * (0.6 * lack / distance)[:, None]
+        np.add.at(centres, one, push)
+        np.subtract.at(centres, other, push)
+    return centres
+
+
+def _pack(shapes: list[Floats], margin: float = 1.6) -> list[Floats]:
+    """Set the parts on shelves, at the shelf width that lets them be drawn largest."""
+    sizes = np.array([np.ptp(shape, axis=0) for shape in shapes]) + margin
+
+    def corners(width: float) -> Floats:
+        placed, x, y, tallest = [], 0.0, 0.0, 0.0
+        for wide, tall in sizes:
+            if x and x + wide > width:
+                x, y, tallest = 0.0, y + tallest, 0.0
+            placed.append((x, y))
+            x, tallest = x + wide, max(tallest, tall)
+        return np.array(placed)
+
+    options = map(corners, np.geomspace(sizes[:, 0].max(), sizes[:, 0].sum(), 20))
+    best = min(options, key=lambda option: ((option + sizes).max(axis=0) / [ASPECT, 1]).max())
+    return [shape - shape.min(axis=0) + at for shape, at in zip(shapes, best, strict=True)]

@@ -1,0 +1,74 @@
+"""Lenses: the values along which Mapper keeps rows apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.extmath import randomized_svd
+
+from fifa_dash.arrays import Floats, Mask
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.errors import InputError, check_choice
+from fifa_dash.mapper.metrics import thinned
+
+LensChoice = str | ArrayLike
+
+
+@dataclass(frozen=True, eq=False)
+class Lens:
+    name: str
+    values: Floats
+    #: A lens of classes gives each class an interval of its own.
+    classes: int | None = None
+
+
+def make_lenses(
+    choices: Sequence[LensChoice], dataset: Dataset, points: Floats, search: Mask
+) -> list[Lens]:
+    """Each choice is a built-in lens, a column, or an array with a value per row of the table."""
+    if isinstance(choices, str) or not 0 < len(choices) <= 6:
+        raise InputError("lenses must be a list of one to six names or arrays.")
+    outcome, columns = dataset.outcome, dataset.columns
+    of_outcome = {"error": outcome.error, "loss": outcome.loss, "prediction": outcome.prediction}
+    of_outcome |= outcome.paper_lenses()
+
+    def make(choice: LensChoice) -> Lens:
+        if not isinstance(choice, str):
+            return _lens("custom", _per_row(choice, dataset), search)
+        check_choice("A lens", choice, ["pc1", *of_outcome, *columns.places])
+        if choice == "pc1":
+            return _lens(choice, first_component(points, search), search)
+        if choice in of_outcome:
+            are_classes = choice in {"truth", "prediction"} and bool(outcome.variable.categories)
+            return _lens(choice, of_outcome[choice], search, are_classes)
+        return _lens(choice, columns[choice], search, columns.variable(choice).kind == "category")
+
+    return [make(choice) for choice in choices]
+
+
+def first_component(points: Floats, fit: Mask) -> Floats:
+    sample = points[thinned(np.flatnonzero(fit))]
+    direction = randomized_svd(sample - sample.mean(axis=0), 1, random_state=0)[2][0]
+    return (points @ direction).astype(float)
+
+
+def _lens(name: str, values: Floats, search: Mask, are_classes: bool = False) -> Lens:
+    seen = values[search & np.isfinite(values)]
+    if not len(seen):
+        raise InputError(f"The lens {name!r} has no values. Choose another.")
+    values = np.where(np.isfinite(values), values, np.median(seen))
+    if are_classes or np.isin(seen, [seen.min(), seen.max()]).all():
+        classes, codes = np.unique(values, return_inverse=True)
+        return Lens(name, codes.astype(float), len(classes))
+    # One wild reading would otherwise squeeze all other rows into a single interval.
+    low, high = np.quantile(seen, [0.005, 0.995])
+    reach = (high - low) / 2 or np.inf
+    return Lens(name, np.clip(values, low - reach, high + reach))
+
+
+def _per_row(choice: ArrayLike, dataset: Dataset) -> Floats:
+    values = np.asarray(choice)
+    if values.shape != (dataset.table_size,) or values.dtype.kind not in "biuf":
+        raise InputError(f"A lens needs one number for each of the {dataset.table_size:,} rows.")
+    return values[dataset.positions].astype(float)

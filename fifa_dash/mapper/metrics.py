@@ -1,0 +1,44 @@
+"""Place rows as points, so that Euclidean distance between them is the chosen metric."""
+
+import numpy as np
+
+from fifa_dash.arrays import Floats, Mask
+from fifa_dash.data.variables import Columns
+from fifa_dash.errors import check_choice
+
+METRICS = ("iqr", "variance")
+#: Rarer categories than these get no axis of their own.
+MOST_CATEGORIES = 20
+#: Rows enough to fix a centre, a spread or a direction.
+ENOUGH_ROWS = 20_000
+
+
+def normalised_points(inputs: Columns, metric: str, fit: Mask) -> Floats:
+    """Divide each number by its interquartile range or its standard deviation on the `fit` rows.
+
+    A category gets an axis of 0 and 1. A gap stands at the median, and has such an axis too.
+    """
+    check_choice("metric", metric, METRICS)
+    sample = thinned(np.flatnonzero(fit))
+    axes: list[Floats | Mask] = []
+    for variable, values in zip(inputs.variables, inputs.values, strict=True):
+        gaps, seen = np.isnan(values), values[sample]
+        seen = seen[~np.isnan(seen)]
+        if variable.kind == "category":
+            codes, counts = np.unique(seen, return_counts=True)
+            axes += [values == code for code in codes[np.argsort(-counts)[:MOST_CATEGORIES]]]
+        elif len(seen):
+            low, median, high = np.quantile(seen, [0.25, 0.5, 0.75])
+            # A column that is mostly one value has no interquartile range.
+            spread = (high - low if metric == "iqr" else 0) or seen.std() or 1
+            scaled = np.clip((values - median) / spread, -1e6, 1e6).astype(np.float32)
+            scaled[gaps] = 0
+            axes.append(scaled)
+        if gaps.any():
+            axes.append(gaps)
+    return np.ascontiguousarray(np.array(axes, np.float32).T)
+
+
+def thinned(rows: np.ndarray, most: int = ENOUGH_ROWS) -> np.ndarray:
+    """At most `most` of the rows, evenly spaced."""
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]

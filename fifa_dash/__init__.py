@@ -1,0 +1,33 @@
+"""Find where a model fails, check that it is real, and see what sets those rows apart."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fifa_dash.errors import InputError
+
+if TYPE_CHECKING:
+    from fifa_dash.analysis import Analysis, analyze
+    from fifa_dash.data.files import read_table
+    from fifa_dash.group import Group
+    from fifa_dash.mapper.cover import Cover
+
+__all__ = ["Analysis", "Cover", "Group", "InputError", "analyze", "read_table"]
+
+# Loaded on first use, so that the command line starts without the numerical libraries.
+_HOMES = {
+    "Analysis": "analysis",
+    "Cover": "mapper.cover",
+    "Group": "group",
+    "analyze": "analysis",
+    "read_table": "data.files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fifa_dash' has no attribute {name!r}")
+    return getattr(import_module(f"fifa_dash.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What sets a group apart: a comparison per variable, and the distributions behind it."""

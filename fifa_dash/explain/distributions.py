@@ -1,0 +1,80 @@
+"""The distribution of one variable on two sides, binned so that it stays small."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.data.variables import Variable
+
+#: The share of the values left out, half at each end, so that wild readings do not set the scale.
+TRIM = 0.001
+BARS = 30
+MOST_CATEGORIES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    variable: Variable
+    #: Both sides by bars: the rows in each.
+    counts: Ints
+    #: Per side: all rows, and those with a gap.
+    sizes: Ints
+    gaps: Ints
+    #: The bars' edges for a number or a date, or their labels for categories.
+    edges: Floats | None = None
+    labels: tuple[str, ...] = ()
+    trimmed: int = 0
+
+
+def distribution(variable: Variable, values: Floats, rows: Mask, other: Mask) -> Distribution:
+    present = ~np.isnan(values)
+    sides = [values[side & present] for side in (rows, other)]
+    sizes = np.array([rows.sum(), other.sum()])
+    gaps = sizes - [len(side) for side in sides]
+    if variable.kind == "category":
+        counts, labels = _category_counts(variable, sides)
+        return Distribution(variable, counts, sizes, gaps, labels=labels)
+    kept = [_trimmed(side) for side in sides]
+    edges = _edges(np.concatenate(kept))
+    counts = np.array(
+        [np.histogram(side, len(edges) - 1, (edges[0], edges[-1]))[0] for side in sides]
+    )
+    return Distribution(
+        variable, counts, sizes, gaps, edges, trimmed=int((sizes - gaps).sum() - counts.sum())
+    )
+
+
+def _trimmed(values: Floats) -> Floats:
+    """Each side is trimmed on its own: a small group may be the other side's whole tail."""
+    if len(values) * TRIM < 1:
+        return values
+    cut = max(1, round(len(values) * TRIM / 2))
+    return np.partition(values, [cut, -cut - 1])[cut:-cut]
+
+
+def _edges(values: Floats) -> Floats:
+    low, high = (values.min(), values.max()) if len(values) else (0, 0)
+    if low == high:
+        return np.array([low - 0.5, high + 0.5])
+    # Bars are whole steps of the readings, or some would hold two values and others one.
+    distinct = np.unique(values[:: max(1, len(values) // 5_000)])
+    step = np.median(np.diff(distinct)) if len(distinct) > 1 else high - low
+    if (high - low) / step > 10 * BARS:
+        return np.linspace(low, high, BARS + 1)
+    width = step * np.ceil((high - low) / step / BARS)
+    return low - step / 2 + width * np.arange(np.floor((high - low + step / 2) / width) + 2)
+
+
+def _category_counts(variable: Variable, sides: list[Floats]) -> tuple[Ints, tuple[str, ...]]:
+    """The categories with the largest share on either side, the first side's commonest first."""
+    width = len(variable.categories)
+    counts = np.array([np.bincount(side.astype(int), minlength=width) for side in sides])
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    shown = np.argsort(-shares.max(axis=0), kind="stable")[:MOST_CATEGORIES]
+    shown = shown[np.argsort(-shares[0, shown], kind="stable")]
+    labels = tuple(variable.categories[code] for code in shown)
+    if width <= MOST_CATEGORIES:
+        return counts[:, shown], labels
+    others = counts.sum(axis=1) - counts[:, shown].sum(axis=1)
+    return np.column_stack([counts[:, shown], others]), (*labels, f"{width - len(shown):,} others")

@@ -1,0 +1,1 @@
+"""Plotly figures, the colours of the graph, and the theme that they share."""

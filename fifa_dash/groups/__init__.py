@@ -1,0 +1,1 @@
+"""From a Graph to findings: detect, recognise, confirm, and put into words."""

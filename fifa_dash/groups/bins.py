@@ -1,0 +1,75 @@
+"""The inputs in bins, so that every cut of every column can be scored at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.data.variables import Columns, Variable
+from fifa_dash.mapper.metrics import thinned
+
+BINS = 64
+#: The last bin holds the gaps. The one before it holds the categories too rare for their own.
+GAP, RARE = BINS - 1, BINS - 2
+#: A numeric column with no more values than this may be a code, such as the hour or a grade.
+FEW_VALUES = 31
+#: Bins are finer in the tails, where small groups tend to lie.
+_QUANTILES = (1 - np.cos(np.linspace(0, np.pi, RARE + 1)[1:-1])) / 4 + np.linspace(
+    0, 0.5, RARE + 1
+)[1:-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    inputs: Columns
+    #: Rows by columns.
+    codes: Ints
+    #: Per column, the category in each bin, or the highest number.
+    marks: list[Floats]
+    #: Per column: whether its bins have an order, and whether each holds a single value.
+    ordered: Mask
+    discrete: Mask
+
+    @classmethod
+    def of(cls, inputs: Columns, fit: Mask) -> Bins:
+        sample = thinned(np.flatnonzero(fit))
+        codes, marks = np.empty(inputs.values.shape, np.uint8), []
+        for code, variable, values in zip(codes, inputs.variables, inputs.values, strict=True):
+            marks.append(_marks(variable, values[sample]))
+            gaps = np.isnan(values)
+            if variable.kind == "category":
+                lookup = np.full(len(variable.categories) + 1, RARE)
+                lookup[marks[-1].astype(int)] = np.arange(len(marks[-1]))
+                code[:] = lookup[np.where(gaps, -1, values).astype(int)]
+            else:
+                code[:] = np.searchsorted(marks[-1][:-1], values)
+            code[gaps] = GAP
+        ordered = np.array([variable.kind != "category" for variable in inputs.variables])
+        few = [_has_few_values(v[sample], m) for v, m in zip(inputs.values, marks, strict=True)]
+        return cls(inputs, np.ascontiguousarray(codes.T), marks, ordered, ~ordered | few)
+
+
+def histograms(codes: Ints, signal: Floats) -> tuple[Floats, Floats]:
+    """The count of rows and the sum of their signal, by column and bin."""
+    width = codes.shape[1]
+    flat = (codes + np.arange(0, width * BINS, BINS)).ravel()
+    counts = np.bincount(flat, minlength=width * BINS).astype(float)
+    totals = np.bincount(flat, np.repeat(signal, width), width * BINS).astype(float)
+    return counts.reshape(width, BINS), totals.reshape(width, BINS)
+
+
+def _marks(variable: Variable, values: Floats) -> Floats:
+    values = np.sort(values[~np.isnan(values)])
+    distinct, counts = np.unique(values, return_counts=True)
+    if variable.kind == "category":
+        return distinct[np.argsort(-counts, kind="stable")[:RARE]]
+    if len(distinct) <= RARE:
+        return distinct
+    return np.unique([*values[(_QUANTILES * len(values)).astype(int)], values[-1]])
+
+
+def _has_few_values(values: Floats, marks: Floats) -> bool:
+    is_short = len(marks) <= FEW_VALUES and bool((marks % 1 == 0).all())
+    return is_short and bool(np.isin(values[~np.isnan(values)], marks).all())

@@ -1,0 +1,31 @@
+"""Communities of the graph: tightly linked nodes of similar error."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sknetwork.clustering import Louvain
+
+from fifa_dash.arrays import Floats, Ints
+from fifa_dash.mapper.graph import Graph
+
+#: The paper's least size for a group.
+FEWEST_ROWS = 15
+
+
+def communities(graph: Graph, error: Floats, resolution: float = 2.0) -> list[Ints]:
+    """The search rows of each Louvain community that has enough of them."""
+    level = graph.means(error)
+    links = graph.shared.tocoo()
+    one, other = links.coords
+    sizes = graph.shared.diagonal()
+    overlap = links.data / np.sqrt(sizes[one] * sizes[other])
+    alike = np.exp(-(((level[one] - level[other]) / (error[graph.search].std() or 1)) ** 2))
+    # A trace of weight on the diagonal gives Louvain something to hold in a graph with no edges.
+    weights = sparse.csr_matrix((np.where(one == other, 0, overlap * alike) + 1e-6, (one, other)))
+    labels = Louvain(resolution, return_probs=False, return_aggregate=False).fit_predict(weights)
+    # Louvain can leave a community in pieces, and a group must be one region of the graph.
+    within = labels[one] == labels[other]
+    pieces = sparse.coo_array((links.data[within], (one[within], other[within])), links.shape)
+    count, labels = connected_components(pieces, directed=False)
+    found = (np.unique(graph.search_members[labels == label].indices) for label in range(count))
+    return [rows for rows in found if len(rows) >= FEWEST_ROWS]

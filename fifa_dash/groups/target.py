@@ -1,0 +1,54 @@
+"""What a shape is fitted to, and how well a set of rows does by it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fifa_dash.arrays import Floats, Ints, Mask
+
+#: With a quarter held out, a group of 15 rows has about this many search rows.
+FEWEST_FITTED = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A signal between 0 and 1 that should be high inside the shape and low around it.
+
+    It is 1 for the members of a selection, or it grows with the loss. One quasi-binomial
+    likelihood serves both, so every shape is fitted by the same code.
+    """
+
+    #: The rows to fit on, and the signal of each.
+    rows: Ints
+    signal: Floats
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.signal.sum())
+
+    @cached_property
+    def dispersion(self) -> float:
+        """The signal's variance, as a share of what zeros and ones would have."""
+        level = self.total / len(self.signal)
+        return float(self.signal.var() / (level * (1 - level))) if self.signal.var() > 0 else 1.0
+
+    def gain(self, count: ArrayLike, total: ArrayLike) -> Floats:
+        """The log-likelihood won by giving `count` rows with this `total` a higher level."""
+        count, total, size = np.asarray(count), np.asarray(total), len(self.signal)
+        won = _fit(count, total) + _fit(size - count, self.total - total) - self._flat
+        is_higher = (total * size > self.total * count) & (count >= FEWEST_FITTED) & (count < size)
+        return np.where(is_higher, won / self.dispersion, 0.0)
+
+    def gain_of(self, inside: Mask) -> float:
+        return float(self.gain(np.count_nonzero(inside), self.signal @ inside))
+
+    @cached_property
+    def _flat(self) -> Floats:
+        return _fit(np.asarray(len(self.signal)), np.asarray(self.total))
+
+
+def _fit(count: Floats, total: Floats) -> Floats:
+    level = np.minimum(np.maximum(total / np.maximum(count, 1), 1e-9), 1 - 1e-9)
+    return total * np.log(level) + (count - total) * np.log1p(-level)

@@ -1,0 +1,30 @@
+"""The `fifa-dash` command. A command imports the library only once it runs, so help is instant."""
+
+import argparse
+from collections.abc import Sequence
+
+from fifa_dash.cli import find, serve
+from fifa_dash.cli.terminal import tell
+from fifa_dash.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="fifa-dash",
+        description="Find where a model fails, from a table of its inputs, predictions and truths.",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in (serve, find):
+        name = command.__name__.rpartition(".")[2]
+        subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    options = parser.parse_args(arguments)
+    try:
+        options.run(options)
+    except InputError as error:
+        tell(f"fifa-dash: {error}")
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,81 @@
+"""Serve the dashboard with waitress."""
+
+import errno
+import logging
+import os
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from typing import Any
+from urllib.parse import quote
+
+import waitress
+
+from fifa_dash.analysis import Analysis
+from fifa_dash.dashboard.factory import create_app
+from fifa_dash.dashboard.guard import is_loopback
+from fifa_dash.errors import InputError
+
+FIRST_PORT = 8050
+
+
+def serve(
+    analysis: Analysis | None,
+    *,
+    title: str = "",
+    host: str = "127.0.0.1",
+    port: int | None = None,
+    browser: bool = True,
+) -> None:
+    """Serve until Ctrl-C."""
+    server, address = create_server(analysis, title=title, host=host, port=port)
+    print(f"FiFa Dash is at {address}  (Ctrl-C stops it)", file=sys.stderr, flush=True)
+    if browser:
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    server.run()
+
+
+def show(analysis: Analysis, *, port: int | None, browser: bool) -> None:
+    if "ipykernel" not in sys.modules:
+        serve(analysis, port=port, browser=browser)
+        return
+    from IPython.display import IFrame, display
+
+    server, address = create_server(analysis, port=port)
+    threading.Thread(target=server.run, daemon=True).start()
+    display(IFrame(address, width="100%", height=760))
+
+
+def create_server(
+    analysis: Analysis | None, *, title: str = "", host: str = "127.0.0.1", port: int | None = None
+) -> tuple[Any, str]:
+    """A listening server that is yet to be run, and the address to open."""
+    token = os.environ.get("FIFA_DASH_TOKEN") or (
+        None if is_loopback(host) else secrets.token_urlsafe(24)
+    )
+    app = create_app(analysis, title=title, token=token)
+    listener = _listen(host, port)
+    # A page's first requests always outnumber the threads, which is no cause for a warning.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    name = "127.0.0.1" if host in {"0.0.0.0", "::"} else f"[{host}]" if ":" in host else host
+    address = f"http://{name}:{listener.getsockname()[1]}/" + (
+        f"?token={quote(token)}" if token else ""
+    )
+    return waitress.create_server(app.server, sockets=[listener], threads=6), address
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    if port is not None and not 0 <= port <= 65_535:
+        raise InputError(f"The port must be from 0 to 65535; got {port}.")
+    for candidate in range(FIRST_PORT, FIRST_PORT + 100) if port is None else [port]:
+        try:
+            return socket.create_server((host, candidate), family=family)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise InputError(
+                    f"Cannot listen on {host}, port {candidate}: {error.strerror}."
+                ) from None
+    raise InputError(f"Port {candidate} is in use. Choose another with port= (--port).")

@@ -1,0 +1,46 @@
+"""The bundled samples. sample_data/README.md tells how each was made."""
+
+from dataclasses import dataclass
+from importlib.resources import as_file, files
+
+from fifa_dash.analysis import Analysis, analyze
+from fifa_dash.data.files import read_table
+
+
+@dataclass(frozen=True)
+class Sample:
+    file: str
+    title: str
+    about: str
+    #: Columns that are known only after the outcome, and so cannot define a group.
+    context: tuple[str, ...] = ()
+
+    def analyze(self) -> Analysis:
+        with as_file(files("fifa_dash.sample_data") / self.file) as path:
+            return analyze(read_table(path), context=self.context)
+
+
+_ENERGY_TERMS = (
+    *("steel", "slag", "offgas", "cooling", "radiation", "delay", "electrical_loss"),
+    *("burner", "oxidation", "hot_heel", "demand", "effective"),
+)
+SAMPLES = {
+    "furnace": Sample(
+        "simulated_furnace.csv",
+        "Simulated arc furnace",
+        "Simulated heats, and a neural network that predicts the electrical energy of each in kWh.",
+        context=(*(f"{term}_energy" for term in _ENERGY_TERMS), "power_on_time", "power_off_time"),
+    ),
+    "power-plant": Sample(
+        "power_plant.csv",
+        "Combined-cycle power plant",
+        "A small neural network predicts the hourly output in MW. "
+        "Data: Tüfekci and Kaya, UCI Machine Learning Repository, CC BY 4.0.",
+    ),
+    "land-cover": Sample(
+        "land_cover.csv",
+        "Land cover from satellite",
+        "A logistic regression tells six kinds of land cover from Landsat pixels. "
+        "Data: Srinivasan, UCI Machine Learning Repository, CC BY 4.0.",
+    ),
+}

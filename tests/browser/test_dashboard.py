@@ -1,0 +1,161 @@
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import fifa_dash as fifa
+from fifa_dash.samples import SAMPLES
+
+CY = "document.getElementById('graph')._cyreg.cy"
+
+
+@pytest.fixture(scope="module")
+def furnace():
+    return SAMPLES["furnace"].analyze()
+
+
+def node_places(page):
+    corner = page.locator("#canvas").bounding_box()
+    places = page.evaluate(f"{CY}.nodes().map(node => node.renderedPosition())")
+    return np.array([(corner["x"] + place["x"], corner["y"] + place["y"]) for place in places])
+
+
+def drag(page, points):
+    page.mouse.move(*points[0])
+    page.mouse.down()
+    for point in points[1:]:
+        page.mouse.move(*point)
+    page.mouse.up()
+
+
+def expect_nodes(page, analysis, nodes):
+    group = analysis.select(np.concatenate([analysis.graph.nodes[node] for node in nodes]))
+    expect(page.locator("#selection-rows")).to_have_text(f"{group.size:,} of 4,000 rows")
+    assert page.evaluate(f"{CY}.$(':selected').map(node => node.data('index'))") == sorted(nodes)
+    return group
+
+
+def test_it_opens_full_on_the_worst_group_of_the_simulated_sample(visit, furnace):
+    page, worst = visit(), furnace.groups[0]
+    expect(page.locator("header")).to_contain_text("Simulated")
+    expect(page.locator("#rule")).to_have_text(worst.rule)
+    expect(page.locator("#verdict")).to_contain_text("Confirmed")
+    expect(page.locator("[aria-pressed=true]")).to_contain_text(worst.headline)
+    expect(page.locator("#distribution .xtitle")).to_have_text(worst.compare()["variable"][0])
+    expect(page.locator("#trim-note")).to_contain_text("extreme 0.1%")
+
+
+def test_a_freehand_lasso_shows_the_librarys_rows_and_top_variable(visit, furnace):
+    page = visit()
+    places = node_places(page)
+    middle = (places.min(axis=0) + places.max(axis=0)) / 2
+    distances = np.sort(np.hypot(*(places - middle).T))
+    # A circle through the widest gap between nodes, so that none lies on the line.
+    start = len(places) // 4
+    gap = start + np.diff(distances[start : 2 * start]).argmax()
+    radius, angles = distances[gap : gap + 2].mean(), np.linspace(0, 2 * np.pi, 90)
+    drag(page, middle + radius * np.column_stack([np.cos(angles), np.sin(angles)]))
+
+    circled = np.flatnonzero(np.hypot(*(places - middle).T) < radius).tolist()
+    assert (np.abs(places - middle) < radius).all(axis=1).sum() > len(
+        circled
+    )  # A box would differ.
+    group = expect_nodes(page, furnace, circled)
+    top = group.compare().iloc[0]
+    cells = page.locator("#ks-table tr").first.locator("td")
+    expect(cells.nth(0)).to_have_text(top["variable"])
+    expect(cells.nth(1)).to_have_text(f"{top['statistic']:.2f}")
+    expect(page.locator("#verdict")).to_contain_text(f"{group.verdict.rows:,} held-out row")
+
+
+def test_box_click_shift_alt_undo_reload_and_escape(visit, furnace):
+    page = visit()
+    places, corner = node_places(page), page.locator("#canvas").bounding_box()
+    across = np.sort(places[:, 0])[10:40]
+    edge = across[np.diff(across).argmax()] + np.diff(across).max() / 2
+    page.get_by_text("Box", exact=True).click()
+    drag(page, [(corner["x"] + 2, corner["y"] + 2), (edge, corner["y"] + corner["height"] - 2)])
+    boxed, far = np.flatnonzero(places[:, 0] < edge).tolist(), int(places[:, 0].argmax())
+    expect_nodes(page, furnace, boxed)
+
+    for key, node, nodes in (("Shift", far, [*boxed, far]), ("Alt", boxed[0], [*boxed[1:], far])):
+        page.keyboard.down(key)
+        page.mouse.click(*places[node])
+        page.keyboard.up(key)
+        expect_nodes(page, furnace, nodes)
+    page.keyboard.press("Control+z")
+    expect_nodes(page, furnace, [*boxed, far])
+    page.mouse.click(*places[far])
+    expect_nodes(page, furnace, [far])
+    page.reload()
+    expect_nodes(page, furnace, [far])
+    page.keyboard.press("Escape")
+    expect(page.locator("#measures")).to_contain_text("Nothing is selected")
+    expect(page.locator("#comparison")).to_be_hidden()
+
+
+def test_the_comparison_follows_the_clicked_finding_variable_and_other_group(visit, furnace):
+    page, (first, second) = visit(), furnace.groups[:2]
+    names, table = page.locator("#ks-table button"), second.compare()
+    page.locator("[data-group='Group 2']").click()
+    expect(names).to_have_text(table["variable"][:10].tolist())
+    names.nth(2).click()
+    expect(page.locator("#distribution .xtitle")).to_have_text(table["variable"][2])
+    page.get_by_text("Least", exact=True).click()
+    expect(names.first).to_have_text(table["variable"].iloc[-1])
+    page.locator("#compare-with").click()
+    page.get_by_role("option", name="Group 1").click()
+    expect(names.first).to_have_text(second.compare(first)["variable"].iloc[-1])
+    expect(page.locator("#distribution .legend")).to_contain_text(f"Group 1 ({first.size} rows)")
+
+
+def test_colouring_by_a_column_repaints_nodes_legend_and_hover_card(visit, furnace):
+    page, colours = visit(), f"{CY}.nodes().map(node => node.style('background-color')).join()"
+    before = page.evaluate(colours)
+    page.locator("#colour-by").click()
+    page.keyboard.type("steel_type")
+    page.get_by_role("option", name="steel_type").click()
+    expect(page.locator("#legend")).to_contain_text("commonest steel_type")
+    page.wait_for_function(f"before => {colours} !== before", arg=before)
+    page.mouse.move(*node_places(page)[5])
+    expect(page.locator("#hover-card")).to_contain_text(f"{len(furnace.graph.nodes[5])} row")
+    expect(page.locator("#hover-card")).to_contain_text("commonest steel_type")
+
+
+@pytest.mark.parametrize("name", ["power-plant", "land-cover"])
+def test_another_sample_replaces_every_panel(visit, name):
+    page, analysis = visit(), SAMPLES[name].analyze()
+    page.locator("#source").click()
+    page.get_by_role("option", name=SAMPLES[name].title).click()
+    expect(page.locator("#statement")).to_have_text(analysis.statement)
+    expect(page.locator("#rule")).to_have_text(analysis.groups[0].rule)
+    expect(page.locator("#variable")).to_have_text(analysis.groups[0].compare()["variable"][0])
+    assert len(node_places(page)) == len(analysis.graph.nodes)
+    expect(page.locator("#failure")).to_be_empty()
+
+
+def test_a_model_with_no_errors_is_stated_plainly(visit, table, tmp_path):
+    table.assign(prediction=table["truth"]).to_csv(tmp_path / "perfect.csv", index=False)
+    page = visit(tmp_path / "perfect.csv")
+    expect(page.locator("#statement")).to_have_text(
+        "The model makes no errors on these 3,000 rows."
+    )
+
+
+def test_markup_in_a_column_name_stays_text(visit, table, tmp_path):
+    name = "<img src=x onerror=console.error(1)>"
+    table.rename(columns={"a": name}).to_csv(tmp_path / "marked.csv", index=False)
+    page = visit(tmp_path / "marked.csv")
+    expect(page.locator("#rule")).to_contain_text(name)
+    expect(page.locator("#distribution .xtitle")).to_have_text(name)
+
+
+@pytest.mark.parametrize("name", ["adult_income", "bike_rentals", "compas", "gas_turbine_nox"])
+def test_real_models_are_served(visit, shared_data, name):
+    file = shared_data / "predictions" / f"{name}.csv"
+    page, analysis = visit(file), fifa.analyze(file)
+    expect(page.locator("#statement")).to_have_text(analysis.statement)
+    largest = int(analysis.graph.sizes.argmax())
+    page.mouse.click(*node_places(page)[largest])
+    expect(page.locator("#selection-rows")).to_contain_text(f"{analysis.graph.sizes[largest]:,} of")
+    expect(page.locator("#ks-table tr").first).to_be_visible()
+    expect(page.locator("#failure")).to_be_empty()

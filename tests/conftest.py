@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import fifa_dash as fifa
+from tests import tables
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def table():
+    return tables.faulty()[0]
+
+
+@pytest.fixture(scope="session")
+def analysis(table):
+    return fifa.analyze(table)
+
+
+@pytest.fixture
+def shared_data():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the benchmark data is not beside this checkout")
+    return folder

@@ -1,0 +1,130 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fifa_dash as fifa
+
+CLEAN = (
+    "id,when,grade,weight\n007,2024-01-31,NA,1234.5\n008,2024-02-01,Grün,\n009,2024-02-02,B,-0.25\n"
+)
+EXPECTED = pd.DataFrame(
+    {
+        "id": ["007", "008", "009"],
+        "when": pd.to_datetime(["2024-01-31", "2024-02-01", "2024-02-02"]),
+        "grade": ["NA", "Grün", "B"],
+        "weight": [1234.5, np.nan, -0.25],
+    }
+)
+GERMAN = """id;when;grade;weight
+007;31.01.2024;NA;1.234,5
+008;01.02.2024;Grün;#N/A
+009;02.02.2024;B;-0,25
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="table.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return fifa.read_table(tmp_path / name, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        GERMAN,
+        "sep=;\n" + GERMAN,
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", ",,\n\n"),
+        CLEAN.replace("1234.5", '"1,234.5"'),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        "Weights, January\n\n" + CLEAN + "\nChecked by the lab\n",
+        CLEAN + "Total,,,1234.25\n",
+    ],
+    ids=lambda content: repr(content[:24]),
+)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(read, content):
+    pd.testing.assert_frame_equal(read(content), EXPECTED)
+
+
+def test_gzip_parquet_and_workbooks_read_like_the_clean_file(read, tmp_path):
+    pd.testing.assert_frame_equal(read(gzip.compress(CLEAN.encode()), "t.csv.gz"), EXPECTED)
+    EXPECTED.to_parquet(tmp_path / "t.parquet")
+    EXPECTED.to_excel(tmp_path / "t.xlsx", index=False, startrow=2, startcol=1)
+    for name in ("t.parquet", "t.xlsx"):
+        pd.testing.assert_frame_equal(fifa.read_table(tmp_path / name), EXPECTED)
+
+
+def test_passed_over_lines_are_reported(read):
+    assert read("Title\n" + CLEAN + "A note\n").attrs["notes"] == [
+        "Passed over 1 line above the header.",
+        "Passed over 1 line below the table.",
+    ]
+
+
+def test_an_ambiguous_number_names_its_column_and_the_option(read):
+    content = "a;b\n1,234;x\n2,500;y\n"
+    with pytest.raises(fifa.InputError, match=r"'a'.*'1,234'.*decimal="):
+        read(content)
+    assert read(content, decimal=",")["a"].tolist() == [1.234, 2.5]
+    assert read(content, decimal=".")["a"].tolist() == [1234, 2500]
+
+
+def test_an_ambiguous_date_names_its_column_and_the_option(read):
+    content = "day,b\n01/02/2024,1\n03/02/2024,2\n"
+    with pytest.raises(fifa.InputError, match=r"'day'.*dayfirst="):
+        read(content)
+    assert read(content, dayfirst=True)["day"].dt.month.tolist() == [2, 2]
+
+
+def test_two_columns_with_one_name_are_both_kept(read):
+    assert read("a,a,b\n1,2,3\n").to_dict("list") == {"a": [1], "a (2)": [2], "b": [3]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", "", "is empty"),
+        ("t.csv", "a,b\n", "no rows"),
+        ("t.csv", "a,b\n1,2\n3,4\n5,6,7\n8,9\n", "Line 4 has more cells"),
+        ("t.csv", bytes(range(256)), "cannot be read"),
+        ("t.xlsx", "not a workbook", "cannot be read"),
+        ("t.parquet", "not parquet", "cannot be read"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:30], "cannot be read"),
+    ],
+    ids=range(7),
+)
+def test_an_unreadable_file_gets_a_clear_error(read, name, content, message):
+    with pytest.raises(fifa.InputError, match=message):
+        read(content, name)
+
+
+def test_a_missing_file_or_a_folder_gets_a_clear_error(tmp_path):
+    with pytest.raises(fifa.InputError, match=r"no file at .*absent\.csv"):
+        fifa.read_table(tmp_path / "absent.csv")
+    with pytest.raises(fifa.InputError, match="cannot be opened"):
+        fifa.read_table(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("AirQualityUCI.csv", (9_357, 15)),
+        ("winequality-white.csv", (4_898, 12)),
+        ("synchronous_machine.csv", (557, 5)),
+        ("steel_energy_head.csv", (2_000, 11)),
+        ("Concrete_Data.xls", (1_030, 9)),
+        ("deaths.xlsx", (10, 6)),
+    ],
+)
+def test_awkward_public_files_have_their_documented_shape(shared_data, name, shape):
+    assert fifa.read_table(shared_data / "awkward" / name).shape == shape

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import fifa_dash as fifa
+from fifa_dash.data.split import Split
+from fifa_dash.groups.evidence import chance_of_excess, variance_inflation
+from tests import tables
+
+
+@pytest.mark.parametrize(("errors", "size", "hits"), [(15, 20, 2), (15, 100, 4), (200, 60, 14)])
+def test_the_p_value_for_wrong_classes_is_close_to_fishers(errors, size, hits):
+    wrong = np.zeros(3_000)
+    wrong[:hits] = wrong[size : size + errors - hits] = 1
+    exact = stats.hypergeom.sf(hits - 1, 3_000, errors, size)
+    assert exact / 1.5 < chance_of_excess(wrong, np.arange(3_000) < size, 1) < exact * 3
+
+
+def test_variance_inflation_matches_the_formula_for_lingering_noise():
+    rows, memory = np.arange(40_000), 0.8
+    every, runs = rows >= 0, rows // 500 % 5 == 0
+    inflation = variance_inflation(
+        tables.noise(len(rows), memory=memory), runs, every, every, Split(~every, rows, rows)
+    )
+    assert inflation == pytest.approx((1 + memory) / (1 - memory), rel=0.15)
+
+
+def test_variance_inflation_counts_a_repeated_row_once():
+    cases = np.arange(9_000) % 3_000
+    every = cases >= 0
+    split = Split(~every, np.arange(9_000), cases)
+    inflation = variance_inflation(tables.noise(3_000)[cases], cases % 7 == 0, every, every, split)
+    assert inflation == pytest.approx(3, rel=0.1)
+
+
+def test_a_fault_seen_on_the_search_rows_alone_does_not_hold(analysis):
+    table, fault = tables.faulty()
+    cured = fault & np.isin(table.index, analysis.held_out)
+    result = fifa.analyze(table.assign(truth=table["truth"] + 6 * cured))
+    assert result.groups == []
+    assert result.candidates[0].verdict.status == "did not hold"
+
+
+@pytest.mark.parametrize("recipe", ["paper"])
+@pytest.mark.parametrize("seed", range(4))
+def test_noise_earns_no_confirmed_group_even_by_lassoing_the_reddest_nodes(recipe, seed):
+    table = tables.with_error(tables.inputs(seed=seed), tables.noise(3_000, seed, 0.3 * seed))
+    analysis = fifa.analyze(table, recipe=recipe)
+    assert analysis.groups == []
+    reddest = np.argsort(-analysis.graph.means(analysis.dataset.outcome.error))[:20]
+    lasso = analysis.select(np.concatenate([analysis.graph.nodes[node] for node in reddest]))
+    assert lasso.verdict.status != "confirmed"
+
+
+def test_rows_picked_by_their_own_error_are_not_confirmed():
+    error = tables.noise(3_000)
+    analysis = fifa.analyze(tables.with_error(tables.inputs(), error))
+    assert analysis.select(error > 2).verdict.status != "confirmed"
+
+
+def test_each_new_selection_must_clear_a_higher_bar_and_a_repeat_need_not():
+    table, fault = tables.faulty(600)
+    fresh, worn = fifa.analyze(table), fifa.analyze(table)
+    for threshold in (0, 0.5):
+        assert worn.select(table["c"] > threshold).verdict.status != "confirmed"
+    first, third = (each.select(fault).verdict for each in (fresh, worn))
+    assert third.p_value / first.p_value == pytest.approx((3 * 4) / (1 * 2))
+    assert worn.select(fault).verdict == third
+
+
+def test_a_verdict_gives_the_held_out_figures(table, analysis):
+    group, loss = analysis.groups[0], (table["prediction"] - table["truth"]).abs()
+    inside = np.isin(analysis.held_out, group.rows)
+    here, rest = loss[analysis.held_out[inside]], loss[analysis.held_out[~inside]]
+    assert (group.verdict.rows, group.verdict.loss) == (len(here), pytest.approx(here.mean()))
+    oracle = stats.ttest_ind(here, rest, equal_var=False).confidence_interval()
+    assert group.verdict.interval == pytest.approx(oracle, abs=0.1)

@@ -43,7 +43,8 @@
     };
     cy.on("viewport", followViewport);
     followViewport();
-    new ResizeObserver(fifa.fit).observe(canvas);
+    // The panel, not the canvas: a taller legend must not throw the user's zoom away.
+    new ResizeObserver(fifa.fit).observe(canvas.parentElement);
     addWheel(cy, canvas);
     addHoverCard(cy, canvas);
     addLasso(cy, canvas);
@@ -125,7 +126,7 @@
       const nodes = isClick
         ? [nodeAt(cy, first)].filter(Boolean)
         : cy.nodes().filter((node) => encloses(corners, node.renderedPosition()));
-      fifa.pick(nodes.map((node) => node.data("index")), event);
+      fifa.pick({ nodes: nodes.map((node) => node.data("index")) }, event);
     });
   }
 

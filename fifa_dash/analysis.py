@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,17 +17,17 @@ from fifa_dash import phrasing
 from fifa_dash.arrays import Mask, mask_of
 from fifa_dash.data.dataset import Dataset, Table, load_dataset
 from fifa_dash.data.roles import Name, Names, Roles
-from fifa_dash.data.split import Split, split_rows
-from fifa_dash.errors import InputError, check_choice
+from fifa_dash.data.split import Split
+from fifa_dash.errors import InputError
 from fifa_dash.explain.comparison import Comparer
-from fifa_dash.group import Group
-from fifa_dash.groups.communities import communities
-from fifa_dash.groups.findings import Examiner, Finding
+from fifa_dash.group import FIGURES, Episode, Group, listed
+from fifa_dash.groups.discovery import Discovery, Method, discover
+from fifa_dash.groups.findings import Finding
+from fifa_dash.groups.overall import Bias, Detectable, overall_bias, smallest_detectable
 from fifa_dash.mapper.clustering import Clusterer
-from fifa_dash.mapper.graph import Graph
 from fifa_dash.mapper.layout import Layout, lay_out
 from fifa_dash.mapper.lenses import LensChoice
-from fifa_dash.mapper.recipes import Settings, paper_graph
+from fifa_dash.mapper.settings import Settings
 
 
 def analyze(
@@ -44,7 +44,8 @@ def analyze(
     embeddings: ArrayLike | None = None,
     loss: str | None = None,
     tolerance: float | None = None,
-    recipe: str = "paper",
+    recipe: str = "guided",
+    detail: str = "medium",
     lenses: Sequence[LensChoice] | None = None,
     metric: str | None = None,
     cover: Any = None,
@@ -77,7 +78,10 @@ def analyze(
         For regression: "absolute" (the default), "squared" or "percentage" error. With a
         tolerance, a row's loss is 1 if its error goes beyond it, and otherwise 0.
     recipe
-        How the graph is built and searched: "paper" is the method as published.
+        How the graph is built and searched: "guided" follows a model of the error and needs no
+        tuning; "paper" is the method as published.
+    detail
+        "coarse" lists wide regions whole; "medium" and "fine" list their cores apart.
     lenses, metric, cover, clusterer
         Replace that part of the recipe. Any kmapper cover and scikit-learn clusterer will do.
     holdout
@@ -87,13 +91,12 @@ def analyze(
     progress
         Called with a few words as each stage begins.
     """
-    check_choice("recipe", recipe, ["paper"])
-    if not isinstance(random_state, Integral) or random_state < 0:
-        raise InputError(f"random_state must be a whole number of 0 or more; got {random_state!r}.")
     if progress is not None and not callable(progress):
         raise InputError("progress must be a function that takes a text, such as print.")
-    settings = Settings(lenses, metric, cover, clusterer)
-    announce = progress or (lambda stage: None)
+    method = Method(
+        recipe, detail, Settings(lenses, metric, cover, clusterer), holdout, random_state
+    )
+    announce = progress or _silent
 
     announce("Reading the table")
     dataset = load_dataset(
@@ -110,31 +113,54 @@ def analyze(
         loss=loss,
         tolerance=tolerance,
     )
-    split = split_rows(dataset, holdout, np.random.default_rng(random_state))
-    announce("Building the graph")
-    graph = paper_graph(dataset, split.search, settings)
-    announce("Finding groups and judging them on held-out rows")
-    examiner = Examiner(dataset, split)
-    return Analysis(
-        examiner, graph, examiner.communities(communities(graph, dataset.outcome.error))
-    )
+    return Analysis(discover(dataset, method, announce))
 
 
 class Analysis:
     """The graph of a model's errors, and the groups found in it."""
 
-    def __init__(self, examiner: Examiner, graph: Graph, findings: list[Finding]) -> None:
-        self.dataset: Dataset = examiner.dataset
-        self.split: Split = examiner.split
-        self.graph = graph
-        self._examiner, self._comparer = examiner, Comparer(self.dataset)
+    def __init__(self, discovery: Discovery) -> None:
+        self._method, self._examiner = discovery.method, discovery.examiner
+        self.dataset: Dataset = self._examiner.dataset
+        self.split: Split = self._examiner.split
+        self.graph = discovery.graph
+        self._comparer = Comparer(self.dataset)
+        #: The turn of each selection that has been judged.
         self._tried: dict[bytes, int] = {}
         self._lock = threading.Lock()
-        confirmed = [each for each in findings if each.verdict.status == "confirmed"]
+        tools, found = (self._examiner, self._comparer), discovery.findings
         #: The groups that held on held-out rows, the most excess loss first. They share no rows.
-        self.groups = self._listed("Group", confirmed)
+        self.groups = listed("Group ", (each for each in found if each.is_confirmed), *tools)
         #: Found but not confirmed. Each one's `verdict` says why.
-        self.candidates = self._listed("Candidate", [f for f in findings if f not in confirmed])
+        self.candidates = listed("Candidate ", (f for f in found if not f.is_confirmed), *tools)
+        #: Stretches of time with raised loss that no group explains.
+        self.episodes = listed("Episode ", discovery.episodes, *tools, kind=Episode)
+
+    @property
+    def detail(self) -> str:
+        return self._method.detail
+
+    def with_detail(self, detail: str) -> Analysis:
+        """The same table and held-out rows, at "coarse", "medium" or "fine" detail."""
+        other = Analysis(discover(self.dataset, replace(self._method, detail=detail), _silent))
+        other._tried, other._lock, other._comparer = self._tried, self._lock, self._comparer
+        return other
+
+    @cached_property
+    def bias(self) -> Bias | None:
+        """A regression's overall bias, if it has one. It is a finding apart from the groups."""
+        return overall_bias(self.dataset.outcome, self.split)
+
+    @cached_property
+    def detectable(self) -> Detectable:
+        """The smallest effect that this many rows could have shown."""
+        rotates = self._method.recipe == "guided"
+        return smallest_detectable(self.dataset.outcome, self.split, rotates=rotates)
+
+    @property
+    def questions(self) -> tuple[str, ...]:
+        """About inputs that may have been recorded after the outcome."""
+        return self.dataset.questions
 
     @property
     def roles(self) -> Roles:
@@ -156,13 +182,19 @@ class Analysis:
 
     @property
     def statement(self) -> str:
-        """The result in a sentence or two."""
+        """The result in a few sentences, the overall bias first."""
+        episodes = f"{phrasing.count(len(self.episodes), 'episode')} of raised loss." * bool(
+            self.episodes
+        )
+        return " ".join(str(part) for part in (self.bias, self._of_groups(), episodes) if part)
+
+    def _of_groups(self) -> str:
         outcome = self.dataset.outcome
         if not outcome.loss.any():
             beyond = " beyond the tolerance" if outcome.error.any() else ""
             return f"The model makes no errors{beyond} on these {self.dataset.size:,} rows."
         if not self.groups:
-            return "No group of rows with higher loss was confirmed. That is not an all-clear."
+            return f"No group was confirmed, which is not an all-clear. {self.detectable}"
         rows = sum(group.size for group in self.groups) / self.dataset.size
         loss = sum(group.loss_share for group in self.groups)
         return (
@@ -177,32 +209,17 @@ class Analysis:
 
     def summary(self, *, candidates: bool = False) -> pd.DataFrame:
         """One line per confirmed group, or else per candidate."""
-        figures: dict[str, Callable[[Group], object]] = {
-            "name": lambda group: group.name,
-            "rule": lambda group: group.rule,
-            "kind": lambda group: group.kind,
-            "size": lambda group: group.size,
-            "error": lambda group: group.error,
-            "loss": lambda group: group.loss,
-            "rest_loss": lambda group: group.rest_loss,
-            "loss_share": lambda group: group.loss_share,
-            "rule_fit": lambda group: group.rule_fit.overlap,
-            "verdict": lambda group: group.verdict.status,
-            "held_out_rows": lambda group: group.verdict.rows,
-            "effect": lambda group: group.verdict.effect,
-            "effect_low": lambda group: group.verdict.interval[0],
-            "effect_high": lambda group: group.verdict.interval[1],
-            "p_value": lambda group: group.verdict.p_value,
-        }
         groups = self.candidates if candidates else self.groups
-        return pd.DataFrame({name: list(map(get, groups)) for name, get in figures.items()})
+        return pd.DataFrame([group.figures() for group in groups], columns=list(FIGURES))
 
     def select(self, rows: ArrayLike) -> Group:
         """Make a group from positions in the table, or from a mask over it, as a lasso does."""
         members = _as_mask(rows, self.dataset.table_size)[self.dataset.positions]
         if not members.any():
             raise InputError("The selection holds no row with a truth and a prediction.")
-        return Group("Selection", members, self._comparer, partial(self._examine, members))
+        return Group(
+            "Selection", members, self._examiner, self._comparer, partial(self._examine, members)
+        )
 
     def show(self, *, port: int | None = None, browser: bool = True) -> None:
         """Open the dashboard: inline in a notebook, otherwise in a browser until Ctrl-C."""
@@ -217,19 +234,12 @@ class Analysis:
             turn = self._tried.setdefault(key, len(self._tried) + 1)
         return self._examiner.selection(members, tries=turn * (turn + 1))
 
-    def _listed(self, label: str, findings: list[Finding]) -> list[Group]:
-        groups = [Group(label, f.members, self._comparer, partial(_itself, f)) for f in findings]
-        groups.sort(key=lambda group: -group.excess_loss)
-        for number, group in enumerate(groups, 1):
-            group.name = f"{label} {number}"
-        return groups
-
     def __repr__(self) -> str:
         return f"<Analysis of {self.dataset.size:,} rows. {self.statement}>"
 
 
-def _itself(finding: Finding) -> Finding:
-    return finding
+def _silent(stage: str) -> None:
+    pass
 
 
 def _as_mask(rows: Any, size: int) -> Mask:

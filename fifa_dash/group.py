@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
+from fifa_dash import phrasing
 from fifa_dash.arrays import Ints, Mask
 from fifa_dash.data.dataset import Table, as_frame
 from fifa_dash.data.outcomes import Kind, mean
@@ -19,21 +21,46 @@ from fifa_dash.errors import InputError
 from fifa_dash.explain.comparison import Comparer
 from fifa_dash.explain.distributions import Distribution, distribution
 from fifa_dash.figures.distribution import distribution_figure
-from fifa_dash.groups.findings import Finding
-from fifa_dash.groups.rules import Match
+from fifa_dash.groups.findings import Examiner, Finding
+from fifa_dash.groups.rules import Match, Rule
 from fifa_dash.groups.verdicts import Verdict
+from fifa_dash.groups.wording import Query, Sql, Words
+
+#: What `Analysis.summary` tells of a group, and where each figure comes from.
+FIGURES = {
+    **{
+        name: name
+        for name in ("name", "rule", "kind", "size", "error", "loss", "rest_loss", "loss_share")
+    },
+    "rule_fit": "rule_fit.overlap",
+    "verdict": "verdict.status",
+    "held_out_rows": "verdict.rows",
+    "effect": "verdict.effect",
+    "effect_low": "verdict.low",
+    "effect_high": "verdict.high",
+    "p_value": "verdict.p_value",
+    "confusions": "leading_confusions",
+    "query": "query",
+    "sql": "sql",
+}
 
 
 class Group:
     """A group that the analysis found, or a selection made with `Analysis.select`."""
 
     def __init__(
-        self, name: str, members: Mask, comparer: Comparer, examine: Callable[[], Finding]
+        self,
+        name: str,
+        members: Mask,
+        examiner: Examiner,
+        comparer: Comparer,
+        examine: Callable[[], Finding],
     ) -> None:
         self.name = name
         #: Per row of the analysis's dataset. `rows` gives the same as positions in the table.
         self.members = members
-        self._comparer, self._dataset, self._examine = comparer, comparer.dataset, examine
+        self._examiner, self._comparer, self._examine = examiner, comparer, examine
+        self._dataset = examiner.dataset
 
     @cached_property
     def rows(self) -> Ints:
@@ -53,6 +80,21 @@ class Group:
     def headline(self) -> str:
         """What the model does here, such as "Predicts 172 too low"."""
         return self._dataset.outcome.headline(self.members)
+
+    @property
+    def confusions(self) -> pd.DataFrame:
+        """A classifier's mistakes here, commonest first: `truth`, `prediction` and `rows`."""
+        counted = self._dataset.outcome.confusions(self.members)
+        return pd.DataFrame(counted, columns=["truth", "prediction", "rows"])
+
+    @property
+    def leading_confusions(self) -> str:
+        """The two commonest in words; empty for a regression."""
+        counted = self._dataset.outcome.confusions(self.members)[:2]
+        return phrasing.listing(
+            f"'{true}' taken for '{predicted}' ({phrasing.count(rows, 'row')})"
+            for true, predicted, rows in counted
+        )
 
     @property
     def error(self) -> float:
@@ -80,12 +122,30 @@ class Group:
     @property
     def rule(self) -> str:
         """The closest description in at most four conditions."""
-        return str(self._finding.rule)
+        return Words().write(self._rule)
+
+    @property
+    def query(self) -> str:
+        """The rule for `DataFrame.query`."""
+        return Query().write(self._rule)
+
+    @property
+    def sql(self) -> str:
+        """The rule as the condition of a `WHERE` clause, in standard SQL."""
+        return Sql().write(self._rule)
 
     @property
     def rule_fit(self) -> Match:
         """How well the rows that meet the rule stand for the group."""
-        return self._finding.rule.fit
+        return self._rule.fit
+
+    def rule_note(self, groups: Iterable[Group]) -> str:
+        """How well the rule fits, and which of `groups` hold the other rows that it picks."""
+        extra = self._rule.picked & ~self.members
+        holders = [group for group in groups if (group.members & extra).sum() > extra.sum() / 5]
+        if self.rule_fit.precision > 0.95 or not holders or self.name == "Selection":
+            return str(self.rule_fit)
+        return f"{self.rule_fit} Others are in {phrasing.listing(group.name for group in holders)}."
 
     @property
     def verdict(self) -> Verdict:
@@ -100,17 +160,21 @@ class Group:
     @property
     def match(self) -> Match:
         """How well the recogniser's rows stand for the seed."""
-        return self._finding.match
+        return self._examiner.match(self._finding)
 
     @cached_property
     def children(self) -> list[Group]:
         """Sharper confirmed groups inside this one. The paper's recipe looks for none."""
-        return []
+        return listed(f"{self.name}.", self._finding.children, self._examiner, self._comparer)
+
+    def figures(self) -> dict[str, object]:
+        """This group's line of the summary."""
+        return {name: attrgetter(path)(self) for name, path in FIGURES.items()}
 
     def contains(self, new_table: Table, *, embeddings: ArrayLike | None = None) -> Mask:
         """Whether each row belongs here, told from its inputs alone."""
         if (recogniser := self._finding.recogniser) is None:
-            raise InputError(f"This selection has no recogniser. {self.verdict.reason}")
+            raise InputError(f"{self.name} has no recogniser. {self.verdict.reason}")
         table, variables = as_frame(new_table, embeddings), recogniser.variables
         found = {v.name: table[find_column(table, v.name, "this group")] for v in variables}
         return recogniser.contains(Columns.encode(variables, pd.DataFrame(found)))
@@ -138,6 +202,10 @@ class Group:
         return other.members
 
     @cached_property
+    def _rule(self) -> Rule:
+        return self._examiner.rule(self._finding)
+
+    @cached_property
     def _finding(self) -> Finding:
         # A selection is described at once, and examined only when its verdict or rule is wanted.
         return self._examine()
@@ -146,3 +214,42 @@ class Group:
         return (
             f"<{self.name}: {self.size:,} rows. {self.headline} where {self.rule} ({self.verdict})>"
         )
+
+
+class Episode(Group):
+    """A stretch of time with raised loss. Its rule is its period; no input defines it."""
+
+    @property
+    def rule(self) -> str:
+        order = self._examiner.split.order
+        ends = order[self.members[order]][[0, -1]]
+        if self._dataset.time is None:
+            return "rows {:,} to {:,}".format(*self._dataset.positions[ends] + 1)
+        variable, times = self._dataset.time
+        first, last = (variable.show(time, digits=12) for time in times[ends])
+        return f"{variable.name} from {first} to {last}"
+
+    @cached_property
+    def _rule(self) -> Rule:
+        return Rule((), self.members, Match(1, 1, 1))
+
+
+def listed(
+    prefix: str,
+    findings: Iterable[Finding],
+    examiner: Examiner,
+    comparer: Comparer,
+    kind: type[Group] = Group,
+) -> list[Group]:
+    """The findings as groups, numbered from the most excess loss down."""
+    groups = [
+        kind("", each.members, examiner, comparer, partial(_itself, each)) for each in findings
+    ]
+    groups.sort(key=lambda group: -group.excess_loss)
+    for number, group in enumerate(groups, 1):
+        group.name = f"{prefix}{number}"
+    return groups
+
+
+def _itself(finding: Finding) -> Finding:
+    return finding

@@ -9,7 +9,7 @@ import fifa_dash as fifa
 from fifa_dash.samples import SAMPLES
 from tests import tables
 
-RECIPES = ["paper"]
+RECIPES = ["guided", "paper"]
 
 
 @pytest.mark.parametrize("recipe", RECIPES)

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from importlib.metadata import version
 
 from fifa_dash.cli import find, serve
 from fifa_dash.cli.terminal import tell
@@ -13,6 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="fifa-dash",
         description="Find where a model fails, from a table of its inputs, predictions and truths.",
     )
+    parser.add_argument("--version", action="version", version=version("fifa-dash"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in (serve, find):
         name = command.__name__.rpartition(".")[2]

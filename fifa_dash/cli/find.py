@@ -25,38 +25,48 @@ def run(options: Namespace) -> None:
 
 
 def _as_json(analysis: "Analysis") -> str:
-    def records(*, candidates: bool) -> object:
-        table = analysis.summary(candidates=candidates)
-        return table.astype(object).where(table.notna(), None).to_dict("records")
-
     result = {
         "rows": analysis.dataset.size,
         "rows_left_out": analysis.dataset.table_size - analysis.dataset.size,
         "task": analysis.task,
         "roles": asdict(analysis.roles),
         "notes": analysis.notes,
+        "questions": analysis.questions,
         "statement": analysis.statement,
-        "groups": records(candidates=False),
-        "candidates": records(candidates=True),
+        "bias": analysis.bias and asdict(analysis.bias),
+        "detectable": str(analysis.detectable),
+        "groups": list(map(_record, analysis.groups)),
+        "episodes": list(map(_record, analysis.episodes)),
+        "candidates": list(map(_record, analysis.candidates)),
     }
     return json.dumps(result, indent=2)
+
+
+def _record(group: "Group") -> dict[str, object]:
+    """JSON has no NaN."""
+    figures = {name: value if value == value else None for name, value in group.figures().items()}
+    return {**figures, "children": list(map(_record, group.children))}
 
 
 def _as_text(analysis: "Analysis") -> str:
     outcome = analysis.dataset.outcome
     overall = ", ".join(f"{name} {value}" for name, value in outcome.measures().items())
     parts = [f"{count(analysis.dataset.size, 'row')}: {overall}.\n{analysis.statement}"]
-    parts += map(_describe, analysis.groups)
+    parts += [_describe(group, analysis) for group in analysis.groups + analysis.episodes]
     if analysis.candidates:
         parts.append(f"{count(len(analysis.candidates), 'candidate')} not confirmed; see --json.")
     return "\n\n".join(parts)
 
 
-def _describe(group: "Group") -> str:
+def _describe(group: "Group", analysis: "Analysis") -> str:
+    confusions = group.leading_confusions
     lines = [
         f"{group.name}: {group.headline}",
-        f"Rule: {group.rule}. {group.rule_fit}",
+        f"Where {group.rule}",
+        *([group.rule_note(analysis.groups)] if group.rule_fit.overlap < 1 else []),
         f"{count(group.size, 'row')}, with {percent(group.loss_share)} of the loss.",
+        *([f"Most often {confusions}."] if confusions else []),
         group.verdict.reason,
+        *(f"Sharper inside: {child.headline} where {child.rule}" for child in group.children),
     ]
     return "\n  ".join(lines)

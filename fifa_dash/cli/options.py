@@ -23,7 +23,8 @@ METHOD: Options = {
     "task": {"choices": ["regression", "classification"], "help": "default: guessed"},
     "loss": {"choices": ["absolute", "squared", "percentage"], "help": "default: absolute"},
     "tolerance": {"type": float, "metavar": "X", "help": "count only errors beyond this"},
-    "recipe": {"choices": ["paper"], "help": "how the graph is built and searched"},
+    "recipe": {"choices": ["guided", "paper"], "help": "default: guided"},
+    "detail": {"choices": ["coarse", "medium", "fine"], "help": "default: medium"},
     "holdout": {"type": float, "metavar": "SHARE", "help": "rows kept to judge (default: 0.25)"},
     "random_state": {"type": int, "metavar": "N", "help": "the seed (default: 0)"},
 }
@@ -50,6 +51,6 @@ def analyze_file(options: Namespace) -> "Analysis":
 
     table = read_table(options.file, **given(options, READING))
     analysis = analyze(table, progress=tell, **given(options, COLUMNS | METHOD))
-    for note in analysis.notes:
+    for note in (*analysis.notes, *analysis.questions):
         tell(note)
     return analysis

@@ -6,7 +6,7 @@ import pandas as pd
 from dash import Dash, Input, Output, ctx, dcc, html, no_update
 
 from fifa_dash import phrasing
-from fifa_dash.dashboard.state import Selection, Workspace
+from fifa_dash.dashboard.state import OPENED, Selection, Workspace
 from fifa_dash.dashboard.widgets import data, dropdown, switch
 from fifa_dash.figures.distribution import distribution_figure, trim_note
 
@@ -14,7 +14,7 @@ LINES = 10
 REST = "the rest"
 HEADINGS = {
     "Variable": "Click one to plot it. Those in italics are context, and form no groups.",
-    "Difference (KS)": "From 0, alike, to 1, wholly apart. For categories: total variation.",
+    "KS": "From 0, alike, to 1, wholly apart. For categories: total variation.",
     "Shift": "How these rows differ from the others.",
     "p": "Adjusted for the number of variables.",
 }
@@ -45,10 +45,10 @@ def register(app: Dash, workspace: Workspace) -> None:
         Output("compare-with", "options"),
         Output("compare-with", "value"),
         Output("variable", "options"),
-        Input("source", "value"),
+        *OPENED,
     )
-    def offer_choices(source: str) -> tuple[list[str], str, list[str]]:
-        opened = workspace.open(source)
+    def offer_choices(source: str, detail: str) -> tuple[list[str], str, list[str]]:
+        opened = workspace.open(source, detail)
         return [REST, *opened.listed], REST, list(opened.analysis.dataset.columns.places)
 
     @app.callback(
@@ -56,6 +56,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Output("ks-table", "children"),
         Output("variable", "value"),
         Output("distribution", "figure"),
+        Output("distribution", "className"),
         Output("trim-note", "children"),
         Input("selection", "data"),
         Input("compare-with", "value"),
@@ -66,20 +67,22 @@ def register(app: Dash, workspace: Workspace) -> None:
     def show_comparison(
         selection: Selection | None, against: str, order: str, variable: str
     ) -> Any:
-        hidden: Any = (True, [], no_update, no_update, "")
+        hidden: Any = (True, [], no_update, no_update, no_update, "")
         if selection is None:
             return hidden
         opened = workspace.holder(selection)
         group, other = opened.group(selection), opened.listed.get(against)
         if group is None or group.members.all():
             return hidden
+        other = None if other is group else other
         table = workspace.cached(["compare", selection, against], lambda: group.compare(other))
         lines = table.head(LINES) if order == "most" else table[::-1].head(LINES)
         if list(ctx.triggered_prop_ids) != ["variable.value"]:
             variable = lines["variable"].iloc[0]
         shown = group.distribution(variable, other)
         figure = distribution_figure(shown, (group.name, other.name if other else "Rest"))
-        return False, _lines(lines, variable), variable, figure, trim_note(shown)
+        height = "tall" if len(shown.labels) > 6 else ""
+        return False, _lines(lines, variable), variable, figure, height, trim_note(shown)
 
 
 def _lines(table: pd.DataFrame, plotted: str) -> list[html.Tr]:

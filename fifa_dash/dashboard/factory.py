@@ -45,7 +45,7 @@ def create_app(
             html.Div(id="failure", role="alert"),
             html.Main(
                 [
-                    findings.layout(),
+                    findings.layout(workspace),
                     graph.layout(),
                     html.Section([selection.layout(), comparison.layout()], className="panel"),
                 ]

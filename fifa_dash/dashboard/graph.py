@@ -7,7 +7,7 @@ import dash_cytoscape as cyto
 import numpy as np
 from dash import ClientsideFunction, Dash, Input, Output, dcc, html
 
-from fifa_dash.dashboard.state import Opened, Workspace
+from fifa_dash.dashboard.state import OPENED, Opened, Workspace
 from fifa_dash.dashboard.widgets import dropdown, switch
 from fifa_dash.figures import colouring, theme
 from fifa_dash.figures.colouring import Colouring
@@ -24,7 +24,12 @@ STYLES = {
         "border-opacity": 0.3,
         "overlay-opacity": 0,
     },
-    "node:selected": {"outline-width": 2, "outline-color": theme.INK, "border-width": 0},
+    "node:selected": {
+        "width": "data(ringed)",
+        "height": "data(ringed)",
+        "border-width": 2,
+        "border-opacity": 1,
+    },
     "node[label]": {
         "label": "data(label)",
         "font-family": "sans-serif",
@@ -85,21 +90,26 @@ def register(app: Dash, workspace: Workspace) -> None:
         Output("graph-key", "children"),
         Output("colour-by", "options"),
         Output("colour-by", "value"),
-        Input("source", "value"),
+        *OPENED,
     )
-    def show_graph(source: str) -> tuple[Any, ...]:
-        opened = workspace.open(source)
+    def show_graph(source: str, detail: str) -> tuple[Any, ...]:
+        opened = workspace.open(source, detail)
         analysis = opened.analysis
         regions = {name: analysis.graph.nodes_of(g.members) for name, g in opened.listed.items()}
         drawing = draw(analysis.layout, [regions[group.name] for group in analysis.groups])
         state = {
             "source": source,
+            "detail": detail,
             "graph": opened.key,
             "regions": {name: nodes.tolist() for name, nodes in regions.items()},
-            "first": analysis.groups[0].name if analysis.groups else None,
+            "first": next((group.name for group in analysis.groups + analysis.episodes), None),
         }
         elements = [
-            {"data": {**node, **drawing.nodes[index]}, "position": drawing.positions[index]}
+            {
+                "data": {**node, **drawing.nodes[index]},
+                "position": drawing.positions[index],
+                "pannable": True,
+            }
             for index, node in enumerate(_nodes(opened))
         ]
         elements += [

@@ -1,8 +1,8 @@
 """The top bar: what is open, and how the model does overall."""
 
-from dash import Dash, Input, Output, dcc, html
+from dash import Dash, Output, dcc, html
 
-from fifa_dash.dashboard.state import Workspace
+from fifa_dash.dashboard.state import OPENED, Workspace
 
 
 def layout(workspace: Workspace) -> html.Header:
@@ -32,9 +32,9 @@ def layout(workspace: Workspace) -> html.Header:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    @app.callback(Output("overall", "children"), Input("source", "value"))
-    def show_overall(source: str) -> list[html.Div]:
-        analysis = workspace.open(source).analysis
+    @app.callback(Output("overall", "children"), *OPENED)
+    def show_overall(source: str, detail: str) -> list[html.Div]:
+        analysis = workspace.open(source, detail).analysis
         dataset = analysis.dataset
         figures = {"rows": f"{dataset.size:,}"}
         if left_out := dataset.table_size - dataset.size:

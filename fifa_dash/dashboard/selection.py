@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 from fifa_dash.dashboard.state import Selection, Workspace
 from fifa_dash.dashboard.widgets import badge, empty, rule
 from fifa_dash.data.outcomes import Outcome
-from fifa_dash.group import Group
+from fifa_dash.group import Episode, Group
 from fifa_dash.phrasing import count, percent
 
 
@@ -41,9 +41,10 @@ def register(app: Dash, workspace: Workspace) -> None:
     def show_verdict(selection: Selection) -> list[Component]:
         if (group := workspace.holder(selection).group(selection)) is None:
             return []
-        return workspace.cached(
-            ["verdict", selection], lambda: _verdict(group, "nodes" in selection)
-        )
+        if group.members.all():
+            return [empty("Every row is selected.", "That leaves no rest to compare with.")]
+        others = workspace.holder(selection).analysis.groups
+        return workspace.cached(["verdict", selection], lambda: _verdict(group, others))
 
 
 def _measures(group: Group, outcome: Outcome) -> html.Table:
@@ -58,15 +59,28 @@ def _measures(group: Group, outcome: Outcome) -> html.Table:
     return html.Table([html.Thead(head), html.Tbody(lines)])
 
 
-def _verdict(group: Group, by_hand: bool) -> list[Component]:
-    reason = group.verdict.reason
-    if by_hand and group.match.overlap:
-        overlap = percent(group.match.overlap)
-        reason += (
-            f" Judged on rows with inputs like these, which overlap the selection by {overlap}."
-        )
-    parts: list[Component] = [html.P([badge(group.verdict.status), " ", reason])]
+def _verdict(group: Group, others: list[Group]) -> list[Component]:
+    parts: list[Component] = []
     if group.rule_fit.overlap:
-        fit = html.Span(str(group.rule_fit), className="fit")
-        parts.insert(0, html.P([rule(group.rule, id="rule"), fit], className="described"))
+        fit = html.Span(group.rule_note(others), className="fit")
+        parts.append(
+            html.Div([rule(group.rule, id="rule"), fit, _as_code(group)], className="described")
+        )
+    verdict: list[Component | str] = [badge(group.verdict.status), " ", group.verdict.reason]
+    if group.name == "Selection" and group.match.overlap:
+        match = percent(group.match.overlap)
+        verdict.insert(0, f"For rows with inputs like these ({match} overlap with yours): ")
+    parts.append(html.P(verdict))
+    if confusions := group.leading_confusions:
+        parts.append(html.P(f"Most often {confusions}.", className="fit"))
     return parts
+
+
+def _as_code(group: Group) -> html.Details | None:
+    if isinstance(group, Episode):
+        return None
+    lines = [
+        html.P([f"{name}: ", html.Code(code)])
+        for name, code in (("pandas", group.query), ("SQL", group.sql))
+    ]
+    return html.Details([html.Summary("As code"), *lines])

@@ -13,8 +13,9 @@ def dropdown(id: str, label: str, **settings: Any) -> html.Div:
     )
 
 
-def switch(id: str, choices: dict[str, str]) -> dcc.RadioItems:
-    return dcc.RadioItems(choices, next(iter(choices)), id=id, inline=True, className="switch")
+def switch(id: str, choices: dict[str, str], **settings: Any) -> dcc.RadioItems:
+    settings = {"value": next(iter(choices)), **settings}
+    return dcc.RadioItems(choices, id=id, inline=True, className="switch", **settings)
 
 
 def badge(status: str) -> html.Span:

@@ -43,6 +43,7 @@ class Dataset:
     ids: Ints | None
     #: What was guessed, left out or passed over, in sentences for the user.
     notes: tuple[str, ...]
+    questions: tuple[str, ...]
 
     @property
     def size(self) -> int:
@@ -82,7 +83,7 @@ def load_dataset(
 ) -> Dataset:
     table = as_frame(source, embeddings)
     given = _given_roles(table, truth, prediction, inputs, context, id, time)
-    task = choose_task(table[given.truth], table[given.prediction], task)
+    is_guessed, task = task is None, choose_task(table[given.truth], table[given.prediction], task)
     if task == Regression.task:
         if probabilities is not None:
             raise InputError("probabilities are for classifiers. Set task='classification'.")
@@ -100,22 +101,30 @@ def load_dataset(
         guesses.insert(
             0, f"Took {roles.truth!r} as the truth and {roles.prediction!r} as the prediction."
         )
+    pair = table[[roles.truth, roles.prediction]].head(1_000)
+    if (
+        is_guessed
+        and all(dtype.kind in "iu" for dtype in pair.dtypes)
+        and 2 < pair.nunique().max() <= 200
+    ):
+        guesses.append(f"Took the whole numbers as a {task}; task= (--task) changes that.")
     if probabilities is None and roles.probabilities:
         guesses.append(f"Took {names(roles.probabilities)} as the model's probabilities.")
     if unscored := len(table) - len(scored.positions):
         guesses.append(f"Left out {count(unscored, 'row')} without a truth or a prediction.")
 
     rows = table.iloc[scored.positions] if unscored else table
-    roles, columns, findings = screen(rows, roles)
+    screened = screen(rows, roles, scored.outcome, chosen=inputs is not None)
     return Dataset(
-        roles,
+        screened.roles,
         scored.outcome,
-        columns,
+        screened.columns,
         scored.positions,
         len(table),
         time=_time(rows[roles.time]) if roles.time else None,
         ids=pd.factorize(rows[roles.id].astype("str"))[0] if roles.id else None,
-        notes=(*table.attrs["notes"], *guesses, *scored.notes, *findings),
+        notes=(*table.attrs["notes"], *guesses, *scored.notes, *screened.notes),
+        questions=tuple(screened.questions),
     )
 
 

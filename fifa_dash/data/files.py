@@ -38,6 +38,8 @@ def read_table(
     ("." or ",") and `dayfirst` settle columns such as 1,234 and 01/02/2024 where nothing else
     in the file does. Lines that were passed over are listed in `table.attrs["notes"]`.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the path of a file; got a {type(path).__name__}.")
     file = Path(path).expanduser()
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
@@ -70,9 +72,10 @@ def _read(
     if suffix in WORKBOOKS:
         return type_columns(find_table(_sheet_grid(content, sheet)), decimal or ".", dayfirst)
     text = _decode(content)
-    if suffix in {".jsonl", ".ndjson"}:
+    if suffix in {".json", ".jsonl", ".ndjson"}:
+        lines = not text.lstrip().startswith("[")
         return pd.read_json(
-            io.StringIO(text), lines=True, dtype=False, convert_dates=False, precise_float=True
+            io.StringIO(text), lines=lines, dtype=False, convert_dates=False, precise_float=True
         )
     text, separator = _separator(text)
     decimal = decimal or ("." if separator == "," else None)

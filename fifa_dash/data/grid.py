@@ -44,7 +44,7 @@ def find_table(grid: pd.DataFrame, cell_counts: Mapping[int, int] | None = None)
 
 def unique_names(header: Iterable[object]) -> list[str]:
     """Name the unnamed columns by position, and number the repeats of a name."""
-    given = [str(name).strip() or f"column {place}" for place, name in enumerate(header, 1)]
+    given = [str(name) or f"column {place}" for place, name in enumerate(header, 1)]
     taken, seen = set(given), Counter[str]()
     for place, name in enumerate(given):
         seen[name] += 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal
@@ -10,7 +11,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.data.variables import Variable
 
 Kind = Literal["over", "under", "erratic", "misclassified"]
@@ -32,7 +33,6 @@ class Outcome(ABC):
     prediction: Floats
 
     task: ClassVar[str]
-    kinds: ClassVar[tuple[Kind, ...]]
     #: Whether the error has a direction, and so wants a diverging colour scale.
     signed: ClassVar[bool]
     error_name: ClassVar[str]
@@ -57,8 +57,8 @@ class Outcome(ABC):
         """How the model goes wrong on these rows."""
 
     @abstractmethod
-    def loss_of_kind(self, kind: Kind) -> Floats:
-        """The loss of rows that go wrong in this way, and zero for the others."""
+    def signals(self, fit: Rows) -> dict[Kind, Floats]:
+        """For each way of going wrong, how far each row does so: from 0 to 1, scaled on `fit`."""
 
     @abstractmethod
     def headline(self, rows: Rows) -> str:
@@ -73,6 +73,14 @@ class Outcome(ABC):
 
     @abstractmethod
     def show_loss(self, value: float, *, signed: bool = False) -> str: ...
+
+    def capped_loss(self, fit: Rows) -> Floats:
+        """The loss from 0 to 1, scaled on `fit`."""
+        return _capped(self.loss, fit)
+
+    def confusions(self, rows: Rows) -> list[tuple[str, str, int]]:
+        """The true class, the predicted class and the count of each mistake, commonest first."""
+        return []
 
     def measures(self, rows: Rows = EVERY_ROW) -> dict[str, str]:
         """The figures that sum up these rows, by name."""
@@ -89,7 +97,6 @@ class Regression(Outcome):
     tolerance: float | None = None
 
     task = "regression"
-    kinds = ("over", "under", "erratic")
     signed = True
     error_name = "mean error"
     error_meaning = "prediction minus truth"
@@ -103,7 +110,10 @@ class Regression(Outcome):
 
     @cached_property
     def loss(self) -> Floats:
-        size = np.abs(self.error / self.truth if self.measure == "percentage" else self.error)
+        return self._loss_of(self.error)
+
+    def _loss_of(self, error: Floats) -> Floats:
+        size = np.abs(error / self.truth if self.measure == "percentage" else error)
         if self.tolerance is not None:
             limit = self.tolerance / 100 if self.measure == "percentage" else self.tolerance
             return (size > limit * (1 + 1e-9)).astype(float)
@@ -123,10 +133,15 @@ class Regression(Outcome):
             return "erratic"
         return "over" if error.sum() > 0 else "under"
 
-    def loss_of_kind(self, kind: Kind) -> Floats:
-        if kind == "erratic":
-            return self.loss
-        return np.where((self.error > 0) == (kind == "over"), self.loss, 0.0)
+    def signals(self, fit: Rows) -> dict[Kind, Floats]:
+        """Scatter is measured around the usual error, so that an overall bias cannot hide it."""
+        loss = self.capped_loss(fit)
+        scatter = self._loss_of(self.error - np.median(thinned(self.error[fit])))
+        return {
+            "over": loss * (self.error > 0),
+            "under": loss * (self.error < 0),
+            "erratic": _capped(scatter, fit),
+        }
 
     def headline(self, rows: Rows) -> str:
         kind = self.kind_of(rows)
@@ -153,7 +168,6 @@ class Classification(Outcome):
     truth_probability: Floats | None = None
 
     task = "classification"
-    kinds = ("misclassified",)
     signed = False
     error_name = "error rate"
     error_meaning = "share of wrong classes"
@@ -174,8 +188,14 @@ class Classification(Outcome):
     def kind_of(self, rows: Rows) -> Kind:
         return "misclassified"
 
-    def loss_of_kind(self, kind: Kind) -> Floats:
-        return self.loss
+    def signals(self, fit: Rows) -> dict[Kind, Floats]:
+        return {"misclassified": self.loss}
+
+    def confusions(self, rows: Rows) -> list[tuple[str, str, int]]:
+        pairs = np.column_stack([self.truth[rows], self.prediction[rows]])[self.error[rows] > 0]
+        counted = Counter(map(tuple, pairs.tolist())).most_common()
+        show = self.variable.show
+        return [(show(true), show(predicted), count) for (true, predicted), count in counted]
 
     def headline(self, rows: Rows) -> str:
         return f"Wrong on {phrasing.percent(mean(self.error[rows]))} of rows"
@@ -195,3 +215,10 @@ class Classification(Outcome):
 
 def mean(values: Floats) -> float:
     return float(values.mean()) if len(values) else np.nan
+
+
+def _capped(loss: Floats, fit: Rows) -> Floats:
+    """A few wild rows must not carry a group, however heavy the tail."""
+    ordered = np.sort(thinned(loss[fit]))
+    high, highest = ordered[len(ordered) * np.array([90, 99]) // 100]
+    return np.minimum(loss / (min(highest, 2.5 * high) or highest or loss[fit].max() or 1), 1)

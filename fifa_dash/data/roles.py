@@ -121,7 +121,10 @@ def _is_id(name: str, column: pd.Series) -> bool:
         return bool(column.astype("str").nunique() > max(20, len(column) / 50))
     if not types.is_numeric_dtype(column) or not column.is_unique:
         return False
-    return bool(words & SERIAL_WORDS or column.max() - column.min() == len(column) - 1)
+    # A measurement with so many rows, so close together, would have repeated a value.
+    is_dense = column.max() - column.min() < len(column) * (10 if len(column) >= 300 else 1)
+    is_counter = column.is_monotonic_increasing and len(column) >= 100
+    return bool(words & SERIAL_WORDS or is_dense or is_counter)
 
 
 def _holds_iso_dates(column: pd.Series) -> bool:

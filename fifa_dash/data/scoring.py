@@ -14,7 +14,7 @@ from fifa_dash.data.cells import without_gap_words
 from fifa_dash.data.outcomes import LOSSES, Classification, Outcome, Regression
 from fifa_dash.data.variables import Variable, label_key
 from fifa_dash.errors import InputError, check_choice
-from fifa_dash.phrasing import count, names
+from fifa_dash.phrasing import count, names, number
 
 MOST_GUESSED_CLASSES = 20
 MOST_CLASSES = 2_000
@@ -64,7 +64,22 @@ def score_regression(
             f"A percentage error needs a truth other than 0, and {truth.name!r} is 0 in "
             f"{count(zeros, 'row')}. Choose another loss, or leave those rows out."
         )
-    return Scored(Regression(variable, true[rows], predicted[rows], loss, tolerance), rows)
+    outcome = Regression(variable, true[rows], predicted[rows], loss, tolerance)
+    return Scored(outcome, rows, _wild_errors(outcome, rows))
+
+
+def _wild_errors(outcome: Outcome, positions: Ints) -> tuple[str, ...]:
+    """A placeholder such as -9999 cannot hide a group, but it does move every mean."""
+    size = np.abs(outcome.error)
+    usual = np.quantile(size, 0.97, method="lower") if len(size) else 0
+    if not usual or not (wild := int((size > 100 * usual).sum())):
+        return ()
+    row = size.argmax()
+    return (
+        f"Found {count(wild, 'error')} far beyond all others, as in row {positions[row] + 1:,} "
+        f"(truth {number(outcome.truth[row])}, prediction {number(outcome.prediction[row])}). "
+        "Means include such rows. If the value is a placeholder, empty that cell.",
+    )
 
 
 def score_classification(

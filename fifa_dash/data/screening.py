@@ -1,35 +1,55 @@
 """Decide which of the offered columns can serve as inputs, and say why the others cannot."""
 
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from fifa_dash.arrays import Floats
 from fifa_dash.data.cells import without_gap_words
+from fifa_dash.data.leaks import find_leaks
+from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.roles import Roles
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count, names
 
 
-def screen(table: pd.DataFrame, roles: Roles) -> tuple[Roles, Columns, list[str]]:
-    """Code the inputs and the context. Dates are compared, but no group is formed from them."""
+@dataclass(frozen=True)
+class Screened:
+    roles: Roles
+    columns: Columns
+    notes: list[str]
+    #: For the user to answer, about inputs that may not be known at prediction time.
+    questions: list[str]
+
+
+def screen(table: pd.DataFrame, roles: Roles, outcome: Outcome, *, chosen: bool) -> Screened:
+    """Code the inputs and the context. Inputs that were `chosen` stay, even if they leak."""
     offered = [*roles.inputs, *roles.context]
     columns = Columns.encode((Variable.of(name, table[name]) for name in offered), table)
+    leaks = find_leaks(
+        Columns(columns.variables[: len(roles.inputs)], columns.values[: len(roles.inputs)]),
+        outcome,
+    )
     unfit: dict[str, list[str]] = defaultdict(list)
     inputs: list[str] = []
     context: list[str] = []
     notes = []
     for variable, values in zip(columns.variables, columns.values, strict=True):
-        if reason := _unfit(variable, values):
+        leak = None if chosen else leaks.copies.get(variable.name)
+        if reason := _unfit(variable, values) or (
+            leak and f"it is {leak}, which gives the answer away"
+        ):
             unfit[reason].append(variable.name)
             continue
         is_input = variable.name not in roles.context and variable.kind != "date"
         (inputs if is_input else context).append(variable.name)
         notes += _unreadable(table[variable.name], variable, values)
     notes += [f"Left out {names(left)}: {reason}." for reason, left in unfit.items()]
+    if dates := [name for name in context if name not in roles.context]:
+        notes.append(f"Took {names(dates)} as context: dates form no groups.")
     if not inputs:
         raise InputError(
             " ".join(["The table has no usable input.", *notes])
@@ -38,7 +58,16 @@ def screen(table: pd.DataFrame, roles: Roles) -> tuple[Roles, Columns, list[str]
     if (kept := inputs + context) != offered:
         places = [columns.places[name] for name in kept]
         columns = Columns(tuple(columns.variables[p] for p in places), columns.values[places])
-    return replace(roles, inputs=tuple(inputs), context=tuple(context)), columns, notes
+    doubts = dict.fromkeys(leaks.suspects, "predicts the error suspiciously well")
+    doubts |= {name: f"looks like {what}" for name, what in leaks.copies.items()}
+    questions = [
+        f"Is {name!r} known at prediction time? It {doubt}. If it was recorded after the outcome, "
+        "make it context (context=, --context)."
+        for name, doubt in doubts.items()
+        if name in inputs
+    ]
+    roles = replace(roles, inputs=tuple(inputs), context=tuple(context))
+    return Screened(roles, columns, notes, questions)
 
 
 def _unfit(variable: Variable, values: Floats) -> str | None:

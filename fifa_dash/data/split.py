@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 
@@ -25,10 +25,30 @@ class Split:
     order: Ints
     #: Rows with the same number repeat one case, and stand on the same side.
     cases: Ints
+    #: Which of the equal parts each row lies in, if the held-out rows are one such part.
+    parts: Ints | None = None
 
     @cached_property
     def search(self) -> Mask:
         return ~self.held_out
+
+    @cached_property
+    def case_count(self) -> int:
+        return int(self.cases.max()) + 1
+
+    @property
+    def block(self) -> int:
+        """About the rows in one block, and no fewer than it takes to see errors linger."""
+        return min(max(len(self.order) // BLOCKS, 30), len(self.order) // 4)
+
+    def other_turns(self) -> list[Split]:
+        """The splits that hold out each of the other parts."""
+        if self.parts is None:
+            return []
+        return [
+            replace(self, held_out=self.parts == part)
+            for part in np.unique(self.parts[self.search])
+        ]
 
 
 def split_rows(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Split:
@@ -43,7 +63,8 @@ def split_rows(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Sp
     blocks = min(BLOCKS, rank.max() + 1)
     block = rank * blocks // (rank.max() + 1)
     held_out = np.floor((block + 1) * holdout) > np.floor(block * holdout)
-    return Split(held_out, order, cases)
+    turns = next((turns for turns in (2, 3, 4, 5) if np.isclose(turns * holdout, 1)), None)
+    return Split(held_out, order, cases, block % turns if turns else None)
 
 
 def _order(dataset: Dataset, rng: np.random.Generator) -> Ints:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
@@ -75,7 +75,8 @@ class Variable:
         if self.kind == "category":
             return self.categories[int(value)]
         if self.kind == "date":
-            return f"{datetime.fromtimestamp(value, UTC):%Y-%m-%d}"
+            moment = datetime(1970, 1, 1) + timedelta(seconds=value)
+            return f"{moment:%Y-%m-%d %H:%M}" if digits > 6 else f"{moment:%Y-%m-%d}"
         return phrasing.number(value, digits)
 
 
@@ -134,7 +135,12 @@ def _natural_order(key: str) -> tuple[int, str]:
 
 
 def _hashable(column: pd.Series) -> pd.Series:
-    return column.astype("str") if types.is_object_dtype(column) else column
+    """Cells of mixed or unknown types may hold lists."""
+    is_plain = not types.is_object_dtype(column) or types.infer_dtype(column) in {
+        "string",
+        "boolean",
+    }
+    return column if is_plain else column.astype("str")
 
 
 def _holds_numbers(column: pd.Series) -> bool:

@@ -14,12 +14,14 @@ from fifa_dash.figures import theme
 def distribution_figure(shown: Distribution, names: tuple[str, str]) -> go.Figure:
     """Bars are shares of each side's rows, so sides of any size can be compared."""
     has_gaps, upright = bool(shown.gaps.any()), shown.edges is not None
+    sides = [
+        f"{theme.as_text(name)} ({phrasing.count(size, 'row')})"
+        for name, size in zip(names, shown.sizes, strict=True)
+    ]
     bars = []
     for side, colour, opacity in ((1, theme.REST, 1.0), (0, theme.SELECTION, 0.72)):
         style = {
-            "name": f"{theme.as_text(names[side])} ({phrasing.count(shown.sizes[side], 'row')})",
-            "legendgroup": str(side),
-            "legendrank": side,
+            "name": sides[side],
             "marker": {"color": colour, "opacity": opacity},
             "textposition": "none",
             "hovertemplate": "%{text}<extra></extra>",
@@ -38,15 +40,18 @@ def distribution_figure(shown: Distribution, names: tuple[str, str]) -> go.Figur
         if has_gaps:
             axes["xaxis2"] = theme.axis(domain=[0.92, 1], anchor="y", showgrid=False)
     else:
-        labels = [theme.as_text(label, 22) for label in _labels(shown)]
+        labels = [theme.as_text(label, 24) for label in _labels(shown)]
         ticks = {"tickvals": list(range(len(labels))), "ticktext": labels, "ticklabelstandoff": 6}
         axes = {"xaxis": shares, "yaxis": theme.axis(**ticks, autorange="reversed", showgrid=False)}
-    return go.Figure([go.Bar(bar) for bar in bars], theme.layout(barmode="overlay", **axes))
+    key = theme.key(dict(zip((theme.SELECTION, theme.REST), sides, strict=True)))
+    return go.Figure([go.Bar(bar) for bar in bars], theme.layout(barmode="overlay", **key, **axes))
 
 
 def trim_note(shown: Distribution) -> str:
     if shown.edges is None:
         return "Bars are shares of each side's rows."
+    if not shown.trimmed:
+        return f"The extreme {TRIM:.1%} would be trimmed; here that is no value."
     left_out = phrasing.count(shown.trimmed, "value")
     return f"The extreme {TRIM:.1%} of each side is trimmed: {left_out} not shown."
 
@@ -62,7 +67,7 @@ def _histogram(shown: Distribution, side: int) -> list[dict[str, Any]]:
     bars = [{"x": centres, "y": shares, "text": text, "width": width}]
     if shown.gaps.any():
         shares, text = _heights(shown.gaps[[side]], shown.sizes[side], ["gaps"])
-        bars.append({"x": ["gaps"], "y": shares, "text": text, "xaxis": "x2", "showlegend": False})
+        bars.append({"x": ["gaps"], "y": shares, "text": text, "xaxis": "x2"})
     return bars
 
 

@@ -19,7 +19,7 @@ MOST_OUTLINES = 6
 @dataclass(frozen=True)
 class Drawing:
     positions: list[dict[str, float]]
-    #: Each node's diameter and, on one node per region, the region's number.
+    #: Each node's diameter, plain and selected. One node per region has the region's number.
     nodes: list[dict[str, Any]]
     #: An SVG in the same pixels.
     outlines: str
@@ -29,7 +29,10 @@ def draw(layout: Layout, regions: Sequence[Ints]) -> Drawing:
     unit = min(LARGEST_UNIT, SIDE / (np.ptp(layout.centres, axis=0).max() + 1))
     radii = np.maximum(layout.radii * unit, 2.5)
     centres = (layout.centres - layout.centres.min(axis=0)) * unit + radii.max() + 2 * PADDING
-    nodes: list[dict[str, Any]] = [{"diameter": round(2 * radius, 1)} for radius in radii.tolist()]
+    nodes: list[dict[str, Any]] = [
+        {"diameter": round(2 * radius, 1), "ringed": round(2 * radius + 2, 1)}
+        for radius in radii.tolist()
+    ]
     regions = regions[:MOST_OUTLINES]
     for number, region in enumerate(regions, 1):
         from_the_top = region[np.argsort(centres[region, 1])]

@@ -29,11 +29,26 @@ def layout(**settings: Any) -> dict[str, Any]:
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
         "hoverlabel": {"font": {"family": FONT}},
         "dragmode": False,
         **settings,
     }
+
+
+def key(entries: dict[str, str]) -> dict[str, Any]:
+    """A legend in one line. Plotly's own wraps where long labels narrow the plot."""
+    text = "   ".join(
+        f'<span style="color:{colour}">■</span> {name}' for colour, name in entries.items()
+    )
+    title = {
+        "text": text,
+        "x": 0,
+        "y": 1,
+        "yanchor": "top",
+        "pad": {"t": 8},
+        "font": {"size": 11.5},
+    }
+    return {"title": title, "showlegend": False, "margin": {"l": 8, "r": 8, "t": 28, "b": 8}}
 
 
 def axis(**settings: Any) -> dict[str, Any]:
@@ -59,4 +74,6 @@ def shades(scale: tuple[str, ...], places: Floats) -> list[str]:
 
 def as_text(text: str, longest: int = 60) -> str:
     """Plotly reads tags in its labels, so the user's text is escaped."""
-    return html.escape(text if len(text) <= longest else text[: longest - 1] + "…", quote=False)
+    if len(text) > longest:  # Names that start alike tend to differ at the end.
+        text = f"{text[: longest // 2]}…{text[-(longest // 2) :]}"
+    return html.escape(text, quote=False)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from fifa_dash.arrays import Floats, Ints, Mask, mask_of
-from fifa_dash.groups.bins import BINS, GAP, Bins, histograms
+from fifa_dash.data.bins import BINS, GAP, Bins, histograms
 from fifa_dash.groups.target import Target
 
 #: A rule has at most this many conditions. A column's two bounds make one.
@@ -35,12 +35,23 @@ class Box:
     #: The gain, less the cost of the cuts.
     merit: float
 
+    @property
+    def cost(self) -> float:
+        return sum(cut.cost for cut in self.cuts)
 
-def fit_box(bins: Bins, target: Target, columns: Ints, start: Sequence[Cut] = ()) -> Box:
+
+def fit_box(
+    bins: Bins,
+    target: Target,
+    columns: Ints,
+    start: Sequence[Cut] = (),
+    rounds: int = 6,
+    most: int = MOST_COLUMNS,
+) -> Box:
     """Replace, drop and add one cut at a time, for as long as that pays."""
-    search = _Search(bins, target, columns)
+    search = _Search(bins, target, columns, most)
     box = search.box(start)
-    for _ in range(8):
+    for _ in range(rounds):
         before = box.merit
         for cut in box.cuts:
             others = search.box([each for each in box.cuts if each is not cut])
@@ -66,8 +77,8 @@ def telling_columns(bins: Bins, target: Target, most: int) -> Ints:
 
 
 class _Search:
-    def __init__(self, bins: Bins, target: Target, columns: Ints) -> None:
-        self.target, self.columns, self.bins = target, columns, bins
+    def __init__(self, bins: Bins, target: Target, columns: Ints, most: int = MOST_COLUMNS) -> None:
+        self.target, self.columns, self.bins, self.most = target, columns, bins, most
         self.codes = bins.codes[:, columns][target.rows]
         self.cost = float(np.log(15 * bins.codes.shape[1]))
         ordered = np.flatnonzero(bins.ordered[columns])
@@ -89,7 +100,7 @@ class _Search:
         """The box with the best further cut, or as it is if no cut wins anything."""
         owners, orders, merits = self.score_cuts(box.inside)
         used = {cut.column for cut in box.cuts}
-        if len(used) >= MOST_COLUMNS:
+        if len(used) >= self.most:
             merits[~np.isin(self.columns[owners], list(used))] = -np.inf
         if not np.isfinite(merits).any():
             return box

@@ -12,14 +12,14 @@ from fifa_dash.mapper.graph import Graph
 FEWEST_ROWS = 15
 
 
-def communities(graph: Graph, error: Floats, resolution: float = 2.0) -> list[Ints]:
+def communities(graph: Graph, error: Floats, resolution: float) -> list[Ints]:
     """The search rows of each Louvain community that has enough of them."""
-    level = graph.means(error)
+    level = graph.levels(error)
     links = graph.shared.tocoo()
     one, other = links.coords
     sizes = graph.shared.diagonal()
     overlap = links.data / np.sqrt(sizes[one] * sizes[other])
-    alike = np.exp(-(((level[one] - level[other]) / (error[graph.search].std() or 1)) ** 2))
+    alike = np.exp(-((level[one] - level[other]) ** 2))
     # A trace of weight on the diagonal gives Louvain something to hold in a graph with no edges.
     weights = sparse.csr_matrix((np.where(one == other, 0, overlap * alike) + 1e-6, (one, other)))
     labels = Louvain(resolution, return_probs=False, return_aggregate=False).fit_predict(weights)

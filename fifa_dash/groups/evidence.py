@@ -1,86 +1,70 @@
 """Test whether a signal is higher inside a group, when rows are skewed and not independent."""
 
 import numpy as np
-from scipy import fft, optimize, special
+from scipy import special
 
 from fifa_dash.arrays import Floats, Mask
-from fifa_dash.data.split import Split
+from fifa_dash.groups.lingering import Dependence, contrast
+
+#: The z-score that a search finds in pure noise. Where errors linger across the edges of the
+#: held-out blocks, those rows inherit a part of it.
+SEARCH_LUCK = 2.5
+#: When each part is held out in turn, the searches share most of their rows, and luck in one is
+#: luck in the others. For two parts that judge each other, that doubles the variance.
+SHARED_LUCK = 2.0
 
 
-def chance_of_excess(signal: Floats, inside: Mask, inflation: float) -> float:
-    """The one-sided p-value for the mean of `signal[inside]`, against drawing rows at random.
+def chance(
+    signal: Floats, inside: Mask, pool: Mask, dependence: Dependence, *, rotated: bool = False
+) -> float:
+    """The one-sided p-value for the excess of `signal` inside, on the held-out rows of `pool`."""
+    split = dependence.split
+    judged = pool & split.held_out
+    if not (judged & inside).any() or not (judged & ~inside).any():
+        return 1.0
+    weights = contrast(inside, judged)
+    inflation = dependence.inflation(weights)
+    lingering = max(1 - 1 / inflation, 1e-3)
+    if rotated:
+        inflation, inherited = inflation * SHARED_LUCK, lingering
+    else:
+        inherited = dependence.correlation(weights, contrast(inside, pool & split.search))
+    score = excess_score(signal[judged], inside[judged], inflation) - SEARCH_LUCK * inherited
+    # The part of the variance that comes from lingering is itself an estimate.
+    return float(special.stdtr(dependence.stretches / lingering**2, -score))
+
+
+def excess_score(signal: Floats, inside: Mask, inflation: float) -> float:
+    """The z-score for the mean of `signal[inside]`, against drawing rows at random.
 
     A normal approximation would be far too hopeful about two rare errors in a small group, so
     this is the likelihood ratio under exponential tilting, with a correction for continuity.
     """
     values, counts = np.unique(signal, return_counts=True)
     size, total = int(inside.sum()), float(signal @ inside)
-    if len(values) < 2 or not 0 < size < len(signal):
-        return 1.0
-    total -= np.diff(values).min() / 2 * inflation
+    if len(values) < 2:
+        return 0.0
+    total -= np.diff(values).min() / 2
     if total / size <= signal.mean():
-        return 1.0
-    sides = [(size, total), (len(signal) - size, signal.sum() - total)]
+        return 0.0
+    sides = [(size, total), (len(signal) - size, float(signal.sum()) - total)]
     ratio = sum(rows * _rate(values, counts / len(signal), part / rows) for rows, part in sides)
-    return float(special.ndtr(-np.sqrt(2 * max(ratio, 0) / inflation)))
-
-
-def variance_inflation(
-    signal: Floats, inside: Mask, pool: Mask, judged: Mask, split: Split
-) -> float:
-    """How many times the variance of the group's excess exceeds that of independent rows.
-
-    It grows where the signal lingers from row to row and the group comes in runs, or where
-    cases repeat. Both are measured on what the group leaves unexplained in all of `pool`, so
-    that a real effect does not count against itself.
-    """
-    residual = np.zeros(len(signal))
-    for side in (pool & inside, pool & ~inside):
-        residual[side] = signal[side] - signal[side].mean()
-    contrast = np.where(judged, inside - inside[judged].mean(), 0)
-    if not residual.any() or not contrast.any():
-        return 1.0
-    variance = residual @ residual / pool.sum()
-    lingering = _lingering(residual[split.order], contrast[split.order], pool[split.order])
-    repeats = _repeats(residual, contrast, pool, split)
-    return 1 + (max(lingering, 0) + max(repeats, 0)) / (variance * (contrast @ contrast))
+    return float(np.sqrt(2 * max(ratio, 0) / inflation))
 
 
 def _rate(values: Floats, shares: Floats, mean: float) -> float:
     """Cramér's rate function: how fast the chance of this mean falls with each further row."""
-    centre = shares @ values
-    scaled = (values - mean) / np.sqrt(shares @ (values - centre) ** 2)
-    log_shares = np.log(shares)
-
-    def log_moment(tilt: float) -> float:
-        terms = tilt * scaled + log_shares
-        return float(terms.max() + np.log(np.exp(terms - terms.max()).sum()))
-
-    bounds = (0, 60) if mean > centre else (-60, 0)
-    return -optimize.minimize_scalar(log_moment, bounds=bounds, options={"xatol": 1e-3}).fun
-
-
-def _lingering(residual: Floats, contrast: Floats, pool: Mask) -> float:
-    """The covariance between the contrast's rows, up to the lag where the memory has faded."""
-    memory = _lagged_products(residual) / np.maximum(_lagged_products(pool.astype(float)), 30)
-    # A daily cycle dips below zero and returns, so fading is judged over a stretch of lags.
-    running = np.cumsum(memory)
-    lags = np.arange(len(memory) // 2)
-    faded = running[2 * lags + 1] <= running[lags]
-    reach = 2 * int(faded.argmax()) + 1 if faded.any() else len(memory)
-    return float(2 * memory[:reach] @ _lagged_products(contrast)[:reach])
-
-
-def _lagged_products(values: Floats) -> Floats:
-    """The sum of products of values 1, 2, 3... rows apart, up to a quarter of the length."""
-    size = fft.next_fast_len(len(values) * 5 // 4 + 2, real=True)
-    return fft.irfft(np.abs(fft.rfft(values, size)) ** 2, size)[1 : len(values) // 4 + 1]
-
-
-def _repeats(residual: Floats, contrast: Floats, pool: Mask, split: Split) -> float:
-    def pair_products(values: Floats) -> float:
-        sums = np.bincount(split.cases, values)
-        return float(sums @ sums - values @ values)
-
-    pairs = pair_products(pool.astype(float))
-    return pair_products(residual) / pairs * pair_products(contrast) if pairs else 0.0
+    scaled = (values - mean) / np.sqrt(shares @ (values - shares @ values) ** 2)
+    tilt, rate = 0.0, 0.0
+    # Newton's method on a convex function. Any tilt gives a lower bound, so stopping early is safe.
+    for _ in range(25):
+        top = (tilt * scaled).max()
+        weights = shares * np.exp(tilt * scaled - top)
+        total = weights.sum()
+        rate = max(rate, -float(top + np.log(total)))
+        slope = weights @ scaled / total
+        step = slope / (weights @ scaled**2 / total - slope**2 + 1e-12)
+        if abs(slope * step) < 1e-8:
+            break
+        tilt -= np.clip(step, -(1 + abs(tilt)) / 2, (1 + abs(tilt)) / 2)
+    return rate

@@ -1,4 +1,4 @@
-"""Put a group into words."""
+"""The closest short rule for a group, and how well it fits."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Mask
+from fifa_dash.groups.boxes import MOST_COLUMNS
 from fifa_dash.groups.fitting import Fitter
-from fifa_dash.groups.shapes import Among, Condition, Range, Shape
-
-NO_RULE = "no short rule describes these rows"
+from fifa_dash.groups.shapes import Recogniser, Shape
+from fifa_dash.groups.target import Target
 
 
 @dataclass(frozen=True)
@@ -34,61 +34,38 @@ class Match:
         if self.overlap == 1:
             return "It picks exactly these rows."
         recall, precision = phrasing.percent(self.recall), phrasing.percent(self.precision)
-        return f"It picks {recall} of these rows, and they make up {precision} of all it picks."
+        return f"It picks {recall} of these rows; they are {precision} of all it picks."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rule:
-    """At most four conditions, and how well they fit the group."""
+    """One box or either of two, with at most four conditions in all."""
 
-    conditions: tuple[Condition, ...]
+    boxes: tuple[Shape, ...]
+    picked: Mask
     fit: Match
 
-    def __str__(self) -> str:
-        return " and ".join(map(self._words, self.conditions)) or NO_RULE
 
-    def _words(self, condition: Condition) -> str:
-        name = condition.variable.name
-        words = _range_words(condition) if isinstance(condition, Range) else _among_words(condition)
-        if words is None:
-            return f"{name} is {'missing' if condition.gaps else 'present'}"
-        if condition.gaps:
-            return f"({words} or missing)" if len(self.conditions) > 1 else f"{words} or missing"
-        return words
+def closest_rule(recogniser: Recogniser | None, members: Mask, fitter: Fitter) -> Rule:
+    """The recogniser's own conditions, unless it is no short box or another fits clearly better."""
 
+    def rule(*boxes: Shape | None) -> Rule:
+        kept, picked = tuple(box for box in boxes if box), np.zeros_like(members)
+        for box in kept:
+            picked |= box.contains(fitter.inputs)
+        return Rule(kept, picked, Match.of(picked, members))
 
-def closest_rule(shape: Shape | None, members: Mask, fitter: Fitter) -> Rule:
-    """The shape's own conditions where it is a box that fits; else the box that fits best."""
+    def box_around(pool: Mask, most: int) -> Shape | None:
+        fit = fitter.box(Target.of(members, pool), most)
+        return fit.shape if fit and fit.merit > 0 else None
 
-    def rule(box: Shape) -> Rule:
-        picked = box.contains(fitter.inputs) & bool(box.conditions)
-        return Rule(box.conditions, Match.of(picked, members))
-
-    own = rule(shape if shape and not shape.surface else Shape())
-    if own.fit.overlap >= 0.9:
-        return own
-    fitted = rule(fitter.box_around(members, fitter.search))
-    return fitted if fitted.fit.overlap > own.fit.overlap + 0.05 else own
-
-
-def _range_words(condition: Range) -> str | None:
-    name, equal = condition.variable.name, "=" if condition.closed else ""
-    has_low, has_high = np.isfinite([condition.low, condition.high])
-    if has_low and has_high:
-        return (
-            f"{phrasing.exact(condition.low)} <{equal} {name} <= {phrasing.exact(condition.high)}"
-        )
-    if has_low:
-        return f"{name} >{equal} {phrasing.exact(condition.low)}"
-    return f"{name} <= {phrasing.exact(condition.high)}" if has_high else None
-
-
-def _among_words(condition: Among) -> str | None:
-    variable = condition.variable
-    if not condition.values:
-        return None
-    if variable.kind == "category":
-        values = [f"'{variable.show(value)}'" for value in condition.values]
-    else:
-        values = [phrasing.exact(value, commas=False) for value in condition.values]
-    return f"{variable.name} is {'not ' * condition.negated}{phrasing.listing(values, 'or')}"
+    shape = recogniser.shape if recogniser else None
+    is_short = shape and not shape.surfaces and len(shape.conditions) <= MOST_COLUMNS
+    best = rule(shape if is_short else None)
+    if best.fit.overlap < 0.9:
+        fitted = rule(box_around(fitter.search, MOST_COLUMNS))
+        best = fitted if fitted.fit.overlap > best.fit.overlap + 0.05 else best
+    if best.fit.recall < 0.7 and (one := box_around(fitter.search, MOST_COLUMNS // 2)):
+        both = rule(one, box_around(fitter.search & ~rule(one).picked, MOST_COLUMNS // 2))
+        best = both if both.fit.overlap > best.fit.overlap + 0.15 else best
+    return best

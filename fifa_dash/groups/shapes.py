@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,43 +53,60 @@ class Axis:
     stand_in: float
 
     def of(self, values: Floats) -> Floats:
-        return (np.where(np.isnan(values), self.stand_in, values) - self.centre) / self.scale
+        filled = np.where(np.isnan(values), self.stand_in, values)
+        return np.clip((filled - self.centre) / self.scale, -1e3, 1e3)
 
 
 @dataclass(frozen=True)
 class Surface:
-    """One side of a plane or a quadric: `bias + linear . x + square . x ** 2 > 0`."""
+    """One side of a plane or a quadric: where a weighted sum of terms is above 0."""
 
-    axes: tuple[Axis, ...]
-    bias: float
-    linear: tuple[float, ...]
-    square: tuple[float, ...]
+    #: Each term is the product of no, one or two axes.
+    terms: tuple[tuple[Axis, ...], ...]
+    weights: tuple[float, ...]
+
+    @property
+    def axes(self) -> list[Axis]:
+        return list(dict.fromkeys(axis for term in self.terms for axis in term))
 
     def contains(self, inputs: Columns) -> Mask:
-        score = np.full(inputs.size, self.bias)
-        for axis, linear, square in zip(self.axes, self.linear, self.square, strict=True):
-            values = axis.of(inputs[axis.variable.name])
-            score += values * (linear + square * values)
+        values = {axis: axis.of(inputs[axis.variable.name]) for axis in self.axes}
+        score = np.zeros(inputs.size)
+        for term, weight in zip(self.terms, self.weights, strict=True):
+            score += math.prod((values[axis] for axis in term), start=weight)
         return score > 0
 
 
 @dataclass(frozen=True)
 class Shape:
-    """The rows that meet every condition and, if there is a surface, lie on its inner side."""
+    """The rows that meet every condition and lie on the inner side of every surface."""
 
     conditions: tuple[Condition, ...] = ()
-    surface: Surface | None = None
+    surfaces: tuple[Surface, ...] = ()
 
     @property
     def variables(self) -> list[Variable]:
-        axes = self.surface.axes if self.surface else ()
-        return [c.variable for c in self.conditions] + [axis.variable for axis in axes]
+        axes = [axis for surface in self.surfaces for axis in surface.axes]
+        return [part.variable for part in self.conditions] + [axis.variable for axis in axes]
 
     def contains(self, inputs: Columns) -> Mask:
-        inside = self.surface.contains(inputs) if self.surface else np.ones(inputs.size, bool)
+        inside = np.ones(inputs.size, bool)
         for condition in self.conditions:
             inside &= condition.holds(inputs[condition.variable.name])
+        for surface in self.surfaces:
+            inside &= surface.contains(inputs)
         return inside
+
+    def __and__(self, other: Shape) -> Shape:
+        conditions = list(self.conditions)
+        for new in other.conditions:
+            for place, old in enumerate(conditions):
+                if old.variable == new.variable and (both := _joined(old, new)):
+                    conditions[place] = both
+                    break
+            else:
+                conditions.append(new)
+        return Shape(tuple(conditions), self.surfaces + other.surfaces)
 
 
 @dataclass(frozen=True)
@@ -108,3 +126,17 @@ class Recogniser:
         for shape in self.outside:
             inside &= ~shape.contains(inputs)
         return inside
+
+
+def _joined(one: Condition, other: Condition) -> Condition | None:
+    """Two conditions on a column as one, where one can say it."""
+    gaps = one.gaps and other.gaps
+    for listed, second in ((one, other), (other, one)):
+        if isinstance(listed, Among) and not listed.negated:
+            values = np.array(listed.values)
+            return Among(one.variable, tuple(values[second.holds(values)].tolist()), gaps=gaps)
+    if isinstance(one, Among) and isinstance(other, Among):
+        return Among(one.variable, tuple(sorted({*one.values, *other.values})), True, gaps)
+    if isinstance(one, Range) and isinstance(other, Range):
+        return replace(one, low=max(one.low, other.low), high=min(one.high, other.high), gaps=gaps)
+    return None

@@ -1,163 +1,170 @@
-"""Fit a plane or a quadric in a few numeric columns, as a logistic gate between two levels."""
+"""Fit a sparse plane or quadric, by adding and dropping the terms of a gate."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from fifa_dash.arrays import Floats, Mask
-from fifa_dash.groups.shapes import Axis, Surface
+from fifa_dash.groups.gates import RIDGE, Gate
 
-MOST_AXES = 6
-RIDGE = 0.01
-#: Beyond this score the gate is shut or open, and a row no longer pulls on it.
-REACH = 9.0
-
-
-@dataclass(frozen=True, eq=False)
-class _Gate:
-    weights: Floats
-    #: The signal's level outside and inside.
-    levels: tuple[float, float]
-    score: Floats
-    likelihood: float
+#: The axes that are multiplied: none for the constant, one, or two.
+Term = tuple[int, ...]
+MOST_AXES = 8
+#: The log-likelihood that a term must win.
+COSTS = {"constant": 2.0, "linear": 1.5, "square": 2.0, "product": 3.5}
 
 
 @dataclass(frozen=True, eq=False)
 class SurfaceSearch:
-    """`points[j]` holds `axes[j]` for each row, and `signal` is what the gate should follow."""
+    """`points` is axes by rows, and `signal` is what the gate should follow."""
 
-    axes: list[Axis]
     points: Floats
     signal: Floats
     dispersion: float
-    degree: int
-    #: The log-likelihood that a further axis must win.
-    cost: float
+    #: What each axis pays for the choice of its column, and for making the shape harder to read.
+    choice: float
+    toll: float
 
-    def fit(self, chosen: list[int], start: Mask) -> Surface:
-        """Begin with the gate that best repeats `start`; then add and drop axes while it pays."""
-        design = self._design(chosen)
-        gate = _climb(design, start.astype(float), 1.0, _first_weights(design, start), steps=5)
-        gate = _climb(design, self.signal, self.dispersion, gate.weights / 2)
+    def convex(self, axes: list[int], start: Mask) -> dict[Term, float]:
+        """The weight of each term. A plane and a bowl climb to different peaks, so both start."""
+        plane: list[Term] = [(), *((axis,) for axis in axes)]
+        # Two axes that move together within the start, as in a diagonal band, need their product.
+        tilted = [
+            (one, other)
+            for one, other in combinations(sorted(axes), 2)
+            if abs(self.points[one, start] @ self.points[other, start]) > 0.8 * start.sum()
+        ]
+        starts = (plane, [*plane, *((axis, axis) for axis in axes), *tilted[:1]])
+        ends = (self._stepwise(self._repeating(terms, start)) for terms in starts)
+        terms, gate = max(ends, key=lambda end: end[1].likelihood - self.cost(end[0]))
+        return dict(zip(terms, gate.weights.tolist(), strict=True))
+
+    def saddle(self, start: Mask) -> dict[Term, float]:
+        first = self._repeating([(), (0,), (1,), (0, 1)], start)
+        gate = Gate(
+            self._design(list(first)), self.signal, self.dispersion, np.array([*first.values()])
+        )
+        return dict(zip(first, gate.climbed().weights.tolist(), strict=True))
+
+    def _repeating(self, terms: list[Term], start: Mask) -> dict[Term, float]:
+        """A gate around `start`, left soft so that rows further off can still pull on it."""
+        design = self._design(terms)
+        gate = Gate(design, start.astype(float), 1.0, _discriminant(design, start)).climbed(4)
+        return dict(zip(terms, gate.weights / 2, strict=True))
+
+    def _stepwise(self, first: dict[Term, float]) -> tuple[list[Term], Gate]:
+        terms, gate = self._fitted(first)
         for _ in range(2 * MOST_AXES):
-            changes = (self._with_next_axis, self._without_weakest_axis)
-            if not (
-                better := next(filter(None, (change(chosen, gate) for change in changes)), None)
-            ):
+            changes = (change(terms, gate) for change in (self._extended, self._pruned))
+            trials = (self._fitted(weights) for weights in changes if weights)
+            merit = gate.likelihood - self.cost(terms)
+            better = next((t for t in trials if t[1].likelihood - self.cost(t[0]) > merit), None)
+            if better is None:
                 break
-            chosen, gate = better
-        terms = gate.weights[1:].reshape(len(chosen), self.degree)
-        square = terms[:, 1] if self.degree == 2 else np.zeros(len(chosen))
-        axes = tuple(self.axes[axis] for axis in chosen)
-        return Surface(
-            axes, float(gate.weights[0]), tuple(terms[:, 0].tolist()), tuple(square.tolist())
+            terms, gate = better
+        return terms, gate
+
+    def cost(self, terms: list[Term]) -> float:
+        axes, bends = (sum(len(term) == length for term in terms) for length in (1, 2))
+        return (
+            sum(COSTS[_name(t)] for t in terms)
+            + axes * self.choice
+            + (axes + bends / 2) * self.toll
         )
 
-    def _design(self, chosen: list[int]) -> Floats:
-        terms = [
-            self.points[axis] ** (power + 1) for axis in chosen for power in range(self.degree)
-        ]
-        return np.array([np.ones(len(self.signal)), *terms])
+    def _design(self, terms: list[Term]) -> Floats:
+        ones = np.ones(len(self.signal))
+        return np.array([math.prod((self.points[axis] for axis in t), start=ones) for t in terms])
 
-    def _with_next_axis(self, chosen: list[int], gate: _Gate) -> tuple[list[int], _Gate] | None:
-        """Try the axis with the highest score statistic."""
-        others = [axis for axis in range(len(self.axes)) if axis not in chosen]
-        if not others or len(chosen) >= MOST_AXES:
-            return None
-        rows, pull, firmness = _slopes(gate, self.signal, self.dispersion)
-        design, offered = self._design(chosen)[:, rows], self.points[:, rows][others]
-        terms = np.concatenate([offered ** (power + 1) for power in range(self.degree)])
-        weighted = design * firmness
-        terms -= np.linalg.solve(_information(design, weighted), weighted @ terms.T).T @ design
-        promise = (terms @ pull) ** 2 / (2 * (terms**2 @ firmness + RIDGE))
-        promise = promise.reshape(self.degree, -1).sum(axis=0)
-        if promise.max() < self.cost / 2:
-            return None
-        longer = [*chosen, others[promise.argmax()]]
-        weights = np.append(gate.weights, np.zeros(self.degree))
-        trial = _climb(self._design(longer), self.signal, self.dispersion, weights)
-        return (longer, trial) if trial.likelihood > gate.likelihood + self.cost else None
+    def _fitted(self, weights: dict[Term, float]) -> tuple[list[Term], Gate]:
+        """Terms that bend the surface outwards are dropped: it could then enclose two regions."""
+        terms, first = list(weights), np.array(list(weights.values()))
+        gate = Gate(self._design(terms), self.signal, self.dispersion, first).climbed()
+        if bent := _outward_terms(dict(zip(terms, gate.weights, strict=True))):
+            return self._fitted({term: weights[term] for term in terms if term not in bent})
+        return terms, gate
 
-    def _without_weakest_axis(
-        self, chosen: list[int], gate: _Gate
-    ) -> tuple[list[int], _Gate] | None:
-        """Try without the axis with the lowest Wald statistic."""
-        if len(chosen) < 2:
+    def _extended(self, terms: list[Term], gate: Gate) -> dict[Term, float] | None:
+        """With the axis, square or product whose score statistic best repays its cost."""
+        used = sorted(term[0] for term in terms if len(term) == 1)
+        curved = [axis for axis in used if (axis, axis) in terms]
+        pairs = [pair for pair in combinations(curved, 2) if pair not in terms]
+        near = self.points.take(gate.near, axis=1)
+        offered = np.vstack([near, near**2, *(near[one] * near[other] for one, other in pairs)])
+        shared = (gate.near_design * gate.firmness) @ offered.T
+        explained = np.linalg.solve(gate.information, shared)
+        slopes = offered @ gate.pull - explained.T @ (gate.near_design @ gate.pull)
+        unexplained = offered**2 @ gate.firmness - (shared * explained).sum(axis=0)
+        promise = (slopes**2 / (2 * (np.maximum(unexplained, 0) + RIDGE))).tolist()
+        options: dict[tuple[Term, ...], float] = {
+            (pair,): won for pair, won in zip(pairs, promise[2 * len(near) :], strict=True)
+        }
+        for axis in range(len(near)):
+            linear, square = promise[axis], promise[len(near) + axis]
+            square *= slopes[len(near) + axis] < 0
+            if axis in used and (axis, axis) not in terms:
+                options[((axis, axis),)] = square
+            elif axis not in used and len(used) < MOST_AXES:
+                options[((axis,),)] = linear
+                options[(axis,), (axis, axis)] = linear + square
+        # A blurred gate understates what a term can win, so half of the cost is enough to try it.
+        worth = {new: won - self.cost(list(new)) / 2 for new, won in options.items()}
+        if max(worth.values(), default=0) <= 0:
             return None
-        rows, _, firmness = _slopes(gate, self.signal, self.dispersion)
-        design = self._design(chosen)[:, rows]
-        covariance = np.linalg.inv(_information(design, design * firmness))
-        blocks = 1 + np.arange(len(chosen) * self.degree).reshape(len(chosen), self.degree)
-        steps = [np.linalg.solve(covariance[np.ix_(b, b)], gate.weights[b]) for b in blocks]
-        worth = [gate.weights[block] @ step / 2 for block, step in zip(blocks, steps, strict=True)]
-        weakest = int(np.argmin(worth))
-        if worth[weakest] > self.cost:
-            return None
-        shorter = chosen[:weakest] + chosen[weakest + 1 :]
-        weights = gate.weights - covariance[:, blocks[weakest]] @ steps[weakest]
-        weights = np.delete(weights, blocks[weakest])
-        trial = _climb(self._design(shorter), self.signal, self.dispersion, weights)
-        return (shorter, trial) if trial.likelihood > gate.likelihood - self.cost else None
+        best = max(worth, key=worth.__getitem__)
+        return dict(zip(terms, gate.weights.tolist(), strict=True)) | dict.fromkeys(best, 0.0)
+
+    def _pruned(self, terms: list[Term], gate: Gate) -> dict[Term, float] | None:
+        """Without the terms whose Wald statistic does not repay their cost."""
+        kept, weights, covariance = list(terms), gate.weights, np.linalg.inv(gate.information)
+        while len(kept) > 2:
+            # An axis keeps its linear term for as long as a square or a product needs it.
+            needed = {(), *((axis,) for term in kept if len(term) == 2 for axis in term)}
+            free = [terms.index(term) for term in kept if term not in needed]
+            worth = [
+                weights[at] ** 2 / (2 * covariance[at, at]) - self.cost([terms[at]]) for at in free
+            ]
+            if min(worth) > 0:
+                break
+            at = free[int(np.argmin(worth))]
+            link = covariance[at] / covariance[at, at]
+            weights, covariance = (
+                weights - link * weights[at],
+                covariance - np.outer(link, covariance[at]),
+            )
+            kept.remove(terms[at])
+        return {term: weights[terms.index(term)] for term in kept} if kept != terms else None
 
 
-def _first_weights(design: Floats, start: Mask) -> Floats:
-    """The linear discriminant of `start`, shifted to enclose as many rows."""
+def _outward_terms(weights: dict[Term, float]) -> list[Term]:
+    """Squares with a positive weight, and products that the squares do not hold in check."""
+    squares = {term[0]: weight for term, weight in weights.items() if _name(term) == "square"}
+    return [
+        term
+        for term, weight in weights.items()
+        if (_name(term) == "square" and weight > 0)
+        or (
+            _name(term) == "product"
+            and weight**2 > 4.4 * math.prod(min(squares.get(a, 0), 0) for a in term)
+        )
+    ]
+
+
+def _name(term: Term) -> str:
+    if len(term) < 2:
+        return "linear" if term else "constant"
+    return "square" if term[0] == term[1] else "product"
+
+
+def _discriminant(design: Floats, start: Mask) -> Floats:
+    """Weights that put `start` on the open side: Fisher's, shifted to enclose as many rows."""
     terms = np.clip(design[1:], -30, 30)
-    covariance = np.atleast_2d(np.cov(terms)) + 1e-3 * np.eye(len(terms))
+    covariance = np.cov(terms) + 1e-3 * np.eye(len(terms))
     direction = np.linalg.solve(covariance, terms[:, start].mean(axis=1) - terms.mean(axis=1))
     score = direction @ design[1:]
-    return np.append(-np.quantile(score, 1 - start.mean()), direction) / (score[start].std() + 1e-6)
-
-
-def _climb(
-    design: Floats, signal: Floats, dispersion: float, weights: Floats, steps: int = 12
-) -> _Gate:
-    """Fisher scoring, with steps halved until they help."""
-    gate = _evaluate(design, signal, dispersion, weights)
-    for _ in range(steps):
-        rows, pull, firmness = _slopes(gate, signal, dispersion)
-        near = design[:, rows]
-        slope = near @ pull - RIDGE * gate.weights
-        step = np.linalg.solve(_information(near, near * firmness), slope)
-        for length in (1, 0.4, 0.1):
-            trial = _evaluate(design, signal, dispersion, gate.weights + length * step)
-            if trial.likelihood > gate.likelihood:
-                break
-        won = trial.likelihood - gate.likelihood
-        gate = trial if won > 0 else gate
-        if won < 0.1:
-            break
-    return gate
-
-
-def _evaluate(design: Floats, signal: Floats, dispersion: float, weights: Floats) -> _Gate:
-    """Find the two levels by least squares. Rows behind a shut gate count by their sum alone."""
-    score = weights @ design
-    rows = np.flatnonzero(score > -REACH)
-    opening, near = 1 / (1 + np.exp(-score[rows])), signal[rows]
-    size, total, opened = len(signal), signal.sum(), opening.sum()
-    rise = (opening @ near - opened * total / size) / (opening @ opening - opened**2 / size + 1e-9)
-    low = min(max((total - rise * opened) / size, 1e-3), 0.99)
-    high = min(max(low + rise, low + 1e-3), 1 - 1e-3)
-    level = low + (high - low) * opening
-    far = total - near.sum()
-    likelihood = near @ np.log(level) + (1 - near) @ np.log1p(-level)
-    likelihood += far * np.log(low) + (size - len(rows) - far) * np.log1p(-low)
-    return _Gate(
-        weights, (low, high), score, likelihood / dispersion - RIDGE * weights @ weights / 2
-    )
-
-
-def _slopes(gate: _Gate, signal: Floats, dispersion: float) -> tuple[np.ndarray, Floats, Floats]:
-    """The rows near the surface, and the likelihood's slope and curvature in the score of each."""
-    rows = np.flatnonzero(np.abs(gate.score) < REACH)
-    opening, (low, high) = 1 / (1 + np.exp(-gate.score[rows])), gate.levels
-    level, slope = low + (high - low) * opening, (high - low) * opening * (1 - opening)
-    weight = slope / (level * (1 - level) * dispersion)
-    return rows, weight * (signal[rows] - level), weight * slope
-
-
-def _information(design: Floats, weighted: Floats) -> Floats:
-    return weighted @ design.T + RIDGE * np.eye(len(design))
+    edge = np.partition(score, -start.sum())[-start.sum()]
+    return np.append(-edge, direction) / (score[start].std() + 1e-6)

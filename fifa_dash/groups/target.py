@@ -1,5 +1,8 @@
 """What a shape is fitted to, and how well a set of rows does by it."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +27,11 @@ class Target:
     rows: Ints
     signal: Floats
 
+    @classmethod
+    def of(cls, signal: Floats | Mask, pool: Mask) -> Target:
+        rows = np.flatnonzero(pool)
+        return cls(rows, signal[rows].astype(float))
+
     @cached_property
     def total(self) -> float:
         return float(self.signal.sum())
@@ -43,6 +51,13 @@ class Target:
 
     def gain_of(self, inside: Mask) -> float:
         return float(self.gain(np.count_nonzero(inside), self.signal @ inside))
+
+    def joint_gain(self, parts: Sequence[Mask]) -> float:
+        """The log-likelihood won by giving each of these disjoint parts a level of its own."""
+        counts = np.array([np.count_nonzero(part) for part in parts], float)
+        totals = np.array([self.signal @ part for part in parts])
+        rest = _fit(len(self.signal) - counts.sum(), self.total - totals.sum())
+        return float((_fit(counts, totals).sum() + rest - self._flat) / self.dispersion)
 
     @cached_property
     def _flat(self) -> Floats:

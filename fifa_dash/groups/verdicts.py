@@ -10,10 +10,11 @@ from scipy.stats import rankdata
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.outcomes import Kind, Outcome, mean
 from fifa_dash.data.split import Split
-from fifa_dash.groups.evidence import chance_of_excess, variance_inflation
+from fifa_dash.groups.evidence import SHARED_LUCK, chance
+from fifa_dash.groups.lingering import Dependence, contrast
 from fifa_dash.phrasing import count
 
-Status = Literal["confirmed", "too little evidence", "did not hold"]
+Status = Literal["confirmed", "too little evidence", "did not hold", "episode"]
 #: The chance, over all of its tests, that a search confirms a group where there is none.
 FALSE_ALARM = 0.01
 FEWEST_JUDGED = 5
@@ -29,13 +30,22 @@ class Verdict:
     loss: float = np.nan
     rest_loss: float = np.nan
     #: The 95% interval of the difference between the two.
-    interval: tuple[float, float] = (np.nan, np.nan)
+    low: float = np.nan
+    high: float = np.nan
     #: Corrected for the number of groups tried.
     p_value: float = np.nan
 
     @property
+    def is_confirmed(self) -> bool:
+        return self.status == "confirmed"
+
+    @property
     def effect(self) -> float:
         return self.loss - self.rest_loss
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.low, self.high
 
     def __str__(self) -> str:
         return self.status
@@ -45,62 +55,68 @@ class Verdict:
 class Judge:
     outcome: Outcome
     split: Split
+    #: Whether every row is held out, each from a search of its own part.
+    rotated: bool = False
+    #: The rows of other likely faults. Their errors come in runs, but that is not lingering.
+    explained: Mask | None = None
 
     def verdict(self, inside: Mask, kind: Kind, pool: Mask, tries: float) -> Verdict:
         """Confirm a group that goes wrong in its own way more than the others in `pool` do, and
         whose loss is higher than that of all other rows. `tries` divides the false-alarm rate.
         """
         held_out, loss = self.split.held_out, self.outcome.loss
-        judged, rest = held_out & inside, held_out & ~inside
-        rows = int(judged.sum())
+        rows = int((held_out & inside).sum())
         if not held_out.any():
             return Verdict("too little evidence", "No rows were held out, so none can judge it.")
-        if min(rows, (rest & pool).sum()) < FEWEST_JUDGED:
-            side = (
+        if min(rows, (held_out & pool & ~inside).sum()) < FEWEST_JUDGED:
+            held = (
                 f"only {count(rows, 'held-out row')}"
                 if rows < FEWEST_JUDGED
                 else "nearly every row"
             )
-            return Verdict("too little evidence", f"It has {side}, so it cannot be judged.", rows)
+            return Verdict("too little evidence", f"It has {held}, so it cannot be judged.", rows)
 
-        signal = loss_signal(self.outcome.loss_of_kind(kind), pool & self.split.search)
-        p_value = min(1.0, tries * self._chance(signal, inside, pool))
-        everywhere = np.ones(len(loss), bool)
-        inflation = variance_inflation(loss, inside, everywhere, held_out, self.split)
-        spread = (
-            max(loss[judged].var(ddof=1), loss[rest].var()) / rows + loss[rest].var() / rest.sum()
-        )
-        margin = 1.96 * float(np.sqrt(spread * inflation))
-        level, rest_level = mean(loss[judged]), mean(loss[rest])
-        low, high = level - rest_level - margin, level - rest_level + margin
+        p_value = min(1.0, tries * self.chance(inside, kind, pool))
+        dependence = self._dependence(self._loss_ranks, inside, pool)
+        here, rest = loss[held_out & inside], loss[held_out & ~inside]
+        variance = max(here.var(ddof=1), rest.var()) / rows + rest.var() / len(rest)
+        variance *= dependence.inflation(contrast(inside, held_out))
+        margin = 1.96 * float(np.sqrt(variance * (SHARED_LUCK if self.rotated else 1)))
+        effect = mean(here) - mean(rest)
+        low, high = effect - margin, effect + margin
         promised = mean(loss[inside & ~held_out]) - mean(loss[~inside & ~held_out])
 
         status: Status = "too little evidence"
-        if p_value < FALSE_ALARM and self._chance(self._loss_ranks, inside, everywhere) < 0.05:
+        everywhere = np.ones(len(loss), bool)
+        if (
+            p_value < FALSE_ALARM
+            and chance(self._loss_ranks, inside, everywhere, dependence) < 0.05
+        ):
             status = "confirmed"
-        elif level <= rest_level or (low <= 0 and high < promised):
+        elif effect <= 0 or (low <= 0 and high < promised):
             status = "did not hold"
         show = self.outcome.show_loss
         reason = (
-            f"On {count(rows, 'held-out row')} the {self.outcome.loss_name} is {show(level)}, "
-            f"against {show(rest_level)} elsewhere."
+            f"On {count(rows, 'held-out row')} the {self.outcome.loss_name} is {show(mean(here))}, "
+            f"against {show(mean(rest))} elsewhere (difference {show(low, signed=True)} to "
+            f"{show(high, signed=True)} at 95%)."
         )
         if status == "too little evidence":
             reason += " That could be luck, given how many groups were tried."
-        return Verdict(status, reason, rows, level, rest_level, (low, high), p_value)
+        return Verdict(status, reason, rows, mean(here), mean(rest), low, high, p_value)
 
-    def _chance(self, signal: Floats, inside: Mask, pool: Mask) -> float:
-        judged = pool & self.split.held_out
-        inflation = variance_inflation(signal, inside, pool, judged, self.split)
-        return chance_of_excess(signal[judged], inside[judged], inflation)
+    def chance(self, inside: Mask, kind: Kind, pool: Mask) -> float:
+        """The p-value for going wrong in this way more than the other rows of `pool` do."""
+        signal = self.outcome.signals(pool)[kind]
+        dependence = self._dependence(signal, inside, pool)
+        return chance(signal, inside, pool, dependence, rotated=self.rotated)
+
+    def _dependence(self, signal: Floats, inside: Mask, pool: Mask) -> Dependence:
+        if self.explained is not None and (pool & ~self.explained).sum() > pool.sum() / 2:
+            pool = pool & (inside | ~self.explained)
+        return Dependence.of(signal, inside, pool, self.split, self.split.block)
 
     @cached_property
     def _loss_ranks(self) -> Floats:
         """By rank, one enormous failure elsewhere cannot hide a plain one here."""
         return (rankdata(self.outcome.loss) / len(self.outcome.loss)) ** 3
-
-
-def loss_signal(loss: Floats, fit: Mask) -> Floats:
-    """The loss between 0 and 1, capped so that a few wild rows cannot carry a group."""
-    low, high = np.quantile(loss[fit], [0.01, 0.99])
-    return np.clip((loss - low) / ((high - low) or (loss[fit].max() - low) or 1), 0, 1)

@@ -5,9 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.errors import InputError
-from fifa_dash.mapper.metrics import thinned
 
 
 class Clusterer(Protocol):
@@ -31,6 +30,8 @@ class Bisector:
     spread: float = 0.35
     #: ...or this share along its own direction. One bell curve gives 0.64, an even spread 0.75.
     gap: float = 0.8
+    #: In any case it must explain this much variance, where the metric gives that a meaning.
+    least: float = 0.0
 
     def fit_predict(self, points: Floats) -> Ints:
         labels = np.zeros(len(points), int)
@@ -67,7 +68,11 @@ class Bisector:
         between[ordered[left - 1] == ordered[left]] = 0
         # Few points in many dimensions always have a long direction, by chance.
         needed = min(self.spread * lengths.mean(), self.gap * centred.var()) * (1 + 2 / size)
-        return along >= ordered[left[between.argmax()]] if between.max() > needed else None
+        return (
+            along >= ordered[left[between.argmax()]]
+            if between.max() > max(needed, self.least)
+            else None
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,13 +12,12 @@ from kmapper import KeplerMapper
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from fifa_dash.arrays import Floats, Ints, Mask, mask_of
+from fifa_dash.arrays import Floats, Ints, Mask, mask_of, thinned
 from fifa_dash.mapper.clustering import Clusterer, KeepEveryRow
-from fifa_dash.mapper.metrics import thinned
 from fifa_dash.mapper.nerve import Nerve
 
 #: Held-out rows look for their nearest neighbour among about this many search rows.
-LANDMARKS = 6_000
+LANDMARKS = 4_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,13 +71,24 @@ class Graph:
         totals = self.search_members @ np.where(present, values, 0)
         return totals / np.where(counts > 0, counts, np.nan)
 
+    def levels(self, error: Floats) -> Floats:
+        """Each node's mean error in standard deviations, with the wildest rows reined in."""
+        ordered = np.sort(thinned(error[self.search]))
+        low, high = ordered[[len(ordered) // 200, -1 - len(ordered) // 200]]
+        tamed = np.clip(error, low, high) if low < high else error
+        return self.means(tamed) / (tamed[self.search].std() or 1)
+
     def nodes_of(self, rows: Mask) -> Ints:
-        """The nodes that stand for these rows: richest in them, in sizeable regions."""
-        counts = self.members @ rows.astype(float)
-        shares = counts / (self.sizes + 2)
-        nodes = np.flatnonzero((shares >= shares.max() / 2) & (shares > 0))
+        """The nodes that stand for these rows: those richest in them, as far as they match best."""
+        shares = self.members @ rows.astype(float) / (self.sizes + 0.5)
+        # Each row counts from the richest node that holds it.
+        entry = self.members.multiply(shares[:, None]).max(axis=0).toarray()
+        levels, which = np.unique(-entry, return_inverse=True)
+        both, picked = np.cumsum(np.bincount(which, rows)), np.cumsum(np.bincount(which))
+        best = (both / (picked + rows.sum() - both)).argmax()
+        nodes = np.flatnonzero((shares >= -levels[best]) & (shares > 0))
         regions = connected_components(self.shared[nodes][:, nodes], directed=False)[1]
-        held = np.bincount(regions, counts[nodes])
+        held = np.bincount(regions, shares[nodes] * self.sizes[nodes])
         return nodes[held[regions] >= held.max(initial=0) / 4]
 
     def __repr__(self) -> str:
@@ -89,7 +99,8 @@ def build_graph(
     lens: Floats, points: Floats, cover: Any, clusterer: Clusterer, search: Mask, positions: Ints
 ) -> Graph:
     """Run kmapper on the search rows. `lens` and `points` have a line for every row."""
-    rows, nerve = np.flatnonzero(search), Nerve()
+    rows = np.flatnonzero(search)
+    nerve = Nerve(len(rows))
     KeplerMapper().map(
         lens[rows],
         rows[:, None],

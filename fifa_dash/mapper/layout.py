@@ -14,7 +14,7 @@ from fifa_dash.mapper.graph import Graph
 
 MOST_NODES = 3_000
 #: The radii of the smallest and the largest node, where an edge is about 1 long.
-RADII = (0.17, 0.55)
+RADII = (0.13, 0.6)
 #: Width over height of the space in which the graph is shown.
 ASPECT = 1.15
 
@@ -36,7 +36,7 @@ def lay_out(graph: Graph, error: Floats) -> Layout:
         )
     radii = RADII[0] + (RADII[1] - RADII[0]) * np.sqrt(graph.sizes / graph.sizes.max())
     edges = _strongest_edges(graph)
-    level = graph.means(error)
+    level = graph.levels(error)
     steps = np.abs(level[edges[:, 0]] - level[edges[:, 1]]) / (level.std() or 1)
     lengths = 0.4 + radii[edges].sum(axis=1) + np.minimum(steps, 1.5)
     network = sparse.csr_array((lengths, edges.T), shape=(len(radii),) * 2)
@@ -46,6 +46,9 @@ def lay_out(graph: Graph, error: Floats) -> Layout:
     centres = np.empty((len(radii), 2))
     for part, shape in zip(parts, _pack(shapes), strict=True):
         centres[part] = shape
+    # A long thin graph is stretched a little, to use the height that it is given.
+    width, height = np.ptp(centres, axis=0) + 1
+    centres[:, 1] *= np.clip(width / ASPECT / height, 1, 1.5)
     return Layout(centres, radii, edges)
 
 
@@ -95,7 +98,7 @@ def _spread(centres: Floats, radii: Floats, gap: float = 0.14) -> Floats:
     return centres
 
 
-def _pack(shapes: list[Floats], margin: float = 1.6) -> list[Floats]:
+def _pack(shapes: list[Floats], margin: float = 2.2) -> list[Floats]:
     """Set the parts on shelves, at the shelf width that lets them be drawn largest."""
     sizes = np.array([np.ptp(shape, axis=0) for shape in shapes]) + margin
 
@@ -110,4 +113,7 @@ def _pack(shapes: list[Floats], margin: float = 1.6) -> list[Floats]:
 
     options = map(corners, np.geomspace(sizes[:, 0].max(), sizes[:, 0].sum(), 20))
     best = min(options, key=lambda option: ((option + sizes).max(axis=0) / [ASPECT, 1]).max())
+    for shelf in [best[:, 1] == y for y in np.unique(best[:, 1])]:
+        best[shelf, 0] -= sizes[shelf, 0].sum() / 2
+        best[shelf, 1] += (sizes[shelf, 1].max() - sizes[shelf, 1]) / 2
     return [shape - shape.min(axis=0) + at for shape, at in zip(shapes, best, strict=True)]

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.extmath import randomized_svd
 
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash.arrays import Floats, Mask, thinned
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.errors import InputError, check_choice
-from fifa_dash.mapper.metrics import thinned
 
 LensChoice = str | ArrayLike
 

@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash.arrays import Floats, Mask, thinned
 from fifa_dash.data.variables import Columns
 from fifa_dash.errors import check_choice
 
 METRICS = ("iqr", "variance")
 #: Rarer categories than these get no axis of their own.
 MOST_CATEGORIES = 20
-#: Rows enough to fix a centre, a spread or a direction.
-ENOUGH_ROWS = 20_000
 
 
 def normalised_points(inputs: Columns, metric: str, fit: Mask) -> Floats:
@@ -37,8 +35,3 @@ def normalised_points(inputs: Columns, metric: str, fit: Mask) -> Floats:
         if gaps.any():
             axes.append(gaps)
     return np.ascontiguousarray(np.array(axes, np.float32).T)
-
-
-def thinned(rows: np.ndarray, most: int = ENOUGH_ROWS) -> np.ndarray:
-    """At most `most` of the rows, evenly spaced."""
-    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 import fifa_dash as fifa
 from fifa_dash.samples import SAMPLES
+from tests import tables
 
 CY = "document.getElementById('graph')._cyreg.cy"
 
@@ -103,16 +104,16 @@ def test_the_comparison_follows_the_clicked_finding_variable_and_other_group(vis
     page.get_by_text("Least", exact=True).click()
     expect(names.first).to_have_text(table["variable"].iloc[-1])
     page.locator("#compare-with").click()
-    page.get_by_role("option", name="Group 1").click()
+    page.get_by_role("option", name="Group 1", exact=True).click()
     expect(names.first).to_have_text(second.compare(first)["variable"].iloc[-1])
-    expect(page.locator("#distribution .legend")).to_contain_text(f"Group 1 ({first.size} rows)")
+    expect(page.locator("#distribution .gtitle")).to_contain_text(f"Group 1 ({first.size} rows)")
 
 
 def test_colouring_by_a_column_repaints_nodes_legend_and_hover_card(visit, furnace):
     page, colours = visit(), f"{CY}.nodes().map(node => node.style('background-color')).join()"
     before = page.evaluate(colours)
     page.locator("#colour-by").click()
-    page.keyboard.type("steel_type")
+    page.get_by_placeholder("Search").fill("steel_type")
     page.get_by_role("option", name="steel_type").click()
     expect(page.locator("#legend")).to_contain_text("commonest steel_type")
     page.wait_for_function(f"before => {colours} !== before", arg=before)
@@ -159,3 +160,35 @@ def test_real_models_are_served(visit, shared_data, name):
     expect(page.locator("#selection-rows")).to_contain_text(f"{analysis.graph.sizes[largest]:,} of")
     expect(page.locator("#ks-table tr").first).to_be_visible()
     expect(page.locator("#failure")).to_be_empty()
+
+
+def test_shift_on_findings_joins_their_rows(visit, furnace):
+    page, (first, second) = visit(), furnace.groups
+    page.locator("[data-group='Group 2']").click(modifiers=["Shift"])
+    expect(page.locator("#selection-rows")).to_contain_text(f"{first.size + second.size} of")
+
+
+def test_a_sharper_group_inside_can_be_picked_and_read_as_code(visit, tmp_path):
+    table = tables.inputs(6_000)
+    error = tables.noise(6_000) + (table["a"] > 1) * (6 + 2 * table["night"])
+    tables.with_error(table, error).to_csv(tmp_path / "nested.csv", index=False)
+    page, child = (
+        visit(tmp_path / "nested.csv"),
+        fifa.analyze(tmp_path / "nested.csv").groups[0].children[0],
+    )
+    page.get_by_text("1 sharper group inside").click()
+    page.locator(f"[data-group='{child.name}']").click()
+    expect(page.locator("#rule")).to_have_text(child.rule)
+    page.get_by_text("As code").click()
+    expect(page.locator("#verdict code")).to_have_text([child.query, child.sql])
+
+
+def test_the_detail_control_redraws_and_survives_a_reload(visit, furnace):
+    page, fine = visit(), furnace.with_detail("fine")
+    page.get_by_text("Fine", exact=True).click()
+    for _ in range(2):
+        expect(page.locator("#statement")).to_have_text(fine.statement)
+        expect(page.locator("#graph-key")).to_contain_text(f"{len(fine.graph.nodes)} nodes")
+        expect(page.locator("#selection-rows")).to_contain_text(f"{fine.groups[0].size} of")
+        expect(page.locator("#failure")).to_be_empty()
+        page.reload()

@@ -9,8 +9,8 @@ def test_the_users_text_stays_text_in_a_figure(table):
     marked = table.assign(**{"<b>lot": np.where(table["a"] > 0, "<a href='x'>", "plain")})
     group = fifa.analyze(marked.rename(columns={"b": "<i>b"})).select(table["a"] > 0)
     for name in ("<b>lot", "<i>b"):
-        text = str(group.plot(name).to_dict()).replace("<extra></extra>", "")
-        assert "&lt;" in text and "<" not in text
+        text = str(group.plot(name).to_dict())
+        assert "&lt;" in text and not any(tag in text for tag in ("<a", "<b", "<i"))
 
 
 def test_bars_are_shares_of_each_side_with_one_for_gaps(table, analysis):

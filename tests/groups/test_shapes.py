@@ -9,7 +9,7 @@ from tests import tables
     [
         (lambda t: (t["a"] > 1) & (t["grade"] == "A2"), "a > 1 and grade is 'A2'"),
         (lambda t: t["b"].between(-0.5, 0.2), "-0.5 < b <= 0.2"),
-        (lambda t: t["d"].isna() & t["night"], "d is missing and night is 'True'"),
+        (lambda t: t["d"].isna() & t["night"], "d is missing and night is True"),
         (lambda t: ~(t["d"] > -1), "d <= -1 or missing"),
         (lambda t: t["grade"].isin(["A1", "B2"]), "grade is 'A1' or 'B2'"),
         (lambda t: (t["grade"] != "B1") & (t["c"] <= -1), "c <= -1 and grade is not 'B1'"),

@@ -4,7 +4,8 @@ from scipy import stats
 
 import fifa_dash as fifa
 from fifa_dash.data.split import Split
-from fifa_dash.groups.evidence import chance_of_excess, variance_inflation
+from fifa_dash.groups.evidence import excess_score
+from fifa_dash.groups.lingering import Dependence, contrast
 from tests import tables
 
 
@@ -13,24 +14,24 @@ def test_the_p_value_for_wrong_classes_is_close_to_fishers(errors, size, hits):
     wrong = np.zeros(3_000)
     wrong[:hits] = wrong[size : size + errors - hits] = 1
     exact = stats.hypergeom.sf(hits - 1, 3_000, errors, size)
-    assert exact / 1.5 < chance_of_excess(wrong, np.arange(3_000) < size, 1) < exact * 3
+    assert exact / 1.5 < stats.norm.sf(excess_score(wrong, np.arange(3_000) < size, 1)) < exact * 3
+
+
+def inflation(signal, inside, cases):
+    every = cases >= 0
+    split = Split(~every, np.arange(len(cases)), cases)
+    return Dependence.of(signal, inside, every, split, 100).inflation(contrast(inside, every))
 
 
 def test_variance_inflation_matches_the_formula_for_lingering_noise():
     rows, memory = np.arange(40_000), 0.8
-    every, runs = rows >= 0, rows // 500 % 5 == 0
-    inflation = variance_inflation(
-        tables.noise(len(rows), memory=memory), runs, every, every, Split(~every, rows, rows)
-    )
-    assert inflation == pytest.approx((1 + memory) / (1 - memory), rel=0.15)
+    found = inflation(tables.noise(len(rows), memory=memory), rows // 500 % 5 == 0, rows)
+    assert found == pytest.approx((1 + memory) / (1 - memory), rel=0.15)
 
 
 def test_variance_inflation_counts_a_repeated_row_once():
     cases = np.arange(9_000) % 3_000
-    every = cases >= 0
-    split = Split(~every, np.arange(9_000), cases)
-    inflation = variance_inflation(tables.noise(3_000)[cases], cases % 7 == 0, every, every, split)
-    assert inflation == pytest.approx(3, rel=0.1)
+    assert inflation(tables.noise(3_000)[cases], cases % 7 == 0, cases) == pytest.approx(3, rel=0.1)
 
 
 def test_a_fault_seen_on_the_search_rows_alone_does_not_hold(analysis):
@@ -41,7 +42,7 @@ def test_a_fault_seen_on_the_search_rows_alone_does_not_hold(analysis):
     assert result.candidates[0].verdict.status == "did not hold"
 
 
-@pytest.mark.parametrize("recipe", ["paper"])
+@pytest.mark.parametrize("recipe", ["guided", "paper"])
 @pytest.mark.parametrize("seed", range(4))
 def test_noise_earns_no_confirmed_group_even_by_lassoing_the_reddest_nodes(recipe, seed):
     table = tables.with_error(tables.inputs(seed=seed), tables.noise(3_000, seed, 0.3 * seed))

@@ -86,10 +86,11 @@ def test_the_papers_nodes_never_mix_true_classes():
     assert {table["truth"].iloc[node].nunique() for node in graph.nodes} == {1}
 
 
-def test_held_out_errors_shape_neither_the_graph_nor_its_colours(table, analysis):
-    changed = table.copy()
-    changed.loc[analysis.held_out, "truth"] += tables.noise(len(analysis.held_out), seed=5) * 9
-    other = fifa.analyze(changed)
+@pytest.mark.parametrize("recipe", ["guided", "paper"])
+def test_held_out_errors_shape_neither_the_graph_nor_its_colours(table, recipe):
+    analysis, changed = fifa.analyze(table, recipe=recipe), table.copy()
+    changed.loc[analysis.held_out, "truth"] += tables.noise(len(analysis.held_out), seed=5)
+    other = fifa.analyze(changed, recipe=recipe)
     assert list(map(list, other.graph.nodes)) == list(map(list, analysis.graph.nodes))
     colours = [each.graph.means(each.dataset.outcome.error) for each in (analysis, other)]
     np.testing.assert_array_equal(*colours)
@@ -97,7 +98,7 @@ def test_held_out_errors_shape_neither_the_graph_nor_its_colours(table, analysis
 
 def test_lenses_cover_and_clusterer_can_be_set(table):
     graph = fifa.analyze(
-        table, lenses=["grade"], cover=fifa.Cover(9), clusterer=KMeans(2), holdout=0
+        table, recipe="paper", lenses=["grade"], cover=fifa.Cover(9), clusterer=KMeans(2), holdout=0
     ).graph
     grades = pd.Series(["+".join(set(table["grade"].iloc[node])) for node in graph.nodes])
     assert grades.value_counts().to_dict() == {"A1": 2, "A2": 2, "B1": 2, "B2": 2}

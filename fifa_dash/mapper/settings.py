@@ -1,4 +1,4 @@
-"""Recipes: the lenses, metric, cover and clusterer from which a graph is built."""
+"""The parts of a recipe that the user may replace."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fifa_dash.arrays import Mask
+from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.errors import InputError
-from fifa_dash.mapper.clustering import Bisector, Clusterer
+from fifa_dash.mapper.clustering import Clusterer
 from fifa_dash.mapper.cover import MOST_INTERVALS, Cover
 from fifa_dash.mapper.graph import Graph, build_graph
-from fifa_dash.mapper.lenses import Lens, LensChoice, make_lenses
-from fifa_dash.mapper.metrics import normalised_points
+from fifa_dash.mapper.lenses import Lens, LensChoice
 
 #: The default cover has about this many cells, which gives a few hundred nodes.
 CELLS = 400
@@ -21,7 +20,7 @@ CELLS = 400
 
 @dataclass(frozen=True)
 class Settings:
-    """The user's choices. The recipe fills in those that are None."""
+    """The recipe fills in those that are None."""
 
     lenses: Sequence[LensChoice] | None = None
     metric: str | None = None
@@ -34,26 +33,30 @@ class Settings:
         if self.clusterer is not None and not hasattr(self.clusterer, "fit_predict"):
             raise InputError("clusterer must be a scikit-learn clusterer, such as KMeans(3).")
 
+    def build(
+        self,
+        dataset: Dataset,
+        search: Mask,
+        lenses: list[Lens],
+        points: Floats,
+        cover: Cover,
+        clusterer: Clusterer,
+    ) -> Graph:
+        """With the recipe's `cover` and `clusterer`, unless the user chose others."""
+        chosen = self.cover or cover
+        return build_graph(
+            np.column_stack([lens.values for lens in lenses]),
+            points,
+            _with_classes_apart(chosen, lenses) if isinstance(chosen, Cover) else chosen,
+            clusterer if self.clusterer is None else self.clusterer,
+            search,
+            dataset.positions,
+        )
 
-def paper_graph(dataset: Dataset, search: Mask, settings: Settings) -> Graph:
-    """The graph of sections 2.8.1 and 2.9.1."""
-    outcome = dataset.outcome
-    points = normalised_points(dataset.inputs, settings.metric or outcome.paper_metric, search)
-    choices = ["pc1", *outcome.paper_lenses()] if settings.lenses is None else settings.lenses
-    lenses = make_lenses(choices, dataset, points, search)
-    cover = settings.cover or _default_cover(lenses, int(search.sum()))
-    return build_graph(
-        np.column_stack([lens.values for lens in lenses]),
-        points,
-        _with_classes_apart(cover, lenses) if isinstance(cover, Cover) else cover,
-        Bisector() if settings.clusterer is None else settings.clusterer,
-        search,
-        dataset.positions,
-    )
 
-
-def _default_cover(lenses: list[Lens], rows: int) -> Cover:
-    cells = min(CELLS, rows / 8) / np.prod([lens.classes or 1 for lens in lenses])
+def default_cover(lenses: list[Lens], search: Mask, resolution: float) -> Cover:
+    classes = np.prod([lens.classes or 1 for lens in lenses])
+    cells = resolution**2 * min(CELLS, search.sum() / 8) / classes
     smooth = sum(lens.classes is None for lens in lenses)
     return Cover(int(np.clip(round(cells ** (1 / max(smooth, 1))), 2, 20)))
 

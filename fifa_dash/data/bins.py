@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.data.variables import Columns, Variable
-from fifa_dash.mapper.metrics import thinned
 
 BINS = 64
 #: The last bin holds the gaps. The one before it holds the categories too rare for their own.
@@ -51,13 +50,20 @@ class Bins:
         return cls(inputs, np.ascontiguousarray(codes.T), marks, ordered, ~ordered | few)
 
 
-def histograms(codes: Ints, signal: Floats) -> tuple[Floats, Floats]:
-    """The count of rows and the sum of their signal, by column and bin."""
+def histograms(
+    codes: Ints, signal: Floats, parts: Ints | None = None, count: int = 1
+) -> tuple[Floats, Floats]:
+    """The count of rows and the sum of their signal, in a line of bins per column.
+
+    With `parts`, which numbers each row's part below `count`, each part has its own lines.
+    """
     width = codes.shape[1]
-    flat = (codes + np.arange(0, width * BINS, BINS)).ravel()
-    counts = np.bincount(flat, minlength=width * BINS).astype(float)
-    totals = np.bincount(flat, np.repeat(signal, width), width * BINS).astype(float)
-    return counts.reshape(width, BINS), totals.reshape(width, BINS)
+    flat = codes + np.arange(0, width * BINS, BINS)
+    if parts is not None:
+        flat += parts[:, None] * (width * BINS)
+    counts = np.bincount(flat.ravel(), minlength=count * width * BINS).astype(float)
+    totals = np.bincount(flat.ravel(), np.repeat(signal, width), len(counts)).astype(float)
+    return counts.reshape(-1, BINS), totals.reshape(-1, BINS)
 
 
 def _marks(variable: Variable, values: Floats) -> Floats:

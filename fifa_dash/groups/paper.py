@@ -1,0 +1,39 @@
+"""The paper's groups: each community with raised loss, as its recogniser draws it."""
+
+import numpy as np
+
+from fifa_dash.arrays import mask_of
+from fifa_dash.groups.communities import FEWEST_ROWS, communities
+from fifa_dash.groups.findings import Examiner, Finding
+from fifa_dash.groups.rules import Match
+from fifa_dash.groups.shapes import Recogniser
+from fifa_dash.groups.target import Target
+from fifa_dash.mapper.graph import Graph
+
+
+def paper_findings(examiner: Examiner, graph: Graph) -> list[Finding]:
+    """The clearest community comes first, and a confirmed one keeps its rows."""
+    outcome, search = examiner.dataset.outcome, examiner.split.search
+    loss = outcome.capped_loss(search)
+    excess = loss - loss[search].mean()
+    raised = [
+        rows for rows in communities(graph, outcome.error, resolution=2) if excess[rows].sum() > 0
+    ]
+    raised.sort(key=lambda rows: -excess[rows].sum() / np.sqrt(len(rows)))
+    findings: list[Finding] = []
+    taken = examiner.nothing_taken
+    for seed in (mask_of(rows, len(search)) for rows in raised):
+        if (seed & taken.free).sum() < max(FEWEST_ROWS, seed.sum() / 2):
+            continue
+        # Even a poor recogniser is kept, so that the community is listed with its verdict.
+        fit = examiner.fitter.fit(Target.of(seed, taken.free & search))
+        if fit is None or (inside := fit.inside & taken.free).sum() < FEWEST_ROWS:
+            continue
+        is_repeat = any(Match.of(inside, other.members).overlap > 0.9 for other in findings)
+        if is_repeat or not examiner.is_raised(inside):
+            continue
+        kind = outcome.kind_of(inside & search)
+        verdict = examiner.judge.verdict(inside, kind, taken.free, tries=len(raised))
+        findings.append(Finding(inside, seed, kind, Recogniser(fit.shape, taken.shapes), verdict))
+        taken = taken.plus(findings[-1:])
+    return findings

@@ -1,0 +1,69 @@
+"""On a small table, hold out each quarter in turn, so that every row serves as evidence."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from fifa_dash.arrays import Mask
+from fifa_dash.data.split import Split
+from fifa_dash.groups.communities import FEWEST_ROWS
+from fifa_dash.groups.findings import Examiner, Finding
+from fifa_dash.groups.rules import Match
+from fifa_dash.groups.search import Region
+from fifa_dash.groups.shapes import Recogniser
+from fifa_dash.groups.verdicts import Judge
+
+#: Any candidate of a small table gets this chance; in a larger one, only those short of rows.
+SMALL_TABLE, LARGEST_TABLE, FEW_HELD_OUT = 5_000, 50_000, 25
+#: Another search has found the same region if the two overlap by this much.
+SAME_REGION = 0.3
+
+
+def rotated(
+    findings: list[Finding], examiner: Examiner, search: Callable[[Split], list[Region]]
+) -> list[Finding]:
+    """Judge candidates again. Each row is in or out as the search that did not see it decides."""
+    split, size = examiner.split, examiner.dataset.size
+    if size > LARGEST_TABLE or not (turns := split.other_turns()):
+        return findings
+    judge = Judge(
+        examiner.dataset.outcome, replace(split, held_out=np.ones(size, bool)), rotated=True
+    )
+    taken, tries = examiner.nothing_taken.plus(findings), 2 * len(findings)
+    # Three more searches of a large table are worth it only for a glaring candidate.
+    reluctance = 1 if size <= SMALL_TABLE else 1e12
+    searches: list[tuple[Mask, list[Region]]] = []
+    result = []
+    for finding in findings:
+        members = finding.members & taken.free
+        is_short = finding.verdict.rows < FEW_HELD_OUT
+        is_open = is_short or (size <= SMALL_TABLE and finding.verdict.status != "did not hold")
+        # Other searches will not do better than the rows that shaped the candidate itself.
+        if (
+            finding.recogniser
+            and is_open
+            and members.sum() >= FEWEST_ROWS
+            and judge.verdict(members, finding.kind, taken.free, tries * reluctance).is_confirmed
+        ):
+            searches = searches or [(turn.held_out, search(turn)) for turn in turns]
+            unseen = members & split.held_out
+            for held_out, regions in searches:
+                unseen |= _counterpart(members, regions) & held_out & taken.free
+            verdict = judge.verdict(unseen, finding.kind, taken.free, tries)
+            if verdict.is_confirmed:
+                reason = f"{verdict.reason} Each part of the table was held out in turn."
+                recogniser = Recogniser(finding.recogniser.shape, taken.shapes)
+                verdict = replace(verdict, reason=reason)
+                finding = replace(finding, members=members, recogniser=recogniser, verdict=verdict)
+                taken = taken.plus([finding])
+        result.append(finding)
+    return result
+
+
+def _counterpart(members: Mask, regions: list[Region]) -> Mask:
+    options = [each.inside for region in regions for each in region.with_cores()]
+    overlaps = [Match.of(option, members).overlap for option in options]
+    if max(overlaps, default=0) < SAME_REGION:
+        return np.zeros_like(members)
+    return options[int(np.argmax(overlaps))]

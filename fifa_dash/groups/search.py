@@ -1,0 +1,160 @@
+"""The guided search: grow the graph's communities into regions, and look for cores inside them.
+
+It sees search rows only.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fifa_dash.arrays import Floats, Mask, mask_of
+from fifa_dash.data.outcomes import Kind, Outcome
+from fifa_dash.data.split import Split
+from fifa_dash.groups.communities import communities
+from fifa_dash.groups.fitting import Fit, Fitter
+from fifa_dash.groups.lingering import Dependence, contrast
+from fifa_dash.groups.revision import Draft, Revision
+from fifa_dash.groups.shapes import Shape
+from fifa_dash.groups.target import FEWEST_FITTED, Target
+from fifa_dash.mapper.graph import Graph
+from fifa_dash.mapper.nerve import membership
+
+MOST_REGIONS, MOST_CORES, DEEPEST = 10, 3, 3
+#: The search gives up on communities after this many that came to nothing.
+MOST_MISSES = 2
+#: The log-likelihood by which a seed must stand out to be tried.
+LEAST_SEED_GAIN = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    shape: Shape
+    inside: Mask
+    kind: Kind
+    seed: Mask
+    #: Sharper regions within this one, in the order found.
+    cores: tuple[Region, ...] = ()
+
+    def with_cores(self) -> Iterator[Region]:
+        yield self
+        for core in self.cores:
+            yield from core.with_cores()
+
+
+class Search:
+    def __init__(self, outcome: Outcome, graph: Graph, fitter: Fitter, split: Split) -> None:
+        self.split = split
+        self.outcome, self.fitter, self.search = outcome, fitter, graph.search
+        found = communities(graph, outcome.error, resolution=1)
+        self.seeds = membership([rows.tolist() for rows in found], len(self.search))
+        self.spent = np.zeros(len(found), bool)
+        self.loss = outcome.capped_loss(self.search)
+
+    def regions(self) -> list[Region]:
+        revision = Revision(self.fitter, self.outcome.signals(self.search))
+        first = self._extended([])
+        if (drafts := revision.revised(first)) != first:
+            drafts = revision.revised(self._extended(drafts))
+        regions, free = [], self.search
+        for draft in drafts:
+            regions.append(self._region(draft, draft.fit.shape, free, DEEPEST))
+            free = free & ~draft.fit.inside
+        return regions
+
+    def _extended(self, drafts: list[Draft]) -> list[Draft]:
+        """Each region's rows are set aside, and every seed gets a fresh look without them."""
+        drafts, free, misses = list(drafts), self.search.copy(), 0
+        for draft in drafts:
+            free &= ~draft.fit.inside
+        while len(drafts) < MOST_REGIONS and free.sum() > 2 * FEWEST_FITTED:
+            signals = self.outcome.signals(free)
+            number, kind = self._best_seed(signals, free)
+            seed = (
+                free if number is None else mask_of(self.seeds[[number]].indices, len(free)) & free
+            )
+            if grown := self._grown(seed, kind, signals, free):
+                drafts.append(grown)
+                free = free & ~grown.fit.inside
+            elif number is None:
+                break
+            else:
+                self.spent[number], misses = True, misses + 1
+                self.spent |= misses >= MOST_MISSES
+        return drafts
+
+    def _grown(
+        self, seed: Mask, kind: Kind, signals: dict[Kind, Floats], free: Mask
+    ) -> Draft | None:
+        fit = self.fitter.fit(Target.of(signals[kind], free), None if seed is free else seed)
+        # A few large errors may lean one way by chance.
+        if fit and 0 < fit.gain < 40 and "erratic" in signals.keys() - {kind}:
+            other = self.fitter.fit(Target.of(signals["erratic"], free), fit.inside)
+            if other and other.merit > fit.merit:
+                fit, kind = other, "erratic"
+        if fit is None or not self._beats_luck(fit, signals[kind], free):
+            return None
+        return Draft(
+            self._undiluted(fit, signals[kind], free),
+            kind,
+            seed & fit.inside if seed is free else seed,
+        )
+
+    def _best_seed(self, signals: dict[Kind, Floats], free: Mask) -> tuple[int | None, Kind]:
+        """When no community is left to try, the last seed is all that is left of the graph."""
+        counts = self.seeds @ free.astype(float)
+        gains = np.array(
+            [
+                Target.of(each, free).gain(counts, self.seeds @ (each * free))
+                for each in signals.values()
+            ]
+        )
+        is_raised = self.seeds @ (self.loss * free) > counts * self.loss[self.search].mean()
+        overall = list(signals)[int(gains.sum(axis=1).argmax())]
+        gains[:, self.spent | ~is_raised] = 0
+        if gains.max(initial=0) < LEAST_SEED_GAIN:
+            return None, overall
+        kind, number = divmod(int(gains.argmax()), gains.shape[1])
+        return number, list(signals)[kind]
+
+    def _undiluted(self, fit: Fit, signal: Floats, free: Mask) -> Fit:
+        """A shape that is mostly ordinary around its core is stuck. Start again from the core."""
+        rows = free & fit.inside
+        core = self._core(signal, rows)
+        if core is None or core.merit < 5:
+            return fit
+        inner, outer, base = rows & core.inside, rows & ~core.inside, signal[free & ~rows].mean()
+        if signal @ outer / max(outer.sum(), 1) - base > (signal[inner].mean() - base) / 2:
+            return fit
+        again = self.fitter.fit(Target.of(signal, free & ~outer), inner)
+        if again and Target.of(signal, free).gain_of(again.inside[free]) - again.cost > fit.merit:
+            return again
+        return fit
+
+    def _region(self, draft: Draft, shape: Shape, pool: Mask, depth: int) -> Region:
+        inside = shape.contains(self.fitter.inputs)
+        cores: list[Region] = []
+        left = pool & inside
+        while depth and len(cores) < MOST_CORES and left.any():
+            # Squared, since a core is where large losses are, not where small ones are fewer.
+            if (core := self._core(self.outcome.signals(left)[draft.kind] ** 2, left)) is None:
+                break
+            cores.append(self._region(draft, shape & core.shape, left, depth - 1))
+            left = left & ~core.inside
+        return Region(shape, inside, draft.kind, draft.seed, tuple(cores))
+
+    def _core(self, signal: Floats, rows: Mask) -> Fit | None:
+        """A box, so that it adds plain conditions to the rule of its region."""
+        if rows.sum() < 3 * FEWEST_FITTED:
+            return None
+        core = self.fitter.box(Target.of(signal, rows))
+        return core if core and self._beats_luck(core, signal, rows) else None
+
+    def _beats_luck(self, fit: Fit, signal: Floats, pool: Mask) -> bool:
+        """Lingering errors offer shapes without end, and each raises the bar for the others."""
+        if fit.merit <= 0 or not (fit.inside & pool).any():
+            return False
+        dependence = Dependence.of(signal, fit.inside, pool, self.split, self.split.block)
+        return fit.gain / dependence.inflation(contrast(fit.inside, pool)) > fit.cost / 2

@@ -1,0 +1,155 @@
+"""Write a rule in words, as a pandas query, and as a SQL condition."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from fifa_dash import phrasing
+from fifa_dash.groups.rules import Rule
+from fifa_dash.groups.shapes import Among, Condition, Range
+
+
+class Language(ABC):
+    AND, OR = " and ", " or "
+    #: What stands for a group that has no rule. In code it picks no row.
+    NOTHING: str
+
+    def write(self, rule: Rule) -> str:
+        alone = sum(len(box.conditions) for box in rule.boxes) == 1
+        parts = [
+            self.AND.join(self._condition(c, alone) for c in box.conditions) for box in rule.boxes
+        ]
+        if len(parts) > 1:
+            return self.OR.join(f"({part})" for part in parts)
+        return parts[0] if parts else self.NOTHING
+
+    def _condition(self, condition: Condition, alone: bool) -> str:
+        name = self.name(condition.variable.name)
+        if isinstance(condition, Range):
+            test = (
+                self.range(name, condition)
+                if np.isfinite([condition.low, condition.high]).any()
+                else None
+            )
+        else:
+            test = self.among(name, condition) if condition.values else None
+        if test is None:
+            return self.missing(name) if condition.gaps else self.present(name)
+        if not condition.gaps:
+            return test
+        either = self.or_missing(test, name)
+        return either if alone else f"({either})"
+
+    def range(self, name: str, condition: Range) -> str:
+        above = f"{name} >{'=' * condition.closed} {self.number(condition.low)}"
+        below = f"{name} <= {self.number(condition.high)}"
+        bounds = zip((above, below), (condition.low, condition.high), strict=True)
+        return self.AND.join(text for text, bound in bounds if np.isfinite(bound))
+
+    def or_missing(self, test: str, name: str) -> str:
+        return f"{test}{self.OR}{self.missing(name)}"
+
+    def number(self, value: float) -> str:
+        return phrasing.exact(value, commas=False)
+
+    @abstractmethod
+    def name(self, name: str) -> str: ...
+
+    @abstractmethod
+    def among(self, name: str, condition: Among) -> str: ...
+
+    @abstractmethod
+    def missing(self, name: str) -> str: ...
+
+    @abstractmethod
+    def present(self, name: str) -> str: ...
+
+
+class Words(Language):
+    NOTHING = "no short rule describes these rows"
+
+    def name(self, name: str) -> str:
+        return name
+
+    def number(self, value: float) -> str:
+        return phrasing.exact(value)
+
+    def range(self, name: str, condition: Range) -> str:
+        if not np.isfinite([condition.low, condition.high]).all():
+            return super().range(name, condition)
+        low, high = self.number(condition.low), self.number(condition.high)
+        return (
+            f"{name} is {low}"
+            if low == high
+            else f"{low} <{'=' * condition.closed} {name} <= {high}"
+        )
+
+    def among(self, name: str, condition: Among) -> str:
+        variable, values = condition.variable, np.array(condition.values)
+        if variable.kind == "category":
+            labels = map(variable.show, values)
+            words = [label if label in {"True", "False"} else f"'{label}'" for label in labels]
+        else:
+            runs = np.split(values.astype(int), np.flatnonzero(np.diff(values) != 1) + 1)
+            words = [
+                w for r in runs for w in ([f"{r[0]} to {r[-1]}"] if len(r) > 2 else map(str, r))
+            ]
+        return f"{name} is {'not ' * condition.negated}{phrasing.listing(words, 'or')}"
+
+    def missing(self, name: str) -> str:
+        return f"{name} is missing"
+
+    def present(self, name: str) -> str:
+        return f"{name} is present"
+
+    def or_missing(self, test: str, name: str) -> str:
+        return f"{test} or missing"
+
+
+class Query(Language):
+    NOTHING = "index != index"
+
+    def name(self, name: str) -> str:
+        return "`" + name.replace("`", "``") + "`"
+
+    def among(self, name: str, condition: Among) -> str:
+        test = f"{name}.isin({_as_in_the_table(condition)!r})"
+        return f"~{test} and {self.present(name)}" if condition.negated else test
+
+    def missing(self, name: str) -> str:
+        return f"{name}.isna()"
+
+    def present(self, name: str) -> str:
+        return f"{name}.notna()"
+
+
+class Sql(Language):
+    AND, OR, NOTHING = " AND ", " OR ", "1 = 0"
+
+    def name(self, name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
+    def among(self, name: str, condition: Among) -> str:
+        values = ", ".join(map(self._literal, _as_in_the_table(condition)))
+        return f"{name} {'NOT ' * condition.negated}IN ({values})"
+
+    def missing(self, name: str) -> str:
+        return f"{name} IS NULL"
+
+    def present(self, name: str) -> str:
+        return f"{name} IS NOT NULL"
+
+    def _literal(self, value: object) -> str:
+        return (
+            "'" + value.replace("'", "''") + "'" if isinstance(value, str) else str(value).upper()
+        )
+
+
+def _as_in_the_table(condition: Among) -> list[object]:
+    """Every spelling of each category, so that the code picks the rows that the words do."""
+    if condition.variable.kind != "category":
+        return [int(value) for value in condition.values]
+    spellings = (
+        each for code in condition.values for each in condition.variable.spellings[int(code)]
+    )
+    return [each if isinstance(each, str | int | float) else str(each) for each in spellings]

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+from fifa_dash.data.dataset import load_dataset
+from tests import tables
+
+CLASSES = tables.with_mistakes(tables.inputs(), 0.1, classes=("x", "y", "z"))
+AMOUNTS = tables.faulty()[0]
+JITTER = np.random.default_rng(0).normal(size=3_000)
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "what"),
+    [
+        (AMOUNTS, "truth - prediction", "a measure of the error"),
+        (AMOUNTS, "(truth - prediction) ** 2", "a measure of the error"),
+        (AMOUNTS, "abs(prediction / truth - 1) * 100", "a measure of the error"),
+        (AMOUNTS, "truth * 1.8 + 32", "a copy of the truth"),
+        (AMOUNTS, "abs(truth - prediction) > 2", "a flag set from the error"),
+        (CLASSES, "truth == prediction", "a flag for the wrong predictions"),
+        (CLASSES, "truth.map({'x': 7, 'y': 3, 'z': 5})", "a copy of the truth"),
+    ],
+)
+def test_a_column_that_gives_the_answer_away_is_left_out_and_named(table, column, what):
+    dataset = load_dataset(table.assign(extra=eval(column, dict(table.items()))))
+    assert "extra" not in dataset.roles.inputs
+    assert f"Left out 'extra': it is {what}" in " ".join(dataset.notes)
+
+
+@pytest.mark.parametrize(
+    ("table", "column"),
+    [
+        (AMOUNTS, AMOUNTS["truth"] + JITTER),
+        (CLASSES, CLASSES["truth"].where(JITTER < 2.2, "x")),
+    ],
+)
+def test_a_column_that_nearly_does_stays_with_a_question(table, column):
+    dataset = load_dataset(table.assign(later=column))
+    assert "later" in dataset.roles.inputs
+    (question,) = dataset.questions
+    assert question.startswith("Is 'later' known at prediction time?")
+
+
+def test_a_leak_that_the_user_names_as_an_input_stays_with_a_question():
+    dataset = load_dataset(AMOUNTS.assign(copy=AMOUNTS["truth"]), inputs=["a", "copy"])
+    assert dataset.roles.inputs == ("a", "copy")
+    assert "looks like a copy of the truth" in dataset.questions[0]
+
+
+def test_a_real_cause_is_no_leak_however_strong():
+    table = tables.inputs()
+    for faulty in (AMOUNTS, tables.with_error(table, JITTER + 50 * table["night"])):
+        dataset = load_dataset(faulty)
+        assert dataset.roles.inputs == tuple(table.columns)
+        assert dataset.questions == ()
+
+
+@pytest.mark.parametrize("ids", [np.arange(3_000) * 70, np.argsort(JITTER) + 500])
+def test_a_row_number_is_no_input_whatever_its_name(ids):
+    assert load_dataset(AMOUNTS.assign(heat=ids)).roles.id == "heat"

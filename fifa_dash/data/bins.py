@@ -32,11 +32,12 @@ class Bins:
     discrete: Mask
 
     @classmethod
-    def of(cls, inputs: Columns, fit: Mask) -> Bins:
+    def of(cls, inputs: Columns, fit: Mask, loss: Floats) -> Bins:
         sample = thinned(np.flatnonzero(fit))
+        excess = loss[sample] - loss[sample].mean()
         codes, marks = np.empty(inputs.values.shape, np.uint8), []
         for code, variable, values in zip(codes, inputs.variables, inputs.values, strict=True):
-            marks.append(_marks(variable, values[sample]))
+            marks.append(_marks(variable, values[sample], excess))
             gaps = np.isnan(values)
             if variable.kind == "category":
                 lookup = np.full(len(variable.categories) + 1, RARE)
@@ -66,11 +67,16 @@ def histograms(
     return counts.reshape(-1, BINS), totals.reshape(-1, BINS)
 
 
-def _marks(variable: Variable, values: Floats) -> Floats:
-    values = np.sort(values[~np.isnan(values)])
-    distinct, counts = np.unique(values, return_counts=True)
+def _marks(variable: Variable, values: Floats, excess: Floats) -> Floats:
+    present = ~np.isnan(values)
     if variable.kind == "category":
-        return distinct[np.argsort(-counts, kind="stable")[:RARE]]
+        # Of many categories, the commonest get half of the bins and the worst the other half.
+        distinct, which, counts = np.unique(values[present], return_inverse=True, return_counts=True)
+        worst = np.argsort(-np.bincount(which, excess[present]) / np.sqrt(counts), kind="stable")
+        commonest = np.argsort(-counts, kind="stable")[: RARE // 2]
+        return distinct[list(dict.fromkeys([*commonest, *worst]))[:RARE]]
+    values = np.sort(values[present])
+    distinct = np.unique(values)
     if len(distinct) <= RARE:
         return distinct
     return np.unique([*values[(_QUANTILES * len(values)).astype(int)], values[-1]])

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.stats import rankdata
 
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.dataset import Dataset
@@ -104,6 +105,9 @@ def _in_runs(values: Floats) -> bool:
 
 
 def _lingers(error: Floats) -> bool:
+    """Neighbours are alike, and not because the error climbs along with the sorting."""
+    if np.ptp(error) == 0 or abs(np.corrcoef(rankdata(error), np.arange(len(error)))[0, 1]) > 0.5:
+        return False
     far = max(10, len(error) // BLOCKS)
     return bool(np.abs(np.diff(error)).mean() < 0.8 * np.abs(error[far:] - error[:-far]).mean())
 

@@ -58,7 +58,7 @@ class Examiner:
 
     @cached_property
     def fitter(self) -> Fitter:
-        return Fitter(Bins.of(self.dataset.inputs, self.split.search), self.split.search)
+        return Fitter(Bins.of(self.dataset.inputs, self.split.search, self._capped_loss), self.split.search)
 
     @cached_property
     def judge(self) -> Judge:

@@ -86,7 +86,7 @@ class Graph:
         levels, which = np.unique(-entry, return_inverse=True)
         both, picked = np.cumsum(np.bincount(which, rows)), np.cumsum(np.bincount(which))
         best = (both / (picked + rows.sum() - both)).argmax()
-        nodes = np.flatnonzero((shares >= -levels[best]) & (shares > 0))
+        nodes = np.flatnonzero((shares >= min(-levels[best], 0.75)) & (shares > 0))
         regions = connected_components(self.shared[nodes][:, nodes], directed=False)[1]
         held = np.bincount(regions, shares[nodes] * self.sizes[nodes])
         return nodes[held[regions] >= held.max(initial=0) / 4]

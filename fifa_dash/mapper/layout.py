@@ -17,6 +17,8 @@ MOST_NODES = 3_000
 RADII = (0.13, 0.6)
 #: Width over height of the space in which the graph is shown.
 ASPECT = 1.15
+#: The gap between parts that share no row.
+BRIDGE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,18 +40,32 @@ def lay_out(graph: Graph, error: Floats) -> Layout:
     edges = _strongest_edges(graph)
     level = graph.levels(error)
     steps = np.abs(level[edges[:, 0]] - level[edges[:, 1]]) / (level.std() or 1)
-    lengths = 0.4 + radii[edges].sum(axis=1) + np.minimum(steps, 1.5)
-    network = sparse.csr_array((lengths, edges.T), shape=(len(radii),) * 2)
-    count, labels = csgraph.connected_components(network, directed=False)
-    parts = sorted((np.flatnonzero(labels == label) for label in range(count)), key=len)[::-1]
-    shapes = [_spread(_embed(network[part][:, part]), radii[part]) for part in parts]
-    centres = np.empty((len(radii), 2))
-    for part, shape in zip(parts, _pack(shapes), strict=True):
-        centres[part] = shape
+    bridges = _bridges(edges, level)
+    links = np.concatenate([edges, bridges])
+    slack = np.append(0.2 + np.minimum(steps, 1), np.full(len(bridges), BRIDGE))
+    network = sparse.csr_array((radii[links].sum(axis=1) + slack, links.T), shape=(len(radii),) * 2)
+    centres = _embed(network)
     # A long thin graph is stretched a little, to use the height that it is given.
     width, height = np.ptp(centres, axis=0) + 1
     centres[:, 1] *= np.clip(width / ASPECT / height, 1, 1.5)
-    return Layout(centres, radii, edges)
+    return Layout(_spread(centres, radii), radii, edges)
+
+
+def _bridges(edges: Ints, level: Floats) -> Ints:
+    """Unseen links that set each loose part beside the node most like it in error."""
+    network = sparse.coo_array((np.ones(len(edges)), edges.T), shape=(len(level),) * 2)
+    parts = csgraph.connected_components(network, directed=False)[1]
+    # Ends are preferred, since a part tied to the middle of another would lie across it.
+    crowding = np.bincount(edges.ravel(), minlength=len(level)) * level.std() / 5
+    first, *others = np.argsort(-np.bincount(parts), kind="stable")
+    placed, bridges = parts == first, []
+    for part in others:
+        here, there = np.flatnonzero(parts == part), np.flatnonzero(placed)
+        costs = np.abs(level[here, None] - level[there]) + crowding[here, None] + crowding[there]
+        one, other = np.unravel_index(costs.argmin(), costs.shape)
+        bridges.append((here[one], there[other]))
+        placed[here] = True
+    return np.array(bridges, int).reshape(-1, 2)
 
 
 def _strongest_edges(graph: Graph, per_node: int = 2) -> Ints:
@@ -68,7 +84,8 @@ def _embed(network: sparse.csr_array) -> Floats:
     size = network.shape[0]
     if size == 1:
         return np.zeros((1, 2))
-    distances = csgraph.shortest_path(network, directed=False)
+    # Far distances are shortened, so that long chains curl up and leave the nodes larger.
+    distances = 1.25 * csgraph.shortest_path(network, directed=False) ** 0.85
     squares = distances[:, :: max(1, size // 50)] ** 2
     squares = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
     centres = np.linalg.svd(squares, full_matrices=False)[0][:, :2] * distances.max()
@@ -96,24 +113,3 @@ def _spread(centres: Floats, radii: Floats, gap: float = 0.14) -> Floats:
         np.add.at(centres, one, push)
         np.subtract.at(centres, other, push)
     return centres
-
-
-def _pack(shapes: list[Floats], margin: float = 2.2) -> list[Floats]:
-    """Set the parts on shelves, at the shelf width that lets them be drawn largest."""
-    sizes = np.array([np.ptp(shape, axis=0) for shape in shapes]) + margin
-
-    def corners(width: float) -> Floats:
-        placed, x, y, tallest = [], 0.0, 0.0, 0.0
-        for wide, tall in sizes:
-            if x and x + wide > width:
-                x, y, tallest = 0.0, y + tallest, 0.0
-            placed.append((x, y))
-            x, tallest = x + wide, max(tallest, tall)
-        return np.array(placed)
-
-    options = map(corners, np.geomspace(sizes[:, 0].max(), sizes[:, 0].sum(), 20))
-    best = min(options, key=lambda option: ((option + sizes).max(axis=0) / [ASPECT, 1]).max())
-    for shelf in [best[:, 1] == y for y in np.unique(best[:, 1])]:
-        best[shelf, 0] -= sizes[shelf, 0].sum() / 2
-        best[shelf, 1] += (sizes[shelf, 1].max() - sizes[shelf, 1]) / 2
-    return [shape - shape.min(axis=0) + at for shape, at in zip(shapes, best, strict=True)]

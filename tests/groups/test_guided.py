@@ -51,6 +51,14 @@ def test_each_kind_is_found_and_named(kind, effect):
     assert tables.overlap(analysis.groups[0].rows, fault) > 0.85
 
 
+def test_two_bad_lots_among_hundreds_are_named():
+    lots = np.random.default_rng(1).integers(300, size=12_000)
+    table = tables.inputs(12_000).assign(lot=[f"L{lot}" for lot in lots])
+    error = tables.noise(12_000) + 5 * np.isin(lots, [17, 250])
+    (group,) = fifa.analyze(tables.with_error(table, error)).groups
+    assert group.rule == "lot is 'L17' or 'L250'"
+
+
 def test_a_classifiers_group_names_its_leading_confusion():
     table = tables.with_mistakes(tables.inputs(), 0.03, classes=("x", "y", "z"))
     fault = (table["a"] > 1) & (table["prediction"] == "y")

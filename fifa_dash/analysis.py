@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Mask, mask_of
-from fifa_dash.data.dataset import Dataset, Table, load_dataset
+from fifa_dash.data.dataset import Dataset, load_dataset
+from fifa_dash.data.frames import Table
 from fifa_dash.data.roles import Name, Names, Roles
 from fifa_dash.data.split import Split
 from fifa_dash.errors import InputError
@@ -149,7 +150,10 @@ class Analysis:
     @cached_property
     def bias(self) -> Bias | None:
         """A regression's overall bias, if it has one. It is a finding apart from the groups."""
-        return overall_bias(self.dataset.outcome, self.split)
+        grouped = np.any(
+            [np.zeros(self.dataset.size, bool), *(g.members for g in self.groups)], axis=0
+        )
+        return overall_bias(self.dataset.outcome, self.split, ~grouped)
 
     @cached_property
     def detectable(self) -> Detectable:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Ints, Mask
-from fifa_dash.data.dataset import Table, as_frame
+from fifa_dash.data.frames import Table, as_frame
 from fifa_dash.data.outcomes import Kind, mean
 from fifa_dash.data.roles import find_column
 from fifa_dash.data.variables import Columns
@@ -122,15 +122,15 @@ class Group:
     @property
     def rule(self) -> str:
         """The closest description in at most four conditions."""
-        return Words().write(self._rule)
+        return Words().write(self._rule) or "no short rule describes these rows"
 
     @property
-    def query(self) -> str:
-        """The rule for `DataFrame.query`."""
+    def query(self) -> str | None:
+        """The rule for `DataFrame.query`. None where no input describes the rows."""
         return Query().write(self._rule)
 
     @property
-    def sql(self) -> str:
+    def sql(self) -> str | None:
         """The rule as the condition of a `WHERE` clause, in standard SQL."""
         return Sql().write(self._rule)
 
@@ -143,9 +143,11 @@ class Group:
         """How well the rule fits, and which of `groups` hold the other rows that it picks."""
         extra = self._rule.picked & ~self.members
         holders = [group for group in groups if (group.members & extra).sum() > extra.sum() / 5]
-        if self.rule_fit.precision > 0.95 or not holders or self.name == "Selection":
+        held = sum((group.members & extra).sum() for group in holders)
+        if self.rule_fit.precision > 0.95 or held <= extra.sum() / 2 or self.name == "Selection":
             return str(self.rule_fit)
-        return f"{self.rule_fit} Others are in {phrasing.listing(group.name for group in holders)}."
+        where = phrasing.listing(group.name for group in holders)
+        return f"{self.rule_fit} That part is mostly in {where}."
 
     @property
     def verdict(self) -> Verdict:

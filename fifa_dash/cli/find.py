@@ -34,7 +34,7 @@ def _as_json(analysis: "Analysis") -> str:
         "questions": analysis.questions,
         "statement": analysis.statement,
         "bias": analysis.bias and asdict(analysis.bias),
-        "detectable": str(analysis.detectable),
+        "detectable": _without_nan(asdict(analysis.detectable)),
         "groups": list(map(_record, analysis.groups)),
         "episodes": list(map(_record, analysis.episodes)),
         "candidates": list(map(_record, analysis.candidates)),
@@ -43,9 +43,11 @@ def _as_json(analysis: "Analysis") -> str:
 
 
 def _record(group: "Group") -> dict[str, object]:
-    """JSON has no NaN."""
-    figures = {name: value if value == value else None for name, value in group.figures().items()}
-    return {**figures, "children": list(map(_record, group.children))}
+    return {**_without_nan(group.figures()), "children": list(map(_record, group.children))}
+
+
+def _without_nan(figures: dict[str, object]) -> dict[str, object]:
+    return {name: value if value == value else None for name, value in figures.items()}
 
 
 def _as_text(analysis: "Analysis") -> str:

@@ -96,6 +96,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         opened = workspace.open(source, detail)
         analysis = opened.analysis
         regions = {name: analysis.graph.nodes_of(g.members) for name, g in opened.listed.items()}
+        # An episode's rows lie all over the graph.
+        regions |= {episode.name: np.zeros(0, int) for episode in analysis.episodes}
         drawing = draw(analysis.layout, [regions[group.name] for group in analysis.groups])
         state = {
             "source": source,

@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 from fifa_dash.dashboard.state import Selection, Workspace
 from fifa_dash.dashboard.widgets import badge, empty, rule
 from fifa_dash.data.outcomes import Outcome
-from fifa_dash.group import Episode, Group
+from fifa_dash.group import Group
 from fifa_dash.phrasing import count, percent
 
 
@@ -77,7 +77,7 @@ def _verdict(group: Group, others: list[Group]) -> list[Component]:
 
 
 def _as_code(group: Group) -> html.Details | None:
-    if isinstance(group, Episode):
+    if group.query is None:
         return None
     lines = [
         html.P([f"{name}: ", html.Code(code)])

@@ -24,9 +24,8 @@ def badge(status: str) -> html.Span:
 
 def rule(text: str, **settings: Any) -> html.Span:
     """Lines break between conditions rather than inside one."""
-    return html.Span(
-        [html.Span(part) for part in re.split("(?<= and )", text)], className="rule", **settings
-    )
+    parts = [each for part in re.split(" (?=and )", text) for each in (html.Span(part), " ")]
+    return html.Span(parts[:-1], className="rule", **settings)
 
 
 def empty(*lines: str) -> html.Div:

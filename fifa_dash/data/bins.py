@@ -15,9 +15,8 @@ GAP, RARE = BINS - 1, BINS - 2
 #: A numeric column with no more values than this may be a code, such as the hour or a grade.
 FEW_VALUES = 31
 #: Bins are finer in the tails, where small groups tend to lie.
-_QUANTILES = (1 - np.cos(np.linspace(0, np.pi, RARE + 1)[1:-1])) / 4 + np.linspace(
-    0, 0.5, RARE + 1
-)[1:-1]
+_TAIL = np.array([0.002, 0.005, 0.01, 0.017, 0.026, 0.037])
+_QUANTILES = np.concatenate([_TAIL, np.linspace(0.05, 0.95, RARE - 1 - 2 * len(_TAIL)), 1 - _TAIL])
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,15 +70,18 @@ def _marks(variable: Variable, values: Floats, excess: Floats) -> Floats:
     present = ~np.isnan(values)
     if variable.kind == "category":
         # Of many categories, the commonest get half of the bins and the worst the other half.
-        distinct, which, counts = np.unique(values[present], return_inverse=True, return_counts=True)
+        distinct, which, counts = np.unique(
+            values[present], return_inverse=True, return_counts=True
+        )
         worst = np.argsort(-np.bincount(which, excess[present]) / np.sqrt(counts), kind="stable")
         commonest = np.argsort(-counts, kind="stable")[: RARE // 2]
         return distinct[list(dict.fromkeys([*commonest, *worst]))[:RARE]]
-    values = np.sort(values[present])
-    distinct = np.unique(values)
+    distinct, counts = np.unique(values[present], return_counts=True)
     if len(distinct) <= RARE:
         return distinct
-    return np.unique([*values[(_QUANTILES * len(values)).astype(int)], values[-1]])
+    # A value that most rows share, such as 0, needs one bin and must not use up the others.
+    shares = np.cumsum(np.minimum(counts, counts.sum() / RARE))
+    return np.unique([*distinct[np.searchsorted(shares, _QUANTILES * shares[-1])], distinct[-1]])
 
 
 def _has_few_values(values: Floats, marks: Floats) -> bool:

@@ -7,10 +7,13 @@ from scipy.stats import rankdata
 
 from fifa_dash.arrays import Floats, Ints, thinned
 from fifa_dash.data.outcomes import Outcome
+from fifa_dash.data.roles import name_words
 from fifa_dash.data.variables import Columns, Variable
 
 #: The share of the error's variance that a column explains, if it is a copy or a suspect.
 COPY, SUSPECT = 0.99, 0.6
+#: A gain error follows its input very closely too, so only these names lower the bar.
+ERROR_WORDS = {"error", "err", "residual", "resid", "res", "loss", "deviation", "ape"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class _RegressionLeaks:
         if variable.kind == "category":
             return None, 0
         by_rank = _explained(self.ranks[:, seen], rankdata(values)).max()
-        if by_rank >= COPY:
+        if by_rank >= (SUSPECT if name_words(variable.name) & ERROR_WORDS else 0.9995):
             return "a measure of the error itself", 1
         # What the truth has beyond the prediction, a copy of it has too.
         truth, prediction = self.truth[seen], self.prediction[seen]

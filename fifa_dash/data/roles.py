@@ -66,41 +66,41 @@ def find_columns(table: pd.DataFrame, given: Names, role: str) -> tuple[str, ...
 
 
 def guess_prediction(columns: Sequence[str]) -> str:
-    found = [name for name in columns if _words(name) & PREDICTION_WORDS]
-    found = [name for name in found if not _words(name) & PROBABILITY_WORDS] or found
+    found = [name for name in columns if name_words(name) & PREDICTION_WORDS]
+    found = [name for name in found if not name_words(name) & PROBABILITY_WORDS] or found
     return _the_one(_alone(found, PREDICTION_WORDS) or found, "prediction", columns)
 
 
 def guess_truth(columns: Sequence[str], prediction: str) -> str:
     """Prefer the name that pairs with the prediction's, as "kwh" does with "predicted_kwh"."""
     others = [name for name in columns if name != prediction]
-    stem = _words(prediction) - PREDICTION_WORDS
-    marked = [name for name in others if _words(name) & TRUTH_WORDS]
+    stem = name_words(prediction) - PREDICTION_WORDS
+    marked = [name for name in others if name_words(name) & TRUTH_WORDS]
     choices = [
-        [name for name in marked if _words(name) - TRUTH_WORDS == stem],
-        [name for name in others if stem and _words(name) == stem],
+        [name for name in marked if name_words(name) - TRUTH_WORDS == stem],
+        [name for name in others if stem and name_words(name) == stem],
         _alone(marked, TRUTH_WORDS),
         [name for name in others if _fold(name) in TRUTH_NAMES],
-        [name for name in marked if _words(name) - TRUTH_WORDS <= {"value", "y", *TRUTH_NAMES}],
+        [name for name in marked if name_words(name) - TRUTH_WORDS <= {"value", "y", *TRUTH_NAMES}],
     ]
     return _the_one(next(filter(None, choices), []), "truth", columns)
 
 
 def guess_probabilities(table: pd.DataFrame, free: Iterable[str]) -> tuple[str, ...]:
     """Columns that are named like probabilities and lie between 0 and 1."""
-    named = [name for name in free if _words(name) & PROBABILITY_WORDS]
+    named = [name for name in free if name_words(name) & PROBABILITY_WORDS]
     values = pd.DataFrame({name: Variable(name).encode(table[name]) for name in named})
     found = [name for name in named if values[name].min() >= 0 and values[name].max() <= 1]
     if len(found) > 1 and np.allclose(values[found].dropna().sum(axis=1), 1, atol=0.02):
         return tuple(found)
     plain = {*PROBABILITY_WORDS, *PREDICTION_WORDS, "y", "class", "positive", "score", "max", "1"}
-    return tuple(name for name in found if _words(name) <= plain and _fold(name) != "p")[:1]
+    return tuple(name for name in found if name_words(name) <= plain and _fold(name) != "p")[:1]
 
 
 def guess_time(table: pd.DataFrame, free: Sequence[str]) -> str | None:
     """A column of dates, or a number that is named plainly as the time and only rises."""
     dates = [name for name in free if types.is_datetime64_any_dtype(table[name])]
-    named = [name for name in free if _words(name) & TIME_WORDS]
+    named = [name for name in free if name_words(name) & TIME_WORDS]
     written = [name for name in named if _holds_iso_dates(table[name])]
     rising = [name for name in _alone(named, TIME_WORDS) if table[name].is_monotonic_increasing]
     return next(iter([name for name in dates if name in named] + dates + written + rising), None)
@@ -109,11 +109,11 @@ def guess_time(table: pd.DataFrame, free: Sequence[str]) -> str | None:
 def guess_ids(table: pd.DataFrame, free: Iterable[str]) -> list[str]:
     """Columns that name rows rather than describe them, the plainest first."""
     found = [name for name in free if _is_id(name, table[name])]
-    return sorted(found, key=lambda name: not _words(name) & ID_WORDS)
+    return sorted(found, key=lambda name: not name_words(name) & ID_WORDS)
 
 
 def _is_id(name: str, column: pd.Series) -> bool:
-    words = _words(name)
+    words = name_words(name)
     if types.is_float_dtype(column) and not (column == column.round())[column.notna()].all():
         return False
     if words & ID_WORDS:
@@ -146,13 +146,13 @@ def _the_one(found: list[str], role: str, columns: Sequence[str]) -> str:
 
 
 def _alone(found: list[str], words: set[str]) -> list[str]:
-    return [name for name in found if _words(name) <= words]
+    return [name for name in found if name_words(name) <= words]
 
 
 def _fold(name: Name) -> str:
     return " ".join(str(name).replace("_", " ").split()).casefold()
 
 
-def _words(name: str) -> set[str]:
+def name_words(name: str) -> set[str]:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-zD])", " ", name)
     return set(re.findall(r"[^\W_]+", spaced.casefold()))

@@ -12,6 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from fifa_dash.arrays import Floats, Ints
 from fifa_dash.data.cells import without_gap_words
 from fifa_dash.data.outcomes import LOSSES, Classification, Outcome, Regression
+from fifa_dash.data.roles import name_words
 from fifa_dash.data.variables import Variable, label_key
 from fifa_dash.errors import InputError, check_choice
 from fifa_dash.phrasing import count, names, number
@@ -38,7 +39,9 @@ def choose_task(truth: pd.Series, prediction: pd.Series, task: str | None) -> st
         return Classification.task
     true, predicted = (pd.Series(Variable("").encode(c)).dropna() for c in (truth, prediction))
     both = pd.concat([true, predicted])
-    few_whole = (both % 1 == 0).all() and both.nunique() <= MOST_GUESSED_CLASSES
+    is_named = name_words(f"{truth.name} {prediction.name}") & {"class", "label", "category"}
+    most = MOST_CLASSES if is_named else MOST_GUESSED_CLASSES
+    few_whole = (both % 1 == 0).all() and both.nunique() <= most
     binary = true.isin([0, 1]).all() and predicted.between(0, 1).all()
     return Classification.task if few_whole or binary else Regression.task
 

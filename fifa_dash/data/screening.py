@@ -40,7 +40,8 @@ def screen(table: pd.DataFrame, roles: Roles, outcome: Outcome, *, chosen: bool)
     for variable, values in zip(columns.variables, columns.values, strict=True):
         leak = None if chosen else leaks.copies.get(variable.name)
         if reason := _unfit(variable, values) or (
-            leak and f"it is {leak}, which gives the answer away"
+            leak
+            and f"{leak}, by the look of it. To keep a real input, list it in inputs= (--inputs)"
         ):
             unfit[reason].append(variable.name)
             continue
@@ -62,7 +63,7 @@ def screen(table: pd.DataFrame, roles: Roles, outcome: Outcome, *, chosen: bool)
     doubts |= {name: f"looks like {what}" for name, what in leaks.copies.items()}
     questions = [
         f"Is {name!r} known at prediction time? It {doubt}. If it was recorded after the outcome, "
-        "make it context (context=, --context)."
+        "rules that name it are of no use: make it context or remove it."
         for name, doubt in doubts.items()
         if name in inputs
     ]

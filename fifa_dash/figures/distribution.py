@@ -51,7 +51,7 @@ def trim_note(shown: Distribution) -> str:
     if shown.edges is None:
         return "Bars are shares of each side's rows."
     if not shown.trimmed:
-        return f"The extreme {TRIM:.1%} would be trimmed; here that is no value."
+        return f"The scale trims the extreme {TRIM:.1%}, but here every value fits."
     left_out = phrasing.count(shown.trimmed, "value")
     return f"The extreme {TRIM:.1%} of each side is trimmed: {left_out} not shown."
 

@@ -36,13 +36,14 @@ def find_episodes(examiner: Examiner, pool: Mask) -> list[Finding]:
         return []
     signals = examiner.dataset.outcome.signals(pool)
     stretches: list[_Stretch] = []
-    while len(stretches) < MOST_EPISODES:
+    for _ in range(MOST_EPISODES):
         free = _outside(stretches, pool)
         options = [_best_stretch(examiner, signals[kind], kind, free) for kind in signals]
         best = max(options, key=lambda option: option.gain)
         if best.gain < np.log(TRIES_PER_STRETCH / FALSE_ALARM):
             break
-        stretches.append(replace(best, members=best.members & _outside(stretches, pool | ~pool)))
+        # A stretch that spans an earlier one takes it in.
+        stretches = [each for each in stretches if not (each.members & best.members).any()] + [best]
     # Each is tested without the others, which would pass for lingering; the weakest goes first.
     while stretches:
         chances = [
@@ -106,10 +107,10 @@ def _best_stretch(examiner: Examiner, signal: Floats, kind: Kind, free: Mask) ->
     order = examiner.split.order
     places = np.flatnonzero(free[order])
     target, size = Target(order[places], signal[order[places]]), len(places)
-    totals, longest = np.append(0, np.cumsum(target.signal)), size // 3
+    totals, longest = np.append(0, np.cumsum(target.signal)), size * 3 // 4
     if longest < FEWEST_ROWS:
         return _Stretch(free, kind, 0)
-    lengths = np.unique(np.geomspace(FEWEST_ROWS, longest, 14).astype(int))
+    lengths = np.unique(np.geomspace(FEWEST_ROWS, longest, 18).astype(int))
     grids = [np.arange(0, size - length + 1, length // 4) for length in lengths]
     starts = np.concatenate(grids)
     ends = starts + np.repeat(lengths, list(map(len, grids)))

@@ -58,7 +58,9 @@ class Examiner:
 
     @cached_property
     def fitter(self) -> Fitter:
-        return Fitter(Bins.of(self.dataset.inputs, self.split.search, self._capped_loss), self.split.search)
+        return Fitter(
+            Bins.of(self.dataset.inputs, self.split.search, self._capped_loss), self.split.search
+        )
 
     @cached_property
     def judge(self) -> Judge:
@@ -77,14 +79,28 @@ class Examiner:
             cause = "Too few rows are selected" if is_small else "No input sets these rows apart"
             verdict = Verdict("too little evidence", f"{cause}, so none like them can be found.")
             return Finding(members, members, outcome.kind_of(members), None, verdict)
-        kind = outcome.kind_of(fit.inside & search)
-        verdict = self.judge.verdict(fit.inside, kind, self.nothing_taken.free, tries)
-        return Finding(members, members, kind, Recogniser(fit.shape), verdict)
+        recogniser, inside = Recogniser(fit.shape), fit.inside
+        if Match.of(inside & search, members & search).recall < 0.75:
+            second = self.fitter.fit(Target.of(members, search & ~inside))
+            if second and second.merit > fit.merit / 3:
+                recogniser, inside = (
+                    Recogniser(fit.shape, also=(second.shape,)),
+                    inside | second.inside,
+                )
+        kind = outcome.kind_of(inside & search)
+        verdict = self.judge.verdict(inside, kind, self.nothing_taken.free, tries)
+        return Finding(members, members, kind, recogniser, verdict)
 
     def is_raised(self, members: Mask) -> bool:
-        """Whether the search rows among them have more loss than search rows do on average."""
+        """Whether their search rows have enough more loss than the others to be worth a look."""
         loss, search = self._capped_loss, self.split.search
-        return mean(loss[members & search]) > mean(loss[search])
+        rest = loss[search & ~members]
+        if not len(rest):
+            return False
+        # Under a large overall bias no ratio is high, so a part of the spread is enough too.
+        return bool(
+            mean(loss[members & search]) - rest.mean() > min(rest.mean() / 6, rest.std() / 3)
+        )
 
     @cached_property
     def _capped_loss(self) -> Floats:

@@ -78,7 +78,8 @@ class Fitter:
     def _boxed(self, box: Box, target: Target) -> Fit | None:
         if not box.cuts:
             return None
-        return self._scored(Shape(conditions_of(box, self.bins, target)), target, box.cost)
+        conditions = conditions_of(box, self.bins, target, min(cut.cost for cut in box.cuts) / 2)
+        return self._scored(Shape(conditions), target, box.cost)
 
     def _surface(self, box: Box, target: Target, columns: Ints) -> Fit | None:
         """Keep the box's cuts on categories, and try a surface in place of its bounds."""

@@ -10,12 +10,14 @@ from fifa_dash.groups.communities import FEWEST_ROWS
 from fifa_dash.groups.findings import Examiner, Finding, Taken
 from fifa_dash.groups.search import Region
 from fifa_dash.groups.shapes import Recogniser
-from fifa_dash.groups.verdicts import Judge
+from fifa_dash.groups.verdicts import Judge, Verdict
 
 #: A core has at least this many times the loss of its surroundings. Below it, the loss is even.
 SHARPER = 1.15
 #: A group with more than this share of the rows is too wide to act on, so any core is listed apart.
 WIDE = 0.2
+#: Such a region is neither tested nor listed, but its cores may be.
+_SLIGHT = Verdict("too little evidence", "Its loss is hardly above the rest.")
 
 
 def guided_findings(examiner: Examiner, regions: list[Region], apart: float) -> list[Finding]:
@@ -26,18 +28,22 @@ def guided_findings(examiner: Examiner, regions: list[Region], apart: float) -> 
     for region in regions:
         explained |= region.inside & (region.inside.mean() < WIDE / 2)
     trial = _Trial(
-        replace(examiner.judge, explained=explained), 1.25 * len(regions), core_tries=5 * cores
+        examiner,
+        replace(examiner.judge, explained=explained),
+        1.25 * len(regions),
+        core_tries=5 * cores,
     )
     findings, taken = [], examiner.nothing_taken
     for region in regions:
         listed = trial.listed(region, taken, apart)
         findings += listed
         taken = taken.plus(listed)
-    return [each for each in findings if each.is_confirmed or examiner.is_raised(each.members)]
+    return [finding for finding in findings if finding.verdict is not _SLIGHT]
 
 
 @dataclass(frozen=True, eq=False)
 class _Trial:
+    examiner: Examiner
     judge: Judge
     tries: float
     core_tries: float
@@ -76,7 +82,7 @@ class _Trial:
 
     def _is_sharper(self, core: Region, parent: Mask) -> bool:
         inside = parent & core.inside
-        if not self._stands_out(inside, parent, SHARPER):
+        if inside.sum() > 0.8 * parent.sum() or not self._stands_out(inside, parent, SHARPER):
             return False
         return self.judge.chance(inside, core.kind, parent) < 0.05
 
@@ -88,6 +94,8 @@ class _Trial:
         inside = region.inside & taken.free
         if inside.sum() < FEWEST_ROWS:
             return None
-        verdict = self.judge.verdict(inside, region.kind, taken.free, self.tries)
+        verdict = _SLIGHT
+        if self.examiner.is_raised(inside):
+            verdict = self.judge.verdict(inside, region.kind, taken.free, self.tries)
         recogniser = Recogniser(region.shape, taken.shapes)
         return Finding(inside, region.seed, region.kind, recogniser, verdict)

@@ -1,10 +1,11 @@
 """What can be said of the table as a whole: its bias, and the least that it could have shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from fifa_dash import phrasing
+from fifa_dash.arrays import Mask
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.split import Split
 from fifa_dash.groups.communities import FEWEST_ROWS
@@ -23,6 +24,8 @@ class Bias:
 
     error: float
     interval: tuple[float, float]
+    #: The mean error of the rows that no group holds.
+    outside_groups: float
 
     def __str__(self) -> str:
         size, direction = phrasing.number(abs(self.error)), "high" if self.error > 0 else "low"
@@ -30,9 +33,11 @@ class Bias:
             phrasing.number(each, signed=True)
             for each in (self.interval[0], self.error, self.interval[1])
         )
+        outside = f"; {phrasing.number(self.outside_groups, signed=True)} outside the groups"
+        outside *= self.outside_groups != self.error
         return (
             f"Overall bias: the model predicts {size} too {direction} "
-            f"(mean error {mean}; 95% interval {low} to {high})."
+            f"(mean error {mean}, 95% interval {low} to {high}{outside})."
         )
 
 
@@ -43,23 +48,33 @@ class Detectable:
     rows: int
     #: NaN where no loss would be enough.
     loss: float
-    sentence: str
+    sentence: str = field(repr=False)
 
     def __str__(self) -> str:
         return self.sentence
 
 
-def overall_bias(outcome: Outcome, split: Split) -> Bias | None:
-    """None unless it is beyond luck, and at least a tenth of the mean absolute error."""
-    if not outcome.signed:
+def overall_bias(outcome: Outcome, split: Split, ungrouped: Mask) -> Bias | None:
+    """None unless the rows outside every group lean the same way: else the groups are the bias."""
+    everywhere = np.ones_like(ungrouped)
+    if not outcome.signed or not ungrouped.any():
         return None
-    error, size = float(outcome.error.mean()), len(outcome.error)
-    everywhere = np.ones(size, bool)
-    dependence = Dependence.of(outcome.error, everywhere, everywhere, split, size // 4)
-    spread = float(outcome.error.std() * np.sqrt(dependence.variance(np.ones(size))) / size)
-    if abs(error) <= max(3 * spread, np.abs(outcome.error).mean() / 10):
+    (error, spread), (outside, its_spread) = (
+        _mean_error(outcome, split, rows) for rows in (everywhere, ungrouped)
+    )
+    is_clear = abs(error) > max(3 * spread, np.abs(outcome.error).mean() / 10)
+    if not is_clear or np.sign(error) * outside <= max(2 * its_spread, abs(error) / 10):
         return None
-    return Bias(error, (error - 1.96 * spread, error + 1.96 * spread))
+    return Bias(error, (error - 1.96 * spread, error + 1.96 * spread), outside)
+
+
+def _mean_error(outcome: Outcome, split: Split, rows: Mask) -> tuple[float, float]:
+    """With its standard error, which allows for lingering and repeats."""
+    error = outcome.error[rows]
+    dependence = Dependence.of(outcome.error, rows, rows, split, len(rows) // 4)
+    return float(error.mean()), float(
+        error.std() * np.sqrt(dependence.variance(rows * 1.0)) / len(error)
+    )
 
 
 def smallest_detectable(outcome: Outcome, split: Split, *, rotates: bool) -> Detectable:
@@ -76,19 +91,22 @@ def smallest_detectable(outcome: Outcome, split: Split, *, rotates: bool) -> Det
     gains = target.gain(rows, rows * levels)
     enough = levels[2 * judged * split.case_count / size * gains >= NEEDED_SCORE**2]
     if not len(enough) or not 0 < usual < 1:
-        return Detectable(rows, np.nan, f"These rows could not have confirmed a group of {rows:,}.")
-    scale = outcome.loss[target.signal < 1].sum() / (
-        target.signal[target.signal < 1].sum() or np.nan
+        return Detectable(
+            rows,
+            np.nan,
+            f"With so little evidence, no loss would confirm a group of {rows:,} rows.",
+        )
+    # Below its cap, the signal is the loss on another scale.
+    uncapped = (target.signal > 0) & (target.signal < 1)
+    scale = (
+        (outcome.loss[uncapped] / target.signal[uncapped])[0]
+        if uncapped.any()
+        else outcome.loss.max()
     )
-    loss = float(
-        outcome.loss.mean() + (enough[0] - usual) * np.nan_to_num(scale, nan=outcome.loss.max())
-    )
+    loss = float(outcome.loss.mean() + (enough[0] - usual) * scale)
     show = outcome.show_loss
-    return Detectable(
-        rows,
-        loss,
-        f"A group of {rows:,} rows would need a {outcome.loss_name} of about {show(loss)} to be "
-        f"confirmed, against {show(float(outcome.loss.mean()))} overall.".replace(
-            " a error", " an error"
-        ),
+    sentence = (
+        f"To be confirmed, a group of {rows:,} rows would need its {outcome.loss_name} to reach "
+        f"about {show(loss)}, against {show(float(outcome.loss.mean()))} overall."
     )
+    return Detectable(rows, loss, sentence)

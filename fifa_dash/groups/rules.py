@@ -33,8 +33,11 @@ class Match:
     def __str__(self) -> str:
         if self.overlap == 1:
             return "It picks exactly these rows."
-        recall, precision = phrasing.percent(self.recall), phrasing.percent(self.precision)
-        return f"It picks {recall} of these rows; they are {precision} of all it picks."
+        covers = f"It covers {'all' if self.recall == 1 else phrasing.percent(self.recall)} of these rows"
+        outside = phrasing.percent(1 - self.precision)
+        if self.precision == 1:
+            return f"{covers}, and no others."
+        return f"{covers}, but {outside} of what it picks lies outside."
 
 
 @dataclass(frozen=True, eq=False)

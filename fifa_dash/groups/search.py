@@ -94,7 +94,7 @@ class Search:
             other = self.fitter.fit(Target.of(signals["erratic"], free), fit.inside)
             if other and other.merit > fit.merit:
                 fit, kind = other, "erratic"
-        if fit is None or not self._beats_luck(fit, signals[kind], free):
+        if fit is None or fit.merit <= 0 or not (fit.inside & free).any():
             return None
         return Draft(
             self._undiluted(fit, signals[kind], free),

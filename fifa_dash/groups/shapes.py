@@ -115,14 +115,16 @@ class Recogniser:
 
     shape: Shape
     outside: tuple[Shape, ...] = ()
+    #: A selection may have further parts.
+    also: tuple[Shape, ...] = ()
 
     @property
     def variables(self) -> list[Variable]:
-        shapes = (self.shape, *self.outside)
+        shapes = (self.shape, *self.also, *self.outside)
         return list(dict.fromkeys(variable for shape in shapes for variable in shape.variables))
 
     def contains(self, inputs: Columns) -> Mask:
-        inside = self.shape.contains(inputs)
+        inside = np.any([shape.contains(inputs) for shape in (self.shape, *self.also)], axis=0)
         for shape in self.outside:
             inside &= ~shape.contains(inputs)
         return inside
@@ -139,4 +141,6 @@ def _joined(one: Condition, other: Condition) -> Condition | None:
         return Among(one.variable, tuple(sorted({*one.values, *other.values})), True, gaps)
     if isinstance(one, Range) and isinstance(other, Range):
         return replace(one, low=max(one.low, other.low), high=min(one.high, other.high), gaps=gaps)
-    return None
+    listed, span = (one, other) if isinstance(one, Among) else (other, one)
+    assert isinstance(listed, Among)
+    return None if span.holds(np.array(listed.values)).any() else replace(span, gaps=gaps)

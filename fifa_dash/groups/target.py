@@ -40,7 +40,9 @@ class Target:
     def dispersion(self) -> float:
         """The signal's variance, as a share of what zeros and ones would have."""
         level = self.total / len(self.signal)
-        return float(self.signal.var() / (level * (1 - level))) if self.signal.var() > 0 else 1.0
+        return (
+            float(self.signal.var() / (level * (1 - level))) if self.signal.var() > 1e-12 else 1.0
+        )
 
     def gain(self, count: ArrayLike, total: ArrayLike) -> Floats:
         """The log-likelihood won by giving `count` rows with this `total` a higher level."""

@@ -12,7 +12,9 @@ from fifa_dash.groups.shapes import Among, Condition, Range
 from fifa_dash.groups.target import Target
 
 
-def conditions_of(box: Box, bins: Bins, target: Target) -> tuple[Condition, ...]:
+def conditions_of(
+    box: Box, bins: Bins, target: Target, least_gain: float = -np.inf
+) -> tuple[Condition, ...]:
     columns = list(dict.fromkeys(cut.column for cut in box.cuts))
     values = [bins.inputs.values[column, target.rows] for column in columns]
     conditions = [
@@ -24,8 +26,13 @@ def conditions_of(box: Box, bins: Bins, target: Target) -> tuple[Condition, ...]
             others = np.all([np.ones_like(held[0]), *held[:place], *held[place + 1 :]], axis=0)
             conditions[place] = _polished(condition, values[place], others, target)
             held[place] = conditions[place].holds(values[place])
-    # The condition that excludes most comes first.
-    return tuple(conditions[place] for place in np.argsort([h.sum() for h in held], kind="stable"))
+    # The condition that excludes most comes first. One that only made up for coarse bins goes.
+    kept = sorted(range(len(held)), key=lambda place: held[place].sum())
+    for place in kept[:0:-1]:
+        others = np.all([held[other] for other in kept if other != place], axis=0)
+        if target.gain_of(others & held[place]) - target.gain_of(others) < least_gain:
+            kept.remove(place)
+    return tuple(conditions[place] for place in kept)
 
 
 def roundest(low: float, high: float) -> float:

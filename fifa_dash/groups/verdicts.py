@@ -83,7 +83,7 @@ class Judge:
         variance *= dependence.inflation(contrast(inside, held_out))
         margin = 1.96 * float(np.sqrt(variance * (SHARED_LUCK if self.rotated else 1)))
         effect = mean(here) - mean(rest)
-        low, high = effect - margin, effect + margin
+        low, high = np.clip([effect - margin, effect + margin], -loss.max(), loss.max()).tolist()
         promised = mean(loss[inside & ~held_out]) - mean(loss[~inside & ~held_out])
 
         status: Status = "too little evidence"
@@ -101,6 +101,8 @@ class Judge:
             f"against {show(mean(rest))} elsewhere (difference {show(low, signed=True)} to "
             f"{show(high, signed=True)} at 95%)."
         )
+        if status == "confirmed" and low <= 0:
+            reason += " A few large errors widen that range; by rank the excess is clear."
         if status == "too little evidence":
             reason += " That could be luck, given how many groups were tried."
         return Verdict(status, reason, rows, mean(here), mean(rest), low, high, p_value)

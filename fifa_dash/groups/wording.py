@@ -11,17 +11,15 @@ from fifa_dash.groups.shapes import Among, Condition, Range
 
 class Language(ABC):
     AND, OR = " and ", " or "
-    #: What stands for a group that has no rule. In code it picks no row.
-    NOTHING: str
 
-    def write(self, rule: Rule) -> str:
+    def write(self, rule: Rule) -> str | None:
         alone = sum(len(box.conditions) for box in rule.boxes) == 1
         parts = [
             self.AND.join(self._condition(c, alone) for c in box.conditions) for box in rule.boxes
         ]
         if len(parts) > 1:
             return self.OR.join(f"({part})" for part in parts)
-        return parts[0] if parts else self.NOTHING
+        return parts[0] if parts else None
 
     def _condition(self, condition: Condition, alone: bool) -> str:
         name = self.name(condition.variable.name)
@@ -66,8 +64,6 @@ class Language(ABC):
 
 
 class Words(Language):
-    NOTHING = "no short rule describes these rows"
-
     def name(self, name: str) -> str:
         return name
 
@@ -107,8 +103,6 @@ class Words(Language):
 
 
 class Query(Language):
-    NOTHING = "index != index"
-
     def name(self, name: str) -> str:
         return "`" + name.replace("`", "``") + "`"
 
@@ -124,7 +118,7 @@ class Query(Language):
 
 
 class Sql(Language):
-    AND, OR, NOTHING = " AND ", " OR ", "1 = 0"
+    AND, OR = " AND ", " OR "
 
     def name(self, name: str) -> str:
         return '"' + name.replace('"', '""') + '"'

@@ -24,7 +24,7 @@ JITTER = np.random.default_rng(0).normal(size=3_000)
 def test_a_column_that_gives_the_answer_away_is_left_out_and_named(table, column, what):
     dataset = load_dataset(table.assign(extra=eval(column, dict(table.items()))))
     assert "extra" not in dataset.roles.inputs
-    assert f"Left out 'extra': it is {what}" in " ".join(dataset.notes)
+    assert f"Left out 'extra': {what}" in " ".join(dataset.notes)
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,8 @@ def test_a_leak_that_the_user_names_as_an_input_stays_with_a_question():
 
 def test_a_real_cause_is_no_leak_however_strong():
     table = tables.inputs()
+    gain_error = load_dataset(tables.with_error(table, 20 * table["c"] + JITTER))
+    assert "c" in gain_error.roles.inputs
     for faulty in (AMOUNTS, tables.with_error(table, JITTER + 50 * table["night"])):
         dataset = load_dataset(faulty)
         assert dataset.roles.inputs == tuple(table.columns)

@@ -171,7 +171,7 @@ def test_finding_nothing_states_an_effect_that_would_have_been_found():
         return fifa.analyze(tables.with_mistakes(table, np.where(fault, rate, 0.1), seed=seed))
 
     nothing = analysed(0, 0.1)
-    assert "not an all-clear. A group of 300 rows would need an error rate of" in nothing.statement
+    assert "not an all-clear. To be confirmed, a group of 300 rows" in nothing.statement
     limit = nothing.detectable.loss
     assert sum(bool(analysed(seed, limit).groups) for seed in range(6)) >= 4
     assert sum(bool(analysed(seed, 0.1 + (limit - 0.1) / 3).groups) for seed in range(6)) <= 2
@@ -189,3 +189,32 @@ def test_the_income_model_has_a_sharp_group_near_the_top(shared_data):
     analysis = fifa.analyze(shared_data / "predictions" / "adult_income.csv")
     overall = analysis.dataset.outcome.loss.mean()
     assert any(g.size < 16_281 / 4 and g.loss > 2 * overall for g in analysis.groups[:3])
+
+
+def test_a_lasting_step_is_one_episode_to_the_end():
+    table = tables.inputs()
+    analysis = fifa.analyze(
+        tables.with_error(table, tables.noise(3_000) + 9 * (table.index >= 1_600))
+    )
+    (episode,) = analysis.episodes
+    assert (episode.rule, episode.query) == ("rows 1,601 to 3,000", None)
+
+
+def test_a_bias_that_one_group_causes_is_no_overall_bias():
+    table = tables.inputs()
+    analysis = fifa.analyze(tables.with_error(table, 5.0 * (table["a"] > 1.3)))
+    assert [group.rule for group in analysis.groups] == ["a > 1.3"]
+    assert analysis.bias is None
+
+
+def test_a_rare_fault_in_a_tail_gets_no_needless_condition():
+    table, _ = planted(lambda noise, fault: noise + 9 * fault, lambda t: t["c"] > 2.6, rows=12_000)
+    assert [group.rule for group in fifa.analyze(table).groups] == ["c > 2.6"]
+
+
+def test_a_selection_of_two_faults_is_judged_on_both():
+    table = tables.inputs()
+    high, low = table["a"] > 1.5, table["c"] > 1.5
+    analysis = fifa.analyze(tables.with_error(table, tables.noise(3_000) + 6 * high - 9 * low))
+    both = analysis.select(high | low)
+    assert both.verdict.rows == (high | low)[analysis.held_out].sum()

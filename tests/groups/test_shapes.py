@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from fifa_dash.data.variables import Variable
+from fifa_dash.groups.shapes import Among, Range, Shape
 from tests import tables
 
 
@@ -39,3 +41,9 @@ def test_an_unseen_category_or_a_gap_does_not_break_a_recogniser(table, analysis
     group = analysis.select((table["a"] > 1) & (table["grade"] == "A2"))
     fresh = table.head(4).assign(a=[2, 2, 2, np.nan], grade=[" a2", "Z9", None, "A2"])
     assert group.contains(fresh[["grade", "a"]]).tolist() == [True, False, False, False]
+
+
+def test_a_condition_that_another_implies_is_dropped():
+    hour = Variable("hour")
+    awake, evening = Among(hour, (0, 1, 2), negated=True), Range(hour, 17, 18, closed=True)
+    assert (Shape((awake,)) & Shape((evening,))).conditions == (evening,)

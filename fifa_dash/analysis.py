@@ -232,11 +232,11 @@ class Analysis:
         show(self, port=port, browser=browser)
 
     def _examine(self, members: Mask) -> Finding:
-        """The k-th new selection gets 1 / (k (k + 1)) of the false-alarm rate; those sum to 1."""
+        """Selections share a fifth of the false-alarm rate: the k-th gets 1 / (k (k + 1)) of it."""
         key = hashlib.sha256(np.packbits(members[self.split.search]).tobytes()).digest()
         with self._lock:
             turn = self._tried.setdefault(key, len(self._tried) + 1)
-        return self._examiner.selection(members, tries=turn * (turn + 1))
+        return self._examiner.selection(members, tries=5 * turn * (turn + 1))
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.dataset.size:,} rows. {self.statement}>"

@@ -56,7 +56,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Output("ks-table", "children"),
         Output("variable", "value"),
         Output("distribution", "figure"),
-        Output("distribution", "className"),
+        Output("distribution", "style"),
         Output("trim-note", "children"),
         Input("selection", "data"),
         Input("compare-with", "value"),
@@ -81,7 +81,8 @@ def register(app: Dash, workspace: Workspace) -> None:
             variable = lines["variable"].iloc[0]
         shown = group.distribution(variable, other)
         figure = distribution_figure(shown, (group.name, other.name if other else "Rest"))
-        height = "tall" if len(shown.labels) > 6 else ""
+        # Each category needs a line of its own.
+        height = {"minHeight": max(140, 70 + 15 * len(shown.labels))}
         return False, _lines(lines, variable), variable, figure, height, trim_note(shown)
 
 

@@ -28,6 +28,8 @@ class Split:
     cases: Ints
     #: Which of the equal parts each row lies in, if the held-out rows are one such part.
     parts: Ints | None = None
+    #: Whether `order` was drawn by lot, and so says nothing of time.
+    is_shuffled: bool = False
 
     @cached_property
     def search(self) -> Mask:
@@ -57,7 +59,10 @@ def split_rows(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Sp
     if not (isinstance(holdout, Real) and 0 <= holdout <= 0.75):
         raise InputError(f"holdout must be a share between 0 and 0.75; got {holdout!r}.")
     cases = _cases(dataset)
-    order = _order(dataset, rng)
+    is_sorted = _sorted_by_outcome(dataset)
+    order = rng.permutation(dataset.size) if is_sorted else np.arange(dataset.size)
+    if dataset.time is not None:
+        order = order[np.argsort(dataset.time[1][order], kind="stable")]
     # A case takes the place of its first row, so its repeats follow it to one side.
     rank = np.empty(dataset.size, int)
     rank[order] = pd.factorize(cases[order])[0]
@@ -65,16 +70,8 @@ def split_rows(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Sp
     block = rank * blocks // (rank.max() + 1)
     held_out = np.floor((block + 1) * holdout) > np.floor(block * holdout)
     turns = next((turns for turns in (2, 3, 4, 5) if np.isclose(turns * holdout, 1)), None)
-    return Split(held_out, order, cases, block % turns if turns else None)
-
-
-def _order(dataset: Dataset, rng: np.random.Generator) -> Ints:
-    order = (
-        rng.permutation(dataset.size) if _sorted_by_outcome(dataset) else np.arange(dataset.size)
-    )
-    if dataset.time is None:
-        return order
-    return order[np.argsort(dataset.time[1][order], kind="stable")]
+    parts = block % turns if turns else None
+    return Split(held_out, order, cases, parts, is_shuffled=is_sorted and dataset.time is None)
 
 
 def _sorted_by_outcome(dataset: Dataset) -> bool:

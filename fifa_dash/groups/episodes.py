@@ -32,7 +32,7 @@ class _Stretch:
 
 def find_episodes(examiner: Examiner, pool: Mask) -> list[Finding]:
     """Among the rows of `pool`, which are those that no group explains."""
-    if pool.sum() < 4 * FEWEST_ROWS:
+    if examiner.split.is_shuffled or pool.sum() < 4 * FEWEST_ROWS:
         return []
     signals = examiner.dataset.outcome.signals(pool)
     stretches: list[_Stretch] = []

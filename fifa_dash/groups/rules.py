@@ -33,7 +33,8 @@ class Match:
     def __str__(self) -> str:
         if self.overlap == 1:
             return "It picks exactly these rows."
-        covers = f"It covers {'all' if self.recall == 1 else phrasing.percent(self.recall)} of these rows"
+        share = "all" if self.recall == 1 else phrasing.percent(self.recall)
+        covers = f"It covers {share} of these rows"
         outside = phrasing.percent(1 - self.precision)
         if self.precision == 1:
             return f"{covers}, and no others."

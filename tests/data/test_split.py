@@ -39,6 +39,15 @@ def test_equal_rows_of_a_few_categories_are_separate_cases():
     assert pd.Series(held_out(table)).groupby(table["grade"]).mean().between(0.2, 0.3).all()
 
 
+def test_only_a_sorted_file_without_a_time_loses_its_order(table):
+    def is_shuffled(table):
+        return split_rows(load_dataset(table), 0.25, np.random.default_rng(0)).is_shuffled
+
+    timed = table.assign(time=pd.date_range("2024", periods=len(table), freq="h"))
+    assert is_shuffled(table.sort_values("truth"))
+    assert not is_shuffled(table) and not is_shuffled(timed.sort_values("truth"))
+
+
 def test_a_file_sorted_by_error_still_has_rare_errors_on_both_sides():
     table = tables.with_mistakes(tables.inputs(12_000), 0.005)
     wrong = (table["truth"] != table["prediction"]).sort_values()

@@ -20,11 +20,17 @@ def node_places(page):
     return np.array([(corner["x"] + place["x"], corner["y"] + place["y"]) for place in places])
 
 
+def widest_gap(coordinates):
+    """A line through the middle third of the nodes that passes close to none."""
+    third = np.array_split(np.sort(coordinates), 3)[1]
+    return third[np.diff(third).argmax()] + np.diff(third).max() / 2
+
+
 def drag(page, points):
     page.mouse.move(*points[0])
     page.mouse.down()
     for point in points[1:]:
-        page.mouse.move(*point)
+        page.mouse.move(*point, steps=5)
     page.mouse.up()
 
 
@@ -48,18 +54,19 @@ def test_it_opens_full_on_the_worst_group_of_the_simulated_sample(visit, furnace
 def test_a_freehand_lasso_shows_the_librarys_rows_and_top_variable(visit, furnace):
     page = visit()
     places = node_places(page)
-    middle = (places.min(axis=0) + places.max(axis=0)) / 2
-    distances = np.sort(np.hypot(*(places - middle).T))
-    # A circle through the widest gap between nodes, so that none lies on the line.
-    start = len(places) // 4
-    gap = start + np.diff(distances[start : 2 * start]).argmax()
-    radius, angles = distances[gap : gap + 2].mean(), np.linspace(0, 2 * np.pi, 90)
-    drag(page, middle + radius * np.column_stack([np.cos(angles), np.sin(angles)]))
+    # An L around all but the fullest quarter, which no box could leave out.
+    middle = np.array([widest_gap(places[:, axis]) for axis in (0, 1)])
+    quarters, counts = np.unique(places > middle, axis=0, return_counts=True)
+    left_out = quarters[counts.argmax()]
+    low, high = places.min(axis=0) - 12, places.max(axis=0) + 12
+    (x0, y0), (x1, y1), (x2, y2) = (
+        np.where(left_out, low, high),
+        middle,
+        np.where(left_out, high, low),
+    )
+    drag(page, [(x0, y0), (x2, y0), (x2, y1), (x1, y1), (x1, y2), (x0, y2), (x0, y0)])
 
-    circled = np.flatnonzero(np.hypot(*(places - middle).T) < radius).tolist()
-    assert (np.abs(places - middle) < radius).all(axis=1).sum() > len(
-        circled
-    )  # A box would differ.
+    circled = np.flatnonzero(((places > middle) != left_out).any(axis=1)).tolist()
     group = expect_nodes(page, furnace, circled)
     top = group.compare().iloc[0]
     cells = page.locator("#ks-table tr").first.locator("td")
@@ -71,8 +78,7 @@ def test_a_freehand_lasso_shows_the_librarys_rows_and_top_variable(visit, furnac
 def test_box_click_shift_alt_undo_reload_and_escape(visit, furnace):
     page = visit()
     places, corner = node_places(page), page.locator("#canvas").bounding_box()
-    across = np.sort(places[:, 0])[10:40]
-    edge = across[np.diff(across).argmax()] + np.diff(across).max() / 2
+    edge = widest_gap(places[:, 0])
     page.get_by_text("Box", exact=True).click()
     drag(page, [(corner["x"] + 2, corner["y"] + 2), (edge, corner["y"] + corner["height"] - 2)])
     boxed, far = np.flatnonzero(places[:, 0] < edge).tolist(), int(places[:, 0].argmax())

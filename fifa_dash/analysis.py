@@ -114,21 +114,18 @@ def analyze(
         loss=loss,
         tolerance=tolerance,
     )
-    return Analysis(discover(dataset, method, announce))
+    return Analysis(discover(dataset, method, announce), Comparer(dataset), _Turns())
 
 
 class Analysis:
     """The graph of a model's errors, and the groups found in it."""
 
-    def __init__(self, discovery: Discovery) -> None:
+    def __init__(self, discovery: Discovery, comparer: Comparer, turns: _Turns) -> None:
         self._method, self._examiner = discovery.method, discovery.examiner
         self.dataset: Dataset = self._examiner.dataset
         self.split: Split = self._examiner.split
         self.graph = discovery.graph
-        self._comparer = Comparer(self.dataset)
-        #: The turn of each selection that has been judged.
-        self._tried: dict[bytes, int] = {}
-        self._lock = threading.Lock()
+        self._comparer, self._turns, self._ungrouped = comparer, turns, discovery.ungrouped
         tools, found = (self._examiner, self._comparer), discovery.findings
         #: The groups that held on held-out rows, the most excess loss first. They share no rows.
         self.groups = listed("Group ", (each for each in found if each.is_confirmed), *tools)
@@ -143,17 +140,13 @@ class Analysis:
 
     def with_detail(self, detail: str) -> Analysis:
         """The same table and held-out rows, at "coarse", "medium" or "fine" detail."""
-        other = Analysis(discover(self.dataset, replace(self._method, detail=detail), _silent))
-        other._tried, other._lock, other._comparer = self._tried, self._lock, self._comparer
-        return other
+        discovery = discover(self.dataset, replace(self._method, detail=detail), _silent)
+        return Analysis(discovery, self._comparer, self._turns)
 
     @cached_property
     def bias(self) -> Bias | None:
         """A regression's overall bias, if it has one. It is a finding apart from the groups."""
-        grouped = np.any(
-            [np.zeros(self.dataset.size, bool), *(g.members for g in self.groups)], axis=0
-        )
-        return overall_bias(self.dataset.outcome, self.split, ~grouped)
+        return overall_bias(self.dataset.outcome, self.split, self._ungrouped)
 
     @cached_property
     def detectable(self) -> Detectable:
@@ -187,10 +180,11 @@ class Analysis:
     @property
     def statement(self) -> str:
         """The result in a few sentences, the overall bias first."""
-        episodes = f"{phrasing.count(len(self.episodes), 'episode')} of raised loss." * bool(
-            self.episodes
-        )
-        return " ".join(str(part) for part in (self.bias, self._of_groups(), episodes) if part)
+        sentences = [str(self.bias)] if self.bias else []
+        sentences.append(self._of_groups())
+        if self.episodes:
+            sentences.append(f"{phrasing.count(len(self.episodes), 'episode')} of raised loss.")
+        return " ".join(sentences)
 
     def _of_groups(self) -> str:
         outcome = self.dataset.outcome
@@ -233,13 +227,24 @@ class Analysis:
 
     def _examine(self, members: Mask) -> Finding:
         """Selections share a fifth of the false-alarm rate: the k-th gets 1 / (k (k + 1)) of it."""
-        key = hashlib.sha256(np.packbits(members[self.split.search]).tobytes()).digest()
-        with self._lock:
-            turn = self._tried.setdefault(key, len(self._tried) + 1)
+        turn = self._turns.of(members[self.split.search])
         return self._examiner.selection(members, tries=5 * turn * (turn + 1))
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.dataset.size:,} rows. {self.statement}>"
+
+
+class _Turns:
+    """The order in which different selections were first judged, at any level of detail."""
+
+    def __init__(self) -> None:
+        self._turns: dict[bytes, int] = {}
+        self._lock = threading.Lock()
+
+    def of(self, rows: Mask) -> int:
+        key = hashlib.sha256(np.packbits(rows).tobytes()).digest()
+        with self._lock:
+            return self._turns.setdefault(key, len(self._turns) + 1)
 
 
 def _silent(stage: str) -> None:

@@ -159,7 +159,7 @@ class Group:
         """The rows that the recogniser grew from: a community of the graph, or the selection."""
         return self._dataset.positions[self._finding.seed]
 
-    @property
+    @cached_property
     def match(self) -> Match:
         """How well the recogniser's rows stand for the seed."""
         return self._examiner.match(self._finding)
@@ -178,7 +178,7 @@ class Group:
         if (recogniser := self._finding.recogniser) is None:
             raise InputError(f"{self.name} has no recogniser. {self.verdict.reason}")
         table, variables = as_frame(new_table, embeddings), recogniser.variables
-        found = {v.name: table[find_column(table, v.name, "this group")] for v in variables}
+        found = {v.name: table[find_column(table.columns, v.name, "this group")] for v in variables}
         return recogniser.contains(Columns.encode(variables, pd.DataFrame(found)))
 
     def compare(self, other: Group | None = None) -> pd.DataFrame:
@@ -188,7 +188,7 @@ class Group:
     def distribution(self, variable: str, other: Group | None = None) -> Distribution:
         """The binned values of `variable`, here and in the rest or in `other`."""
         columns = self._dataset.columns
-        name = find_column(pd.DataFrame(columns=list(columns.places)), variable, "a distribution")
+        name = find_column(columns.places, variable, "a distribution")
         return distribution(columns.variable(name), columns[name], self.members, self._side(other))
 
     def plot(self, variable: str, other: Group | None = None) -> go.Figure:

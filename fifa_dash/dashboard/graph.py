@@ -95,9 +95,13 @@ def register(app: Dash, workspace: Workspace) -> None:
     def show_graph(source: str, detail: str) -> tuple[Any, ...]:
         opened = workspace.open(source, detail)
         analysis = opened.analysis
-        regions = {name: analysis.graph.nodes_of(g.members) for name, g in opened.listed.items()}
         # An episode's rows lie all over the graph.
-        regions |= {episode.name: np.zeros(0, int) for episode in analysis.episodes}
+        regions = {
+            name: np.zeros(0, int)
+            if group in analysis.episodes
+            else analysis.graph.nodes_of(group.members)
+            for name, group in opened.listed.items()
+        }
         drawing = draw(analysis.layout, [regions[group.name] for group in analysis.groups])
         state = {
             "source": source,

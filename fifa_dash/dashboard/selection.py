@@ -39,11 +39,12 @@ def register(app: Dash, workspace: Workspace) -> None:
         Output("verdict", "children"), Input("selection", "data"), prevent_initial_call=True
     )
     def show_verdict(selection: Selection) -> list[Component]:
-        if (group := workspace.holder(selection).group(selection)) is None:
+        opened = workspace.holder(selection)
+        if (group := opened.group(selection)) is None:
             return []
         if group.members.all():
             return [empty("Every row is selected.", "That leaves no rest to compare with.")]
-        others = workspace.holder(selection).analysis.groups
+        others = opened.analysis.groups
         return workspace.cached(["verdict", selection], lambda: _verdict(group, others))
 
 

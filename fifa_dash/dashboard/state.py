@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NotRequired, TypedDict, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 import numpy as np
 from dash import Input
@@ -36,7 +36,7 @@ class Selection(TypedDict):
     source: str
     detail: str
     graph: str
-    steps: NotRequired[list[Step]]
+    steps: list[Step]
 
 
 @dataclass(frozen=True, eq=False)

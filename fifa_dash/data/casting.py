@@ -24,7 +24,7 @@ def given_roles(
     time: Name,
 ) -> Roles:
     def one(name: Name, role: str) -> str | None:
-        return None if name is None else find_column(table, name, role)
+        return None if name is None else find_column(table.columns, name, role)
 
     def several(given: Names, role: str) -> tuple[str, ...]:
         return () if given is None else find_columns(table, given, role)

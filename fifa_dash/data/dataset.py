@@ -46,8 +46,7 @@ class Dataset:
 
     @cached_property
     def inputs(self) -> Columns:
-        width = len(self.roles.inputs)
-        return Columns(self.columns.variables[:width], self.columns.values[:width])
+        return self.columns.first(len(self.roles.inputs))
 
     def every_column(self) -> dict[str, tuple[Variable, Floats]]:
         """The truth, the prediction, the time, the inputs and the context, by name."""

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,13 +42,13 @@ class Roles:
     time: str | None = None
 
 
-def find_column(table: pd.DataFrame, name: Name, role: str) -> str:
+def find_column(columns: Collection[str], name: Name, role: str) -> str:
     """The table's spelling of `name`, which may differ in letter case and spacing."""
     if not isinstance(name, Hashable):
         raise InputError(f"{role} must be the name of a column; got a {type(name).__name__}.")
-    if str(name) in table.columns:
+    if str(name) in columns:
         return str(name)
-    folded = [(_fold(column), column) for column in table.columns]
+    folded = [(_fold(column), column) for column in columns]
     matches = [column for key, column in folded if key == _fold(name)]
     if len(matches) == 1:
         return matches[0]
@@ -56,13 +56,13 @@ def find_column(table: pd.DataFrame, name: Name, role: str) -> str:
     hint = f"Did you mean {dict(folded)[near[0]]!r}? " if near else ""
     raise InputError(
         f"There is no column {str(name)!r} for {role}. {hint}"
-        f"The columns are {names(table.columns, most=20)}."
+        f"The columns are {names(columns, most=20)}."
     )
 
 
 def find_columns(table: pd.DataFrame, given: Names, role: str) -> tuple[str, ...]:
     several = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
-    return tuple(dict.fromkeys(find_column(table, name, role) for name in several))
+    return tuple(dict.fromkeys(find_column(table.columns, name, role) for name in several))
 
 
 def guess_prediction(columns: Sequence[str]) -> str:

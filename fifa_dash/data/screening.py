@@ -29,10 +29,7 @@ def screen(table: pd.DataFrame, roles: Roles, outcome: Outcome, *, chosen: bool)
     """Code the inputs and the context. Inputs that were `chosen` stay, even if they leak."""
     offered = [*roles.inputs, *roles.context]
     columns = Columns.encode((Variable.of(name, table[name]) for name in offered), table)
-    leaks = find_leaks(
-        Columns(columns.variables[: len(roles.inputs)], columns.values[: len(roles.inputs)]),
-        outcome,
-    )
+    leaks = find_leaks(columns.first(len(roles.inputs)), outcome)
     unfit: dict[str, list[str]] = defaultdict(list)
     inputs: list[str] = []
     context: list[str] = []

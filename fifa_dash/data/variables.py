@@ -109,6 +109,9 @@ class Columns:
     def variable(self, name: str) -> Variable:
         return self.variables[self.places[name]]
 
+    def first(self, count: int) -> Columns:
+        return Columns(self.variables[:count], self.values[:count])
+
     def take(self, rows: Ints | Mask) -> Columns:
         return Columns(self.variables, np.ascontiguousarray(self.values[:, rows]))
 

@@ -58,7 +58,7 @@ class Ranks:
             ranks[:, start : start + 512] = self.below.take(rows[start : start + 512], axis=0).T
         ranks.sort(axis=1)
         statistic, sizes = np.full(len(ranks), np.nan), np.empty(len(ranks), int)
-        line, lead = np.empty(0), np.empty(len(rows))
+        line, drawn_for, lead = np.empty(0), (0, 0), np.empty(len(rows))
         for column, (below, whole) in enumerate(zip(ranks, self.present.tolist(), strict=True)):
             size = sizes[column] = (
                 len(rows) if whole == len(side) else np.searchsorted(below, whole)
@@ -66,8 +66,8 @@ class Ranks:
             if not 0 < size < whole:
                 continue
             # Were this side spread evenly, its ranks would lie on this line.
-            if len(line) != size or whole < len(side) or line[-1] != (size - 1) * (whole / size):
-                line = np.arange(size) * (whole / size)
+            if (size, whole) != drawn_for:
+                line, drawn_for = np.arange(size) * (whole / size), (size, whole)
             ahead = np.subtract(below[:size], line, out=lead[:size])
             higher = ahead.max()
             if self.has_ties[column]:

@@ -15,13 +15,13 @@ FEWEST_ROWS = 15
 def communities(graph: Graph, error: Floats, resolution: float) -> list[Ints]:
     """The search rows of each Louvain community that has enough of them."""
     level = graph.levels(error)
-    links = graph.shared.tocoo()
+    links = graph.overlaps
     one, other = links.coords
-    sizes = graph.shared.diagonal()
-    overlap = links.data / np.sqrt(sizes[one] * sizes[other])
     alike = np.exp(-((level[one] - level[other]) ** 2))
     # A trace of weight on the diagonal gives Louvain something to hold in a graph with no edges.
-    weights = sparse.csr_matrix((np.where(one == other, 0, overlap * alike) + 1e-6, (one, other)))
+    weights = sparse.csr_matrix(
+        (np.where(one == other, 0, links.data * alike) + 1e-6, (one, other))
+    )
     labels = Louvain(resolution, return_probs=False, return_aggregate=False).fit_predict(weights)
     # Louvain can leave a community in pieces, and a group must be one region of the graph.
     within = labels[one] == labels[other]

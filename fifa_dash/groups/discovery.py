@@ -7,6 +7,7 @@ from numbers import Integral
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from fifa_dash.arrays import Mask
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.split import Split, split_rows
 from fifa_dash.errors import InputError, check_choice
@@ -51,6 +52,8 @@ class Discovery:
     graph: Graph
     findings: list[Finding]
     episodes: list[Finding]
+    #: The rows that no confirmed group holds.
+    ungrouped: Mask
 
 
 def discover(dataset: Dataset, method: Method, progress: Progress) -> Discovery:
@@ -61,8 +64,9 @@ def discover(dataset: Dataset, method: Method, progress: Progress) -> Discovery:
         progress("Building the graph")
         recipe = _paper if method.recipe == "paper" else _guided
         graph, findings = recipe(examiner, method, progress)
-        episodes = find_episodes(examiner, examiner.nothing_taken.plus(findings).free)
-    return Discovery(method, examiner, graph, findings, episodes)
+        ungrouped = examiner.nothing_taken.plus(findings).free
+        episodes = find_episodes(examiner, ungrouped)
+    return Discovery(method, examiner, graph, findings, episodes, ungrouped)
 
 
 def _paper(examiner: Examiner, method: Method, progress: Progress) -> tuple[Graph, list[Finding]]:
@@ -82,12 +86,12 @@ def _guided(examiner: Examiner, method: Method, progress: Progress) -> tuple[Gra
     def search_again(split: Split) -> list[Region]:
         other = Examiner(dataset, split)
         graph = guide_of(other).graph(method.settings, resolution)
-        return Search(dataset.outcome, graph, other.fitter, split).regions()
+        return Search(other, graph).regions()
 
     guide = guide_of(examiner)
     graph = guide.graph(method.settings, resolution)
     progress(_SEARCHING)
-    regions = Search(dataset.outcome, graph, examiner.fitter, examiner.split).regions()
+    regions = Search(examiner, graph).regions()
     findings = beyond_episodes(
         rotated(guided_findings(examiner, regions, apart), examiner, search_again), examiner
     )

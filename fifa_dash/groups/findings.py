@@ -59,7 +59,7 @@ class Examiner:
     @cached_property
     def fitter(self) -> Fitter:
         return Fitter(
-            Bins.of(self.dataset.inputs, self.split.search, self._capped_loss), self.split.search
+            Bins.of(self.dataset.inputs, self.split.search, self.capped_loss), self.split.search
         )
 
     @cached_property
@@ -93,7 +93,7 @@ class Examiner:
 
     def is_raised(self, members: Mask) -> bool:
         """Whether their search rows have enough more loss than the others to be worth a look."""
-        loss, search = self._capped_loss, self.split.search
+        loss, search = self.capped_loss, self.split.search
         rest = loss[search & ~members]
         if not len(rest):
             return False
@@ -103,7 +103,7 @@ class Examiner:
         )
 
     @cached_property
-    def _capped_loss(self) -> Floats:
+    def capped_loss(self) -> Floats:
         return self.dataset.outcome.capped_loss(self.split.search)
 
     def rule(self, finding: Finding) -> Rule:

@@ -86,12 +86,12 @@ class Fitter:
         bins = self.bins
         smooth = [int(c) for c in columns if bins.ordered[c] and len(bins.marks[c]) > 2]
         bounds = [cut for cut in box.cuts if cut.is_bound and cut.column in smooth]
+        if not bounds or len(smooth) < 2:
+            return None
         kept = Box(tuple(cut for cut in box.cuts if cut not in bounds), box.inside, box.merit)
         frame = Shape(conditions_of(kept, bins, target))
         within = frame.contains(self.inputs)[target.rows]
         rows, start = target.rows[within], box.inside[within]
-        if not bounds or len(smooth) < 2:
-            return None
         # A large shape needs only some of its rows to fix a few weights.
         step = max(1, int((start.sum() / ENOUGH_INSIDE) ** 0.75))
         signal, rows, start = target.signal[within][::step], rows[::step], start[::step]

@@ -14,7 +14,7 @@ from fifa_dash.mapper.graph import Graph
 def paper_findings(examiner: Examiner, graph: Graph) -> list[Finding]:
     """The clearest community comes first, and a confirmed one keeps its rows."""
     outcome, search = examiner.dataset.outcome, examiner.split.search
-    loss = outcome.capped_loss(search)
+    loss = examiner.capped_loss
     excess = loss - loss[search].mean()
     raised = [
         rows for rows in communities(graph, outcome.error, resolution=2) if excess[rows].sum() > 0

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fifa_dash.arrays import Floats, Mask, mask_of
-from fifa_dash.data.outcomes import Kind, Outcome
-from fifa_dash.data.split import Split
+from fifa_dash.data.outcomes import Kind
 from fifa_dash.groups.communities import communities
-from fifa_dash.groups.fitting import Fit, Fitter
+from fifa_dash.groups.findings import Examiner
+from fifa_dash.groups.fitting import Fit
 from fifa_dash.groups.lingering import Dependence, contrast
 from fifa_dash.groups.revision import Draft, Revision
 from fifa_dash.groups.shapes import Shape
@@ -45,13 +45,16 @@ class Region:
 
 
 class Search:
-    def __init__(self, outcome: Outcome, graph: Graph, fitter: Fitter, split: Split) -> None:
-        self.split = split
-        self.outcome, self.fitter, self.search = outcome, fitter, graph.search
-        found = communities(graph, outcome.error, resolution=1)
+    def __init__(self, examiner: Examiner, graph: Graph) -> None:
+        self.outcome, self.loss = examiner.dataset.outcome, examiner.capped_loss
+        self.fitter, self.split, self.search = (
+            examiner.fitter,
+            examiner.split,
+            examiner.split.search,
+        )
+        found = communities(graph, self.outcome.error, resolution=1)
         self.seeds = membership([rows.tolist() for rows in found], len(self.search))
         self.spent = np.zeros(len(found), bool)
-        self.loss = outcome.capped_loss(self.search)
 
     def regions(self) -> list[Region]:
         revision = Revision(self.fitter, self.outcome.signals(self.search))
@@ -73,7 +76,7 @@ class Search:
             signals = self.outcome.signals(free)
             number, kind = self._best_seed(signals, free)
             seed = (
-                free if number is None else mask_of(self.seeds[[number]].indices, len(free)) & free
+                None if number is None else mask_of(self.seeds[[number]].indices, len(free)) & free
             )
             if grown := self._grown(seed, kind, signals, free):
                 drafts.append(grown)
@@ -86,9 +89,9 @@ class Search:
         return drafts
 
     def _grown(
-        self, seed: Mask, kind: Kind, signals: dict[Kind, Floats], free: Mask
+        self, seed: Mask | None, kind: Kind, signals: dict[Kind, Floats], free: Mask
     ) -> Draft | None:
-        fit = self.fitter.fit(Target.of(signals[kind], free), None if seed is free else seed)
+        fit = self.fitter.fit(Target.of(signals[kind], free), seed)
         # A few large errors may lean one way by chance.
         if fit and 0 < fit.gain < 40 and "erratic" in signals.keys() - {kind}:
             other = self.fitter.fit(Target.of(signals["erratic"], free), fit.inside)
@@ -99,7 +102,7 @@ class Search:
         return Draft(
             self._undiluted(fit, signals[kind], free),
             kind,
-            seed & fit.inside if seed is free else seed,
+            free & fit.inside if seed is None else seed,
         )
 
     def _best_seed(self, signals: dict[Kind, Floats], free: Mask) -> tuple[int | None, Kind]:

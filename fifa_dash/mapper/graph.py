@@ -61,6 +61,14 @@ class Graph:
         """The search rows that each pair of nodes shares. The diagonal has each node's own."""
         return self.search_members @ self.search_members.T
 
+    @cached_property
+    def overlaps(self) -> sparse.coo_array:
+        """The rows that each pair of nodes shares, over the geometric mean of their sizes."""
+        shared, sizes = self.shared.tocoo(), self.shared.diagonal()
+        one, other = shared.coords
+        overlap = shared.data / np.sqrt(sizes[one] * sizes[other])
+        return sparse.coo_array((overlap, shared.coords), shared.shape)
+
     def rows_in(self, nodes: Sequence[int] | Ints) -> Mask:
         return mask_of(self.members[np.asarray(nodes, int)].indices, len(self.positions))
 

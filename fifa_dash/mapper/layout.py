@@ -70,9 +70,7 @@ def _bridges(edges: Ints, level: Floats) -> Ints:
 
 def _strongest_edges(graph: Graph, per_node: int = 2) -> Ints:
     """Each node's closest neighbours, and a spanning forest, so that no part comes loose."""
-    shared = graph.shared.toarray()
-    sizes = shared.diagonal().copy()
-    overlap = shared / np.sqrt(sizes[:, None] * sizes)
+    overlap = graph.overlaps.toarray()
     np.fill_diagonal(overlap, 0)
     keep = csgraph.minimum_spanning_tree(np.where(overlap > 0, 2 - overlap, 0)).toarray() > 0
     np.put_along_axis(keep, np.argsort(-overlap, axis=1)[:, :per_node], True, axis=1)

@@ -11,15 +11,15 @@
 
   // Dash may tell us of a graph before Cytoscape has drawn it. A newer job replaces a waiting one.
   const waiting = {};
-  fifa.whenDrawn = (graph, job, action) => {
+  const whenDrawn = (graph, job, action) => {
     cancelAnimationFrame(waiting[job]);
     const cy = cytoscape();
     if (cy?.hasElementWithId(`${graph}-0`)) action(cy);
-    else waiting[job] = requestAnimationFrame(() => fifa.whenDrawn(graph, job, action));
+    else waiting[job] = requestAnimationFrame(() => whenDrawn(graph, job, action));
   };
 
   fifa.fit = () => {
-    const cy = cytoscape().resize().fit(undefined, 24);
+    const cy = cytoscape().resize().fit(undefined, 14);
     if (cy.zoom() > 1.8) cy.zoom(1.8).center();
   };
 
@@ -28,12 +28,26 @@
   };
 
   fifa.recolour = ({ graph, colours, lines }) =>
-    fifa.whenDrawn(graph, "recolour", (cy) => {
+    whenDrawn(graph, "recolour", (cy) => {
       colourLines = lines;
       cy.batch(() => cy.nodes().forEach((node) => void node.data("colour", colours[node.data("index")])));
     });
 
-  fifa.attach = (cy) => {
+  fifa.ring = (graph, nodes) =>
+    whenDrawn(graph, "ring", (cy) => {
+      const chosen = new Set(nodes);
+      cy.autounselectify(false);
+      cy.batch(() => cy.nodes().unselect().filter((node) => chosen.has(node.data("index"))).select());
+      cy.autounselectify(true);
+    });
+
+  fifa.showGraph = (graph) =>
+    whenDrawn(graph, "show", (cy) => {
+      attach(cy);
+      fifa.fit();
+    });
+
+  const attach = (cy) => {
     if (cy.scratch("attached")) return;
     cy.scratch("attached", true);
     const canvas = byId("canvas");
@@ -50,11 +64,6 @@
     addLasso(cy, canvas);
   };
 
-  function pointOf(event, canvas) {
-    const corner = canvas.getBoundingClientRect();
-    return { x: event.clientX - corner.left, y: event.clientY - corner.top };
-  }
-
   function nodeAt(cy, { x, y }) {
     const gap = (node) => {
       const centre = node.renderedPosition();
@@ -70,7 +79,7 @@
       event.preventDefault();
       event.stopPropagation();
       const level = cy.zoom() * 1.0015 ** -(event.deltaY * (event.deltaMode ? 30 : 1));
-      cy.zoom({ level, renderedPosition: pointOf(event, canvas) });
+      cy.zoom({ level, renderedPosition: fifa.pointOf(event, canvas) });
     };
     canvas.addEventListener("wheel", zoom, { capture: true, passive: false });
   }
@@ -80,7 +89,7 @@
     canvas.append(card);
     canvas.addEventListener("pointerleave", () => (card.hidden = true));
     canvas.addEventListener("pointermove", (event) => {
-      const point = pointOf(event, canvas);
+      const point = fifa.pointOf(event, canvas);
       const node = event.buttons ? null : nodeAt(cy, point);
       card.hidden = !node;
       if (!node) return;
@@ -91,40 +100,13 @@
   }
 
   function addLasso(cy, canvas) {
-    canvas.insertAdjacentHTML("beforeend", '<svg id="lasso"><polygon/></svg>');
-    const polygon = canvas.querySelector("#lasso polygon");
-    let trail = null;
-    const outline = () => {
-      const [from, to] = [trail[0], trail.at(-1)];
-      return tool === "box" ? [from, { x: to.x, y: from.y }, to, { x: from.x, y: to.y }] : trail;
-    };
-    const stop = () => {
-      trail = null;
-      polygon.removeAttribute("points");
-    };
     // Cytoscape would pan on these, so it gets them only while the tool is Pan.
     for (const type of ["mousedown", "touchstart"]) {
       canvas.addEventListener(type, (event) => tool === "pan" || event.stopPropagation(), true);
     }
-    canvas.addEventListener("pointerdown", (event) => {
-      if (event.button !== 0) return;
-      trail = [pointOf(event, canvas)];
-      if (tool !== "pan") canvas.setPointerCapture(event.pointerId);
-    });
-    canvas.addEventListener("pointermove", (event) => {
-      if (!trail) return;
-      trail.push(pointOf(event, canvas));
-      if (tool !== "pan") polygon.setAttribute("points", outline().map(({ x, y }) => `${x},${y}`).join(" "));
-    });
-    canvas.addEventListener("pointercancel", stop);
-    canvas.addEventListener("pointerup", (event) => {
-      if (!trail) return;
-      const [first, corners] = [trail[0], outline()];
-      const isClick = trail.every(({ x, y }) => Math.hypot(x - first.x, y - first.y) < 4);
-      stop();
-      if (tool === "pan" && !isClick) return;
-      const nodes = isClick
-        ? [nodeAt(cy, first)].filter(Boolean)
+    fifa.addLasso(canvas, () => tool, (corners, event) => {
+      const nodes = corners.length === 1
+        ? [nodeAt(cy, corners[0])].filter(Boolean)
         : cy.nodes().filter((node) => encloses(corners, node.renderedPosition()));
       fifa.pick({ nodes: nodes.map((node) => node.data("index")) }, event);
     });

@@ -1,78 +1,93 @@
-// The one selection. Every change goes through `select`, and the server's panels follow the store.
+// The one selection. Every change goes through `show`, and the server's panels follow the store.
 (() => {
   const fifa = ((window.dash_clientside ??= {}).fifa ??= {});
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
-  let drawing = null;
+  let view = null;
+  // Each entry has the steps that pick the rows (see `Step` in opened.py), and whether it came
+  // with a change to the named groups, which the server must then undo.
   let history = [];
+  let shown = 0;
 
-  // A selection is a list of steps, each adding or subtracting a listed group or some nodes.
-  const current = () => history.at(-1) ?? [];
+  const current = () => history.at(-1)?.steps ?? [];
+  const areNodes = (steps) => steps.every((step) => step.nodes);
 
-  function select(steps) {
-    if (JSON.stringify(steps) !== JSON.stringify(history.at(-1))) history.push(steps);
-    const { source, detail, graph } = drawing;
-    setProps("failure", { children: null });
-    setProps("selection", { data: { source, detail, graph, steps } });
-    sessionStorage.setItem(`steps-${graph}`, JSON.stringify(steps));
-    const chosen = nodesOf(steps);
-    fifa.whenDrawn(graph, "select", (cy) => {
-      cy.autounselectify(false);
-      cy.batch(() => cy.nodes().unselect().filter((node) => chosen.has(node.data("index"))).select());
-      cy.autounselectify(true);
-    });
+  function select(steps, isEdit = false) {
+    if (isEdit || !history.length || JSON.stringify(steps) !== JSON.stringify(current())) {
+      history.push({ steps, isEdit });
+    }
+    show();
+  }
+
+  function show() {
+    const [{ source, graph }, steps] = [view, current()];
+    if (document.getElementById("failure").textContent) setProps("failure", { children: null });
+    setProps("selection", { data: { source, graph, steps, turn: ++shown } });
+    sessionStorage.setItem("selection", JSON.stringify({ graph, steps }));
+    if (areNodes(steps)) fifa.ring(graph, steps[0]?.nodes ?? []);
     markCards();
   }
 
   function markCards() {
     for (const card of document.querySelectorAll("[data-group]")) {
       const step = current().findLast(({ group }) => group === card.dataset.group);
-      card.setAttribute("aria-pressed", Boolean(step && !step.subtract));
+      card.setAttribute("aria-pressed", Boolean(step && step.how !== "subtract"));
     }
   }
 
-  function nodesOf(steps) {
-    const chosen = new Set();
-    for (const { nodes, group, subtract } of steps) {
-      for (const node of nodes ?? drawing.regions[group] ?? []) chosen[subtract ? "delete" : "add"](node);
-    }
-    return chosen;
-  }
-
-  fifa.pick = (step, { shiftKey, altKey }) => {
-    if (step.nodes?.length === 0 && (shiftKey || altKey)) return;
-    const steps = [...(shiftKey || altKey ? current() : []), { ...step, subtract: altKey }];
-    if (steps.some(({ group }) => group)) return select(steps[0].subtract ? [] : steps);
+  // Shift adds and Alt subtracts. Otherwise the step replaces the selection, or else narrows it.
+  fifa.pick = (step, { shiftKey, altKey }, narrows = false) => {
+    const how = altKey ? "subtract" : shiftKey ? "add" : narrows ? "narrow" : null;
+    if (how && step.nodes?.length === 0) return;
+    if (!how || !current().length) return select(altKey || step.nodes?.length === 0 ? [] : [step]);
+    if (!areNodes([...current(), step])) return select([...current(), { ...step, how }]);
     // Nodes alone make one step, so a row stays for as long as a selected node holds it.
-    const nodes = [...nodesOf(steps)].sort((one, other) => one - other);
-    select(nodes.length ? [{ nodes }] : []);
+    const nodes = new Set(current()[0].nodes);
+    for (const node of step.nodes) nodes[altKey ? "delete" : "add"](node);
+    select(nodes.size ? [{ nodes: [...nodes].sort((one, other) => one - other) }] : []);
   };
 
-  // A reload keeps the stored selection; another graph starts on its worst group.
-  fifa.open = (opened) => {
-    if (!drawing) new MutationObserver(markCards).observe(document.getElementById("findings"), { childList: true });
-    drawing = opened;
+  fifa.isSelected = () => current().length > 0;
+
+  fifa.mark = ({ graph, steps, nodes, turn }) => {
+    if (turn === shown && !areNodes(steps)) fifa.ring(graph, nodes);
+  };
+
+  // What the server wants selected, as after naming a group.
+  fifa.obey = ({ steps, isEdit, isUndo }) => {
+    if (!isUndo) return select(steps ?? current(), isEdit);
+    const place = history.findLastIndex((entry) => entry.isEdit);
+    if (place > 0) history.length = place;
+    show();
+  };
+
+  fifa.lastSource = () => [sessionStorage.getItem("source")];
+
+  // A reload keeps the stored selection; another graph starts where the server says.
+  fifa.open = (drawing) => {
+    if (!view) new MutationObserver(markCards).observe(document.getElementById("lists"), { childList: true, subtree: true });
+    view = drawing;
     history = [];
-    fifa.whenDrawn(opened.graph, "open", (cy) => {
-      fifa.attach(cy);
-      fifa.fit();
-    });
-    const stored = JSON.parse(sessionStorage.getItem(`steps-${opened.graph}`));
-    select(stored ?? (opened.first ? [{ group: opened.first }] : []));
+    sessionStorage.setItem("source", view.source);
+    fifa.showGraph(view.graph);
+    const stored = JSON.parse(sessionStorage.getItem("selection"));
+    select(stored?.graph === view.graph ? stored.steps : view.first);
   };
 
   document.addEventListener("click", (event) => {
     const { group, variable } = event.target.closest("[data-group], [data-variable]")?.dataset ?? {};
     if (variable !== undefined) setProps("variable", { value: variable });
-    if (group !== undefined && drawing?.regions[group]) fifa.pick({ group }, event);
+    if (group !== undefined && view) fifa.pick({ group }, event);
   });
 
   document.addEventListener("keydown", (event) => {
-    const isTyping = event.target.closest("input:not([type=radio]), textarea, [role=dialog], [role=listbox].dash-dropdown-options");
-    if (!drawing || isTyping) return;
+    const isTyping = event.target.closest("input:not([type=radio], [type=checkbox]), textarea, [role=dialog], .dash-dropdown-options");
+    if (!view || isTyping || document.querySelector("dialog[open]")) return;
     if (event.key === "Escape") select([]);
     if (event.key === "z" && (event.ctrlKey || event.metaKey) && history.length > 1) {
       event.preventDefault();
-      select(history.splice(-2)[0]);
+      if (history.at(-1).isEdit) return document.getElementById("undo-edit").click();
+      history.pop();
+      show();
     }
   }, true);
 })();

@@ -6,19 +6,21 @@ from typing import TYPE_CHECKING, Any
 from fifa_dash.errors import InputError
 
 if TYPE_CHECKING:
-    from fifa_dash.analysis import Analysis, analyze
+    from fifa_dash.analysis import Analysis
     from fifa_dash.data.files import read_table
     from fifa_dash.group import Group
     from fifa_dash.mapper.cover import Cover
+    from fifa_dash.opening import analyze, load
 
-__all__ = ["Analysis", "Cover", "Group", "InputError", "analyze", "read_table"]
+__all__ = ["Analysis", "Cover", "Group", "InputError", "analyze", "load", "read_table"]
 
 # Loaded on first use, so that the command line starts without the numerical libraries.
 _HOMES = {
     "Analysis": "analysis",
     "Cover": "mapper.cover",
     "Group": "group",
-    "analyze": "analysis",
+    "analyze": "opening",
+    "load": "opening",
     "read_table": "data.files",
 }
 

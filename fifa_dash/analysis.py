@@ -1,12 +1,10 @@
-"""The entry point: `analyze`, and the `Analysis` that it returns."""
+"""The `Analysis`: all that is known of one table."""
 
 from __future__ import annotations
 
-import hashlib
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,149 +13,99 @@ from numpy.typing import ArrayLike
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Mask, mask_of
-from fifa_dash.data.dataset import Dataset, load_dataset
-from fifa_dash.data.frames import Table
-from fifa_dash.data.roles import Name, Names, Roles
-from fifa_dash.data.split import Split
-from fifa_dash.errors import InputError
-from fifa_dash.explain.comparison import Comparer
-from fifa_dash.group import FIGURES, Episode, Group, listed
-from fifa_dash.groups.discovery import Discovery, Method, discover
-from fifa_dash.groups.findings import Finding
+from fifa_dash.data.criteria import Criterion, several
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.roles import Roles
+from fifa_dash.errors import InputError, check_choice
+from fifa_dash.explain.rows import Rows
+from fifa_dash.explain.tsne import RowMap, map_rows, points_in, spaces
+from fifa_dash.group import SELECTION, Group, listed, summary, with_children
+from fifa_dash.groups.choices import Choice, Turns
+from fifa_dash.groups.discovery import Discovery, Progress, discover
 from fifa_dash.groups.overall import Bias, Detectable, overall_bias, smallest_detectable
-from fifa_dash.mapper.clustering import Clusterer
-from fifa_dash.mapper.layout import Layout, lay_out
-from fifa_dash.mapper.lenses import LensChoice
-from fifa_dash.mapper.settings import Settings
+from fifa_dash.groups.shapes import Recogniser, Shape
+from fifa_dash.mapper.layout import Layout
+from fifa_dash.my_groups import MyGroups
+from fifa_dash.writing import PathLike, checked_path
 
 
-def analyze(
-    table: Table,
-    *,
-    truth: Name = None,
-    prediction: Name = None,
-    task: str | None = None,
-    inputs: Names = None,
-    context: Names = None,
-    id: Name = None,
-    time: Name = None,
-    probabilities: Names | ArrayLike = None,
-    embeddings: ArrayLike | None = None,
-    loss: str | None = None,
-    tolerance: float | None = None,
-    recipe: str = "guided",
-    detail: str = "medium",
-    lenses: Sequence[LensChoice] | None = None,
-    metric: str | None = None,
-    cover: Any = None,
-    clusterer: Clusterer | None = None,
-    holdout: float = 0.25,
-    random_state: int = 0,
-    progress: Callable[[str], object] | None = None,
-) -> Analysis:
-    """Find the groups of rows on which a model fails.
-
-    Parameters
-    ----------
-    table
-        A DataFrame, or the path of a file for `read_table`. It is never changed.
-    truth, prediction
-        Column names. They may be left out where the names make them plain.
-    task
-        "regression" or "classification"; guessed from the truth and the prediction.
-    inputs
-        The columns from which groups are formed. The default is all that have no other role.
-    context
-        Columns that are compared and plotted, but form no groups.
-    id, time
-        Rows with one id are held out together, in blocks that follow the time. Both are guessed.
-    probabilities
-        A classifier's probabilities, as column names or an array; guessed from the names.
-    embeddings
-        An array of further inputs with a line per row, such as activations.
-    loss, tolerance
-        For regression: "absolute" (the default), "squared" or "percentage" error. With a
-        tolerance, a row's loss is 1 if its error goes beyond it, and otherwise 0.
-    recipe
-        How the graph is built and searched: "guided" follows a model of the error and needs no
-        tuning; "paper" is the method as published.
-    detail
-        "coarse" lists wide regions whole; "medium" and "fine" list their cores apart.
-    lenses, metric, cover, clusterer
-        Replace that part of the recipe. Any kmapper cover and scikit-learn clusterer will do.
-    holdout
-        The share of the rows kept back to judge the groups. With 0, none can be confirmed.
-    random_state
-        The seed. The same table and seed give the same groups.
-    progress
-        Called with a few words as each stage begins.
-    """
-    if progress is not None and not callable(progress):
-        raise InputError("progress must be a function that takes a text, such as print.")
-    method = Method(
-        recipe, detail, Settings(lenses, metric, cover, clusterer), holdout, random_state
-    )
-    announce = progress or _silent
-
-    announce("Reading the table")
-    dataset = load_dataset(
-        table,
-        truth=truth,
-        prediction=prediction,
-        task=task,
-        inputs=inputs,
-        context=context,
-        id=id,
-        time=time,
-        probabilities=probabilities,
-        embeddings=embeddings,
-        loss=loss,
-        tolerance=tolerance,
-    )
-    return Analysis(discover(dataset, method, announce), Comparer(dataset), _Turns())
+def silent(stage: str) -> None:
+    pass
 
 
 class Analysis:
-    """The graph of a model's errors, and the groups found in it."""
+    """The graph of a model's errors, the groups found in it, and those that the user has named."""
 
-    def __init__(self, discovery: Discovery, comparer: Comparer, turns: _Turns) -> None:
-        self._method, self._examiner = discovery.method, discovery.examiner
-        self.dataset: Dataset = self._examiner.dataset
-        self.split: Split = self._examiner.split
-        self.graph = discovery.graph
-        self._comparer, self._turns, self._ungrouped = comparer, turns, discovery.ungrouped
-        tools, found = (self._examiner, self._comparer), discovery.findings
+    def __init__(self, discovery: Discovery, my_groups: MyGroups) -> None:
+        self._discovery, self.method, self.graph = discovery, discovery.method, discovery.graph
+        #: The groups that the user has named, by name.
+        self.my_groups = my_groups
+        self.study = study = my_groups.study
+        self.dataset: Dataset = study.examiner.dataset
+        self.split = study.examiner.split
+        found = discovery.findings
         #: The groups that held on held-out rows, the most excess loss first. They share no rows.
-        self.groups = listed("Group ", (each for each in found if each.is_confirmed), *tools)
+        self.groups = listed("Group ", (each for each in found if each.is_confirmed), study)
         #: Found but not confirmed. Each one's `verdict` says why.
-        self.candidates = listed("Candidate ", (f for f in found if not f.is_confirmed), *tools)
+        self.candidates = listed("Candidate ", (f for f in found if not f.is_confirmed), study)
         #: Stretches of time with raised loss that no group explains.
-        self.episodes = listed("Episode ", discovery.episodes, *tools, kind=Episode)
+        self.episodes = listed("Episode ", discovery.episodes, study)
+        self._maps: dict[str, RowMap] = {}
+
+    @property
+    def title(self) -> str:
+        return self.dataset.frame.title
 
     @property
     def detail(self) -> str:
-        return self._method.detail
+        return self.method.detail
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keywords with which `analyze` gives this result again."""
+        return self.dataset.settled.keywords() | self.method.keywords()
+
+    def rebuild(self, progress: Progress = silent, **settings: Any) -> Analysis:
+        """Another graph of the same table, which shares the named groups and the selection.
+
+        It takes `recipe`, `detail`, `lenses`, `metric`, `cover` and `clusterer`. Those left out
+        stay as they are, and None stands for the recipe's own.
+        """
+        parts = vars(self.method.settings)
+        for name in settings:
+            check_choice("A setting of the graph", name, ["recipe", "detail", *parts])
+        cleared = {name: None for name in settings if name in parts}
+        method = replace(self.method, settings=replace(self.method.settings, **cleared))
+        discovery = discover(self.study.examiner, method.changed(**settings), progress)
+        rebuilt = Analysis(discovery, self.my_groups)
+        rebuilt._maps = {space: each for space, each in self._maps.items() if space != "graph"}
+        return rebuilt
 
     def with_detail(self, detail: str) -> Analysis:
         """The same table and held-out rows, at "coarse", "medium" or "fine" detail."""
-        discovery = discover(self.dataset, replace(self._method, detail=detail), _silent)
-        return Analysis(discovery, self._comparer, self._turns)
+        return self.rebuild(detail=detail)
+
+    def copy(self) -> Analysis:
+        """The same findings, with named groups and a selection of its own."""
+        study = replace(self.study, turns=Turns(self.study.turns.keys))
+        named = [group.copy(study=study) for group in self.my_groups.values()]
+        return Analysis(self._discovery, MyGroups(study, named))
 
     @cached_property
     def bias(self) -> Bias | None:
         """A regression's overall bias, if it has one. It is a finding apart from the groups."""
-        return overall_bias(self.dataset.outcome, self.split, self._ungrouped)
+        return overall_bias(self.dataset.outcome, self.split, self._discovery.ungrouped)
 
     @cached_property
     def detectable(self) -> Detectable:
         """The smallest effect that this many rows could have shown."""
-        rotates = self._method.recipe == "guided"
+        rotates = self.method.recipe == "guided"
         return smallest_detectable(self.dataset.outcome, self.split, rotates=rotates)
 
     @property
     def questions(self) -> tuple[str, ...]:
         """About inputs that may have been recorded after the outcome."""
-        return self.dataset.questions
+        return tuple(self.dataset.questions.values())
 
     @property
     def roles(self) -> Roles:
@@ -200,24 +148,103 @@ class Analysis:
             f"{phrasing.percent(rows)} of the rows and {phrasing.percent(loss)} of the loss."
         )
 
-    @cached_property
+    @property
     def layout(self) -> Layout:
         """Where the graph's nodes are drawn."""
-        return lay_out(self.graph, self.dataset.outcome.error)
+        return self._discovery.layout
 
     def summary(self, *, candidates: bool = False) -> pd.DataFrame:
         """One line per confirmed group, or else per candidate."""
-        groups = self.candidates if candidates else self.groups
-        return pd.DataFrame([group.figures() for group in groups], columns=list(FIGURES))
+        return summary(self.candidates if candidates else self.groups)
 
-    def select(self, rows: ArrayLike) -> Group:
-        """Make a group from positions in the table, or from a mask over it, as a lasso does."""
+    @property
+    def by_name(self) -> dict[str, Group]:
+        """Every group that has a name, the user's own last."""
+        found = with_children(self.groups + self.episodes + self.candidates)
+        return {**{group.name: group for group in found}, **self.my_groups}
+
+    def mark(self, group: Group) -> str:
+        """Its sign in lists and pictures: 1 for Group 1, E1, C1, and M1 for the first named one."""
+        if group.name in self.my_groups:
+            return f"M{list(self.my_groups).index(group.name) + 1}"
+        label, _, number = group.name.partition(" ")
+        return number if label == "Group" else label[0] + number.strip("()")
+
+    def select(self, rows: ArrayLike, *, judge: bool = True) -> Group:
+        """Make a group from positions in the table, or from a mask over it, as a lasso does.
+
+        Set `judge=False` if the rows were picked by eye from held-out errors.
+        """
         members = _as_mask(rows, self.dataset.table_size)[self.dataset.positions]
         if not members.any():
             raise InputError("The selection holds no row with a truth and a prediction.")
-        return Group(
-            "Selection", members, self._examiner, self._comparer, partial(self._examine, members)
-        )
+        return Group(SELECTION, Choice(members, is_blind=judge), self.study)
+
+    def where(self, *conditions: Sequence[Any] | Criterion, judge: bool = True) -> Group:
+        """Make a group of the rows that meet every condition, such as ("grade", "is", "A4")."""
+        if not conditions:
+            raise InputError("Give at least one condition, such as ('grade', 'is', 'A4').")
+        shape = Shape()
+        for criterion in map(Criterion.of, conditions):
+            variable = self.dataset.variable(criterion.column, "a condition")
+            criterion.check(variable)
+            shape &= Shape((criterion.condition(variable),))
+        choice = Choice(shape.contains(self.dataset), Recogniser(shape), is_blind=judge)
+        return Group(SELECTION, choice, self.study)
+
+    @property
+    def selection(self) -> Group | None:
+        """What is selected in the dashboard of `show`. Setting it selects there."""
+        return self.my_groups.selection
+
+    @selection.setter
+    def selection(self, chosen: Group | str | ArrayLike | None) -> None:
+        if chosen is not None:
+            chosen = self._group(chosen) if isinstance(chosen, Group | str) else self.select(chosen)
+        self.my_groups.selection = chosen
+
+    def rows(self, group: Group | str | None = None) -> pd.DataFrame:
+        """The analysed rows, or a group's, with their original values, error and groups."""
+        members = np.ones(self.dataset.size, bool) if group is None else self._group(group).members
+        groups = {each.name: each.members for each in self.reported}
+        return Rows(self.dataset).frame(np.flatnonzero(members), groups)
+
+    def tsne(self, space: str | None = None) -> pd.DataFrame:
+        """Each row's place in a t-SNE of its "inputs", its "embeddings" or the "graph"'s space."""
+        rows = self.row_map(space or spaces(self.dataset)[0])
+        places = pd.DataFrame(rows.places, self.dataset.positions, ["x", "y"])
+        return places.assign(in_sample=mask_of(rows.sample, self.dataset.size))
+
+    def row_map(self, space: str, progress: Progress = silent) -> RowMap:
+        check_choice("space", space, spaces(self.dataset))
+        if space not in self._maps:
+            points = points_in(space, self.dataset, self.graph)
+            self._maps[space] = map_rows(points, progress)
+        return self._maps[space]
+
+    @property
+    def reported(self) -> list[Group]:
+        """What a report tells of, unless it is given other groups."""
+        return [*self.groups, *self.episodes, *self.my_groups.values()]
+
+    def report(
+        self,
+        path: PathLike,
+        groups: Group | str | Iterable[Group | str] | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        """Write .html, .xlsx, .csv (the rows), or .png or .graphml (the graph), by the ending."""
+        from fifa_dash.report import export
+
+        chosen = None if groups is None else list(map(self._group, several(groups)))
+        export(self, path, chosen, progress)
+
+    def save(self, path: PathLike) -> None:
+        """Write the table, the graph and all groups to one .fifa file, which `load` opens."""
+        from fifa_dash.storage.saving import save
+
+        found, named = self.groups + self.candidates + self.episodes, self.my_groups.values()
+        save(checked_path(path, [".fifa"]), self._discovery, self.study, found, named)
 
     def show(self, *, port: int | None = None, browser: bool = True) -> None:
         """Open the dashboard: inline in a notebook, otherwise in a browser until Ctrl-C."""
@@ -225,30 +252,19 @@ class Analysis:
 
         show(self, port=port, browser=browser)
 
-    def _examine(self, members: Mask) -> Finding:
-        """Selections share a fifth of the false-alarm rate: the k-th gets 1 / (k (k + 1)) of it."""
-        turn = self._turns.of(members[self.split.search])
-        return self._examiner.selection(members, tries=5 * turn * (turn + 1))
+    def _group(self, given: object) -> Group:
+        if isinstance(given, Group) and given.study.examiner is self.study.examiner:
+            return given
+        if not isinstance(given, str):
+            raise InputError("Give a group of this analysis, or its name.")
+        known = {name.casefold(): group for name, group in self.by_name.items()}
+        if (group := known.get(given.casefold()) or known.get(f"group {given}")) is None:
+            listing = phrasing.names(self.by_name, most=20) or "none"
+            raise InputError(f"There is no group {given!r}. The groups are: {listing}.")
+        return group
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.dataset.size:,} rows. {self.statement}>"
-
-
-class _Turns:
-    """The order in which different selections were first judged, at any level of detail."""
-
-    def __init__(self) -> None:
-        self._turns: dict[bytes, int] = {}
-        self._lock = threading.Lock()
-
-    def of(self, rows: Mask) -> int:
-        key = hashlib.sha256(np.packbits(rows).tobytes()).digest()
-        with self._lock:
-            return self._turns.setdefault(key, len(self._turns) + 1)
-
-
-def _silent(stage: str) -> None:
-    pass
 
 
 def _as_mask(rows: Any, size: int) -> Mask:

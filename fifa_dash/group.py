@@ -2,30 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+import copy
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from operator import attrgetter
+from typing import Any
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Ints, Mask
+from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.data.dataset import NewTable
 from fifa_dash.data.frames import Table, as_frame
 from fifa_dash.data.outcomes import Kind, mean
 from fifa_dash.data.roles import find_column
-from fifa_dash.data.variables import Columns
+from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
-from fifa_dash.explain.comparison import Comparer
-from fifa_dash.explain.distributions import Distribution, distribution
-from fifa_dash.figures.distribution import distribution_figure
-from fifa_dash.groups.findings import Examiner, Finding
+from fifa_dash.explain.distributions import Distribution, cumulative_curves, distribution
+from fifa_dash.figures.distribution import cumulative_figure, distribution_figure
+from fifa_dash.figures.errors import outcome_figures, time_figure
+from fifa_dash.groups.choices import Choice
+from fifa_dash.groups.findings import Finding
 from fifa_dash.groups.rules import Match, Rule
+from fifa_dash.groups.shapes import Definition, Operation, Shape
 from fifa_dash.groups.verdicts import Verdict
 from fifa_dash.groups.wording import Query, Sql, Words
+from fifa_dash.study import Study
 
+SELECTION = "Selection"
 #: What `Analysis.summary` tells of a group, and where each figure comes from.
 FIGURES = {
     **{
@@ -45,22 +52,44 @@ FIGURES = {
 }
 
 
+@dataclass(frozen=True)
+class Before:
+    """How a group did in the table from which it was carried over."""
+
+    size: int
+    loss: float
+    rest_loss: float
+    sentence: str
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
 class Group:
-    """A group that the analysis found, or a selection made with `Analysis.select`."""
+    """A group that the analysis found, or one picked by hand. `|`, `&` and `-` combine them."""
 
     def __init__(
         self,
         name: str,
-        members: Mask,
-        examiner: Examiner,
-        comparer: Comparer,
-        examine: Callable[[], Finding],
+        choice: Choice,
+        study: Study,
+        finding: Finding | None = None,
+        *,
+        note: str = "",
+        before: Before | None = None,
     ) -> None:
-        self.name = name
+        self.name, self.note, self.before = name, note, before
+        self.choice, self.study = choice, study
         #: Per row of the analysis's dataset. `rows` gives the same as positions in the table.
-        self.members = members
-        self._examiner, self._comparer, self._examine = examiner, comparer, examine
-        self._dataset = examiner.dataset
+        self.members = choice.members
+        self._dataset = study.examiner.dataset
+        if finding:
+            self.finding = finding
+
+    @cached_property
+    def finding(self) -> Finding:
+        # A selection is described at once, and examined only when its verdict or rule is wanted.
+        return self.study.examine(self.choice)
 
     @cached_property
     def rows(self) -> Ints:
@@ -72,6 +101,11 @@ class Group:
         return len(self.rows)
 
     @property
+    def has_rest(self) -> bool:
+        """Whether there are rows both in it and outside it, and so something to compare."""
+        return 0 < self.size < len(self.members)
+
+    @property
     def kind(self) -> Kind:
         """Either "over", "under", "erratic" or "misclassified"."""
         return self._dataset.outcome.kind_of(self.members)
@@ -79,7 +113,7 @@ class Group:
     @property
     def headline(self) -> str:
         """What the model does here, such as "Predicts 172 too low"."""
-        return self._dataset.outcome.headline(self.members)
+        return self._dataset.outcome.headline(self.members) if self.size else "No rows"
 
     @property
     def confusions(self) -> pd.DataFrame:
@@ -117,11 +151,14 @@ class Group:
     @property
     def loss_share(self) -> float:
         """This group's part of the model's total loss."""
-        return self.size * self.loss / float(self._dataset.outcome.loss.sum() or 1)
+        loss = self._dataset.outcome.loss
+        return float(loss @ self.members / (loss.sum() or 1))
 
     @property
     def rule(self) -> str:
-        """The closest description in at most four conditions."""
+        """The closest short description."""
+        if self.finding.is_episode:
+            return self._period()
         return Words().write(self._rule) or "no short rule describes these rows"
 
     @property
@@ -137,14 +174,14 @@ class Group:
     @property
     def rule_fit(self) -> Match:
         """How well the rows that meet the rule stand for the group."""
-        return self._rule.fit
+        return Match(1, 1, 1) if self.finding.is_episode else self._rule.fit
 
     def rule_note(self, groups: Iterable[Group]) -> str:
         """How well the rule fits, and which of `groups` hold the other rows that it picks."""
         extra = self._rule.picked & ~self.members
         holders = [group for group in groups if (group.members & extra).sum() > extra.sum() / 5]
         held = sum((group.members & extra).sum() for group in holders)
-        if self.rule_fit.precision > 0.95 or held <= extra.sum() / 2 or self.name == "Selection":
+        if self.rule_fit.precision > 0.95 or held <= extra.sum() / 2 or not self.choice.definition:
             return str(self.rule_fit)
         where = phrasing.listing(group.name for group in holders)
         return f"{self.rule_fit} That part is mostly in {where}."
@@ -152,65 +189,141 @@ class Group:
     @property
     def verdict(self) -> Verdict:
         """What the held-out rows say of the group's recogniser."""
-        return self._finding.verdict
+        return self.finding.verdict
+
+    @property
+    def judgement(self) -> str:
+        """The verdict's reason, and on which rows it is where those are not the group's own."""
+        recogniser, reason = self.finding.recogniser, self.verdict.reason
+        if recogniser in (None, self.choice.definition) or self.verdict.status == "no verdict":
+            return reason
+        overlap = phrasing.percent(self.match.overlap)
+        return f"For rows with inputs like these ({overlap} overlap with yours): {reason}"
 
     @property
     def seed(self) -> Ints:
         """The rows that the recogniser grew from: a community of the graph, or the selection."""
-        return self._dataset.positions[self._finding.seed]
+        return self._dataset.positions[self.finding.seed]
 
     @cached_property
     def match(self) -> Match:
         """How well the recogniser's rows stand for the seed."""
-        return self._examiner.match(self._finding)
+        return self.study.examiner.match(self.finding)
 
     @cached_property
     def children(self) -> list[Group]:
         """Sharper confirmed groups inside this one. The paper's recipe looks for none."""
-        return listed(f"{self.name}.", self._finding.children, self._examiner, self._comparer)
+        return listed(f"{self.name}.", self.finding.children, self.study)
 
     def figures(self) -> dict[str, object]:
         """This group's line of the summary."""
         return {name: attrgetter(path)(self) for name, path in FIGURES.items()}
 
+    @property
+    def definition(self) -> Definition | None:
+        """What tells its rows in another table: its own conditions, or else its recogniser."""
+        return self.choice.definition or self.finding.recogniser
+
+    @property
+    def boxes(self) -> tuple[Shape, ...]:
+        """The conditions behind `rule`."""
+        return self._rule.boxes
+
     def contains(self, new_table: Table, *, embeddings: ArrayLike | None = None) -> Mask:
-        """Whether each row belongs here, told from its inputs alone."""
-        if (recogniser := self._finding.recogniser) is None:
-            raise InputError(f"{self.name} has no recogniser. {self.verdict.reason}")
-        table, variables = as_frame(new_table, embeddings), recogniser.variables
-        found = {v.name: table[find_column(table.columns, v.name, "this group")] for v in variables}
-        return recogniser.contains(Columns.encode(variables, pd.DataFrame(found)))
+        """Whether each row belongs here, told without its truth or prediction."""
+        if self.definition is None:
+            raise InputError(f"{self.name} has no recogniser: no input sets its rows apart.")
+        setup = self._dataset.setup
+        frame = as_frame(new_table, replace(setup, sheet=())).with_embeddings(embeddings)
+        return self.definition.contains(NewTable(frame.table, setup))
+
+    def sharpen(self) -> Group:
+        """The rows that the recogniser picks, in place of a rough selection."""
+        recogniser = self.finding.recogniser
+        if recogniser is None or not self.size:
+            raise InputError("No input sets these rows apart, so there is nothing to sharpen to.")
+        members = recogniser.contains(self._dataset)
+        choice = replace(self.choice, members=members, definition=recogniser)
+        # The verdict was on these very rows.
+        finding = replace(self.finding, members=members, children=(), boxes=None)
+        return Group(SELECTION, choice, self.study, finding)
 
     def compare(self, other: Group | None = None) -> pd.DataFrame:
         """How each variable differs from the rest, or from `other`; the most different first."""
-        return self._comparer.compare(self.members, None if other is None else self._side(other))
+        sides = self._sides(other)
+        return self.study.comparer.compare(sides[0], None if other is None else sides[1])
 
     def distribution(self, variable: str, other: Group | None = None) -> Distribution:
         """The binned values of `variable`, here and in the rest or in `other`."""
-        columns = self._dataset.columns
-        name = find_column(columns.places, variable, "a distribution")
-        return distribution(columns.variable(name), columns[name], self.members, self._side(other))
+        return distribution(*self._column(variable), *self._sides(other))
 
-    def plot(self, variable: str, other: Group | None = None) -> go.Figure:
-        """The figure of `distribution`."""
-        names = (self.name, other.name if other else "The rest")
+    def plot(
+        self, variable: str, other: Group | None = None, *, cumulative: bool = False
+    ) -> go.Figure:
+        """The figure of `distribution`, or the cumulative curves with the KS gap marked."""
+        names, column = (self.name, other.name if other else "Rest"), self._column(variable)
+        if cumulative and (curves := cumulative_curves(*column, *self._sides(other))):
+            return cumulative_figure(curves, names)
         return distribution_figure(self.distribution(variable, other), names)
 
-    def _side(self, other: Group | None) -> Mask:
-        if other is None:
-            return np.logical_not(self.members)
+    def error_plots(self) -> dict[str, go.Figure]:
+        """By name: "parity" and "histogram", or "confusion" and "probabilities"; and "time"."""
+        figures = outcome_figures(self._dataset, self.members, self.name)
+        if self._dataset.time:
+            figures["time"] = time_figure(self._dataset, self.members, self.name)
+        return figures
+
+    def copy(self, **changes: Any) -> Group:
+        """The same rows and verdict, with another `name`, `note` or `study`."""
+        twin = copy.copy(self)
+        vars(twin).pop("children", None)
+        vars(twin).update(changes)
+        return twin
+
+    def combined(self, operation: Operation, other: Group) -> Group:
+        self._check(other)
+        return Group(SELECTION, self.choice.combined(operation, other.choice), self.study)
+
+    def __or__(self, other: Group) -> Group:
+        return self.combined("add", other)
+
+    def __and__(self, other: Group) -> Group:
+        return self.combined("narrow", other)
+
+    def __sub__(self, other: Group) -> Group:
+        return self.combined("subtract", other)
+
+    def _column(self, variable: str) -> tuple[Variable, Floats]:
+        columns = self._dataset.every_column
+        return columns[find_column(columns, variable, "a distribution")]
+
+    def _sides(self, other: Group | None) -> tuple[Mask, Mask]:
+        if other is not None:
+            self._check(other)
+        for group in (self, other or self):
+            if not group.size:
+                raise InputError(f"{group.name} has no rows in this table, so nothing to compare.")
+        return self.members, ~self.members if other is None else other.members
+
+    def _check(self, other: Group) -> None:
         if not isinstance(other, Group) or other._dataset is not self._dataset:
-            raise InputError("Compare with a group of the same analysis, or one from select().")
-        return other.members
+            raise InputError("Give a group of the same analysis, or one from its select().")
 
     @cached_property
     def _rule(self) -> Rule:
-        return self._examiner.rule(self._finding)
+        if not self.size and self.finding.boxes is None:
+            return Rule.of((), self.members, self._dataset)
+        return self.study.examiner.rule(self.finding)
 
-    @cached_property
-    def _finding(self) -> Finding:
-        # A selection is described at once, and examined only when its verdict or rule is wanted.
-        return self._examine()
+    def _period(self) -> str:
+        """An episode's rule: no input defines it."""
+        order = self.study.examiner.split.order
+        ends = order[self.members[order]][[0, -1]]
+        if self._dataset.time is None:
+            return "rows {:,} to {:,}".format(*self._dataset.positions[ends] + 1)
+        variable, times = self._dataset.time
+        first, last = (variable.show(time, digits=12) for time in times[ends])
+        return f"{variable.readable} from {first} to {last}"
 
     def __repr__(self) -> str:
         return (
@@ -218,34 +331,11 @@ class Group:
         )
 
 
-class Episode(Group):
-    """A stretch of time with raised loss. Its rule is its period; no input defines it."""
-
-    @property
-    def rule(self) -> str:
-        order = self._examiner.split.order
-        ends = order[self.members[order]][[0, -1]]
-        if self._dataset.time is None:
-            return "rows {:,} to {:,}".format(*self._dataset.positions[ends] + 1)
-        variable, times = self._dataset.time
-        first, last = (variable.show(time, digits=12) for time in times[ends])
-        return f"{variable.name} from {first} to {last}"
-
-    @cached_property
-    def _rule(self) -> Rule:
-        return Rule((), self.members, Match(1, 1, 1))
-
-
-def listed(
-    prefix: str,
-    findings: Iterable[Finding],
-    examiner: Examiner,
-    comparer: Comparer,
-    kind: type[Group] = Group,
-) -> list[Group]:
+def listed(prefix: str, findings: Iterable[Finding], study: Study) -> list[Group]:
     """The findings as groups, numbered from the most excess loss down."""
     groups = [
-        kind("", each.members, examiner, comparer, partial(_itself, each)) for each in findings
+        Group("", Choice(each.members, each.recogniser, not each.is_episode), study, each)
+        for each in findings
     ]
     groups.sort(key=lambda group: -group.excess_loss)
     for number, group in enumerate(groups, 1):
@@ -253,5 +343,11 @@ def listed(
     return groups
 
 
-def _itself(finding: Finding) -> Finding:
-    return finding
+def with_children(groups: Iterable[Group]) -> Iterator[Group]:
+    for group in groups:
+        yield group
+        yield from with_children(group.children)
+
+
+def summary(groups: Iterable[Group]) -> pd.DataFrame:
+    return pd.DataFrame([group.figures() for group in groups], columns=list(FIGURES))

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from importlib.resources import as_file, files
+from pathlib import Path
 
-from fifa_dash.analysis import Analysis, analyze
+from fifa_dash.analysis import Analysis
 from fifa_dash.data.files import read_table
+from fifa_dash.data.frames import Frame
+from fifa_dash.opening import analyze
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,8 @@ class Sample:
 
     def analyze(self) -> Analysis:
         with as_file(files("fifa_dash.sample_data") / self.file) as path:
-            return analyze(read_table(path), context=self.context)
+            frame = Frame(read_table(path), (self.about,), (Path(self.file),), self.title)
+        return analyze(frame, context=self.context)
 
 
 _ENERGY_TERMS = (

@@ -36,7 +36,9 @@ def test_bad_input_exits_2_with_one_message(command, file, capsys):
     out, err = capsys.readouterr()
     assert out == "" and "Did you mean 'truth'?" in err.splitlines()[-1]
     assert main([command, "absent.csv"]) == 2
-    assert capsys.readouterr().err.count("\n") == 1
+    assert capsys.readouterr().err.splitlines()[1:] == [
+        "fifa-dash: There is no file at absent.csv. Check the name and the folder."
+    ]
 
 
 def test_help_imports_no_numerical_library():

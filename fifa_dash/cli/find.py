@@ -5,22 +5,28 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from fifa_dash.cli.options import add_analysis_options, analyze_file
-from fifa_dash.cli.terminal import write
+from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
+from fifa_dash.cli.terminal import tell, write
 from fifa_dash.phrasing import count, percent
+from fifa_dash.writing import checked_path
 
 if TYPE_CHECKING:
     from fifa_dash import Analysis, Group
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="CSV, TSV, Excel, Parquet or JSON Lines")
+    parser.add_argument("files", metavar="FILE", nargs="+", help=FILES)
+    parser.add_argument("-o", "--output", metavar="RUN.fifa", help="save the analysis")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     add_analysis_options(parser)
 
 
 def run(options: Namespace) -> None:
-    analysis = analyze_file(options)
+    output = None if options.output is None else checked_path(options.output, [".fifa"])
+    analysis = analyze_files(options)
+    if output:
+        analysis.save(output)
+        tell(f"Saved {output}.")
     write(_as_json(analysis) if options.json else _as_text(analysis))
 
 
@@ -38,12 +44,18 @@ def _as_json(analysis: "Analysis") -> str:
         "groups": list(map(_record, analysis.groups)),
         "episodes": list(map(_record, analysis.episodes)),
         "candidates": list(map(_record, analysis.candidates)),
+        "my_groups": list(map(_named_record, analysis.my_groups.values())),
     }
     return json.dumps(result, indent=2)
 
 
 def _record(group: "Group") -> dict[str, object]:
     return {**_without_nan(group.figures()), "children": list(map(_record, group.children))}
+
+
+def _named_record(group: "Group") -> dict[str, object]:
+    before = group.before and _without_nan(asdict(group.before))
+    return {**_record(group), "note": group.note, "before": before}
 
 
 def _without_nan(figures: dict[str, object]) -> dict[str, object]:
@@ -54,7 +66,7 @@ def _as_text(analysis: "Analysis") -> str:
     outcome = analysis.dataset.outcome
     overall = ", ".join(f"{name} {value}" for name, value in outcome.measures().items())
     parts = [f"{count(analysis.dataset.size, 'row')}: {overall}.\n{analysis.statement}"]
-    parts += [_describe(group, analysis) for group in analysis.groups + analysis.episodes]
+    parts += [_describe(group, analysis) for group in analysis.reported]
     if analysis.candidates:
         parts.append(f"{count(len(analysis.candidates), 'candidate')} not confirmed; see --json.")
     return "\n\n".join(parts)
@@ -65,10 +77,11 @@ def _describe(group: "Group", analysis: "Analysis") -> str:
     lines = [
         f"{group.name}: {group.headline}",
         f"Where {group.rule}",
-        *([group.rule_note(analysis.groups)] if group.rule_fit.overlap < 1 else []),
+        *([group.rule_note(analysis.groups)] if 0 < group.rule_fit.overlap < 1 else []),
         f"{count(group.size, 'row')}, with {percent(group.loss_share)} of the loss.",
         *([f"Most often {confusions}."] if confusions else []),
-        group.verdict.reason,
+        group.judgement,
+        *filter(None, [str(group.before or ""), group.note]),
         *(f"Sharper inside: {child.headline} where {child.rule}" for child in group.children),
     ]
     return "\n  ".join(lines)

@@ -1,9 +1,11 @@
 """The options of every command that analyses a file."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fifa_dash.cli.terminal import tell
+from fifa_dash.errors import InputError
 
 if TYPE_CHECKING:
     from fifa_dash.analysis import Analysis
@@ -15,9 +17,25 @@ COLUMNS: Options = {
     "prediction": {**_ONE, "help": "the model's predictions (default: guessed from the names)"},
     "inputs": {**_SEVERAL, "help": "what groups are formed from (default: all other columns)"},
     "context": {**_SEVERAL, "help": "compared and plotted, but forming no groups"},
+    "ignore": {**_SEVERAL, "help": "given no role"},
     "probabilities": {**_SEVERAL, "help": "a classifier's probabilities"},
     "id": {**_ONE, "help": "rows with one id are held out together"},
     "time": {**_ONE, "help": "the order of the rows"},
+}
+_PAIRS = {"nargs": "+", "action": "extend"}
+PREPARING: Options = {
+    "like": {"metavar": "FILE.fifa", "help": "take the settings and named groups of this analysis"},
+    "leave_out": {
+        "metavar": "WORD",
+        "nargs": "+",
+        "action": "append",
+        "help": "a column, a test and values, such as: grade is A4, or: time between 2025-03-01 "
+        "2025-03-04; may be repeated",
+    },
+    "gaps": {**_PAIRS, "metavar": "[COLUMN=]VALUE", "help": "placeholders, such as -200"},
+    "types": {**_PAIRS, "metavar": "COLUMN=TYPE", "help": "number, category or date"},
+    "names": {**_PAIRS, "metavar": "COLUMN=NAME", "help": "readable names for tags"},
+    "units": {**_PAIRS, "metavar": "COLUMN=UNIT"},
 }
 METHOD: Options = {
     "task": {"choices": ["regression", "classification"], "help": "default: guessed"},
@@ -29,28 +47,54 @@ METHOD: Options = {
     "random_state": {"type": int, "metavar": "N", "help": "the seed (default: 0)"},
 }
 READING: Options = {
-    "sheet": {"help": "a workbook's sheet (default: the first that holds anything)"},
+    "join_on": {**_ONE, "help": "pairs the rows of several files (default: the id that all have)"},
+    "sheet": {"action": "append", "help": "a workbook's sheet; repeat it to give one per file"},
     "decimal": {"choices": [".", ","], "metavar": "MARK", "help": "settles numbers such as 1,234"},
     "dayfirst": {"action": BooleanOptionalAction, "help": "settles dates such as 01/02/2024"},
 }
+SECTIONS = {"columns": COLUMNS, "preparing": PREPARING, "method": METHOD, "reading": READING}
+FILES = "a table (CSV, Excel, Parquet, JSON Lines), several to be joined, or a saved analysis"
 
 
 def add_analysis_options(parser: ArgumentParser) -> None:
-    for title, options in (("columns", COLUMNS), ("method", METHOD), ("reading", READING)):
+    for title, options in SECTIONS.items():
         group = parser.add_argument_group(title)
         for name, settings in options.items():
-            group.add_argument(f"--{name.replace('_', '-')}", **settings)
+            group.add_argument(_flag(name), **settings)
 
 
-def given(options: Namespace, names: Options) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(options, name)) is not None}
+def refuse_options(options: Namespace, reason: str) -> None:
+    if stray := _given(options):
+        raise InputError(f"{_flag(next(iter(stray)))} {reason}")
 
 
-def analyze_file(options: Namespace) -> "Analysis":
-    from fifa_dash import analyze, read_table
+def analyze_files(options: Namespace) -> "Analysis":
+    from fifa_dash import analyze, load
 
-    table = read_table(options.file, **given(options, READING))
-    analysis = analyze(table, progress=tell, **given(options, COLUMNS | METHOD))
+    files = options.files
+    if any(Path(file).suffix.lower() == ".fifa" for file in files):
+        if len(files) > 1:
+            raise InputError("To apply a saved analysis to a table, give it with --like.")
+        refuse_options(options, "needs a table. A saved analysis has its own settings.")
+        return load(files[0])
+    analysis = analyze(files if len(files) > 1 else files[0], progress=tell, **_given(options))
     for note in (*analysis.notes, *analysis.questions):
         tell(note)
     return analysis
+
+
+def _given(options: Namespace) -> dict[str, Any]:
+    names = (name for section in SECTIONS.values() for name in section)
+    given = {name: value for name in names if (value := getattr(options, name)) is not None}
+    for name in given.keys() & {"types", "names", "units"}:
+        if lone := [pair for pair in given[name] if "=" not in pair]:
+            raise InputError(f"{_flag(name)} takes {PREPARING[name]['metavar']}; got {lone[0]!r}.")
+        given[name] = dict(pair.split("=", 1) for pair in given[name])
+    if "gaps" in given:
+        pairs = [each.rpartition("=")[::2] for each in given["gaps"]]
+        given["gaps"] = {name or "*": [v for n, v in pairs if n == name] for name, _ in pairs}
+    return given
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

@@ -1,18 +1,37 @@
 """Put the panels together."""
 
-import logging
 import os
 from importlib.resources import files
 
-from dash import Dash, dcc, html, set_props
+from dash import Dash, dcc, html
 
 from fifa_dash.analysis import Analysis
-from fifa_dash.dashboard import comparison, findings, graph, header, selection
+from fifa_dash.dashboard import link
+from fifa_dash.dashboard.dialogs import (
+    conditions,
+    export,
+    graph_settings,
+    naming,
+    progress,
+    setup,
+    upload,
+)
 from fifa_dash.dashboard.guard import guard
-from fifa_dash.dashboard.state import Workspace
-from fifa_dash.errors import InputError
+from fifa_dash.dashboard.panels import (
+    comparison,
+    dock,
+    findings,
+    graph,
+    header,
+    my_groups,
+    selection,
+)
+from fifa_dash.dashboard.remote import telling
+from fifa_dash.dashboard.widgets import data
+from fifa_dash.dashboard.workspace import Workspace
 
-PANELS = (header, findings, graph, selection, comparison)
+PANELS = (header, findings, my_groups, graph, selection, comparison, dock, link)
+DIALOGS = (upload, setup, naming, conditions, graph_settings, export, progress)
 PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title>{%css%}<link rel="icon" href="assets/logo.svg"></head>
@@ -21,11 +40,12 @@ PAGE = """<!DOCTYPE html>
 
 
 def create_app(
-    analysis: Analysis | None = None, *, title: str = "", token: str | None = None
+    analysis: Analysis | None = None, *, token: str | None = None, is_linked: bool = False
 ) -> Dash:
-    """The dashboard for `analysis`, or else for the samples.
+    """The dashboard, opened on `analysis` or else on a sample.
 
-    It answers this machine only, unless it has a `token` or FIFA_DASH_TOKEN is set.
+    It answers this machine only, unless it has a `token` or FIFA_DASH_TOKEN is set. Each user
+    works on a copy of the analysis, unless the dashboard `is_linked` to it.
     """
     app = Dash(
         __name__,
@@ -33,36 +53,32 @@ def create_app(
         title="FiFa Dash",
         update_title=None,
         index_string=PAGE,
-        on_error=_show_failure,
+        on_error=telling("failure"),
         add_log_handler=False,
+        prevent_initial_callbacks=True,
     )
     guard(app.server, token or os.environ.get("FIFA_DASH_TOKEN"))
-    workspace = Workspace(app.server, analysis, title)
+    workspace = Workspace(app.server, analysis, is_linked=is_linked)
+    dismiss = html.Button("Dismiss", className="plain", **data(clears="failure"))
     app.layout = html.Div(
         [
-            dcc.Store("selection"),
-            header.layout(workspace),
-            html.Div(id="failure", role="alert"),
+            *map(dcc.Store, ("wanted", "view", "selection", "edition", "command", "theme")),
+            link.layout(workspace),
+            header.layout(),
+            html.Div([html.P(id="failure", role="alert"), dismiss], className="failure"),
             html.Main(
                 [
-                    findings.layout(workspace),
+                    findings.layout(my_groups.layout()),
                     graph.layout(),
-                    html.Section([selection.layout(), comparison.layout()], className="panel"),
-                ]
+                    html.Section([selection.layout(), comparison.layout()], className="panel side"),
+                    dock.layout(),
+                ],
+                disable_n_clicks=True,
             ),
+            *(each.layout() for each in DIALOGS),
         ],
         className="page",
     )
-    for panel in PANELS:
-        panel.register(app, workspace)
+    for part in (*PANELS, *DIALOGS):
+        part.register(app, workspace)
     return app
-
-
-def _show_failure(error: Exception) -> None:
-    """The style sheet dims the panels while this shows, so that none looks current."""
-    if isinstance(error, InputError):
-        message = str(error)
-    else:
-        logging.getLogger(__name__).error("A panel failed", exc_info=error)
-        message = "A panel could not be updated. The terminal shows why; reload to go on."
-    set_props("failure", {"children": message})

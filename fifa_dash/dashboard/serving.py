@@ -24,13 +24,13 @@ FIRST_PORT = 8050
 def serve(
     analysis: Analysis | None,
     *,
-    title: str = "",
+    is_linked: bool = False,
     host: str = "127.0.0.1",
     port: int | None = None,
     browser: bool = True,
 ) -> None:
     """Serve until Ctrl-C."""
-    server, address = create_server(analysis, title=title, host=host, port=port)
+    server, address = create_server(analysis, is_linked=is_linked, host=host, port=port)
     print(f"FiFa Dash is at {address}  (Ctrl-C stops it)", file=sys.stderr, flush=True)
     if browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
@@ -39,23 +39,27 @@ def serve(
 
 def show(analysis: Analysis, *, port: int | None, browser: bool) -> None:
     if "ipykernel" not in sys.modules:
-        serve(analysis, port=port, browser=browser)
+        serve(analysis, is_linked=True, port=port, browser=browser)
         return
     from IPython.display import IFrame, display
 
-    server, address = create_server(analysis, port=port)
+    server, address = create_server(analysis, is_linked=True, port=port)
     threading.Thread(target=server.run, daemon=True).start()
-    display(IFrame(address, width="100%", height=760))
+    display(IFrame(address, width="100%", height=820))
 
 
 def create_server(
-    analysis: Analysis | None, *, title: str = "", host: str = "127.0.0.1", port: int | None = None
+    analysis: Analysis | None,
+    *,
+    is_linked: bool = False,
+    host: str = "127.0.0.1",
+    port: int | None = None,
 ) -> tuple[Any, str]:
     """A listening server that is yet to be run, and the address to open."""
     token = os.environ.get("FIFA_DASH_TOKEN") or (
         None if is_loopback(host) else secrets.token_urlsafe(24)
     )
-    app = create_app(analysis, title=title, token=token)
+    app = create_app(analysis, is_linked=is_linked, token=token)
     listener = _listen(host, port)
     # A page's first requests always outnumber the threads, which is no cause for a warning.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)

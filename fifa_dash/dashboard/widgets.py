@@ -2,20 +2,81 @@
 
 import re
 from typing import Any
+from urllib.parse import quote
 
-from dash import dcc, html
+import numpy as np
+import pandas as pd
+from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html
+from dash.development.base_component import Component
+
+from fifa_dash.data.cells import to_numbers
+from fifa_dash.errors import InputError
+from fifa_dash.figures.colouring import Legend
 
 
-def dropdown(id: str, label: str, **settings: Any) -> html.Div:
-    return html.Div(
-        [html.Label(label, htmlFor=id), dcc.Dropdown(id=id, clearable=False, **settings)],
-        className="field",
+def field(label: str, control: Any, about: str = "") -> html.Div:
+    parts = [html.Label(label, htmlFor=control.id), control]
+    return html.Div([*parts, html.Small(about)] if about else parts, className="field")
+
+
+def dropdown(id: str, label: str, about: str = "", **settings: Any) -> html.Div:
+    return field(label, dcc.Dropdown(id=id, **{"clearable": False, **settings}), about)
+
+
+def options(labels: dict[Any, str]) -> list[Any]:
+    """As a list, since a browser sorts the keys of a dict if they look like numbers."""
+    return [{"value": value, "label": label} for value, label in labels.items()]
+
+
+def switch(id: str, label: str, choices: dict[str, str], **settings: Any) -> html.Div:
+    settings = {"value": next(iter(choices)), **settings}
+    radios = dcc.RadioItems(options(choices), id=id, inline=True, className="switch", **settings)
+    return html.Div(radios, role="group", title=label, **aria(label=label))
+
+
+def button(id: str, text: str, *, is_main: bool = False, **settings: Any) -> html.Button:
+    return html.Button(text, id=id, className="main" if is_main else "plain", **settings)
+
+
+def dialog(id: str, title: str, body: list[Any], actions: list[Any], kind: str = "") -> html.Dialog:
+    close = html.Button("\u00d7", className="close", **data(closes=id), **aria(label="Close"))
+    return html.Dialog(
+        [
+            html.Div([html.H2(title, id=f"{id}-title"), close], className="bar"),
+            html.Div(body, className="body"),
+            html.Div([html.P(id=f"{id}-alert", role="alert"), *actions], className="actions"),
+        ],
+        id=id,
+        className=kind,
+        disable_n_clicks=True,
+        **aria(labelledby=f"{id}-title"),
     )
 
 
-def switch(id: str, choices: dict[str, str], **settings: Any) -> dcc.RadioItems:
-    settings = {"value": next(iter(choices)), **settings}
-    return dcc.RadioItems(choices, id=id, inline=True, className="switch", **settings)
+def plot(id: str) -> dcc.Graph:
+    config: Any = {"displayModeBar": False, "doubleClick": False, "showTips": False}
+    return dcc.Graph(id=id, config=config, responsive=True, style={"height": None})
+
+
+def register_brush(app: Dash, id: str, how: str = "set") -> None:
+    """A brush or a click in the plot sets the selection, or else narrows it."""
+    wiring = (Input(id, "selectedData"), Input(id, "clickData"), State(id, "figure"))
+    in_browser(app, "narrowByBrush" if how == "narrow" else "setByBrush", *wiring)
+
+
+def number_in(text: str | None, what: str, least: float = 0, most: float = np.inf) -> float | None:
+    """What was typed, with either decimal mark. A number field would drop a slip without a word."""
+    if not (text := (text or "").strip()):
+        return None
+    if not least <= (number := float(to_numbers(pd.Series([text])).iloc[0])) <= most:
+        span = f"from {least} to {most}" if most < np.inf else f"of {least} or more"
+        raise InputError(f"{what} must be a number {span}; got {text!r}.")
+    return number
+
+
+def timer(id: str) -> dcc.Interval:
+    """It ticks once for each `remote.poll_again`."""
+    return dcc.Interval(id=id, interval=30, n_intervals=0, max_intervals=0)
 
 
 def badge(status: str) -> html.Span:
@@ -32,6 +93,35 @@ def empty(*lines: str) -> html.Div:
     return html.Div([html.P(line) for line in lines], className="empty")
 
 
+def legend(shown: Legend) -> list[Component]:
+    title = html.Div(shown.title, className="title")
+    if shown.is_gradient:
+        gradient = {"background": f"linear-gradient(to right, {', '.join(shown.scale)})"}
+        labels = html.Div([html.Span(label) for label in shown.labels], className="ticks")
+        return [title, html.Div(style=gradient, className="gradient"), labels]
+    swatches = [
+        html.Span([html.I(style={"background": colour}), label])
+        for colour, label in zip(shown.scale, shown.labels, strict=True)
+    ]
+    return [title, html.Div(swatches, className="swatches")]
+
+
+def svg_address(svg: str) -> str:
+    return "data:image/svg+xml," + quote(svg, safe=" /=:")
+
+
+def in_browser(
+    app: Dash, name: str, *wiring: Input | Output | State, at_start: bool = False
+) -> None:
+    """Run the function of that name in assets/."""
+    function = ClientsideFunction("fifa", name)
+    app.clientside_callback(function, *wiring, prevent_initial_call=not at_start)
+
+
 def data(**values: str) -> dict[str, Any]:
-    """Attributes for assets/selection.js, which answers clicks on the elements that have them."""
+    """Attributes for the scripts in assets/, which answer clicks on the elements that have them."""
     return {f"data-{name}": value for name, value in values.items()}
+
+
+def aria(**values: str) -> dict[str, Any]:
+    return {f"aria-{name}": value for name, value in values.items()}

@@ -1,76 +1,57 @@
 """Cast the columns in their roles: first as the user names them, then by guessing."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from fifa_dash.data import roles as guess
-from fifa_dash.data.frames import per_row
-from fifa_dash.data.roles import Name, Names, Roles, find_column, find_columns
+from fifa_dash.data.frames import Frame
+from fifa_dash.data.roles import Roles, find_column, find_columns
+from fifa_dash.data.setup import Setup
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import names
 
 
-def given_roles(
-    table: pd.DataFrame,
-    truth: Name,
-    prediction: Name,
-    inputs: Names,
-    context: Names,
-    id: Name,
-    time: Name,
-) -> Roles:
-    def one(name: Name, role: str) -> str | None:
+def given_roles(table: pd.DataFrame, setup: Setup) -> Roles:
+    def one(name: str | None, role: str) -> str | None:
         return None if name is None else find_column(table.columns, name, role)
 
-    def several(given: Names, role: str) -> tuple[str, ...]:
-        return () if given is None else find_columns(table, given, role)
-
-    true = one(truth, "truth")
-    predicted = one(prediction, "prediction") or guess.guess_prediction(
-        [name for name in table.columns if name != true]
+    inputs = find_columns(table, setup.inputs or (), "inputs")
+    context = find_columns(table, setup.context, "context")
+    true = one(setup.truth, "truth")
+    predicted = one(setup.prediction, "prediction") or guess.guess_prediction(
+        [name for name in table.columns if name != true and name not in context]
     )
-    true = true or guess.guess_truth(list(table.columns), predicted)
-    roles = Roles(
-        true,
-        predicted,
-        several(inputs, "inputs"),
-        several(context, "context"),
-        id=one(id, "id"),
-        time=one(time, "time"),
-    )
-    taken = pd.Index([true, predicted, *roles.inputs, *roles.context])
+    true = true or guess.guess_truth([n for n in table.columns if n not in context], predicted)
+    taken = pd.Index([true, predicted, *inputs, *context])
     if taken.has_duplicates:
         raise InputError(
             f"Column {taken[taken.duplicated()][0]!r} has two roles. "
             "A column is either the truth, the prediction, an input or context."
         )
-    return roles
+    return Roles(
+        true, predicted, inputs, context, id=one(setup.id, "id"), time=one(setup.time, "time")
+    )
 
 
-def with_probabilities(table: pd.DataFrame, roles: Roles, given: Any) -> tuple[Roles, pd.DataFrame]:
+def with_probabilities(table: pd.DataFrame, roles: Roles, given: tuple[str, ...] | None) -> Roles:
     if given is None:
-        columns = guess.guess_probabilities(table, _free(table, roles))
-    elif isinstance(given, str) or (np.ndim(given) == 1 and len(given) != len(table)):
-        columns = find_columns(table, given, "probabilities")
-    else:
-        chances = per_row(given, len(table), "probabilities")
-        return roles, chances.set_axis(getattr(given, "columns", chances.columns), axis=1)
-    return replace(roles, probabilities=columns), table[list(columns)]
+        return replace(roles, probabilities=guess.guess_probabilities(table, _free(table, roles)))
+    return replace(roles, probabilities=find_columns(table, given, "probabilities"))
 
 
 def with_guesses(
-    table: pd.DataFrame, roles: Roles, embedded: Iterable[str], *, guess_inputs: bool
+    table: pd.DataFrame, roles: Roles, frame: Frame, *, guess_inputs: bool
 ) -> tuple[Roles, list[str]]:
     notes = []
+    embedded = [name for name in frame.embedded if name in table and name not in roles.context]
     roles = replace(roles, inputs=tuple(dict.fromkeys([*roles.inputs, *embedded])))
     if roles.time is None and (time := guess.guess_time(table, _free(table, roles))):
         roles = replace(roles, time=time)
         notes.append(f"Took {time!r} as the time.")
-    ids = guess.guess_ids(table, _free(table, roles))
+    free = _free(table, roles)
+    key = [frame.key] if frame.key and frame.key in free else []
+    ids = list(dict.fromkeys([*key, *guess.guess_ids(table, free)]))
     if roles.id is None and ids:
         roles = replace(roles, id=ids.pop(0))
         notes.append(f"Took {roles.id!r} as the row id.")

@@ -31,6 +31,7 @@ _THOUSANDS = {".": "[, '\u2019\u00a0\u202f]", ",": "[. '\u2019\u00a0\u202f]"}
 _DAY_AND_MONTH = re.compile(r"\d{1,2}([./-])\d{1,2}\1(\d{4}|\d{2})\b")
 _YEAR_FIRST = re.compile(r"\d{4}([./-])\d{1,2}\1\d{1,2}(\b|T)")
 _NAMED_MONTH = re.compile(r"(\d{1,2}[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} \d{1,2},? )\d{2,4}\b")
+_DAY_OR_MONTH = "day or month first. Set dayfirst=True or False (--dayfirst, --no-dayfirst)"
 #: The cells that show what a column might be. Every cell must then bear it out.
 _GLANCE = 200
 
@@ -49,8 +50,7 @@ def type_columns(table: pd.DataFrame, decimal: str | None, dayfirst: bool | None
             remedy = "a decimal or thousands. Set decimal=',' or '.' (--decimal)"
             return _settle(table[name], numbers[name], decimal or plain, remedy)
         if dates[name]:
-            remedy = "day or month first. Set dayfirst=True or False (--dayfirst, --no-dayfirst)"
-            return _settle(table[name], dates[name], order, remedy)
+            return _settle(table[name], dates[name], order, _DAY_OR_MONTH)
         return _booleans_or_text(table[name])
 
     result = pd.DataFrame({name: typed(name) for name in table})
@@ -64,6 +64,17 @@ def to_numbers(cells: pd.Series) -> pd.Series:
     fits = {mark: cells.str.fullmatch(_number_pattern(mark)) for mark in _THOUSANDS}
     mark = max(fits, key=lambda mark: fits[mark].sum())
     return _parse_numbers(cells.where(fits[mark]), mark)
+
+
+def to_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Series:
+    """Read the cells that look like dates, or else such as 20250331. The rest becomes gaps."""
+    patterns = (_YEAR_FIRST, _DAY_AND_MONTH, _NAMED_MONTH)
+    like_dates = cells.map(lambda cell: any(p.match(cell) for p in patterns), na_action="ignore")
+    if readings := _date_readings(dates := cells[like_dates.eq(True)]):
+        order = None if dayfirst is None else _order(dayfirst)
+        return _settle(dates, readings, order, _DAY_OR_MONTH).reindex(cells.index)
+    digits = cells.str.removesuffix(".0")
+    return pd.to_datetime(digits.where(digits.str.len() >= 8), format="ISO8601", errors="coerce")
 
 
 def without_gap_words(cells: pd.Series) -> pd.Series:

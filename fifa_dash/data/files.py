@@ -59,6 +59,17 @@ def read_table(
         ) from error
 
 
+def sheet_names(file: Path) -> list[str]:
+    """Empty for any file but a workbook that can be opened."""
+    try:
+        if file.suffix.lower() not in WORKBOOKS:
+            return []
+        with CalamineWorkbook.from_path(file) as book:
+            return book.sheet_names
+    except (*DAMAGE, OSError):
+        return []
+
+
 def _read(
     file: Path, sheet: str | None, decimal: str | None, dayfirst: bool | None
 ) -> pd.DataFrame:

@@ -1,6 +1,11 @@
-"""Take what the user passes as a table, or as an array beside it."""
+"""Take what the user passes as a table, as several to be joined, or as an array beside one."""
+
+from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,14 +14,90 @@ from numpy.typing import ArrayLike
 
 from fifa_dash.data.files import read_table
 from fifa_dash.data.grid import unique_names
+from fifa_dash.data.joining import join
+from fifa_dash.data.setup import Setup
 from fifa_dash.errors import InputError
 
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
 
-def as_frame(source: Table, embeddings: ArrayLike | None = None) -> pd.DataFrame:
-    """A frame of our own, with distinct text names and rows counted from 0."""
-    table: Any = read_table(source) if isinstance(source, str | os.PathLike) else source
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A table of our own, with distinct text names and rows counted from 0."""
+
+    table: pd.DataFrame
+    #: What was passed over in reading and joining.
+    notes: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()
+    title: str = "Your table"
+    #: The columns that hold embeddings, and the one on which several tables were joined.
+    embedded: tuple[str, ...] = ()
+    key: str | None = None
+
+    def with_embeddings(self, embeddings: ArrayLike | None) -> Frame:
+        if embeddings is None:
+            return self
+        extra = self._per_row(embeddings, "embeddings").add_prefix("embedding_")
+        table = pd.concat([self.table.drop(columns=extra.columns, errors="ignore"), extra], axis=1)
+        return replace(self, table=table, embedded=tuple(extra.columns))
+
+    def with_probabilities(self, probabilities: ArrayLike) -> tuple[Frame, tuple[str, ...]]:
+        """The array as further columns, and their names."""
+        extra = self._per_row(probabilities, "probabilities")
+        # A mere position must not pass for the name of a class.
+        extra.columns = [
+            f"probability #{name}" if name.isdigit() else name
+            for name in map(str, getattr(probabilities, "columns", extra.columns))
+        ]
+        table = pd.concat([self.table.drop(columns=extra.columns, errors="ignore"), extra], axis=1)
+        return replace(self, table=table), tuple(extra.columns)
+
+    def _per_row(self, array: ArrayLike, name: str) -> pd.DataFrame:
+        if self.key:
+            raise InputError(f"An array of {name} has no ids to join on. Join the tables first.")
+        try:
+            values = np.asarray(array, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError(f"{name} must be an array of numbers.") from None
+        if values.ndim == 0 or len(values) != (size := len(self.table)):
+            raise InputError(
+                f"{name} must have one row for each of the table's {len(self.table):,}; "
+                f"got {values.shape}."
+            )
+        return pd.DataFrame(values.reshape(size, -1))
+
+
+Tables: TypeAlias = Table | Frame | Sequence[Table | Frame]
+
+
+def as_frame(source: Tables, setup: Setup) -> Frame:
+    sources = list(source) if isinstance(source, list | tuple) and source else [source]
+    sheets = setup.sheet if len(setup.sheet) > 1 else (setup.sheet or (None,)) * len(sources)
+    if len(sheets) != len(sources) and not all(isinstance(each, Frame) for each in sources):
+        raise InputError(f"Give one sheet, or one for each of the {len(sources)} files.")
+    sheets = (*sheets, *[None] * len(sources))
+    frames = [_one(each, sheet, setup) for each, sheet in zip(sources, sheets, strict=False)]
+    if len(frames) == 1:
+        return frames[0]
+    names = unique_names(
+        frame.title if frame.files else f"table {number}" for number, frame in enumerate(frames, 1)
+    )
+    named = dict(zip(names, frames, strict=True))
+    table, key, notes = join(
+        {n: frame.table for n, frame in named.items()}, setup.join_on or setup.id
+    )
+    passed_over = [f"{name}: {note}" for name, frame in named.items() for note in frame.notes]
+    files = tuple(file for frame in frames for file in frame.files)
+    return Frame(table, (*passed_over, *notes), files, " + ".join(names), key=key)
+
+
+def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
+    if isinstance(source, Frame):
+        return source
+    table, file = source, None
+    if isinstance(source, str | os.PathLike):
+        table = read_table(source, sheet=sheet, decimal=setup.decimal, dayfirst=setup.dayfirst)
+        file = Path(source).expanduser().resolve()
     if hasattr(table, "to_pandas"):
         table = table.to_pandas()
     if not isinstance(table, pd.DataFrame):
@@ -25,22 +106,6 @@ def as_frame(source: Table, embeddings: ArrayLike | None = None) -> pd.DataFrame
     if isinstance(table.index, pd.DatetimeIndex) and "time" not in table.columns:
         table = table.assign(time=table.index)
     table = table.set_axis(unique_names(table.columns), axis=1).reset_index(drop=True)
-    embedded: list[str] = []
-    if embeddings is not None:
-        extra = per_row(embeddings, len(table), "embeddings").add_prefix("embedding_")
-        table = pd.concat([table.drop(columns=extra.columns, errors="ignore"), extra], axis=1)
-        embedded = list(extra.columns)
-    table.attrs = {"notes": notes if isinstance(notes, list) else [], "embeddings": embedded}
-    return table
-
-
-def per_row(array: ArrayLike, size: int, name: str) -> pd.DataFrame:
-    try:
-        values = np.asarray(array, dtype=float)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be an array of numbers.") from None
-    if values.ndim == 0 or len(values) != size:
-        raise InputError(
-            f"{name} must have one row for each of the table's {size:,}; got {values.shape}."
-        )
-    return pd.DataFrame(values.reshape(size, -1))
+    table.attrs = {}
+    frame = Frame(table, tuple(map(str, notes)) if isinstance(notes, list) else ())
+    return replace(frame, files=(file,), title=Path(source).name) if file else frame

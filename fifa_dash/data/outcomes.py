@@ -74,6 +74,10 @@ class Outcome(ABC):
     @abstractmethod
     def show_loss(self, value: float, *, signed: bool = False) -> str: ...
 
+    def amount(self, value: float, *, signed: bool = False) -> str:
+        """A number in the truth's unit."""
+        return self.variable.with_unit(phrasing.number(value, signed=signed))
+
     def capped_loss(self, fit: Rows) -> Floats:
         """The loss from 0 to 1, scaled on `fit`."""
         return _capped(self.loss, fit)
@@ -123,8 +127,9 @@ class Regression(Outcome):
     def loss_name(self) -> str:
         if self.tolerance is None:
             return LOSSES[self.measure]
-        unit = "%" if self.measure == "percentage" else ""
-        return f"share beyond ±{phrasing.exact(self.tolerance)}{unit}"
+        limit = phrasing.exact(self.tolerance)
+        limit = f"{limit}%" if self.measure == "percentage" else self.variable.with_unit(limit)
+        return f"share beyond ±{limit}"
 
     def kind_of(self, rows: Rows) -> Kind:
         """A direction counts when it holds three quarters of the absolute error."""
@@ -146,26 +151,27 @@ class Regression(Outcome):
     def headline(self, rows: Rows) -> str:
         kind = self.kind_of(rows)
         if kind == "erratic":
-            return f"Off by {phrasing.number(mean(np.abs(self.error[rows])))} either way"
+            return f"Off by {self.amount(mean(np.abs(self.error[rows])))} either way"
         direction = "high" if kind == "over" else "low"
-        return f"Predicts {phrasing.number(abs(mean(self.error[rows])))} too {direction}"
+        return f"Predicts {self.amount(abs(mean(self.error[rows])))} too {direction}"
 
     def paper_lenses(self) -> dict[str, Floats]:
         return {"error": self.error, "truth": self.truth}
 
     def show_error(self, value: float) -> str:
-        return phrasing.number(value, signed=True)
+        return self.amount(value, signed=True)
 
     def show_loss(self, value: float, *, signed: bool = False) -> str:
-        is_share = self.tolerance is not None or self.measure == "percentage"
-        return (phrasing.percent if is_share else phrasing.number)(value, signed=signed)
+        if self.tolerance is not None or self.measure == "percentage":
+            return phrasing.percent(value, signed=signed)
+        return (phrasing.number if self.measure == "squared" else self.amount)(value, signed=signed)
 
 
 @dataclass(frozen=True, eq=False)
 class Classification(Outcome):
-    #: The model's probability for the class it predicted, and for the true class.
+    #: The model's probability for the class it predicted, and rows by classes for each.
     confidence: Floats | None = None
-    truth_probability: Floats | None = None
+    probabilities: Floats | None = None
 
     task = "classification"
     signed = False
@@ -201,10 +207,15 @@ class Classification(Outcome):
         return f"Wrong on {phrasing.percent(mean(self.error[rows]))} of rows"
 
     def paper_lenses(self) -> dict[str, Floats]:
-        # Without probabilities, all we know of the true class is whether the model chose it.
-        chance = 1 - self.error if self.truth_probability is None else self.truth_probability
         sureness = {} if self.confidence is None else {"confidence": self.confidence}
-        return {**sureness, "truth_probability": chance, "truth": self.truth}
+        return {**sureness, "truth_probability": self.truth_probability, "truth": self.truth}
+
+    @cached_property
+    def truth_probability(self) -> Floats:
+        if self.probabilities is not None:
+            return self.probabilities[np.arange(len(self.truth)), self.truth.astype(int)]
+        # Then all we know of the true class is whether the model chose it.
+        return (1 - self.error) * (1 if self.confidence is None else self.confidence)
 
     def show_error(self, value: float) -> str:
         return phrasing.percent(value)

@@ -42,27 +42,28 @@ class Roles:
     time: str | None = None
 
 
-def find_column(columns: Collection[str], name: Name, role: str) -> str:
+def matching_column(columns: Collection[str], name: Name) -> str | None:
     """The table's spelling of `name`, which may differ in letter case and spacing."""
-    if not isinstance(name, Hashable):
-        raise InputError(f"{role} must be the name of a column; got a {type(name).__name__}.")
     if str(name) in columns:
         return str(name)
-    folded = [(_fold(column), column) for column in columns]
-    matches = [column for key, column in folded if key == _fold(name)]
-    if len(matches) == 1:
-        return matches[0]
-    near = difflib.get_close_matches(_fold(name), dict(folded), n=1, cutoff=0.5)
-    hint = f"Did you mean {dict(folded)[near[0]]!r}? " if near else ""
+    matches = [column for column in columns if _fold(column) == _fold(name)]
+    return matches[0] if len(matches) == 1 else None
+
+
+def find_column(columns: Collection[str], name: Name, role: str) -> str:
+    if (found := matching_column(columns, name)) is not None:
+        return found
+    folded = {_fold(column): column for column in columns}
+    near = difflib.get_close_matches(_fold(name), folded, n=1, cutoff=0.5)
+    hint = f"Did you mean {folded[near[0]]!r}? " if near else ""
     raise InputError(
         f"There is no column {str(name)!r} for {role}. {hint}"
         f"The columns are {names(columns, most=20)}."
     )
 
 
-def find_columns(table: pd.DataFrame, given: Names, role: str) -> tuple[str, ...]:
-    several = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
-    return tuple(dict.fromkeys(find_column(table.columns, name, role) for name in several))
+def find_columns(table: pd.DataFrame, given: Iterable[str], role: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(find_column(table.columns, name, role) for name in given))
 
 
 def guess_prediction(columns: Sequence[str]) -> str:

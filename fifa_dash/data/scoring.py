@@ -67,11 +67,10 @@ def score_regression(
             f"A percentage error needs a truth other than 0, and {truth.name!r} is 0 in "
             f"{count(zeros, 'row')}. Choose another loss, or leave those rows out."
         )
-    outcome = Regression(variable, true[rows], predicted[rows], loss, tolerance)
-    return Scored(outcome, rows, _wild_errors(outcome, rows))
+    return Scored(Regression(variable, true[rows], predicted[rows], loss, tolerance), rows)
 
 
-def _wild_errors(outcome: Outcome, positions: Ints) -> tuple[str, ...]:
+def wild_errors(outcome: Outcome, positions: Ints) -> tuple[str, ...]:
     """A placeholder such as -9999 cannot hide a group, but it does move every mean."""
     size = np.abs(outcome.error)
     usual = np.quantile(size, 0.97, method="lower") if len(size) else 0
@@ -81,7 +80,7 @@ def _wild_errors(outcome: Outcome, positions: Ints) -> tuple[str, ...]:
     return (
         f"Found {count(wild, 'error')} far beyond all others, as in row {positions[row] + 1:,} "
         f"(truth {number(outcome.truth[row])}, prediction {number(outcome.prediction[row])}). "
-        "Means include such rows. If the value is a placeholder, empty that cell.",
+        "Means include such rows. If the value is a placeholder, list it in gaps= (--gaps).",
     )
 
 
@@ -101,7 +100,7 @@ def score_classification(
     rows = np.flatnonzero(~np.isnan(true + predicted))
     true, predicted = true[rows], predicted[rows]
     _check_classes(variable, true, predicted)
-    chances = _chances(probabilities.iloc[rows], variable.categories, true, predicted)
+    chances = _chances(probabilities.iloc[rows], variable.categories, predicted)
     return Scored(Classification(variable, true, predicted, *chances), rows, tuple(notes))
 
 
@@ -156,9 +155,9 @@ def _check_classes(variable: Variable, true: Floats, predicted: Floats) -> None:
 
 
 def _chances(
-    probabilities: pd.DataFrame, classes: Sequence[str], true: Floats, predicted: Floats
+    probabilities: pd.DataFrame, classes: Sequence[str], predicted: Floats
 ) -> tuple[Floats | None, Floats | None]:
-    """The probability of the predicted class and of the true one, as far as they are given."""
+    """The probability of the predicted class and of every class, as far as they are given."""
     if probabilities.empty:
         return None, None
     values = np.column_stack([Variable("").encode(probabilities[name]) for name in probabilities])
@@ -166,12 +165,12 @@ def _chances(
         raise InputError(f"Probabilities must lie between 0 and 1. Check {names(probabilities)}.")
     if values.shape[1] == 1:
         if len(classes) > 2:
-            return values[:, 0], np.where(true == predicted, values[:, 0], 0)
+            return values[:, 0], None
         confidence = _binary_confidence(values[:, 0], predicted)
-        return confidence, np.where(true == predicted, confidence, 1 - confidence)
+        is_chosen = predicted[:, None] == np.arange(len(classes))
+        return confidence, np.where(is_chosen, confidence[:, None], 1 - confidence[:, None])
     values = values[:, _column_per_class(list(map(str, probabilities)), classes, values, predicted)]
-    rows = np.arange(len(values))
-    return values[rows, predicted.astype(int)], values[rows, true.astype(int)]
+    return values[np.arange(len(values)), predicted.astype(int)], values
 
 
 def _binary_confidence(chance: Floats, predicted: Floats) -> Floats:
@@ -185,7 +184,7 @@ def _column_per_class(
 ) -> list[int]:
     """Match by name, or else take the order that agrees with the predicted classes."""
     keys = [label_key(re.sub(r"(?i)^[a-z]*[_ (]+|\)$", "", column)) for column in columns]
-    if not columns[0].isdigit() and {*map(label_key, classes)} <= set(keys):
+    if {*map(label_key, classes)} <= set(keys):
         return [keys.index(label_key(label)) for label in classes]
     if len(columns) != len(classes):
         raise InputError(

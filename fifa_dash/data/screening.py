@@ -21,8 +21,8 @@ class Screened:
     roles: Roles
     columns: Columns
     notes: list[str]
-    #: For the user to answer, about inputs that may not be known at prediction time.
-    questions: list[str]
+    #: For the user to answer, per input that may not be known at prediction time.
+    questions: dict[str, str]
 
 
 def screen(table: pd.DataFrame, roles: Roles, outcome: Outcome, *, chosen: bool) -> Screened:
@@ -58,12 +58,12 @@ def screen(table: pd.DataFrame, roles: Roles, outcome: Outcome, *, chosen: bool)
         columns = Columns(tuple(columns.variables[p] for p in places), columns.values[places])
     doubts = dict.fromkeys(leaks.suspects, "predicts the error suspiciously well")
     doubts |= {name: f"looks like {what}" for name, what in leaks.copies.items()}
-    questions = [
-        f"Is {name!r} known at prediction time? It {doubt}. If it was recorded after the outcome, "
-        "rules that name it are of no use: make it context or remove it."
+    questions = {
+        name: f"Is {name!r} known at prediction time? It {doubt}. If it was recorded after the "
+        "outcome, rules that name it are of no use: make it context or remove it."
         for name, doubt in doubts.items()
         if name in inputs
-    ]
+    }
     roles = replace(roles, inputs=tuple(inputs), context=tuple(context))
     return Screened(roles, columns, notes, questions)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from fifa_dash.data.cells import to_numbers, without_gap_words
 
 #: The code of a category that the analysed table did not have.
 UNSEEN = -1
+Cell = bool | int | float | str
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,10 @@ class Variable:
     kind: Literal["number", "category", "date"] = "number"
     categories: tuple[str, ...] = field(default=(), hash=False)
     #: What the table itself holds for each category, such as "A4" and "a4 ", or True.
-    spellings: tuple[tuple[object, ...], ...] = field(default=(), compare=False, repr=False)
+    spellings: tuple[tuple[Cell, ...], ...] = field(default=(), compare=False, repr=False)
+    #: The user's readable name for a tag such as TI4012, and its unit.
+    label: str = field(default="", compare=False)
+    unit: str = field(default="", compare=False)
 
     @classmethod
     def of(cls, name: str, column: pd.Series) -> Variable:
@@ -43,14 +47,27 @@ class Variable:
     @classmethod
     def of_labels(cls, name: str, *columns: pd.Series) -> Variable:
         """One category per label, whatever its letter case, spacing or numeric type."""
-        spellings: dict[str, dict[object, None]] = {}
+        spellings: dict[str, dict[Cell, None]] = {}
         for column in columns:
             counts = _hashable(column).value_counts()
             for value in counts.index[counts > 0].tolist():
-                spellings.setdefault(label_key(value), {})[value] = None
+                cell = value if isinstance(value, Cell) else str(value)
+                spellings.setdefault(label_key(value), {})[cell] = None
         spellings.pop("", None)
         ordered = [tuple(spellings[key]) for key in sorted(spellings, key=_natural_order)]
         return cls(name, "category", tuple(_label(each[0]) for each in ordered), tuple(ordered))
+
+    @property
+    def readable(self) -> str:
+        return self.label or self.name
+
+    @property
+    def title(self) -> str:
+        """For an axis or a heading."""
+        return f"{self.readable} ({self.unit})" if self.unit else self.readable
+
+    def with_unit(self, number: str) -> str:
+        return f"{number} {self.unit}" if self.unit and number != phrasing.NO_VALUE else number
 
     def encode(self, column: pd.Series) -> Floats:
         """Gaps, infinities and unreadable cells become NaN."""
@@ -80,6 +97,15 @@ class Variable:
         return phrasing.number(value, digits)
 
 
+class Source(Protocol):
+    """Rows whose columns can be had in coded form."""
+
+    @property
+    def size(self) -> int: ...
+
+    def values_of(self, variable: Variable) -> Floats: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Columns:
     """Coded columns: `values[j]` holds every row of `variables[j]`."""
@@ -105,6 +131,9 @@ class Columns:
 
     def __getitem__(self, name: str) -> Floats:
         return self.values[self.places[name]]
+
+    def values_of(self, variable: Variable) -> Floats:
+        return self[variable.name]
 
     def variable(self, name: str) -> Variable:
         return self.variables[self.places[name]]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.errors import InputError
 from fifa_dash.explain import ks
+from fifa_dash.phrasing import percent
 
 #: With more categories than this, those too rare to tell anything are pooled.
 MANY_CATEGORIES = 20
@@ -42,6 +44,7 @@ class _Sides:
     def __init__(self, columns: Columns, inputs: int) -> None:
         self.variables = columns.variables
         self.names = np.array([variable.name for variable in self.variables], object)
+        self.labels = np.array([variable.readable for variable in self.variables], object)
         self.roles = np.where(np.arange(len(self.names)) < inputs, "input", "context")
         is_category = np.array([variable.kind == "category" for variable in self.variables])
         self.numbers = np.flatnonzero(~is_category)
@@ -96,9 +99,16 @@ class _Sides:
             "gaps": gaps,
             "other_gaps": other_gaps,
             "role": self.roles,
+            "label": self.labels,
         }
         order = np.argsort(-statistic, kind="stable")
         return pd.DataFrame({name: values[order] for name, values in table.items()}, copy=False)
+
+
+def shift_in_words(line: Any) -> str:
+    """For a line of the comparison."""
+    gaps = f"; gaps {percent(line.gaps)} vs {percent(line.other_gaps)}"
+    return line.direction + gaps * bool(line.gaps or line.other_gaps)
 
 
 def holm(p_values: Floats) -> Floats:

@@ -9,7 +9,7 @@ from fifa_dash.data.variables import Variable
 
 #: The share of the values left out, half at each end, so that wild readings do not set the scale.
 TRIM = 0.001
-BARS = 30
+BARS, CURVE_STEPS = 30, 120
 MOST_CATEGORIES = 10
 
 
@@ -78,3 +78,32 @@ def _category_counts(variable: Variable, sides: list[Floats]) -> tuple[Ints, tup
         return counts[:, shown], labels
     others = counts.sum(axis=1) - counts[:, shown].sum(axis=1)
     return np.column_stack([counts[:, shown], others]), (*labels, f"{width - len(shown):,} others")
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    variable: Variable
+    #: Values in rising order, and for both sides the share of their values up to each.
+    values: Floats
+    shares: Floats
+    sizes: Ints
+    #: The place in `values` at which the curves are furthest apart, which is the KS statistic.
+    widest: int
+
+
+def cumulative_curves(variable: Variable, values: Floats, rows: Mask, other: Mask) -> Curves | None:
+    """None for categories, which have no order, and where a side has only gaps."""
+    sides = [np.sort(values[side & ~np.isnan(values)]) for side in (rows, other)]
+    if variable.kind == "category" or not all(map(len, sides)):
+        return None
+
+    def shares(marks: Floats) -> Floats:
+        return np.array([np.searchsorted(side, marks, "right") / len(side) for side in sides])
+
+    steps = np.unique(np.concatenate(sides))
+    widest = steps[np.abs(np.subtract(*shares(steps))).argmax()]
+    kept = [_trimmed(side) for side in sides]
+    marks = [np.quantile(side, np.linspace(0, 1, CURVE_STEPS), method="lower") for side in kept]
+    drawn = np.unique(np.concatenate([*marks, [widest]]))
+    sizes = np.array([rows.sum(), other.sum()])
+    return Curves(variable, drawn, shares(drawn), sizes, int(np.searchsorted(drawn, widest)))

@@ -7,53 +7,90 @@ import numpy as np
 import plotly.graph_objects as go
 
 from fifa_dash import phrasing
-from fifa_dash.explain.distributions import TRIM, Distribution
+from fifa_dash.explain.distributions import MOST_CATEGORIES, TRIM, Curves, Distribution
 from fifa_dash.figures import theme
 
 
-def distribution_figure(shown: Distribution, names: tuple[str, str]) -> go.Figure:
+def distribution_figure(
+    shown: Distribution, names: tuple[str, str], brush: dict[str, Any] | None = None
+) -> go.Figure:
     """Bars are shares of each side's rows, so sides of any size can be compared."""
     has_gaps, upright = bool(shown.gaps.any()), shown.edges is not None
-    sides = [
-        f"{theme.as_text(name)} ({phrasing.count(size, 'row')})"
-        for name, size in zip(names, shown.sizes, strict=True)
-    ]
     bars = []
-    for side, colour, opacity in ((1, theme.REST, 1.0), (0, theme.SELECTION, 0.72)):
+    for side, colour, opacity in ((1, theme.REST, 1.0), (0, theme.SELECTION, 0.75)):
         style = {
-            "name": sides[side],
+            "name": theme.as_text(names[side]),
             "marker": {"color": colour, "opacity": opacity},
             "textposition": "none",
-            "hovertemplate": "%{text}<extra></extra>",
+            **theme.HOVER_TEXT,
         }
-        bars += [{**style, **bar} for bar in (_histogram if upright else _categories)(shown, side)]
-    shares = theme.axis(
-        tickformat=".0%" if _tallest(shown) > 0.05 else ".1%", nticks=5, ticklabelstandoff=4
-    )
+        if shown.sizes[side]:
+            bars += [style | bar for bar in (_histogram if upright else _categories)(shown, side)]
+    shares = theme.axis(tickformat=".0%" if _tallest(shown) > 0.05 else ".1%", nticks=5)
     if upright:
-        title = {"text": theme.as_text(shown.variable.name), "standoff": 6}
-        kind = "date" if shown.variable.kind == "date" else "linear"
-        along = theme.axis(
-            title=title, type=kind, showgrid=False, domain=[0, 0.88 if has_gaps else 1]
-        )
-        axes = {"xaxis": along, "yaxis": shares}
+        domain = [0, 0.88 if has_gaps else 1]
+        axes = {
+            "xaxis": theme.axis_of(shown.variable, showgrid=False, domain=domain),
+            "yaxis": shares,
+            **(brush or theme.brushed(x=shown.variable.name)),
+        }
         if has_gaps:
             axes["xaxis2"] = theme.axis(domain=[0.92, 1], anchor="y", showgrid=False)
     else:
-        labels = [theme.as_text(label, 24) for label in _labels(shown)]
-        ticks = {"tickvals": list(range(len(labels))), "ticktext": labels, "ticklabelstandoff": 6}
-        axes = {"xaxis": shares, "yaxis": theme.axis(**ticks, autorange="reversed", showgrid=False)}
-    key = theme.key(dict(zip((theme.SELECTION, theme.REST), sides, strict=True)))
+        # The bar of the pooled categories picks none, and that of the gaps has no label.
+        labels = [*shown.labels[:MOST_CATEGORIES], *[False] * len(shown.labels[MOST_CATEGORIES:])]
+        axes = {
+            "xaxis": shares,
+            "yaxis": theme.axis_of_labels(_labels(shown), 24, autorange="reversed"),
+            "meta": {"y": shown.variable.name, "labels": labels},
+        }
+    key = theme.key_of_sides(names, shown.sizes)
     return go.Figure([go.Bar(bar) for bar in bars], theme.layout(barmode="overlay", **key, **axes))
+
+
+def cumulative_figure(curves: Curves, names: tuple[str, str]) -> go.Figure:
+    x, gap = theme.along(curves.variable, curves.values), curves.shares[:, curves.widest]
+    lines = [
+        go.Scatter(
+            x=x,
+            y=curves.shares[side].round(4).tolist(),
+            name=theme.as_text(names[side]),
+            # Plotly draws a brush only where there are markers.
+            mode="lines+markers",
+            marker={"size": 1, "maxdisplayed": 1},
+            line={"color": colour, "shape": "hv", "width": 2},
+            hovertemplate="%{y:.0%} up to %{x}<extra></extra>",
+        )
+        for side, colour in ((1, theme.REST), (0, theme.SELECTION))
+    ]
+    is_left = x[curves.widest] < (x[0] + x[-1]) / 2
+    widest = go.Scatter(
+        x=[x[curves.widest]] * 3,
+        y=[gap[0], gap.mean(), gap[1]],
+        name="KS",
+        mode="lines+text",
+        text=["", f" KS {abs(gap[0] - gap[1]):.2f} ", ""],
+        textposition="middle right" if is_left else "middle left",
+        textfont={"color": theme.CATEGORICAL[5]},
+        line={"color": theme.CATEGORICAL[5], "width": 2, "dash": "dot"},
+        hoverinfo="skip",
+    )
+    layout = theme.layout(
+        **theme.key_of_sides(names, curves.sizes),
+        **theme.brushed(x=curves.variable.name),
+        xaxis=theme.axis_of(curves.variable, showgrid=False),
+        yaxis=theme.axis(tickformat=".0%", range=[-0.03, 1.03], dtick=0.25),
+    )
+    return go.Figure([*lines, widest], layout)
 
 
 def trim_note(shown: Distribution) -> str:
     if shown.edges is None:
         return "Bars are shares of each side's rows."
     if not shown.trimmed:
-        return f"The scale trims the extreme {TRIM:.1%}, but here every value fits."
+        return f"The scale trims the extreme {TRIM:.1%}; here all values fit."
     left_out = phrasing.count(shown.trimmed, "value")
-    return f"The extreme {TRIM:.1%} of each side is trimmed: {left_out} not shown."
+    return f"The extreme {TRIM:.1%} is trimmed: {left_out}."
 
 
 def _histogram(shown: Distribution, side: int) -> list[dict[str, Any]]:
@@ -61,7 +98,7 @@ def _histogram(shown: Distribution, side: int) -> list[dict[str, Any]]:
     digits = phrasing.distinct_digits(shown.edges[0], shown.edges[-1])
     ends = [shown.variable.show(edge, digits) for edge in shown.edges]
     labels = [f"{low} to {high}" for low, high in pairwise(ends)]
-    edges = shown.edges * (1_000 if shown.variable.kind == "date" else 1)
+    edges = np.array(theme.along(shown.variable, shown.edges))
     shares, text = _heights(shown.counts[side], shown.sizes[side], labels)
     centres, width = ((edges[1:] + edges[:-1]) / 2).tolist(), 0.92 * (edges[1] - edges[0])
     bars = [{"x": centres, "y": shares, "text": text, "width": width}]
@@ -92,4 +129,4 @@ def _heights(counts: np.ndarray, size: int, labels: list[str]) -> tuple[list[flo
 
 
 def _tallest(shown: Distribution) -> float:
-    return float((shown.counts / shown.sizes[:, None]).max())
+    return float((shown.counts / np.maximum(shown.sizes, 1)[:, None]).max())

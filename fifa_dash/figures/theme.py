@@ -1,25 +1,70 @@
 """The colours and type of every figure. The page's own are in assets/style.css."""
 
 import html
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from plotly.colors import hex_to_rgb
 
-from fifa_dash.arrays import Floats
+from fifa_dash import phrasing
+from fifa_dash.arrays import Floats, Ints
+from fifa_dash.data.variables import Variable
 
-INK, MUTED, GRID = "#1b2433", "#5d6879", "#e8ebf0"
-SELECTION, REST, NO_VALUE = "#4b3fb5", "#c3c9d4", "#ffffff"
-EDGE, OUTLINE, REGION = "#b9c0cc", "#8f98aa", "#f3f2fb"
-FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
-
-#: Ordinary is grey. Blue against orange-red stays distinct under every common colour blindness.
-ORDINARY = "#d3d7de"
-RISING = (ORDINARY, "#f3b27a", "#dd6635", "#a3231b")
-DIVERGING = ("#17488f", "#3e82c4", "#97c1e3", *RISING)
-SEQUENTIAL = ("#f1ecb4", "#9bd0a0", "#3aa3a4", "#2a659a", "#2c2a67")
+# These suit a light page and a dark one. The style sheet recolours a dark page's text and grid.
+SELECTION, REST, GUIDE = "#6c5ce7", "rgba(154,164,181,0.6)", "#8590a3"
+MUTED, GRID, NO_VALUE = "#5d6879", "#e8ebf0", "#ffffff"
+RIGHT_TO_WRONG = (
+    (0, "rgba(133,144,163,0.6)"),
+    (0.5, "rgba(133,144,163,0.078)"),
+    (0.501, "rgba(221,102,53,0.15)"),
+    (1, "rgba(221,102,53,0.8)"),
+)
 #: Okabe and Ito's palette.
 CATEGORICAL = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
+FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
+HOVER_TEXT: dict[str, Any] = {"hovertemplate": "%{text}<extra></extra>"}
+
+
+@dataclass(frozen=True)
+class Palette:
+    """Ordinary is grey, and the worse an error, the more it stands out from the page.
+
+    Blue against orange-red stays distinct under every common colour blindness.
+    """
+
+    ink: str
+    paper: str
+    edge: str
+    outline: str
+    region: str
+    faint: str
+    diverging: tuple[str, ...]
+    sequential: tuple[str, ...]
+
+    @property
+    def rising(self) -> tuple[str, ...]:
+        return self.diverging[len(self.diverging) // 2 :]
+
+    @property
+    def ordinary(self) -> str:
+        return self.rising[0]
+
+
+_GREENS = ("#f1ecb4", "#9bd0a0", "#3aa3a4", "#2a659a")
+LIGHT = Palette(
+    *("#1b2433", "#ffffff", "#b9c0cc", "#8f98aa", "#f3f2fb", "#eceef2"),
+    diverging=("#17488f", "#3e82c4", "#97c1e3", "#d3d7de", "#f3b27a", "#dd6635", "#a3231b"),
+    sequential=(*_GREENS, "#2c2a67"),
+)
+DARK = Palette(
+    *("#e7eaf1", "#1a1f2b", "#4a5366", "#77819a", "#262a42", "#2a3040"),
+    diverging=("#8ecbff", "#4596e0", "#416a97", "#525a6b", "#9a6648", "#e5733c", "#ffa274"),
+    sequential=("#3b3a7d", *reversed(_GREENS)),
+)
+PALETTES = {"light": LIGHT, "dark": DARK}
 
 
 def layout(**settings: Any) -> dict[str, Any]:
@@ -51,6 +96,51 @@ def key(entries: dict[str, str]) -> dict[str, Any]:
     return {"title": title, "showlegend": False, "margin": {"l": 8, "r": 8, "t": 28, "b": 8}}
 
 
+def key_of_sides(names: Sequence[str], sizes: Sequence[int] | Ints) -> dict[str, Any]:
+    """The selection and what it is compared with, each with its rows."""
+    return key(
+        {
+            colour: f"{as_text(name, 26)} ({phrasing.count(int(size), 'row')})"
+            for colour, name, size in zip((SELECTION, REST), names, sizes, strict=True)
+            if size
+        }
+    )
+
+
+def brushed(**meta: Any) -> dict[str, Any]:
+    """Dragging draws a brush. assets/brushes.js reads from `meta` what it has caught."""
+    return {"dragmode": "select", "selectdirection": "d" if "y" in meta else "h", "meta": meta}
+
+
+def along(variable: Variable, values: Floats) -> list[float]:
+    """Plotly counts dates in milliseconds."""
+    return (values * (1_000 if variable.kind == "date" else 1)).tolist()
+
+
+def axis_of(variable: Variable, **settings: Any) -> dict[str, Any]:
+    title = {"text": as_text(variable.title), "standoff": 6, "font": {"size": 12}}
+    return axis(title=title, type="date" if variable.kind == "date" else "linear", **settings)
+
+
+def axis_of_labels(labels: Sequence[str], longest: int, **settings: Any) -> dict[str, Any]:
+    """By position, as plotly would take a label such as 007 for a number."""
+    ticks = {
+        "tickvals": list(range(len(labels))),
+        "ticktext": [as_text(e, longest) for e in labels],
+    }
+    return axis(**ticks | settings, showgrid=False, ticks="", ticklabeloverflow="allow")
+
+
+def axis_across(labels: Sequence[str], **settings: Any) -> dict[str, Any]:
+    """Labels side by side, in up to three short lines each."""
+    width = max(3, 44 // len(labels))
+    lines = (textwrap.wrap(label, width, max_lines=3, placeholder="…") for label in labels)
+    text = ["<br>".join(map(as_text, each)) for each in lines]
+    return axis_of_labels(
+        labels, width, ticktext=text, tickangle=0, tickfont={"size": 10}, **settings
+    )
+
+
 def axis(**settings: Any) -> dict[str, Any]:
     return {
         "automargin": True,
@@ -59,6 +149,8 @@ def axis(**settings: Any) -> dict[str, Any]:
         "fixedrange": True,
         "gridcolor": GRID,
         "zeroline": False,
+        "zerolinecolor": GUIDE,
+        "ticklabelstandoff": 4,
         **settings,
     }
 
@@ -73,7 +165,7 @@ def shades(scale: tuple[str, ...], places: Floats) -> list[str]:
 
 
 def as_text(text: str, longest: int = 60) -> str:
-    """Plotly reads tags in its labels, so the user's text is escaped."""
+    """Plotly reads tags and templates in its labels, so the user's text is escaped."""
     if len(text) > longest:  # Names that start alike tend to differ at the end.
         text = f"{text[: longest // 2]}…{text[-(longest // 2) :]}"
-    return html.escape(text, quote=False)
+    return html.escape(text, quote=False).replace("%{", "&#37;{")

@@ -1,8 +1,10 @@
 """From a dataset to its graph and findings, by either recipe."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -19,6 +21,7 @@ from fifa_dash.groups.rotation import rotated
 from fifa_dash.groups.search import Region, Search
 from fifa_dash.mapper.graph import Graph
 from fifa_dash.mapper.guided import Guide
+from fifa_dash.mapper.layout import Layout, lay_out
 from fifa_dash.mapper.paper import paper_graph
 from fifa_dash.mapper.settings import Settings
 
@@ -26,23 +29,43 @@ Progress = Callable[[str], object]
 #: Per level of detail: the graph's resolution, and the ratio of loss at which a core is listed
 #: apart from its surroundings.
 DETAILS = {"coarse": (0.6, np.inf), "medium": (1.0, 1.5), "fine": (1.6, 1.0)}
-_SEARCHING = "Finding groups and judging them on held-out rows"
+#: What `progress` is told, in this order. An error raised there cancels the work.
+STAGES = READING, MODELLING, BUILDING, SEARCHING, JUDGING, SCANNING, REDRAWING = (
+    "Reading the table",
+    "Modelling the error",
+    "Building the graph",
+    "Finding groups",
+    "Judging them on held-out rows",
+    "Looking for bad stretches of time",
+    "Drawing the groups into the graph",
+)
 _THREADS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
 class Method:
-    recipe: str
-    detail: str
-    settings: Settings
-    holdout: float
-    random_state: int
+    recipe: str = "guided"
+    detail: str = "medium"
+    settings: Settings = field(default_factory=Settings)
+    holdout: float = 0.25
+    random_state: int = 0
 
     def __post_init__(self) -> None:
         check_choice("recipe", self.recipe, ("guided", "paper"))
         check_choice("detail", self.detail, DETAILS)
         if not isinstance(seed := self.random_state, Integral) or seed < 0:
             raise InputError(f"random_state must be a whole number of 0 or more; got {seed!r}.")
+
+    def changed(self, **keywords: Any) -> "Method":
+        """With those keywords of `analyze` that are not None."""
+        given = {name: value for name, value in keywords.items() if value is not None}
+        parts = {name: given.pop(name) for name in vars(self.settings) if name in given}
+        return replace(self, settings=replace(self.settings, **parts), **given)
+
+    def keywords(self) -> dict[str, Any]:
+        """All of it, as `analyze` takes it."""
+        everything = {**vars(self), **vars(self.settings), "settings": None}
+        return {name: value for name, value in everything.items() if value is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,31 +75,46 @@ class Discovery:
     graph: Graph
     findings: list[Finding]
     episodes: list[Finding]
-    #: The rows that no confirmed group holds.
-    ungrouped: Mask
+
+    @cached_property
+    def ungrouped(self) -> Mask:
+        """The rows that no confirmed group holds."""
+        return self.examiner.nothing_taken.plus(self.findings).free
+
+    @cached_property
+    def layout(self) -> Layout:
+        return lay_out(self.graph, self.examiner.dataset.outcome.error)
 
 
-def discover(dataset: Dataset, method: Method, progress: Progress) -> Discovery:
+def examiner_of(dataset: Dataset, method: Method) -> Examiner:
+    rng = np.random.default_rng(method.random_state)
+    return Examiner(dataset, split_rows(dataset, method.holdout, rng))
+
+
+def discover(examiner: Examiner, method: Method, progress: Progress) -> Discovery:
     # The matrices are small: threads cost more than they save, and could change the last digits.
     with _THREADS.limit(limits=1):
-        split = split_rows(dataset, method.holdout, np.random.default_rng(method.random_state))
-        examiner = Examiner(dataset, split)
-        progress("Building the graph")
-        recipe = _paper if method.recipe == "paper" else _guided
-        graph, findings = recipe(examiner, method, progress)
-        ungrouped = examiner.nothing_taken.plus(findings).free
-        episodes = find_episodes(examiner, ungrouped)
-    return Discovery(method, examiner, graph, findings, episodes, ungrouped)
+        return (_paper if method.recipe == "paper" else _guided)(examiner, method, progress)
 
 
-def _paper(examiner: Examiner, method: Method, progress: Progress) -> tuple[Graph, list[Finding]]:
+def _with_episodes(
+    examiner: Examiner, method: Method, graph: Graph, findings: list[Finding], progress: Progress
+) -> Discovery:
+    progress(SCANNING)
+    findings = beyond_episodes(findings, examiner)
+    episodes = find_episodes(examiner, examiner.nothing_taken.plus(findings).free)
+    return Discovery(method, examiner, graph, findings, episodes)
+
+
+def _paper(examiner: Examiner, method: Method, progress: Progress) -> Discovery:
     resolution, _ = DETAILS[method.detail]
+    progress(BUILDING)
     graph = paper_graph(examiner.dataset, examiner.split.search, method.settings, resolution)
-    progress(_SEARCHING)
-    return graph, beyond_episodes(paper_findings(examiner, graph), examiner)
+    progress(SEARCHING)
+    return _with_episodes(examiner, method, graph, paper_findings(examiner, graph), progress)
 
 
-def _guided(examiner: Examiner, method: Method, progress: Progress) -> tuple[Graph, list[Finding]]:
+def _guided(examiner: Examiner, method: Method, progress: Progress) -> Discovery:
     dataset, (resolution, apart) = examiner.dataset, DETAILS[method.detail]
 
     def guide_of(examiner: Examiner) -> Guide:
@@ -88,13 +126,16 @@ def _guided(examiner: Examiner, method: Method, progress: Progress) -> tuple[Gra
         graph = guide_of(other).graph(method.settings, resolution)
         return Search(other, graph).regions()
 
+    progress(MODELLING)
     guide = guide_of(examiner)
+    progress(BUILDING)
     graph = guide.graph(method.settings, resolution)
-    progress(_SEARCHING)
+    progress(SEARCHING)
     regions = Search(examiner, graph).regions()
-    findings = beyond_episodes(
-        rotated(guided_findings(examiner, regions, apart), examiner, search_again), examiner
-    )
-    if groups := [finding.members for finding in findings if finding.is_confirmed]:
-        graph = guide.knowing(groups).graph(method.settings, resolution)
-    return graph, findings
+    progress(JUDGING)
+    findings = rotated(guided_findings(examiner, regions, apart), examiner, search_again)
+    found = _with_episodes(examiner, method, graph, findings, progress)
+    if not (groups := [finding.members for finding in found.findings if finding.is_confirmed]):
+        return found
+    progress(REDRAWING)
+    return replace(found, graph=guide.knowing(groups).graph(method.settings, resolution))

@@ -145,4 +145,4 @@ def _finding(examiner: Examiner, stretch: _Stretch, p_value: float) -> Finding:
         f"{outcome.show_loss(rest)} at other times. No group explains that, nor does luck."
     )
     verdict = Verdict("episode", reason, 0, level, rest, p_value=p_value)
-    return Finding(members, members, stretch.kind, None, verdict)
+    return Finding(members, members, stretch.kind, None, verdict, boxes=())

@@ -15,8 +15,7 @@ from fifa_dash.data.outcomes import Kind, mean
 from fifa_dash.data.split import Split
 from fifa_dash.groups.fitting import Fitter
 from fifa_dash.groups.rules import Match, Rule, closest_rule
-from fifa_dash.groups.shapes import Recogniser, Shape
-from fifa_dash.groups.target import FEWEST_FITTED, Target
+from fifa_dash.groups.shapes import Definition, Recogniser, Shape
 from fifa_dash.groups.verdicts import Judge, Verdict
 
 
@@ -27,13 +26,19 @@ class Finding:
     seed: Mask
     #: The way of going wrong on which it was judged.
     kind: Kind
-    recogniser: Recogniser | None
+    recogniser: Definition | None
     verdict: Verdict
     children: tuple[Finding, ...] = ()
+    #: Its rule, where that is settled already: by the user's own conditions, or by a saved file.
+    boxes: tuple[Shape, ...] | None = None
 
     @property
     def is_confirmed(self) -> bool:
         return self.verdict.is_confirmed
+
+    @property
+    def is_episode(self) -> bool:
+        return self.verdict.status == "episode"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +51,7 @@ class Taken:
     def plus(self, findings: Iterable[Finding]) -> Taken:
         free, shapes = self.free, self.shapes
         for finding in findings:
-            if finding.is_confirmed and finding.recogniser:
+            if finding.is_confirmed and isinstance(finding.recogniser, Recogniser):
                 free, shapes = free & ~finding.members, (*shapes, finding.recogniser.shape)
         return Taken(free, shapes)
 
@@ -70,27 +75,6 @@ class Examiner:
     def nothing_taken(self) -> Taken:
         return Taken(np.ones(self.dataset.size, bool))
 
-    def selection(self, members: Mask, tries: float) -> Finding:
-        """The verdict is on a recogniser fitted to the search rows, never on the rows as picked."""
-        outcome, search = self.dataset.outcome, self.split.search
-        fit = self.fitter.fit(Target.of(members, search))
-        if fit is None or fit.merit <= 0:
-            is_small = (members & search).sum() < FEWEST_FITTED
-            cause = "Too few rows are selected" if is_small else "No input sets these rows apart"
-            verdict = Verdict("too little evidence", f"{cause}, so none like them can be found.")
-            return Finding(members, members, outcome.kind_of(members), None, verdict)
-        recogniser, inside = Recogniser(fit.shape), fit.inside
-        if Match.of(inside & search, members & search).recall < 0.75:
-            second = self.fitter.fit(Target.of(members, search & ~inside))
-            if second and second.merit > fit.merit / 3:
-                recogniser, inside = (
-                    Recogniser(fit.shape, also=(second.shape,)),
-                    inside | second.inside,
-                )
-        kind = outcome.kind_of(inside & search)
-        verdict = self.judge.verdict(inside, kind, self.nothing_taken.free, tries)
-        return Finding(members, members, kind, recogniser, verdict)
-
     def is_raised(self, members: Mask) -> bool:
         """Whether their search rows have enough more loss than the others to be worth a look."""
         loss, search = self.capped_loss, self.split.search
@@ -107,6 +91,8 @@ class Examiner:
         return self.dataset.outcome.capped_loss(self.split.search)
 
     def rule(self, finding: Finding) -> Rule:
+        if finding.boxes is not None:
+            return Rule.of(finding.boxes, finding.members, self.dataset)
         return closest_rule(finding.recogniser, finding.members, self.fitter)
 
     def match(self, finding: Finding) -> Match:
@@ -114,6 +100,7 @@ class Examiner:
         search = self.split.search
         if finding.recogniser is None:
             return Match(0, 0, 0)
-        return Match.of(
-            finding.recogniser.contains(self.dataset.inputs) & search, finding.seed & search
+        inside = (
+            finding.recogniser.contains(self.dataset) if finding.members.any() else finding.seed
         )
+        return Match.of(inside & search, finding.seed & search)

@@ -26,9 +26,11 @@ class Bias:
     interval: tuple[float, float]
     #: The mean error of the rows that no group holds.
     outside_groups: float
+    unit: str = ""
 
     def __str__(self) -> str:
-        size, direction = phrasing.number(abs(self.error)), "high" if self.error > 0 else "low"
+        size = f"{phrasing.number(abs(self.error))} {self.unit}".strip()
+        direction = "high" if self.error > 0 else "low"
         low, mean, high = (
             phrasing.number(each, signed=True)
             for each in (self.interval[0], self.error, self.interval[1])
@@ -65,7 +67,8 @@ def overall_bias(outcome: Outcome, split: Split, ungrouped: Mask) -> Bias | None
     is_clear = abs(error) > max(3 * spread, np.abs(outcome.error).mean() / 10)
     if not is_clear or np.sign(error) * outside <= max(2 * its_spread, abs(error) / 10):
         return None
-    return Bias(error, (error - 1.96 * spread, error + 1.96 * spread), outside)
+    interval = (error - 1.96 * spread, error + 1.96 * spread)
+    return Bias(error, interval, outside, outcome.variable.unit)
 
 
 def _mean_error(outcome: Outcome, split: Split, rows: Mask) -> tuple[float, float]:

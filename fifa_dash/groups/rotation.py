@@ -41,7 +41,7 @@ def rotated(
         is_open = is_short or (size <= SMALL_TABLE and finding.verdict.status != "did not hold")
         # Other searches will not do better than the rows that shaped the candidate itself.
         if (
-            finding.recogniser
+            isinstance(finding.recogniser, Recogniser)
             and is_open
             and members.sum() >= FEWEST_ROWS
             and judge.verdict(members, finding.kind, taken.free, tries * reluctance).is_confirmed

@@ -8,9 +8,10 @@ import numpy as np
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Mask
+from fifa_dash.data.variables import Source
 from fifa_dash.groups.boxes import MOST_COLUMNS
 from fifa_dash.groups.fitting import Fitter
-from fifa_dash.groups.shapes import Recogniser, Shape
+from fifa_dash.groups.shapes import Definition, Recogniser, Shape
 from fifa_dash.groups.target import Target
 
 
@@ -43,27 +44,42 @@ class Match:
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """One box or either of two, with at most four conditions in all."""
+    """The rows in any of a few boxes."""
 
     boxes: tuple[Shape, ...]
     picked: Mask
     fit: Match
 
+    @classmethod
+    def of(cls, boxes: tuple[Shape, ...], members: Mask, source: Source) -> Rule:
+        picked = np.zeros_like(members)
+        for box in boxes:
+            picked |= box.contains(source)
+        return cls(boxes, picked, Match.of(picked, members))
 
-def closest_rule(recogniser: Recogniser | None, members: Mask, fitter: Fitter) -> Rule:
-    """The recogniser's own conditions, unless it is no short box or another fits clearly better."""
+
+def own_boxes(definition: Definition, members: Mask, source: Source) -> tuple[Shape, ...] | None:
+    """The conditions from which the user built a group, if they are few and say nearly all."""
+    boxes = tuple(box for box in dict.fromkeys(definition.boxes) if box.contains(source).any())
+    lengths = [len(box.conditions) for box in boxes]
+    is_short = all(lengths) and sum(lengths) <= 3 * MOST_COLUMNS
+    return boxes if is_short and Rule.of(boxes, members, source).fit.overlap >= 0.9 else None
+
+
+def closest_rule(recogniser: Definition | None, members: Mask, fitter: Fitter) -> Rule:
+    """One box or either of two, with at most four conditions in all.
+
+    They are the recogniser's own, unless it is no short box or another fits clearly better.
+    """
 
     def rule(*boxes: Shape | None) -> Rule:
-        kept, picked = tuple(box for box in boxes if box), np.zeros_like(members)
-        for box in kept:
-            picked |= box.contains(fitter.inputs)
-        return Rule(kept, picked, Match.of(picked, members))
+        return Rule.of(tuple(filter(None, boxes)), members, fitter.inputs)
 
     def box_around(pool: Mask, most: int) -> Shape | None:
         fit = fitter.box(Target.of(members, pool), most)
         return fit.shape if fit and fit.merit > 0 else None
 
-    shape = recogniser.shape if recogniser else None
+    shape = recogniser.shape if isinstance(recogniser, Recogniser) else None
     is_short = shape and not shape.surfaces and len(shape.conditions) <= MOST_COLUMNS
     best = rule(shape if is_short else None)
     if best.fit.overlap < 0.9:

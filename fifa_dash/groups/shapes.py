@@ -4,43 +4,17 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import and_
+from typing import Literal
 
 import numpy as np
 
 from fifa_dash.arrays import Floats, Mask
-from fifa_dash.data.variables import Columns, Variable
+from fifa_dash.data.conditions import Among, Condition, Range, joined
+from fifa_dash.data.variables import Source, Variable
 
-
-@dataclass(frozen=True)
-class Range:
-    """A number above `low` and at most `high`."""
-
-    variable: Variable
-    low: float = -np.inf
-    high: float = np.inf
-    #: Whether `low` itself is in, which reads better where a column has few values.
-    closed: bool = False
-    gaps: bool = False
-
-    def holds(self, values: Floats) -> Mask:
-        inside = (values >= self.low if self.closed else values > self.low) & (values <= self.high)
-        return inside | np.isnan(values) if self.gaps else inside
-
-
-@dataclass(frozen=True)
-class Among:
-    """One of some values or categories; if `negated`, any but those."""
-
-    variable: Variable
-    values: tuple[float, ...]
-    negated: bool = False
-    gaps: bool = False
-
-    def holds(self, values: Floats) -> Mask:
-        return np.where(np.isnan(values), self.gaps, np.isin(values, self.values) != self.negated)
-
-
-Condition = Range | Among
+Operation = Literal["add", "subtract", "narrow"]
 
 
 @dataclass(frozen=True)
@@ -69,8 +43,8 @@ class Surface:
     def axes(self) -> list[Axis]:
         return list(dict.fromkeys(axis for term in self.terms for axis in term))
 
-    def contains(self, inputs: Columns) -> Mask:
-        values = {axis: axis.of(inputs[axis.variable.name]) for axis in self.axes}
+    def contains(self, inputs: Source) -> Mask:
+        values = {axis: axis.of(inputs.values_of(axis.variable)) for axis in self.axes}
         score = np.zeros(inputs.size)
         for term, weight in zip(self.terms, self.weights, strict=True):
             score += math.prod((values[axis] for axis in term), start=weight)
@@ -89,19 +63,32 @@ class Shape:
         axes = [axis for surface in self.surfaces for axis in surface.axes]
         return [part.variable for part in self.conditions] + [axis.variable for axis in axes]
 
-    def contains(self, inputs: Columns) -> Mask:
+    def contains(self, inputs: Source) -> Mask:
         inside = np.ones(inputs.size, bool)
         for condition in self.conditions:
-            inside &= condition.holds(inputs[condition.variable.name])
+            inside &= condition.holds(inputs.values_of(condition.variable))
         for surface in self.surfaces:
             inside &= surface.contains(inputs)
         return inside
+
+    def opposite(self) -> Shape | None:
+        """All other rows, where one condition can say it."""
+        if self.surfaces or len(self.conditions) != 1:
+            return None
+        (only,) = self.conditions
+        if isinstance(only, Among):
+            return Shape((replace(only, negated=not only.negated, gaps=not only.gaps),))
+        below = Range(only.variable, high=only.low, strict=only.closed, gaps=not only.gaps)
+        above = Range(only.variable, low=only.high, closed=only.strict, gaps=not only.gaps)
+        if np.isfinite(only.low) == np.isfinite(only.high):
+            return None
+        return Shape((below if np.isfinite(only.low) else above,))
 
     def __and__(self, other: Shape) -> Shape:
         conditions = list(self.conditions)
         for new in other.conditions:
             for place, old in enumerate(conditions):
-                if old.variable == new.variable and (both := _joined(old, new)):
+                if old.variable == new.variable and (both := joined(old, new)):
                     conditions[place] = both
                     break
             else:
@@ -123,24 +110,49 @@ class Recogniser:
         shapes = (self.shape, *self.also, *self.outside)
         return list(dict.fromkeys(variable for shape in shapes for variable in shape.variables))
 
-    def contains(self, inputs: Columns) -> Mask:
+    @property
+    def boxes(self) -> tuple[Shape, ...]:
+        """Its conditions alone, which may pick other rows too."""
+        return tuple(Shape(shape.conditions) for shape in (self.shape, *self.also))
+
+    def contains(self, inputs: Source) -> Mask:
         inside = np.any([shape.contains(inputs) for shape in (self.shape, *self.also)], axis=0)
         for shape in self.outside:
             inside &= ~shape.contains(inputs)
         return inside
 
 
-def _joined(one: Condition, other: Condition) -> Condition | None:
-    """Two conditions on a column as one, where one can say it."""
-    gaps = one.gaps and other.gaps
-    for listed, second in ((one, other), (other, one)):
-        if isinstance(listed, Among) and not listed.negated:
-            values = np.array(listed.values)
-            return Among(one.variable, tuple(values[second.holds(values)].tolist()), gaps=gaps)
-    if isinstance(one, Among) and isinstance(other, Among):
-        return Among(one.variable, tuple(sorted({*one.values, *other.values})), True, gaps)
-    if isinstance(one, Range) and isinstance(other, Range):
-        return replace(one, low=max(one.low, other.low), high=min(one.high, other.high), gaps=gaps)
-    listed, span = (one, other) if isinstance(one, Among) else (other, one)
-    assert isinstance(listed, Among)
-    return None if span.holds(np.array(listed.values)).any() else replace(span, gaps=gaps)
+@dataclass(frozen=True)
+class Combination:
+    """Two definitions, joined as the user joined their rows."""
+
+    operation: Operation
+    one: Definition
+    other: Definition
+
+    @property
+    def variables(self) -> list[Variable]:
+        return list(dict.fromkeys([*self.one.variables, *self.other.variables]))
+
+    @property
+    def boxes(self) -> tuple[Shape, ...]:
+        one, other = self.one.boxes, self.other.boxes
+        if self.operation == "subtract":
+            opposites = [box.opposite() for box in other]
+            if None in opposites:
+                return one
+            return tuple(reduce(and_, filter(None, opposites), box) for box in one)
+        if self.operation == "add":
+            return (*one, *other)
+        return tuple(box & second for box in one for second in other)
+
+    def contains(self, inputs: Source) -> Mask:
+        return combine(self.operation, self.one.contains(inputs), self.other.contains(inputs))
+
+
+#: Tells a group's rows in any table.
+Definition = Recogniser | Combination
+
+
+def combine(operation: Operation, one: Mask, other: Mask) -> Mask:
+    return one | other if operation == "add" else one & (other if operation == "narrow" else ~other)

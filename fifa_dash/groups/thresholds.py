@@ -7,8 +7,8 @@ import numpy as np
 
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.bins import GAP, RARE, Bins
+from fifa_dash.data.conditions import Among, Condition, Range
 from fifa_dash.groups.boxes import Box, Cut
-from fifa_dash.groups.shapes import Among, Condition, Range
 from fifa_dash.groups.target import Target
 
 

@@ -14,7 +14,7 @@ from fifa_dash.groups.evidence import SHARED_LUCK, chance
 from fifa_dash.groups.lingering import Dependence, contrast
 from fifa_dash.phrasing import count
 
-Status = Literal["confirmed", "too little evidence", "did not hold", "episode"]
+Status = Literal["confirmed", "too little evidence", "did not hold", "episode", "no verdict"]
 #: The chance, over all of its tests, that a search confirms a group where there is none.
 FALSE_ALARM = 0.01
 FEWEST_JUDGED = 5
@@ -59,6 +59,8 @@ class Judge:
     rotated: bool = False
     #: The rows of other likely faults. Their errors come in runs, but that is not lingering.
     explained: Mask | None = None
+    #: What the reasons call the rows that judge.
+    judges: str = "held-out"
 
     def verdict(self, inside: Mask, kind: Kind, pool: Mask, tries: float) -> Verdict:
         """Confirm a group that goes wrong in its own way more than the others in `pool` do, and
@@ -67,10 +69,10 @@ class Judge:
         held_out, loss = self.split.held_out, self.outcome.loss
         rows = int((held_out & inside).sum())
         if not held_out.any():
-            return Verdict("too little evidence", "No rows were held out, so none can judge it.")
+            return Verdict("too little evidence", f"There are no {self.judges} rows to judge it.")
         if min(rows, (held_out & pool & ~inside).sum()) < FEWEST_JUDGED:
             held = (
-                f"only {count(rows, 'held-out row')}"
+                f"only {count(rows, f'{self.judges} row')}"
                 if rows < FEWEST_JUDGED
                 else "nearly every row"
             )
@@ -97,9 +99,9 @@ class Judge:
             status = "did not hold"
         show = self.outcome.show_loss
         reason = (
-            f"On {count(rows, 'held-out row')} the {self.outcome.loss_name} is {show(mean(here))}, "
-            f"against {show(mean(rest))} elsewhere (difference {show(low, signed=True)} to "
-            f"{show(high, signed=True)} at 95%)."
+            f"On {count(rows, f'{self.judges} row')} the {self.outcome.loss_name} is "
+            f"{show(mean(here))}, against {show(mean(rest))} elsewhere (difference "
+            f"{show(low, signed=True)} to {show(high, signed=True)} at 95%)."
         )
         if status == "confirmed" and low <= 0:
             reason += " A few large errors widen that range; by rank the excess is clear."

@@ -5,8 +5,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from fifa_dash import phrasing
+from fifa_dash.data.conditions import Among, Condition, Range
+from fifa_dash.data.variables import Cell, Variable
 from fifa_dash.groups.rules import Rule
-from fifa_dash.groups.shapes import Among, Condition, Range
 
 
 class Language(ABC):
@@ -22,7 +23,7 @@ class Language(ABC):
         return parts[0] if parts else None
 
     def _condition(self, condition: Condition, alone: bool) -> str:
-        name = self.name(condition.variable.name)
+        name = self.name(condition.variable)
         if isinstance(condition, Range):
             test = (
                 self.range(name, condition)
@@ -32,26 +33,36 @@ class Language(ABC):
         else:
             test = self.among(name, condition) if condition.values else None
         if test is None:
-            return self.missing(name) if condition.gaps else self.present(name)
+            has_values = isinstance(condition, Range) or condition.negated
+            if has_values != condition.gaps:
+                return self.present(name) if has_values else self.missing(name)
+            both = (self.OR if has_values else self.AND).join(
+                [self.present(name), self.missing(name)]
+            )
+            return f"({both})"
         if not condition.gaps:
             return test
         either = self.or_missing(test, name)
         return either if alone else f"({either})"
 
     def range(self, name: str, condition: Range) -> str:
-        above = f"{name} >{'=' * condition.closed} {self.number(condition.low)}"
-        below = f"{name} <= {self.number(condition.high)}"
-        bounds = zip((above, below), (condition.low, condition.high), strict=True)
-        return self.AND.join(text for text, bound in bounds if np.isfinite(bound))
+        signs = (">=" if condition.closed else ">", "<" if condition.strict else "<=")
+        return self.AND.join(
+            f"{name} {sign} {self.value(condition.variable, bound)}"
+            for sign, bound in zip(signs, (condition.low, condition.high), strict=True)
+            if np.isfinite(bound)
+        )
 
     def or_missing(self, test: str, name: str) -> str:
         return f"{test}{self.OR}{self.missing(name)}"
 
-    def number(self, value: float) -> str:
+    def value(self, variable: Variable, value: float) -> str:
+        if variable.kind == "date":
+            return f"'{_moment(value)}'"
         return phrasing.exact(value, commas=False)
 
     @abstractmethod
-    def name(self, name: str) -> str: ...
+    def name(self, variable: Variable) -> str: ...
 
     @abstractmethod
     def among(self, name: str, condition: Among) -> str: ...
@@ -64,27 +75,29 @@ class Language(ABC):
 
 
 class Words(Language):
-    def name(self, name: str) -> str:
-        return name
+    def name(self, variable: Variable) -> str:
+        return variable.readable
 
-    def number(self, value: float) -> str:
-        return phrasing.exact(value)
+    def value(self, variable: Variable, value: float) -> str:
+        if variable.kind == "date":
+            return _moment(value).removesuffix(":00").removesuffix(" 00:00")
+        return variable.with_unit(phrasing.exact(value))
 
     def range(self, name: str, condition: Range) -> str:
         if not np.isfinite([condition.low, condition.high]).all():
             return super().range(name, condition)
-        low, high = self.number(condition.low), self.number(condition.high)
-        return (
-            f"{name} is {low}"
-            if low == high
-            else f"{low} <{'=' * condition.closed} {name} <= {high}"
-        )
+        low, high = (self.value(condition.variable, end) for end in (condition.low, condition.high))
+        if low == high and condition.closed and not condition.strict:
+            return f"{name} is {low}"
+        return f"{low} <{'=' * condition.closed} {name} <{'=' * (not condition.strict)} {high}"
 
     def among(self, name: str, condition: Among) -> str:
         variable, values = condition.variable, np.array(condition.values)
         if variable.kind == "category":
             labels = map(variable.show, values)
             words = [label if label in {"True", "False"} else f"'{label}'" for label in labels]
+        elif (values % 1).any():
+            words = [self.value(variable, value) for value in values]
         else:
             runs = np.split(values.astype(int), np.flatnonzero(np.diff(values) != 1) + 1)
             words = [
@@ -103,8 +116,8 @@ class Words(Language):
 
 
 class Query(Language):
-    def name(self, name: str) -> str:
-        return "`" + name.replace("`", "``") + "`"
+    def name(self, variable: Variable) -> str:
+        return "`" + variable.name.replace("`", "``") + "`"
 
     def among(self, name: str, condition: Among) -> str:
         test = f"{name}.isin({_as_in_the_table(condition)!r})"
@@ -120,8 +133,8 @@ class Query(Language):
 class Sql(Language):
     AND, OR = " AND ", " OR "
 
-    def name(self, name: str) -> str:
-        return '"' + name.replace('"', '""') + '"'
+    def name(self, variable: Variable) -> str:
+        return '"' + variable.name.replace('"', '""') + '"'
 
     def among(self, name: str, condition: Among) -> str:
         values = ", ".join(map(self._literal, _as_in_the_table(condition)))
@@ -139,11 +152,12 @@ class Sql(Language):
         )
 
 
-def _as_in_the_table(condition: Among) -> list[object]:
+def _as_in_the_table(condition: Among) -> list[Cell]:
     """Every spelling of each category, so that the code picks the rows that the words do."""
     if condition.variable.kind != "category":
-        return [int(value) for value in condition.values]
-    spellings = (
-        each for code in condition.values for each in condition.variable.spellings[int(code)]
-    )
-    return [each if isinstance(each, str | int | float) else str(each) for each in spellings]
+        return [value if value % 1 else int(value) for value in condition.values]
+    return [each for code in condition.values for each in condition.variable.spellings[int(code)]]
+
+
+def _moment(seconds: float) -> str:
+    return str(np.datetime64(round(seconds), "s")).replace("T", " ")

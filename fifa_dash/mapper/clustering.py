@@ -1,12 +1,13 @@
 """Clustering within one cell of the cover."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from fifa_dash.arrays import Floats, Ints, Mask, thinned
-from fifa_dash.errors import InputError
+from fifa_dash.errors import InputError, check_choice
 
 
 class Clusterer(Protocol):
@@ -73,6 +74,51 @@ class Bisector:
             if between.max() > max(needed, self.least)
             else None
         )
+
+
+#: scikit-learn's clusterers that can be named: the class, its fixed settings, the one that the
+#: user sets, and that one's default.
+NAMED: dict[str, tuple[str, dict[str, Any], str, float]] = {
+    "k-means": ("KMeans", {"n_init": 1, "random_state": 0}, "n_clusters", 3),
+    "single-linkage": ("AgglomerativeClustering", {"linkage": "single"}, "n_clusters", 3),
+    "dbscan": ("DBSCAN", {}, "eps", 0.5),
+    "hdbscan": ("HDBSCAN", {"copy": True}, "min_cluster_size", 10),
+}
+
+
+@dataclass(frozen=True)
+class NamedClusterer:
+    """A clusterer as the dashboard offers it. A saved file can hold a name, but no code."""
+
+    name: str
+    setting: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("clusterer", self.name, NAMED)
+        is_count = NAMED[self.name][2] != "eps"
+        if self.setting is not None and not (
+            self.setting in range(2, 1_001) if is_count else self.setting > 0
+        ):
+            wanted = "a whole number from 2 to 1,000" if is_count else "a distance above 0"
+            raise InputError(f"The setting of {self.name} must be {wanted}; got {self.setting}.")
+
+    @cached_property
+    def _estimator(self) -> Any:
+        from sklearn import cluster
+
+        kind, fixed, name, default = NAMED[self.name]
+        return getattr(cluster, kind)(**fixed, **{name: type(default)(self.setting or default)})
+
+    def fit_predict(self, points: Floats) -> Ints:
+        if len(np.unique(thinned(points, 300), axis=0)) < self.get_params().get("n_clusters", 2):
+            return np.unique(points, axis=0, return_inverse=True)[1]
+        return self._estimator.fit_predict(points)
+
+    def get_params(self) -> dict[str, Any]:
+        return self._estimator.get_params()
+
+    def __repr__(self) -> str:
+        return repr((self.name, self.setting) if self.setting else self.name)
 
 
 @dataclass(frozen=True, eq=False)

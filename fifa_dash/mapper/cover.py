@@ -1,11 +1,11 @@
 """The paper's cover (section 2.2), in the form that kmapper takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fifa_dash.arrays import Floats
+from fifa_dash.arrays import Floats, Ints
 from fifa_dash.errors import InputError
 
 MOST_INTERVALS = 1_000
@@ -15,15 +15,15 @@ MOST_INTERVALS = 1_000
 class Cover:
     """Cut each lens into equal intervals, and widen each by `overlap` / 2 of its length per side.
 
-    Both settings take one value for all lenses, or one per lens. Rows are put in their cells
-    by arithmetic, so the work does not grow with the number of cells.
+    Both settings take one value for all lenses, or one per lens; None leaves it to the recipe.
+    Rows are put in their cells by arithmetic, so the work does not grow with the number of cells.
     """
 
-    intervals: int | Sequence[int] = 8
-    overlap: float | Sequence[float] = 0.3
+    intervals: int | Sequence[int] | None = None
+    overlap: float | Sequence[float] | None = None
 
     def __post_init__(self) -> None:
-        intervals, overlap = np.asarray(self.intervals), np.asarray(self.overlap)
+        intervals, overlap = self._filled
         if intervals.dtype.kind not in "iu" or np.any(
             (intervals < 1) | (intervals > MOST_INTERVALS)
         ):
@@ -33,10 +33,20 @@ class Cover:
         if overlap.dtype.kind not in "iuf" or not np.all((overlap >= 0) & (overlap < 1)):
             raise InputError(f"overlap must be at least 0 and below 1; got {self.overlap}.")
 
+    def completed(self, by: "Cover") -> "Cover":
+        return replace(by, **{name: own for name, own in vars(self).items() if own is not None})
+
+    @property
+    def _filled(self) -> tuple[Ints, Floats]:
+        return (
+            np.asarray(8 if self.intervals is None else self.intervals),
+            np.asarray(0.3 if self.overlap is None else self.overlap),
+        )
+
     def per_lens(self, lenses: int) -> list[tuple[int, float]]:
-        if {np.size(self.intervals), np.size(self.overlap)} - {1, lenses}:
+        if {each.size for each in self._filled} - {1, lenses}:
             raise InputError(f"Give one number of intervals and one overlap, or {lenses} of each.")
-        intervals, overlap = (np.broadcast_to(s, lenses) for s in (self.intervals, self.overlap))
+        intervals, overlap = (np.broadcast_to(s, lenses) for s in self._filled)
         return list(zip(intervals.tolist(), overlap.tolist(), strict=True))
 
     def transform(self, data: Floats) -> list[Floats]:
@@ -65,8 +75,8 @@ class Cover:
 
     @property
     def n_cubes(self) -> int | Sequence[int]:
-        return self.intervals
+        return self._filled[0].tolist()
 
     @property
     def perc_overlap(self) -> float | Sequence[float]:
-        return self.overlap
+        return self._filled[1].tolist()

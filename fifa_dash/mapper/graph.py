@@ -35,6 +35,8 @@ class Graph:
     search: Mask
     #: Where each row of the dataset stands in the user's table.
     positions: Ints
+    #: Each row in the space in which the nodes were clustered.
+    points: Floats
 
     @cached_property
     def nodes(self) -> list[Ints]:
@@ -87,13 +89,20 @@ class Graph:
         return self.means(tamed) / (tamed[self.search].std() or 1)
 
     def nodes_of(self, rows: Mask) -> Ints:
-        """The nodes that stand for these rows: those richest in them, as far as they match best."""
+        """The nodes that stand for these rows: those richest in them, as far as they match best.
+
+        None do for rows that lie all over the graph, as those of a stretch of time may.
+        """
+        if not rows.any():
+            return np.zeros(0, int)
         shares = self.members @ rows.astype(float) / (self.sizes + 0.5)
         # Each row counts from the richest node that holds it.
         entry = self.members.multiply(shares[:, None]).max(axis=0).toarray()
         levels, which = np.unique(-entry, return_inverse=True)
         both, picked = np.cumsum(np.bincount(which, rows)), np.cumsum(np.bincount(which))
         best = (both / (picked + rows.sum() - both)).argmax()
+        if both[best] / picked[best] < min(2 * rows.mean(), (1 + rows.mean()) / 2):
+            return np.zeros(0, int)
         nodes = np.flatnonzero((shares >= min(-levels[best], 0.75)) & (shares > 0))
         regions = connected_components(self.shared[nodes][:, nodes], directed=False)[1]
         held = np.bincount(regions, shares[nodes] * self.sizes[nodes])
@@ -123,19 +132,19 @@ def build_graph(
     twins[rows[covered]] = covered
     if len(unplaced := np.flatnonzero(twins < 0)):
         landmarks = thinned(covered, LANDMARKS)
-        twins[unplaced] = landmarks[_nearest(points[unplaced], points[rows[landmarks]])]
+        twins[unplaced] = landmarks[nearest(points[unplaced], points[rows[landmarks]])]
     members = sparse.csr_array(nerve.members.tocsc()[:, twins])
     members.sort_indices()
-    return Graph(members, nerve.edges, search, positions)
+    return Graph(members, nerve.edges, search, positions, points)
 
 
-def _nearest(points: Floats, landmarks: Floats) -> Ints:
+def nearest(points: Floats, landmarks: Floats) -> Ints:
     """Ties are common among categories. They go to any of the equals, not always to the first."""
     distinct, which, counts = np.unique(landmarks, axis=0, return_inverse=True, return_counts=True)
     half_lengths = np.einsum("ij,ij->i", distinct, distinct) / 2
     chunks = np.array_split(points, len(points) // 256 + 1)
-    nearest = np.concatenate(
+    closest = np.concatenate(
         [(chunk @ distinct.T - half_lengths).argmax(axis=1) for chunk in chunks]
     )
-    turn = np.random.default_rng(0).integers(counts[nearest])
-    return np.argsort(which, kind="stable")[(np.cumsum(counts) - counts)[nearest] + turn]
+    turn = np.random.default_rng(0).integers(counts[closest])
+    return np.argsort(which, kind="stable")[(np.cumsum(counts) - counts)[closest] + turn]

@@ -16,7 +16,7 @@ MOST_NODES = 3_000
 #: The radii of the smallest and the largest node, where an edge is about 1 long.
 RADII = (0.13, 0.6)
 #: Width over height of the space in which the graph is shown.
-ASPECT = 1.15
+ASPECT = 1.7
 #: The gap between parts that share no row.
 BRIDGE = 2.0
 
@@ -45,9 +45,9 @@ def lay_out(graph: Graph, error: Floats) -> Layout:
     slack = np.append(0.2 + np.minimum(steps, 1), np.full(len(bridges), BRIDGE))
     network = sparse.csr_array((radii[links].sum(axis=1) + slack, links.T), shape=(len(radii),) * 2)
     centres = _embed(network)
-    # A long thin graph is stretched a little, to use the height that it is given.
+    # The graph is stretched a little, to use the space that it is given.
     width, height = np.ptp(centres, axis=0) + 1
-    centres[:, 1] *= np.clip(width / ASPECT / height, 1, 1.5)
+    centres *= np.clip([ASPECT * height / width, width / ASPECT / height], 1, 1.5)
     return Layout(_spread(centres, radii), radii, edges)
 
 

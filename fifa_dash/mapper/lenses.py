@@ -9,6 +9,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from fifa_dash.arrays import Floats, Mask, thinned
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.outcomes import Outcome
 from fifa_dash.errors import InputError, check_choice
 
 LensChoice = str | ArrayLike
@@ -29,13 +30,12 @@ def make_lenses(
     if isinstance(choices, str) or not 0 < len(choices) <= 6:
         raise InputError("lenses must be a list of one to six names or arrays.")
     outcome, columns = dataset.outcome, dataset.columns
-    of_outcome = {"error": outcome.error, "loss": outcome.loss, "prediction": outcome.prediction}
-    of_outcome |= outcome.paper_lenses()
+    of_outcome = _of_outcome(outcome)
 
     def make(choice: LensChoice) -> Lens:
         if not isinstance(choice, str):
             return _lens("custom", _per_row(choice, dataset), search)
-        check_choice("A lens", choice, ["pc1", *of_outcome, *columns.places])
+        check_choice("A lens", choice, lens_names(dataset))
         if choice == "pc1":
             return _lens(choice, first_component(points, search), search)
         if choice in of_outcome:
@@ -44,6 +44,15 @@ def make_lenses(
         return _lens(choice, columns[choice], search, columns.variable(choice).kind == "category")
 
     return [make(choice) for choice in choices]
+
+
+def lens_names(dataset: Dataset) -> list[str]:
+    return list(dict.fromkeys(["pc1", *_of_outcome(dataset.outcome), *dataset.columns.places]))
+
+
+def _of_outcome(outcome: Outcome) -> dict[str, Floats]:
+    own = {"error": outcome.error, "loss": outcome.loss, "prediction": outcome.prediction}
+    return own | outcome.paper_lenses()
 
 
 def first_component(points: Floats, fit: Mask) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.errors import InputError
-from fifa_dash.mapper.clustering import Clusterer
+from fifa_dash.mapper.clustering import Clusterer, NamedClusterer
 from fifa_dash.mapper.cover import MOST_INTERVALS, Cover
 from fifa_dash.mapper.graph import Graph, build_graph
 from fifa_dash.mapper.lenses import Lens, LensChoice
@@ -25,9 +25,12 @@ class Settings:
     lenses: Sequence[LensChoice] | None = None
     metric: str | None = None
     cover: Any = None
-    clusterer: Clusterer | None = None
+    clusterer: Any = None
 
     def __post_init__(self) -> None:
+        if isinstance(named := self.clusterer, str | tuple):
+            parts = (named,) if isinstance(named, str) else named
+            object.__setattr__(self, "clusterer", NamedClusterer(*parts))
         if self.cover is not None and not hasattr(self.cover, "perc_overlap"):
             raise InputError("cover must be a fifa_dash.Cover or a kmapper.Cover.")
         if self.clusterer is not None and not hasattr(self.clusterer, "fit_predict"):
@@ -44,10 +47,12 @@ class Settings:
     ) -> Graph:
         """With the recipe's `cover` and `clusterer`, unless the user chose others."""
         chosen = self.cover or cover
+        if isinstance(chosen, Cover):
+            chosen = _with_classes_apart(chosen.completed(cover), lenses)
         return build_graph(
             np.column_stack([lens.values for lens in lenses]),
             points,
-            _with_classes_apart(chosen, lenses) if isinstance(chosen, Cover) else chosen,
+            chosen,
             clusterer if self.clusterer is None else self.clusterer,
             search,
             dataset.positions,

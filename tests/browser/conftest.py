@@ -3,11 +3,17 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from werkzeug.serving import make_server
+
+from fifa_dash import Analysis
+from fifa_dash.dashboard import create_app
+from fifa_dash.samples import SAMPLES
 
 expect.set_options(timeout=20_000)
 
@@ -24,6 +30,16 @@ def running(*arguments):
             server.terminate()
 
 
+@contextmanager
+def linked(analysis):
+    """The app of `analysis.show()`, in this process."""
+    app = create_app(analysis, is_linked=True)
+    with make_server("127.0.0.1", 0, app.server, threaded=True) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.port}/"
+        server.shutdown()
+
+
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
@@ -37,13 +53,24 @@ def samples_address():
         yield address
 
 
+@pytest.fixture(scope="session")
+def furnace():
+    return SAMPLES["furnace"].analyze()
+
+
 @pytest.fixture
 def visit(browser, samples_address):
-    """Open a file, or the samples. The console must stay clean, and no other host be asked."""
+    """As a new user, open a file, the samples, or the dashboard that is linked to an analysis.
+
+    The console must stay clean, and no other host be asked.
+    """
     complaints = []
 
-    def visit(file=None):
-        address = stack.enter_context(running(file)) if file else samples_address
+    def visit(source=None):
+        address = samples_address
+        if source:
+            is_linked = isinstance(source, Analysis)
+            address = stack.enter_context((linked if is_linked else running)(source))
         page = stack.enter_context(browser.new_page(viewport={"width": 1366, "height": 768}))
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", complaints.append)
@@ -51,7 +78,7 @@ def visit(browser, samples_address):
             "request", lambda r: r.url.startswith((address, "data:")) or complaints.append(r.url)
         )
         page.goto(address)
-        page.wait_for_selector("#lasso")
+        page.wait_for_selector("#canvas .lasso")
         page.wait_for_selector("#legend .title")
         return page
 

@@ -5,33 +5,7 @@ from playwright.sync_api import expect
 import fifa_dash as fifa
 from fifa_dash.samples import SAMPLES
 from tests import tables
-
-CY = "document.getElementById('graph')._cyreg.cy"
-
-
-@pytest.fixture(scope="module")
-def furnace():
-    return SAMPLES["furnace"].analyze()
-
-
-def node_places(page):
-    corner = page.locator("#canvas").bounding_box()
-    places = page.evaluate(f"{CY}.nodes().map(node => node.renderedPosition())")
-    return np.array([(corner["x"] + place["x"], corner["y"] + place["y"]) for place in places])
-
-
-def widest_gap(coordinates):
-    """A line through the middle third of the nodes that passes close to none."""
-    third = np.array_split(np.sort(coordinates), 3)[1]
-    return third[np.diff(third).argmax()] + np.diff(third).max() / 2
-
-
-def drag(page, points):
-    page.mouse.move(*points[0])
-    page.mouse.down()
-    for point in points[1:]:
-        page.mouse.move(*point, steps=5)
-    page.mouse.up()
+from tests.browser.hands import CY, drag, node_places, widest_gap
 
 
 def expect_nodes(page, analysis, nodes):

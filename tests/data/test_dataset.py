@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from fifa_dash import InputError
-from fifa_dash.data.dataset import load_dataset
+from fifa_dash.data.loading import load_dataset
 from tests import tables
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fifa_dash.data.dataset import load_dataset
+from fifa_dash.data.loading import load_dataset
 from tests import tables
 
 CLASSES = tables.with_mistakes(tables.inputs(), 0.1, classes=("x", "y", "z"))
@@ -37,14 +37,14 @@ def test_a_column_that_gives_the_answer_away_is_left_out_and_named(table, column
 def test_a_column_that_nearly_does_stays_with_a_question(table, column):
     dataset = load_dataset(table.assign(later=column))
     assert "later" in dataset.roles.inputs
-    (question,) = dataset.questions
+    (question,) = dataset.questions.values()
     assert question.startswith("Is 'later' known at prediction time?")
 
 
 def test_a_leak_that_the_user_names_as_an_input_stays_with_a_question():
     dataset = load_dataset(AMOUNTS.assign(copy=AMOUNTS["truth"]), inputs=["a", "copy"])
     assert dataset.roles.inputs == ("a", "copy")
-    assert "looks like a copy of the truth" in dataset.questions[0]
+    assert "looks like a copy of the truth" in dataset.questions["copy"]
 
 
 def test_a_real_cause_is_no_leak_however_strong():
@@ -54,7 +54,7 @@ def test_a_real_cause_is_no_leak_however_strong():
     for faulty in (AMOUNTS, tables.with_error(table, JITTER + 50 * table["night"])):
         dataset = load_dataset(faulty)
         assert dataset.roles.inputs == tuple(table.columns)
-        assert dataset.questions == ()
+        assert dataset.questions == {}
 
 
 @pytest.mark.parametrize("ids", [np.arange(3_000) * 70, np.argsort(JITTER) + 500])

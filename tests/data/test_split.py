@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fifa_dash.data.dataset import load_dataset
+from fifa_dash.data.loading import load_dataset
 from fifa_dash.data.split import split_rows
 from tests import tables
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from fifa_dash.data.conditions import Among, Range
 from fifa_dash.data.variables import Variable
-from fifa_dash.groups.shapes import Among, Range, Shape
+from fifa_dash.groups.shapes import Shape
 from tests import tables
 
 

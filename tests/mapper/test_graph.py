@@ -11,7 +11,7 @@ from sklearn.cluster import DBSCAN, KMeans
 from sklearn.preprocessing import RobustScaler, StandardScaler
 
 import fifa_dash as fifa
-from fifa_dash.data.dataset import load_dataset
+from fifa_dash.data.loading import load_dataset
 from fifa_dash.mapper.clustering import Bisector
 from fifa_dash.mapper.graph import build_graph
 from fifa_dash.mapper.metrics import normalised_points

@@ -1,0 +1,56 @@
+// The page around the panels: theme, tabs, dialogs and downloads.
+(() => {
+  const fifa = ((window.dash_clientside ??= {}).fifa ??= {});
+  const dash = window.dash_clientside;
+  const byId = (id) => document.getElementById(id);
+  const root = document.documentElement.dataset;
+
+  root.theme = localStorage.getItem("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+
+  fifa.switchTheme = (clicks, theme) => {
+    if (clicks) localStorage.setItem("theme", (root.theme = theme === "dark" ? "light" : "dark"));
+    return [root.theme, root.theme === "dark" ? "Light" : "Dark"];
+  };
+
+  // Choosing a tab unfolds the dock.
+  fifa.showTab = (tab, size) => {
+    const { triggered, outputs_list: [pages] } = dash.callback_context;
+    const unfolds = size === "folded" && triggered.length === 1 && triggered[0].prop_id === "tab.value";
+    root.dock = unfolds ? "usual" : size;
+    return [pages.map(({ id }) => id.tab !== tab || root.dock === "folded"), unfolds ? root.dock : dash.no_update];
+  };
+
+  fifa.feedTab = (selection, tab, size, page) =>
+    selection && tab === page.tab && size !== "folded" ? selection : dash.no_update;
+
+  fifa.download = () => Object.assign(document.createElement("a"), { href: "download", download: "" }).click();
+
+  // Only a script can open a dialog so that it holds the focus.
+  new MutationObserver((changes) => {
+    const dialogs = changes.map(({ target }) => target).filter((target) => target.matches("dialog"));
+    const opens = (dialog) => dialog.dataset.state.startsWith("open");
+    for (const dialog of dialogs) if (!opens(dialog)) dialog.close();
+    for (const dialog of dialogs) if (opens(dialog) && !dialog.open) fifa.showDialog(dialog.id);
+  }).observe(document.body, { subtree: true, attributeFilter: ["data-state"] });
+
+  fifa.showDialog = (id) => {
+    byId(id).showModal();
+    [...byId(id).querySelectorAll(".body :is(button, input)")].find((each) => each.checkVisibility())?.focus();
+  };
+
+  // A list in the grid would need one click to appear and another to open.
+  document.addEventListener("click", ({ target }) => {
+    if (!target.matches(".choice")) return;
+    setTimeout(() => target.querySelector(".ag-picker-field-wrapper")?.dispatchEvent(new MouseEvent("mousedown")), 50);
+  });
+
+  document.addEventListener("cancel", ({ target }) => target.id === "progress" && byId("cancel-job").click(), true);
+
+  document.addEventListener("click", ({ target }) => {
+    const { closes, clears, reveals, answer } = target.closest("button")?.dataset ?? {};
+    if (closes) byId(closes).close();
+    if (clears) dash.set_props(clears, { children: null });
+    if (reveals) byId(reveals).scrollIntoView({ block: "start" });
+    if (answer !== undefined) dash.set_props("answer", { data: [answer, Date.now()] });
+  });
+})();

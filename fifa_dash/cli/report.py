@@ -1,0 +1,32 @@
+"""Write a report, a workbook, the groups' rows or the graph."""
+
+from argparse import ArgumentParser, Namespace
+
+from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
+from fifa_dash.cli.terminal import tell
+from fifa_dash.writing import checked_path
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("files", metavar="FILE", nargs="+", help=FILES)
+    parser.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        action="append",
+        help="ends in .html, .xlsx, .csv, .png or .graphml; may be repeated",
+    )
+    parser.add_argument(
+        "--group", action="append", help="a group's name or number; may be repeated (default: all)"
+    )
+    add_analysis_options(parser)
+
+
+def run(options: Namespace) -> None:
+    from fifa_dash.report import WRITERS
+
+    outputs = [checked_path(output, list(WRITERS)) for output in options.output]
+    analysis = analyze_files(options)
+    for output in outputs:
+        analysis.report(output, options.group)
+        tell(f"Wrote {output}.")

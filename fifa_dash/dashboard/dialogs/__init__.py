@@ -1,0 +1,1 @@
+"""What opens on top of the screen. Each module has a layout and its callbacks."""

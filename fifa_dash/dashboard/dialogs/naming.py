@@ -1,0 +1,87 @@
+"""Name the selection, or edit a named group."""
+
+from dash import Dash, Input, State, ctx, dcc, html, set_props
+
+from fifa_dash.dashboard import remote
+from fifa_dash.dashboard.opened import Selection, Step
+from fifa_dash.dashboard.widgets import button, dialog, dropdown, field
+from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.errors import InputError
+from fifa_dash.my_groups import LONGEST_NAME
+from fifa_dash.phrasing import count
+
+
+def layout() -> html.Dialog:
+    combining = [
+        dropdown("other-group", "Another group", placeholder="Choose"),
+        button(
+            "merge-groups", "Merge in", title="Add its rows. A named group goes, into this one."
+        ),
+        button("subtract-group", "Subtract", title="Take its rows out of this group"),
+    ]
+    body = [
+        field("Name", dcc.Input(id="group-name", maxLength=LONGEST_NAME)),
+        field("Notes", dcc.Textarea(id="group-note", rows=4), "They go into the report."),
+        html.Div(combining, id="combining", className="criterion"),
+    ]
+    actions = [button("delete-group", "Delete"), button("keep-group", "Keep", is_main=True)]
+    return dialog("naming", "", body, actions)
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    @app.callback(Input("start-naming", "n_clicks"), State("selection", "data"))
+    def offer(clicks: int, selection: Selection) -> None:
+        opened = workspace.holder(selection)
+        if (group := opened.group(selection)) is None:
+            return
+        is_named = group.name in opened.analysis.my_groups
+        others = [name for name in opened.analysis.by_name if name != group.name]
+        title = "Edit the group" if is_named else f"Name these {count(group.size, 'row')}"
+        set_props("naming-title", {"children": title})
+        set_props("group-name", {"value": group.name * is_named})
+        set_props("group-note", {"value": group.note})
+        set_props("other-group", {"options": others, "value": None})
+        for part in ("combining", "delete-group"):
+            set_props(part, {"hidden": not is_named})
+        remote.show_dialog("naming")
+
+    @app.callback(
+        Input("keep-group", "n_clicks"),
+        Input("group-name", "n_submit"),
+        Input("merge-groups", "n_clicks"),
+        Input("subtract-group", "n_clicks"),
+        Input("delete-group", "n_clicks"),
+        State("selection", "data"),
+        State("group-name", "value"),
+        State("group-note", "value"),
+        State("other-group", "value"),
+        on_error=remote.telling("naming-alert"),
+    )
+    def change(*arguments: object) -> None:
+        selection, name, note, other = arguments[-4:]
+        _change(workspace, str(ctx.triggered_id), selection, name or "", note or "", other)  # type: ignore[arg-type]
+
+
+def _change(
+    workspace: Workspace, action: str, selection: Selection, name: str, note: str, other: str | None
+) -> None:
+    opened = workspace.holder(selection)
+    groups, steps = opened.analysis.my_groups, list[Step]()
+    if (group := opened.group(selection)) is None:
+        raise InputError("Nothing is selected.")
+    if action == "delete-group":
+        groups.delete(group.name)
+    elif group.name not in groups:
+        steps = [{"group": groups.add(name, group, note).name}]
+    else:
+        # What was typed is kept too, and one undo takes back both.
+        with groups.one_step():
+            name = groups.edit(group.name, new_name=name, note=note).name
+            if action in {"merge-groups", "subtract-group"}:
+                if other is None:
+                    raise InputError("Choose the other group first.")
+                partner = other if other in groups else opened.analysis.by_name[other]
+                (groups.merge if action == "merge-groups" else groups.subtract)(name, partner)
+        steps = [{"group": name}]
+    remote.groups_changed(opened, steps, isEdit=True)
+    remote.show_dialog("naming", False)

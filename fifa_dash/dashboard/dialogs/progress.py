@@ -1,0 +1,83 @@
+"""The wait for a job. The old view stays behind it, dimmed, until the new one is ready."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from dash import Dash, Input, State, html, set_props
+
+from fifa_dash.dashboard import remote
+from fifa_dash.dashboard.jobs import Job
+from fifa_dash.dashboard.opened import View
+from fifa_dash.dashboard.widgets import aria, button, dialog, timer
+from fifa_dash.dashboard.workspace import Task, Workspace
+from fifa_dash.groups.discovery import Progress
+
+Work = Callable[[Progress], Callable[[], None]]
+
+
+def start(
+    workspace: Workspace, title: str, work: Work, alert: str, stages: Sequence[str] = ()
+) -> None:
+    """What `work` returns is called once it has ended, unless the user has cancelled."""
+    user = workspace.user
+    if user.task:
+        user.task.job.cancel()
+    user.task = Task(title, Job(work, stages), alert)
+    set_props(alert, {"children": None})
+    _show(user.task)
+    now = time.time_ns() // 1_000
+    set_props("job-timer", {"n_intervals": now, "max_intervals": now})
+
+
+def layout() -> html.Dialog:
+    body = [
+        html.P(id="job-stage", role="status"),
+        html.Progress(id="job-progress", **aria(label="Progress")),
+        timer("job-timer"),
+    ]
+    return dialog("progress", "", body, [button("cancel-job", "Cancel")])
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    # At the start too, since a reload must not lose a job.
+    @app.callback(
+        Input("job-timer", "n_intervals"), State("view", "data"), prevent_initial_call=False
+    )
+    def follow(ticks: int, view: View | None) -> None:
+        user = workspace.user
+        if (task := user.task) is None:
+            remote.show_dialog("progress", False)
+        elif not task.job.is_done():
+            remote.poll_again("job-timer", ticks)
+            if user.task is task:
+                _show(task)
+        elif user.task is task:
+            user.task = None
+            _end(workspace, view)
+            try:
+                task.job.result()()
+            except Exception as error:
+                remote.telling(task.alert if ticks else "failure")(error)
+
+    @app.callback(Input("cancel-job", "n_clicks"), State("view", "data"))
+    def cancel(clicks: int, view: View | None) -> None:
+        user = workspace.user
+        if task := user.task:
+            user.task = None
+            task.job.cancel()
+        _end(workspace, view)
+
+
+def _show(task: Task) -> None:
+    share = task.job.share
+    set_props("progress-title", {"children": task.title})
+    set_props("job-stage", {"children": task.job.stage})
+    set_props("job-progress", {"value": None if share is None else str(share)})
+    remote.show_dialog("progress")
+
+
+def _end(workspace: Workspace, view: View | None) -> None:
+    remote.show_dialog("progress", False)
+    # The switch moved when it was pressed, and must go back if nothing came of that.
+    if view and (opened := workspace.user.opened.get(view["source"])):
+        set_props("detail", {"value": opened.analysis.detail})

@@ -1,0 +1,187 @@
+"""The set-up dialog: correct what was guessed of a table, and start the analysis."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from dash import ALL, Dash, Input, State, ctx, set_props
+
+from fifa_dash.dashboard import remote
+from fifa_dash.dashboard.dialogs import criterion, progress
+from fifa_dash.dashboard.dialogs import setup_form as form
+from fifa_dash.dashboard.draft import READING, Draft
+from fifa_dash.dashboard.opened import View, made_ready
+from fifa_dash.dashboard.widgets import number_in
+from fifa_dash.dashboard.workspace import SERVED, Workspace
+from fifa_dash.data.loading import dataset_of
+from fifa_dash.data.preview import with_role
+from fifa_dash.data.setup import EVERY_COLUMN, Setup
+from fifa_dash.errors import InputError
+from fifa_dash.groups.discovery import STAGES, Method, Progress
+from fifa_dash.opening import analysis_of
+
+layout = form.layout
+ALERT = "setup-alert"
+
+
+def show_form(draft: Draft) -> None:
+    remote.show_dialog("setup")
+    grid = {"rowData": form.lines(draft), "selectedRows": [], "filterModel": {}}
+    _set({**form.controls(draft), **form.outcome(draft), "columns": grid})
+
+
+def analyse(workspace: Workspace, draft: Draft, alert: str) -> None:
+    frame, setup, earlier = draft.frame, draft.setup, draft.earlier if draft.follows else None
+    assert frame is not None
+    # Python holds the linked analysis, which must stay within the user's reach.
+    source = None if workspace.is_linked and draft.source == SERVED else draft.source
+
+    def work(announce: Progress) -> Callable[[], None]:
+        announce(STAGES[0])
+        method = earlier.method if earlier else Method()
+        analysis = made_ready(analysis_of(dataset_of(frame, setup), method, earlier, announce))
+
+        def finish() -> None:
+            workspace.user.draft = Draft()
+            remote.show_dialog("setup", False)
+            remote.show_analysis(workspace, analysis, source)
+
+        return finish
+
+    progress.start(workspace, f"Analysing {frame.title}", work, alert, STAGES)
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    criterion.register(app, "out", lambda view, name: workspace.user.draft.variable(name))
+
+    @app.callback(Input("edit-setup", "n_clicks"), State("view", "data"))
+    def reopen(clicks: int, view: View) -> None:
+        workspace.user.draft = Draft.of(workspace.holder(view).analysis, view["source"])
+        show_form(workspace.user.draft)
+
+    @app.callback(
+        Input({"sheet": ALL}, "value"),
+        Input("decimal", "value"),
+        Input("date-order", "value"),
+        Input("join-on", "value"),
+        State({"sheet": ALL}, "id"),
+        on_error=remote.telling(ALERT),
+    )
+    def read_again(sheets: list[str], decimal: str, order: str, key: str, ids: Any) -> None:
+        draft = workspace.user.draft
+        chosen = {id["sheet"]: sheet for id, sheet in zip(ids, sheets, strict=True)}
+        setup = replace(
+            draft.setup,
+            sheet=tuple(chosen.get(place, own) for place, own in enumerate(draft.setup.sheet)),
+            decimal=decimal,
+            dayfirst=form.ORDERS.get(order),
+            join_on=draft.setup.join_on if key == form.key_shown(draft) else key,
+        )
+        if not draft.tables or all(getattr(setup, n) == getattr(draft.setup, n) for n in READING):
+            return
+
+        known = workspace.user.known()
+
+        def work(announce: Progress) -> Callable[[], None]:
+            announce("Reading")
+            with draft.lock:
+                draft.read(setup)
+                draft.settle(known)
+            return lambda: show_form(draft)
+
+        progress.start(workspace, "Opening", work, ALERT)
+
+    @app.callback(Input("follows", "value"), on_error=remote.telling(ALERT))
+    def follow(ticked: list[str]) -> None:
+        if (draft := workspace.user.draft).follows != bool(ticked):
+            draft.follow(bool(ticked))
+            show_form(draft)
+
+    # One callback, so that Analyse sees an edit that the same click has only just ended.
+    @app.callback(
+        inputs={
+            "edits": Input("columns", "cellValueChanged"),
+            "values": [Input(name, "value") for name in ("task", "loss", "tolerance", "gaps")],
+            "outcome": [Input(role, "value") for role in form.OUTCOME],
+            "removed": Input({"out": ALL}, "n_clicks"),
+            "buttons": [Input("out-add", "n_clicks"), Input("analyse", "n_clicks")],
+        },
+        state={"typed": criterion.states("out"), "ticked": State("columns", "selectedRows")},
+        on_error=remote.telling(ALERT),
+    )
+    def edit(**fields: Any) -> None:
+        draft, pressed = workspace.user.draft, list(ctx.triggered_prop_ids.values())
+        with draft.lock:
+            if draft.frame is None:
+                if "analyse" in pressed:
+                    raise InputError(draft.shown.problem or "Open the table again.")
+                return
+            before, setup = draft.shown, _edited(draft, pressed, fields)
+            if setup != draft.setup:
+                draft.change(setup)
+            # Its own output sets this callback off again, which must then come to rest.
+            if draft.shown is not before or _is_by_hand(pressed):
+                _set(form.outcome(draft))
+            # Not while a name is being typed: new lines would end the next cell's edit.
+            is_role = "columns" in pressed and fields["edits"][0]["colId"] == "role"
+            if is_role or (draft.shown.roles, draft.shown.types) != (before.roles, before.types):
+                set_props("columns", {"rowData": form.lines(draft), "selectedRows": []})
+        if "analyse" in pressed and not draft.shown.problem:
+            analyse(workspace, draft, ALERT)
+
+
+def _is_by_hand(pressed: list[Any]) -> bool:
+    return any(isinstance(each, str) and each not in form.OUTCOME for each in pressed)
+
+
+def _edited(draft: Draft, pressed: list[Any], fields: dict[str, Any]) -> Setup:
+    assert draft.frame is not None
+    setup = draft.setup
+    for role, column in zip(form.OUTCOME, fields["outcome"], strict=True):
+        if role in pressed and column not in (None, draft.shown.holder(role)):
+            setup = with_role(draft.frame, setup, column, role)
+    if "columns" in pressed and fields["edits"] != draft.last_edit:
+        draft.last_edit, ticked = fields["edits"], [row["column"] for row in fields["ticked"] or ()]
+        for edit in fields["edits"]:
+            column = edit["data"]["column"]
+            for each in ticked if column in ticked and edit["colId"] != "names" else [column]:
+                setup = _with_cell(draft, setup, each, edit["colId"], edit["value"])
+    removed = [place for place, clicks in enumerate(fields["removed"]) if clicks]
+    kept = [each for place, each in enumerate(setup.leave_out) if place not in removed]
+    # A condition that was filled in but not added is meant too.
+    if "out-add" in pressed or ("analyse" in pressed and fields["typed"][0]):
+        kept.append(added := criterion.stated(*fields["typed"]))
+        added.check(draft.variable(added.column))
+        set_props("out-column", {"value": None})
+    return _with_values(replace(setup, leave_out=tuple(dict.fromkeys(kept))), *fields["values"])
+
+
+def _with_values(
+    setup: Setup, task: str | None, loss: str | None, tolerance: str, gaps: str
+) -> Setup:
+    return replace(
+        setup,
+        task=task,
+        loss=None if loss == "absolute" or task == "classification" else loss,
+        tolerance=None if task == "classification" else number_in(tolerance, "The tolerance"),
+        gaps=_with_entry(setup.gaps, EVERY_COLUMN, form.placeholders(gaps)),
+    )
+
+
+def _with_cell(draft: Draft, setup: Setup, column: str, field: str, value: str | None) -> Setup:
+    assert draft.frame is not None
+    if field == "role":
+        return with_role(draft.frame, setup, column, str(value))
+    keyword = "types" if field == "type" else field
+    entry = form.placeholders(value) if field == "gaps" else (value or "").strip()
+    changes: Any = {keyword: _with_entry(getattr(setup, keyword), column, entry)}
+    return replace(setup, **changes)
+
+
+def _with_entry(settings: dict[str, Any], column: str, entry: Any) -> dict[str, Any]:
+    return {name: each for name, each in (settings | {column: entry}).items() if each}
+
+
+def _set(props: form.Props) -> None:
+    for id, changes in props.items():
+        set_props(id, changes)

@@ -1,0 +1,37 @@
+"""The tabs beneath the graph. Only the open one follows the selection."""
+
+from dash import ALL, Dash, Input, Output, html
+
+from fifa_dash.dashboard.tabs import errors, over_time, rows, tsne
+from fifa_dash.dashboard.widgets import in_browser, switch
+from fifa_dash.dashboard.workspace import Workspace
+
+TABS = {tab.NAME: tab for tab in (rows, errors, over_time, tsne)}
+
+
+def layout() -> html.Section:
+    kept = {"persistence": True, "persistence_type": "session"}
+    sizes = {"folded": "Hide", "usual": "Small", "large": "Large"}
+    bar = [
+        switch("tab", "Panel", {name: tab.TITLE for name, tab in TABS.items()}, **kept),
+        switch("dock-size", "Size of this panel", sizes, value="usual", **kept),
+    ]
+    pages = [
+        html.Div(tab.layout(), id={"tab": name}, className=f"leaf {name}", hidden=True)
+        for name, tab in TABS.items()
+    ]
+    return html.Section([html.Div(bar, className="bar"), *pages], className="panel dock")
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    in_browser(
+        app,
+        "showTab",
+        Output({"tab": ALL}, "hidden"),
+        Output("dock-size", "value"),
+        Input("tab", "value"),
+        Input("dock-size", "value"),
+        at_start=True,
+    )
+    for tab in TABS.values():
+        tab.register(app, workspace)

@@ -1,0 +1,74 @@
+"""What a callback can make the page do, besides filling its own outputs."""
+
+import logging
+import re
+import secrets
+import time
+from collections.abc import Callable
+
+from dash import set_props
+
+from fifa_dash.analysis import Analysis
+from fifa_dash.dashboard.opened import Opened, Step
+from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.errors import InputError
+
+#: The library names its keywords and flags. On the screen the remedy is a control.
+_ON_SCREEN = {
+    r"Set decimal=.*": "Choose the decimal mark.",
+    r"Set dayfirst=.*": "Choose the order of the dates.",
+    r"with (join_on|sheet|prediction|truth)= \(--[\w-]+\)": "in this form",
+    r"list it in inputs= \(--inputs\)": "give it the role 'input' under Set-up",
+    r"list it in gaps= \(--gaps\)": "mark it as one under Set-up",
+    r"task= \(--task\) changes": "Set-up changes",
+    r"([Ss]et) task='(\w+)'( \(--task\))?": r"\1 the task to \2",
+    r", or give embeddings=| as prediction=( \(--prediction\))?": "",
+}
+
+
+def on_screen(message: str) -> str:
+    for pattern, words in _ON_SCREEN.items():
+        message = re.sub(pattern, words, message)
+    return message
+
+
+def telling(alert: str) -> Callable[[Exception], None]:
+    """An error handler that shows the message in the element `alert`."""
+
+    def tell(error: Exception) -> None:
+        message = "That failed unexpectedly. The terminal shows why."
+        if isinstance(error, InputError):
+            message = on_screen(str(error))
+        else:
+            logging.getLogger(__name__).error("A callback failed", exc_info=error)
+        set_props(alert, {"children": message})
+
+    return tell
+
+
+def show_dialog(name: str, is_open: bool = True) -> None:
+    """assets/page.js watches this attribute, which must change even if the state does not."""
+    set_props(name, {"data-state": f"{'open' if is_open else 'closed'} {time.time_ns()}"})
+    set_props(f"{name}-alert", {"children": None})
+
+
+def show_analysis(workspace: Workspace, analysis: Analysis, source: str | None = None) -> None:
+    """In place of what is open as `source`, or else as a new source."""
+    source = source or secrets.token_hex(6)
+    workspace.user.opened[source] = Opened(analysis)
+    set_props("wanted", {"data": [source, time.time_ns()]})
+
+
+def select(steps: list[Step] | None, **flags: bool) -> None:
+    """None keeps the steps, and has the panels look at them again."""
+    set_props("command", {"data": {"steps": steps, "at": time.time(), **flags}})
+
+
+def groups_changed(opened: Opened, steps: list[Step] | None, **flags: bool) -> None:
+    set_props("edition", {"data": opened.analysis.my_groups.edition})
+    select(steps, **flags)
+
+
+def poll_again(timer: str, ticks: int | None) -> None:
+    """One tick per answer. With a free-running timer, Dash would drop answers that come late."""
+    set_props(timer, {"max_intervals": (ticks or 0) + 1})

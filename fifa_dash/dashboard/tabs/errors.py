@@ -1,0 +1,50 @@
+"""Prediction against truth and the error histogram, or the confusions and the probabilities."""
+
+from typing import Any
+
+from dash import Dash, Input, Output, html, no_update
+
+from fifa_dash.dashboard.opened import Selection
+from fifa_dash.dashboard.tabs import feed, register_feed
+from fifa_dash.dashboard.widgets import empty, plot, register_brush
+from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.figures.errors import outcome_figures
+
+NAME, TITLE = "errors", "Errors"
+HINTS = {
+    "parity": "Drag in either plot to select its rows.",
+    "confusion": "Click a cell to keep only its rows. Boxes span the middle half of the rows.",
+}
+
+
+def layout() -> list[Any]:
+    lacking = empty(
+        "There are no probabilities.",
+        "Under Set-up, give the role 'probabilities' to one column per class.",
+    )
+    plots = [plot("first-plot"), html.Div([plot("second-plot"), lacking], id="second-place")]
+    return [
+        html.Div(plots, className="plots"),
+        html.P(id="errors-hint", className="fit"),
+        feed(NAME),
+    ]
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    register_feed(app, NAME)
+    register_brush(app, "first-plot")
+    register_brush(app, "second-plot")
+
+    @app.callback(
+        Output("first-plot", "figure"),
+        Output("second-plot", "figure"),
+        Output("second-place", "className"),
+        Output("errors-hint", "children"),
+        Input("errors-selection", "data"),
+    )
+    def show_errors(selection: Selection) -> tuple[Any, ...]:
+        opened = workspace.holder(selection)
+        figures = outcome_figures(opened.analysis.dataset, *opened.rows_and_name(selection))
+        first, *second = figures.values()
+        hint = HINTS[next(iter(figures))]
+        return first, *(second or [no_update]), "" if second else "lacking", hint

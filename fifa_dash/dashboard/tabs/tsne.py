@@ -1,0 +1,162 @@
+"""The t-SNE map, computed in the background. Its lasso is in assets/brushes.js."""
+
+from functools import partial
+from typing import Any
+
+from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
+
+from fifa_dash.analysis import Analysis
+from fifa_dash.dashboard import remote
+from fifa_dash.dashboard.jobs import Job
+from fifa_dash.dashboard.opened import Selection, View
+from fifa_dash.dashboard.tabs import feed, register_feed
+from fifa_dash.dashboard.widgets import (
+    aria,
+    button,
+    dropdown,
+    in_browser,
+    legend,
+    options,
+    svg_address,
+    timer,
+)
+from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.explain.tsne import STAGES, spaces
+from fifa_dash.figures import dots
+from fifa_dash.figures.colouring import Legend
+from fifa_dash.figures.theme import PALETTES, Palette
+
+NAME, TITLE = "tsne", "t-SNE"
+SPACES = {"inputs": "the inputs", "embeddings": "the embeddings", "graph": "the graph's space"}
+
+
+def layout() -> list[Any]:
+    tools = [
+        dropdown("space", "Map of", searchable=False),
+        dropdown("dot-colour", "Colour by", searchable=False),
+        html.Div(id="dot-legend", className="legend"),
+        html.P(id="map-note", className="fit"),
+    ]
+    waiting = [
+        html.P(id="map-stage", role="status"),
+        html.Progress(id="map-progress", **aria(label="Progress of the t-SNE")),
+        button("toggle-map", "Cancel"),
+    ]
+    layers = [html.Img(id="map-dots", alt="t-SNE of the rows"), html.Img(id="map-picked", alt="")]
+    return [
+        html.Div(tools, className="aside"),
+        html.Div(
+            [html.Div(layers, id="map"), html.Div(waiting, id="map-waiting")], className="stage"
+        ),
+        *(feed(NAME), dcc.Store("map-ready"), timer("map-timer")),
+    ]
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    register_feed(app, NAME)
+
+    @app.callback(
+        Output("space", "options"),
+        Output("space", "value"),
+        Output("dot-colour", "options"),
+        Output("dot-colour", "value"),
+        Input("view", "data"),
+    )
+    def offer_choices(view: View) -> tuple[Any, ...]:
+        dataset = workspace.holder(view).analysis.dataset
+        classes = {"truth": "true class", "prediction": "predicted class"}
+        colours = {
+            "error": "error",
+            **({} if dataset.outcome.signed else classes),
+            "group": "group",
+        }
+        offered = spaces(dataset)
+        return (
+            options({each: SPACES[each] for each in offered}),
+            offered[0],
+            options(colours),
+            "error",
+        )
+
+    @app.callback(
+        Output("map-ready", "data"),
+        Output("map-waiting", "hidden"),
+        Output("map-stage", "children"),
+        Output("map-progress", "value"),
+        Output("toggle-map", "children"),
+        Input("tsne-selection", "data"),
+        Input("space", "value"),
+        Input("map-timer", "n_intervals"),
+        Input("toggle-map", "n_clicks"),
+        State("map-ready", "data"),
+        State("view", "data"),
+    )
+    def follow_job(
+        selection: Selection | None, space: str, ticks: int, clicks: int, ready: Any, view: View
+    ) -> Any:
+        wanted = {**view, "space": space}
+        if selection is None or selection["graph"] != view["graph"] or wanted == ready:
+            return no_update
+        opened, is_pressed = workspace.holder(view), "toggle-map.n_clicks" in ctx.triggered_prop_ids
+        job = opened.maps.get(space)
+        if job is None or (is_pressed and job.is_cancelled):
+            job = opened.maps[space] = Job(partial(opened.analysis.row_map, space), STAGES)
+        elif is_pressed:
+            job.cancel()
+        if job.is_cancelled:
+            return None, False, "The t-SNE was cancelled.", "0", "Start again"
+        if job.is_done():
+            job.result()
+            return wanted, True, "", "1", "Cancel"
+        remote.poll_again("map-timer", ticks)
+        return None, False, job.stage, str(job.share or 0), "Cancel"
+
+    @app.callback(
+        Output("map-dots", "src"),
+        Output("dot-legend", "children"),
+        Output("map-note", "children"),
+        Input("map-ready", "data"),
+        Input("dot-colour", "value"),
+        Input("theme", "data"),
+        Input("edition", "data"),
+        State("view", "data"),
+    )
+    def show_dots(ready: Any, colour: str, theme: str, edition: int, view: View) -> Any:
+        if not ready or ready["graph"] != view["graph"]:
+            return no_update
+        analysis = workspace.holder(view).analysis
+        rows, size = analysis.row_map(ready["space"]), analysis.dataset.size
+        layers, key = _coloured(analysis, colour, PALETTES[theme])
+        note = "Faint dots are held out. " * (colour != "group") + "Drag to lasso."
+        if len(rows.sample) < size:
+            sample = f"A sample of {len(rows.sample):,} of {size:,} rows."
+            note = f"{sample} {note} It takes the other rows like them too."
+        return svg_address(dots.dots(rows, layers)), legend(key), note
+
+    @app.callback(
+        Output("map-picked", "src"),
+        Input("map-ready", "data"),
+        Input("tsne-selection", "data"),
+        Input("dot-colour", "value"),
+        Input("theme", "data"),
+    )
+    def show_picked(ready: Any, selection: Selection | None, colour: str, theme: str) -> Any:
+        if not (ready and selection and ready["graph"] == selection["graph"]):
+            return no_update
+        opened, palette = workspace.holder(selection), PALETTES[theme]
+        layers, _ = _coloured(opened.analysis, colour, palette)
+        picked, _ = opened.rows_and_name(selection)
+        rows = opened.analysis.row_map(ready["space"])
+        return svg_address(dots.ringed(rows, layers, picked, palette))
+
+    in_browser(app, "useMap", Input("map-ready", "data"))
+
+
+def _coloured(analysis: Analysis, colour: str, palette: Palette) -> tuple[dots.Layers, Legend]:
+    outcome, search = analysis.dataset.outcome, analysis.split.search
+    if colour == "group":
+        groups = {group.name: group.members for group in analysis.reported}
+        return dots.by_group(groups, analysis.dataset.size, palette)
+    if colour in {"truth", "prediction"} and not outcome.signed:
+        return dots.by_class(outcome, getattr(outcome, colour), search, palette)
+    return dots.by_error(outcome, search, palette)

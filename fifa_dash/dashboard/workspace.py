@@ -1,0 +1,115 @@
+"""What the server holds for each user. The browser holds only names and the selection's steps."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+from flask import Flask, Response, request
+from flask_caching import Cache
+
+from fifa_dash.analysis import Analysis
+from fifa_dash.dashboard.draft import Draft
+from fifa_dash.dashboard.jobs import HEAVY, Job
+from fifa_dash.dashboard.opened import Opened, View
+from fifa_dash.errors import InputError
+from fifa_dash.samples import SAMPLES
+
+T = TypeVar("T")
+COOKIE, SERVED = "fifa-dash-user", "served"
+STALE = "This page is out of date: its analysis was rebuilt or closed. Reload the page."
+
+
+@dataclass(frozen=True)
+class Task:
+    """A job that the user waits for. Its result is what to do then, within a callback."""
+
+    title: str
+    job: Job[Callable[[], None]]
+    #: The element that tells of a failure.
+    alert: str
+
+
+@dataclass(eq=False)
+class User:
+    #: By source, the latest last.
+    opened: dict[str, Opened] = field(default_factory=dict)
+    task: Task | None = None
+    draft: Draft = field(default_factory=Draft)
+    #: The latest export. Its folder goes when the next one takes its place.
+    download: tuple[TemporaryDirectory[str], Path] | None = None
+
+    def known(self) -> list[Analysis]:
+        """The analyses from which a new table may take its settings, the latest first."""
+        return [
+            opened.analysis
+            for source, opened in reversed(self.opened.items())
+            if source not in SAMPLES or opened.analysis.my_groups
+        ]
+
+
+class Workspace:
+    """Analyses are kept by reference. Only small results per selection go through the cache."""
+
+    def __init__(self, server: Flask, analysis: Analysis | None, *, is_linked: bool) -> None:
+        self._cache = Cache(server, config={"CACHE_TYPE": "SimpleCache", "CACHE_THRESHOLD": 500})
+        #: What every user may open. Each gets a copy, with groups and a selection of their own.
+        self._offered = {SERVED: analysis} if analysis else {}
+        self._users: dict[str, User] = {}
+        #: Whether the one user is also at the Python prompt, and shares the analysis with it.
+        self.is_linked = is_linked
+        if is_linked and analysis:
+            self._users[""] = User({SERVED: Opened(analysis)})
+        else:
+            server.after_request(_with_cookie)
+
+    @property
+    def user(self) -> User:
+        name = "" if self.is_linked else request.cookies.get(COOKIE)
+        if name is None:
+            raise InputError("Allow cookies for this address: one keeps your work from others'.")
+        return self._users.setdefault(name, User())
+
+    def titles(self) -> dict[str, str]:
+        """By source: the user's own tables, then the samples."""
+        served = {SERVED: self._offered[SERVED].title} if SERVED in self._offered else {}
+        own = {source: opened.analysis.title for source, opened in self.user.opened.items()}
+        samples = {source: sample.title for source, sample in SAMPLES.items()}
+        return served | {source: own[source] for source in own if source not in samples} | samples
+
+    def open(self, source: str) -> Opened:
+        user = self.user
+        if source not in user.opened:
+            if source not in self.titles():
+                raise InputError(STALE)
+            if source not in self._offered:
+                with HEAVY:
+                    self._offered[source] = self._offered.get(source) or SAMPLES[source].analyze()
+            user.opened.setdefault(source, Opened(self._offered[source].copy()))
+        return user.opened[source]
+
+    def holder(self, view: View) -> Opened:
+        opened = self.user.opened.get(view["source"])
+        if opened is None or opened.key != view["graph"]:
+            raise InputError(STALE)
+        return opened
+
+    def cached(self, key: Any, compute: Callable[[], T]) -> T:
+        """Keys are explicit: `memoize` goes by `repr`, which is alike for large arrays."""
+        name = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
+        if (result := self._cache.get(name)) is None:
+            self._cache.set(name, result := compute(), timeout=0)
+        return result
+
+
+def _with_cookie(response: Response) -> Response:
+    if request.path == "/" and response.status_code == 200 and COOKIE not in request.cookies:
+        year = 365 * 24 * 3_600
+        response.set_cookie(COOKIE, secrets.token_urlsafe(24), year, httponly=True, samesite="Lax")
+    return response

@@ -1,0 +1,114 @@
+"""Apply the user's placeholders, types and names to a table, and pick the rows to leave out."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from fifa_dash.arrays import Mask
+from fifa_dash.data.cells import to_dates, to_numbers
+from fifa_dash.data.roles import find_column, matching_column
+from fifa_dash.data.setup import EVERY_COLUMN, Setup
+from fifa_dash.data.variables import Variable, label_key
+from fifa_dash.errors import InputError
+from fifa_dash.phrasing import count, listing, names
+
+T = TypeVar("T")
+
+
+def cleaned(table: pd.DataFrame, setup: Setup) -> tuple[pd.DataFrame, list[str]]:
+    """The table with its placeholders as gaps and its types as set, and notes on what was lost."""
+    own, kinds = by_column(setup.gaps, table.columns), by_column(setup.types, table.columns)
+    changed, emptied, notes = {}, {}, []
+    for name in table if setup.gaps else ():
+        placeholders = (*setup.gaps.get(EVERY_COLUMN, ()), *own.get(name, ()))
+        if placeholders and (found := _holding(table[name], placeholders)).any():
+            changed[name], emptied[name] = table[name].mask(found), int(found.sum())
+    if setup.gaps:
+        marks = listing(
+            dict.fromkeys(each for given in setup.gaps.values() for each in given), "or"
+        )
+        where = f", in {names(emptied, most=4)}" if emptied else ""
+        notes.append(f"Read {count(sum(emptied.values()), 'cell')} with {marks} as gaps{where}.")
+    for name, kind in kinds.items():
+        before = changed.get(name, table[name])
+        changed[name] = _as_type(before, kind, setup.dayfirst)
+        if lost := before.count() - changed[name].count():
+            notes.append(f"Read {count(lost, 'cell')} of {name!r} as gaps: they hold no {kind}.")
+    table = table.copy(deep=False)
+    for name, column in changed.items():
+        table[name] = column
+    return table, notes
+
+
+def kept_rows(table: pd.DataFrame, setup: Setup) -> tuple[Mask, list[str]]:
+    """A row is left out if it meets any of the user's conditions."""
+    kept, notes = np.ones(len(table), bool), []
+    for criterion in setup.leave_out:
+        column = table[find_column(table.columns, criterion.column, "leaving rows out")]
+        variable = Variable.of(str(column.name), column)
+        met = criterion.condition(variable).holds(variable.encode(column)) & kept
+        kept &= ~met
+        notes.append(f"Left out {count(int(met.sum()), 'row')} where {criterion}.")
+    return kept, notes
+
+
+def labelled(variable: Variable, setup: Setup) -> Variable:
+    """The setup must spell its columns as the table does."""
+    label, unit = setup.names.get(variable.name, ""), setup.units.get(variable.name, "")
+    return replace(variable, label=label, unit=unit) if label or unit else variable
+
+
+def spelt_as_in(table: pd.DataFrame, setup: Setup) -> Setup:
+    """Check that each column with a setting exists, and give it the table's own spelling."""
+
+    def spelt(keyword: str) -> dict[str, T]:
+        return {
+            name if name == EVERY_COLUMN else find_column(table.columns, name, keyword): value
+            for name, value in getattr(setup, keyword).items()
+        }
+
+    return replace(
+        setup, gaps=spelt("gaps"), types=spelt("types"), names=spelt("names"), units=spelt("units")
+    )
+
+
+def by_column(settings: Mapping[str, T], columns: Collection[str]) -> dict[str, T]:
+    """The settings of those columns that the table has."""
+    found = ((matching_column(columns, name), value) for name, value in settings.items())
+    return {column: value for column, value in found if column is not None}
+
+
+def _holding(column: pd.Series, placeholders: tuple[str, ...]) -> Mask:
+    numbers = np.array([to_numbers(pd.Series([each])).iloc[0] for each in placeholders], float)
+    if types.is_bool_dtype(column):
+        return np.zeros(len(column), bool)
+    if types.is_numeric_dtype(column):
+        # In single precision, as -999.9 may be stored, it is another number.
+        single = getattr(column.dtype, "itemsize", 8) == 4 and types.is_float_dtype(column)
+        marks = numbers.astype(np.float32) if single else numbers
+        return np.isin(column.to_numpy(float, na_value=np.nan), marks)
+    codes, cells = pd.factorize(column.astype("str"))
+    found = cells.map(label_key).isin(list(map(label_key, placeholders)))
+    found |= np.isin(to_numbers(pd.Series(cells, dtype="str")), numbers)
+    return np.append(found, False)[codes]
+
+
+def _as_type(column: pd.Series, kind: str, dayfirst: bool | None) -> pd.Series:
+    if kind == "category":
+        return (column.astype("str") if column.dtype == object else column).astype("category")
+    if kind == "number":
+        typed = pd.Series(Variable("").encode(column), column.index, name=column.name)
+    elif types.is_datetime64_any_dtype(column):
+        return column
+    else:
+        typed = to_dates(column.astype("str").str.strip(), dayfirst)
+    if column.count() and not typed.count():
+        raise InputError(
+            f"Column {column.name!r} holds no {kind}s, but such as '{column.dropna().iloc[0]}'. "
+            "Give it another type."
+        )
+    return typed

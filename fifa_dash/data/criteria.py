@@ -1,0 +1,112 @@
+"""A condition as the user states it: a column, a test, and values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fifa_dash.data.conditions import Among, Condition, Range
+from fifa_dash.data.variables import UNSEEN, Variable
+from fifa_dash.errors import InputError, check_choice
+from fifa_dash.phrasing import count, listing, names
+
+#: Each test, and the number of values that it takes. None stands for one or more.
+TESTS = {
+    **dict.fromkeys(("is", "is not")),
+    **dict.fromkeys(("<", "<=", ">", ">="), 1),
+    "between": 2,
+    **dict.fromkeys(("is missing", "is present"), 0),
+}
+#: The tests that need the values to have an order.
+ORDERED = ("<", "<=", ">", ">=", "between")
+_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Criterion:
+    column: str
+    test: str
+    values: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, given: Criterion | Sequence[Any]) -> Criterion:
+        """From such as ("grade", "is", "A4", "B2"), or ("grade", "is", ["A4", "B2"])."""
+        if isinstance(given, Criterion):
+            return given
+        if not isinstance(given, list | tuple) or len(given) < 2:
+            raise InputError(
+                "A condition is a column, a test and values, such as ('grade', 'is', 'A4') or "
+                f"('power', '<', 5); got {given!r}."
+            )
+        column, test, *rest = given
+        check_choice("A condition's test", test, TESTS)
+        values = tuple(str(value) for each in rest for value in several(each))
+        wanted = TESTS[test]
+        if len(values) != (max(1, len(values)) if wanted is None else wanted):
+            takes = "a value" if wanted is None else count(wanted, "value")
+            raise InputError(f"{str(column)!r} {test} takes {takes}; got {len(values)}.")
+        return cls(str(column), test, values)
+
+    def condition(self, variable: Variable) -> Condition:
+        """A category that the variable lacks picks no row."""
+        if not self.values:
+            is_missing = self.test == "is missing"
+            return Among(variable, (), negated=not is_missing, gaps=is_missing)
+        if self.test in ORDERED and variable.kind == "category":
+            raise InputError(f"{variable.name!r} holds categories. Test it with 'is' or 'is not'.")
+        values = self._coded(variable)
+        if self.test in ORDERED or variable.kind == "date":
+            return self._range(variable, values)
+        known = values[values != UNSEEN] if variable.kind == "category" else values
+        return Among(variable, tuple(np.unique(known).tolist()), negated=self.test == "is not")
+
+    def check(self, variable: Variable) -> None:
+        """That it can be applied, and names no category that the variable lacks."""
+        self.condition(variable)
+        if variable.kind != "category" or not self.values:
+            return
+        if absent := np.array(self.values)[self._coded(variable) == UNSEEN].tolist():
+            raise InputError(
+                f"No row has {names(absent)} in {variable.name!r}. "
+                f"It holds {names(variable.categories, most=20)}."
+            )
+
+    def _coded(self, variable: Variable) -> np.ndarray:
+        is_date = variable.kind == "date"
+        # Each alone, since a column is read in the spelling of most of its cells.
+        values = np.concatenate([variable.encode(pd.Series([each])) for each in self.values])
+        for text, value in zip(self.values, values, strict=True):
+            if np.isnan(value) or (is_date and not re.match(r"\s*\d{4}-\d\d?-\d", text)):
+                wanted = "a date such as 2025-03-31 or 2025-03-31 14:00" if is_date else "a value"
+                wanted = "a number" if variable.kind == "number" else wanted
+                raise InputError(f"To test {variable.name!r}, give {wanted}; got {text!r}.")
+        return values
+
+    def _range(self, variable: Variable, values: np.ndarray) -> Range:
+        if self.test == "is not" or (self.test == "is" and len(values) > 1):
+            raise InputError(f"Test the dates in {variable.name!r} with 'between', '<' or '>'.")
+        first, last = float(values.min()), float(values.max())
+        # A date without a clock stands for its whole day.
+        is_day = variable.kind == "date" and ":" not in self.values[values.argmax()]
+        end = last + _DAY * is_day
+        return {
+            "<": Range(variable, high=first, strict=True),
+            "<=": Range(variable, high=end, strict=is_day),
+            ">": Range(variable, low=end, closed=is_day),
+            ">=": Range(variable, low=first, closed=True),
+        }.get(self.test, Range(variable, first, end, closed=True, strict=is_day))
+
+    def __str__(self) -> str:
+        if self.test == "between":
+            return f"{self.column} is between {listing(self.values)}"
+        return f"{self.column} {self.test} {listing(self.values, 'or')}".strip()
+
+
+def several(given: Any) -> list[Any]:
+    """A list, whether one thing was given or many."""
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)

@@ -1,0 +1,109 @@
+"""Join tables that hold different columns of the same cases."""
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from fifa_dash.data.grid import unique_names
+from fifa_dash.data.roles import ID_WORDS, SERIAL_WORDS, find_column, matching_column, name_words
+from fifa_dash.errors import InputError
+from fifa_dash.phrasing import count, names
+
+
+def join(tables: Mapping[str, pd.DataFrame], on: str | None) -> tuple[pd.DataFrame, str, list[str]]:
+    """The rows whose id is in every table, the id's column, and notes on the other rows."""
+    on = on or _guess_key(tables)
+    ids = {
+        name: table[find_column(table.columns, on, f"joining {name}")]
+        for name, table in tables.items()
+    }
+    keys = _keys(ids)
+    repeating = [name for name, key in keys.items() if key.dropna().duplicated().any()]
+    if len(repeating) > 1:
+        repeated = ids[repeating[1]][keys[repeating[1]].duplicated()].dropna().iloc[0]
+        raise InputError(
+            f"{on!r} repeats in both {names(repeating[:2])}, as '{repeated}' does, so their rows "
+            "cannot be paired. Join on a column that tells the rows apart."
+        )
+    leader = (repeating or list(tables))[0]
+    shared = reduce(pd.Index.intersection, (pd.Index(key.dropna()) for key in keys.values()))
+    if shared.empty:
+        examples = "; ".join(f"{name} has {names(ids[name].head(2))}" for name in tables)
+        raise InputError(f"No {on!r} is in every file: {examples}. Write the ids alike in all.")
+
+    notes, parts = [], {}
+    order = keys[leader][keys[leader].isin(shared)]
+    for name, key in keys.items():
+        matched = key.isin(shared).to_numpy()
+        rows = np.flatnonzero(matched)
+        if name != leader:
+            rows = rows[pd.Index(key[matched]).get_indexer(order)]
+        parts[name] = tables[name].iloc[rows].reset_index(drop=True)
+        if len(unmatched := ids[name][~matched]):
+            notes.append(
+                f"Left out {count(len(unmatched), 'row')} of {name} with no match in every other "
+                f"file: {on} {names(unmatched.astype(object).fillna('(empty)'), most=5)}."
+            )
+    key_columns = {name: str(column.name) for name, column in ids.items()}
+    key = next(iter(key_columns.values()))
+    notes.insert(0, f"Joined {count(len(tables), 'file')} on {key!r}: {count(len(order), 'row')}.")
+    return _side_by_side(parts, key_columns), key, notes
+
+
+def shared_columns(tables: Iterable[pd.DataFrame]) -> list[str]:
+    first, *others = tables
+    return [name for name in first if all(matching_column(t.columns, name) for t in others)]
+
+
+def _guess_key(tables: Mapping[str, pd.DataFrame]) -> str:
+    """Of the columns that all have, the one named like an id, or else one that never repeats."""
+    shared, first = shared_columns(tables.values()), next(iter(tables.values()))
+    if not shared:
+        raise InputError(f"{names(tables)} share no column. Give each the same id column.")
+    # Two files' row counters would match, and pair the wrong rows.
+    counters = [name for name in shared if name_words(name) & {"unnamed", "column", "index"}]
+    offered = [name for name in shared if name not in counters]
+    unique = [name for name in offered if first[name].astype("str").is_unique]
+    for choices in (
+        [name for name in unique if name_words(name) & ID_WORDS],
+        [name for name in unique if name_words(name) & SERIAL_WORDS],
+        [name for name in unique if not types.is_float_dtype(first[name])],
+        offered,
+    ):
+        if len(choices) == 1:
+            return choices[0]
+    raise InputError(
+        f"The files share {names(shared)}. Name the one to join on with join_on= (--join-on)."
+    )
+
+
+def _keys(ids: Mapping[str, pd.Series]) -> dict[str, pd.Series]:
+    """Ids as text. Letter case and leading zeros count only where they tell two ids apart."""
+
+    def text(column: pd.Series) -> pd.Series:
+        if types.is_datetime64_any_dtype(column):
+            return pd.to_datetime(column, utc=True).dt.strftime("%Y-%m-%d %H:%M:%S.%f")
+        cells = column.astype("str").str.strip().str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+        return cells.mask(cells == "")
+
+    exact = {name: text(column) for name, column in ids.items()}
+    loose = {
+        name: key.str.lower().str.replace(r"^0+(\d+)$", r"\1", regex=True)
+        for name, key in exact.items()
+    }
+    return loose if all(loose[name].nunique() == exact[name].nunique() for name in ids) else exact
+
+
+def _side_by_side(parts: Mapping[str, pd.DataFrame], keys: Mapping[str, str]) -> pd.DataFrame:
+    """A column that a later table repeats is kept once, unless its values differ."""
+    (_, joined), *others = parts.items()
+    for name, part in others:
+        part = part.drop(columns=keys[name])
+        twins = {own: twin for own in part if (twin := matching_column(joined.columns, own))}
+        same = [own for own, twin in twins.items() if part[own].equals(joined[twin])]
+        part = part.drop(columns=same).rename(columns={own: f"{own} ({name})" for own in twins})
+        joined = pd.concat([joined, part], axis=1)
+    return joined.set_axis(unique_names(joined.columns), axis=1)

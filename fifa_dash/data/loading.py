@@ -1,0 +1,136 @@
+"""From what the user gave to a Dataset."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from fifa_dash.arrays import Floats
+from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities
+from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.frames import Frame, Tables, as_frame
+from fifa_dash.data.outcomes import Regression
+from fifa_dash.data.roles import Roles, find_columns
+from fifa_dash.data.scoring import (
+    Scored,
+    choose_task,
+    score_classification,
+    score_regression,
+    wild_errors,
+)
+from fifa_dash.data.screening import screen
+from fifa_dash.data.setup import Setup
+from fifa_dash.data.variables import Columns, Variable
+from fifa_dash.errors import InputError
+from fifa_dash.phrasing import count, names
+
+FEWEST_ROWS = 30
+
+
+def load_dataset(
+    source: Tables,
+    inherited: Setup | None = None,
+    *,
+    embeddings: ArrayLike | None = None,
+    probabilities: Any = None,
+    **keywords: Any,
+) -> Dataset:
+    """The `keywords` are those of `Setup`. Where one is None, the `inherited` setup decides."""
+    inherited = inherited or Setup()
+    given = {name: value for name, value in keywords.items() if value is not None}
+    if len(inherited.sheet) != (len(source) if isinstance(source, list | tuple) else 1):
+        inherited = replace(inherited, sheet=())
+    frame = as_frame(source, Setup.of(**inherited.keywords() | given)).with_embeddings(embeddings)
+    if np.ndim(probabilities) > 1 or np.shape(probabilities) == (len(frame.table),):
+        frame, probabilities = frame.with_probabilities(probabilities)
+    if probabilities is not None:
+        given["probabilities"] = probabilities
+    return dataset_of(frame, Setup.of(**inherited.within(frame.table.columns).keywords() | given))
+
+
+def dataset_of(frame: Frame, setup: Setup) -> Dataset:
+    setup = spelt_as_in(frame.table, setup)
+    table, cleaning = cleaned(frame.table, setup)
+    kept, leaving = kept_rows(table, setup)
+    table = table.drop(columns=list(find_columns(table, setup.ignore, "ignore")))
+    rows = table if kept.all() else table[kept].reset_index(drop=True)
+    given, scored = _scored(rows, given_roles(table, setup), setup)
+    positions = np.flatnonzero(kept)[scored.positions]
+    _check_size(len(positions), given, len(table), leaving)
+
+    roles, guesses = with_guesses(table, given, frame, guess_inputs=setup.inputs is None)
+    notes = [*frame.notes, *cleaning, *leaving, *_taken(rows, roles, setup, scored), *guesses]
+    if unscored := len(rows) - len(positions):
+        notes.append(f"Left out {count(unscored, 'row')} without a truth or a prediction.")
+        rows = rows.iloc[scored.positions]
+    notes += wild_errors(scored.outcome, positions)
+
+    screened = screen(rows, roles, scored.outcome, chosen=setup.inputs is not None)
+    variables = tuple(labelled(variable, setup) for variable in screened.columns.variables)
+    # The truth and the prediction are amounts of one thing, so either's unit serves both.
+    unit = setup.units.get(roles.truth) or setup.units.get(roles.prediction, "")
+    variable = replace(labelled(scored.outcome.variable, setup), unit=unit)
+    return Dataset(
+        frame,
+        setup,
+        screened.roles,
+        replace(scored.outcome, variable=variable),
+        Columns(variables, screened.columns.values),
+        positions,
+        time=_time(rows[roles.time], setup) if roles.time else None,
+        notes=(*notes, *scored.notes, *screened.notes),
+        questions=screened.questions,
+    )
+
+
+def _scored(table: pd.DataFrame, roles: Roles, setup: Setup) -> tuple[Roles, Scored]:
+    truth, prediction = table[roles.truth], table[roles.prediction]
+    if choose_task(truth, prediction, setup.task) == Regression.task:
+        if setup.probabilities:
+            raise InputError("probabilities are for classifiers. Set task='classification'.")
+        return roles, score_regression(truth, prediction, setup.loss, setup.tolerance)
+    if setup.loss is not None or setup.tolerance is not None:
+        raise InputError("loss and tolerance are for regression. Set task='regression'.")
+    roles = with_probabilities(table, roles, setup.probabilities)
+    return roles, score_classification(truth, prediction, table[list(roles.probabilities)])
+
+
+def _taken(table: pd.DataFrame, roles: Roles, setup: Setup, scored: Scored) -> list[str]:
+    """Notes on what was guessed about the outcome."""
+    notes = []
+    if setup.truth is None or setup.prediction is None:
+        notes.append(
+            f"Took {roles.truth!r} as the truth and {roles.prediction!r} as the prediction."
+        )
+    pair = table[[roles.truth, roles.prediction]].head(1_000)
+    is_whole = all(dtype.kind in "iu" for dtype in pair.dtypes)
+    if setup.task is None and is_whole and 2 < pair.nunique().max() <= 200:
+        task = scored.outcome.task
+        notes.append(f"Took the whole numbers as a {task}; task= (--task) changes that.")
+    if setup.probabilities is None and roles.probabilities:
+        notes.append(f"Took {names(roles.probabilities)} as the model's probabilities.")
+    return notes
+
+
+def _check_size(size: int, roles: Roles, table_size: int, leaving: list[str]) -> None:
+    if size < FEWEST_ROWS:
+        cause = f"The table has {count(table_size, 'row')}"
+        if size < table_size:
+            kept = "kept and " if leaving else ""
+            cause += f", {size:,} of them {kept}with both {roles.truth!r} and {roles.prediction!r}"
+        raise InputError(
+            " ".join(
+                [f"Too few rows. {cause}; an analysis needs at least {FEWEST_ROWS}.", *leaving]
+            )
+        )
+
+
+def _time(column: pd.Series, setup: Setup) -> tuple[Variable, Floats]:
+    is_number = Variable.of("", column).kind == "number"
+    variable = Variable(str(column.name), "number" if is_number else "date")
+    if np.isnan(times := variable.encode(column)).all():
+        raise InputError(f"Column {column.name!r} holds no dates or numbers. Choose another time.")
+    return labelled(variable, setup), times

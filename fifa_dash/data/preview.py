@@ -1,0 +1,96 @@
+"""What a table would be taken for under a setup, column by column, for the user to correct."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fifa_dash.data import roles as guess
+from fifa_dash.data.frames import Frame
+from fifa_dash.data.loading import dataset_of
+from fifa_dash.data.roles import Roles
+from fifa_dash.data.setup import Setup
+from fifa_dash.data.variables import Variable
+from fifa_dash.errors import InputError
+
+#: Each role, and the field that holds its columns.
+FIELDS = {
+    **{role: role for role in ("truth", "prediction", "probabilities")},
+    **{"input": "inputs", "context": "context", "id": "id", "time": "time", "ignored": "ignore"},
+}
+_SINGLE = {"truth", "prediction", "id", "time"}
+
+
+@dataclass(frozen=True)
+class Preview:
+    roles: dict[str, str]
+    types: dict[str, str]
+    #: The rows that would be analysed.
+    size: int = 0
+    task: str | None = None
+    notes: tuple[str, ...] = ()
+    #: What keeps the analysis from starting.
+    problem: str = ""
+
+    def holder(self, role: str) -> str | None:
+        return next((name for name, each in self.roles.items() if each == role), None)
+
+
+def preview(frame: Frame, setup: Setup) -> Preview:
+    table = frame.table
+    types = {name: setup.types.get(name) or Variable.of(name, table[name]).kind for name in table}
+    try:
+        dataset = dataset_of(frame, setup)
+    except InputError as error:
+        roles = _without_outcome(frame, setup)
+        lacking = [role for role in ("truth", "prediction") if role not in roles.values()]
+        advice = f"Choose the column that holds the {' and the one that holds the '.join(lacking)}."
+        return Preview(roles, types, notes=frame.notes, problem=advice if lacking else str(error))
+    roles = dict.fromkeys(table, "ignored") | _by_column(dataset.roles)
+    notes = (*dataset.notes, *dataset.questions.values())
+    return Preview(roles, types, dataset.size, dataset.outcome.task, notes)
+
+
+def with_role(frame: Frame, setup: Setup, column: str, role: str) -> Setup:
+    """The other columns stay guessed for as long as the guess gives what the user wants."""
+    changes: dict[str, Any] = {}
+    for field in FIELDS.values():
+        if (held := getattr(setup, field)) is not None:
+            others = None if held == column else held
+            changes[field] = others if field in _SINGLE else tuple(n for n in held if n != column)
+    field = FIELDS[role]
+    if role in {"input", "probabilities"} and field not in changes:
+        roles = preview(frame, freed := replace(setup, **changes)).roles
+        if roles[column] == role:
+            return freed
+        changes[field] = tuple(name for name, each in roles.items() if each == role)
+    changes[field] = column if field in _SINGLE else (*changes[field], column)
+    return replace(setup, **changes)
+
+
+def _by_column(given: Roles | Setup) -> dict[str, str]:
+    roles: dict[str, str] = {}
+    for role, field in reversed(FIELDS.items()):
+        held = getattr(given, field, None) or ()
+        roles |= dict.fromkeys([held] if isinstance(held, str) else held, role)
+    return roles
+
+
+def _without_outcome(frame: Frame, setup: Setup) -> dict[str, str]:
+    """The guesses that need no truth and no prediction."""
+    table = frame.table
+    roles = {name: role for name, role in _by_column(setup).items() if name in table}
+
+    def offer(role: str, name: str | None) -> None:
+        if name and role not in roles.values():
+            roles.setdefault(name, role)
+
+    def free() -> list[str]:
+        return [name for name in table if name not in roles]
+
+    with suppress(InputError):
+        offer("prediction", prediction := setup.prediction or guess.guess_prediction(free()))
+        offer("truth", setup.truth or guess.guess_truth(free(), prediction))
+    offer("time", guess.guess_time(table, free()))
+    offer("id", next(iter(guess.guess_ids(table, free())), None))
+    others = "input" if setup.inputs is None else "ignored"
+    return {name: roles.get(name, others) for name in table}

@@ -1,0 +1,110 @@
+"""All that the user has decided about a table. What is left open is guessed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import astuple, dataclass, field, fields, replace
+from numbers import Real
+from typing import Any
+
+from fifa_dash.data.criteria import Criterion, several
+from fifa_dash.data.roles import matching_column
+from fifa_dash.errors import InputError, check_choice
+
+TYPES = ("number", "category", "date")
+#: Among the columns that have placeholders, this stands for all.
+EVERY_COLUMN = "*"
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Each field is the keyword of `analyze` by that name."""
+
+    truth: str | None = None
+    prediction: str | None = None
+    task: str | None = None
+    inputs: tuple[str, ...] | None = None
+    context: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    probabilities: tuple[str, ...] | None = None
+    id: str | None = None
+    time: str | None = None
+    loss: str | None = None
+    tolerance: float | None = None
+    leave_out: tuple[Criterion, ...] = ()
+    gaps: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    types: dict[str, str] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    join_on: str | None = None
+    #: One for all files, or one per file.
+    sheet: tuple[str | None, ...] = ()
+    decimal: str | None = None
+    dayfirst: bool | None = None
+
+    @classmethod
+    def of(cls, **keywords: Any) -> Setup:
+        given = {name: value for name, value in keywords.items() if value is not None}
+        return cls(**{name: _plain(name, value) for name, value in given.items()})
+
+    def keywords(self) -> dict[str, Any]:
+        """What differs from the defaults, as `analyze` takes it."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values["leave_out"] = tuple((*astuple(c)[:2], *c.values) for c in self.leave_out)
+        return {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in values.items()
+            if value != getattr(_OPEN, name)
+        }
+
+    def within(self, columns: Collection[str]) -> Setup:
+        """For a later table, which need not have the columns that were only named or set aside."""
+
+        def has(name: str | None) -> bool:
+            return name == EVERY_COLUMN or matching_column(columns, name) is not None
+
+        changes: dict[str, Any] = {
+            "id": self.id if has(self.id) else None,
+            "time": self.time if has(self.time) else None,
+            "context": tuple(filter(has, self.context)),
+            "ignore": tuple(filter(has, self.ignore)),
+        }
+        for keyword in ("gaps", "types", "names", "units"):
+            changes[keyword] = {n: value for n, value in getattr(self, keyword).items() if has(n)}
+        return replace(self, **changes)
+
+
+_OPEN = Setup()
+
+
+def _plain(keyword: str, value: Any) -> Any:
+    """The value as a file can hold it."""
+    match keyword:
+        case "truth" | "prediction" | "id" | "time" | "join_on":
+            return _name(value, keyword)
+        case "inputs" | "context" | "ignore" | "probabilities":
+            return tuple(_name(each, keyword) for each in several(value))
+        case "sheet":
+            return tuple(None if each is None else str(each) for each in several(value))
+        case "tolerance":
+            return float(value) if isinstance(value, Real) else value
+        case "leave_out":
+            is_one = isinstance(value, tuple | list) and value and isinstance(value[0], str)
+            return tuple(map(Criterion.of, [value] if is_one else several(value)))
+        case "gaps":
+            per_column = value if isinstance(value, Mapping) else {EVERY_COLUMN: value}
+            listed = {str(name): several(each) for name, each in per_column.items()}
+            return {name: tuple(map(str, each)) for name, each in listed.items() if each}
+        case "types" | "names" | "units":
+            if not isinstance(value, Mapping):
+                raise InputError(f"{keyword} must be a dict from column names to texts.")
+            for kind in value.values() if keyword == "types" else ():
+                check_choice("A type", kind, TYPES)
+            return {str(name): str(text).strip() for name, text in value.items() if text}
+    return value
+
+
+def _name(given: Any, role: str) -> str:
+    if given.__hash__ is None:
+        raise InputError(f"{role} must be the name of a column; got a {type(given).__name__}.")
+    return str(given)

@@ -1,0 +1,81 @@
+"""The rows themselves, with the values that the user's table holds."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from fifa_dash import phrasing
+from fifa_dash.arrays import Ints, Mask
+from fifa_dash.data.cleaning import labelled
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.grid import unique_names
+from fifa_dash.data.variables import Variable
+
+
+class Rows:
+    """The table with three columns of ours: the row's number, its error and its groups."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset, roles, table = dataset, dataset.roles, dataset.frame.table
+        # The user's own columns keep their names.
+        self.number, self.error, self.groups = unique_names([*table, "row", "error", "groups"])[-3:]
+        first = [self.number, roles.id, roles.time, roles.truth, roles.prediction]
+        ours = [*filter(None, first), self.error, self.groups]
+        self.columns: list[str] = list(dict.fromkeys([*ours, *table]))
+
+    def frame(self, rows: Ints, groups: Mapping[str, Mask]) -> pd.DataFrame:
+        """These rows of the dataset. The index is the position, and "row" counts from 1."""
+        dataset = self._dataset
+        positions, names = dataset.positions[rows], np.full(len(rows), "", object)
+        for name, members in groups.items():
+            names[members[rows]] += f"; {name}"
+        table = dataset.frame.table.iloc[positions]
+        ours = {
+            self.number: positions + 1,
+            self.error: _without_float_dust(dataset, rows),
+            self.groups: pd.array([each[2:] for each in names], dtype="str"),
+        }
+        return pd.concat([table, pd.DataFrame(ours, table.index)], axis=1)[self.columns]
+
+    def title(self, column: str) -> str:
+        """With the user's readable name and unit."""
+        dataset = self._dataset
+        if column == self.error:
+            outcome = dataset.outcome
+            return Variable(column, unit=outcome.variable.unit).title if outcome.signed else "wrong"
+        known = dataset.every_column.get(column)
+        return (known[0] if known else labelled(Variable(column), dataset.setup)).title
+
+    def ordered(self, members: Mask, by: str | None = None, *, descending: bool = False) -> Ints:
+        """The rows in the order of a column, with gaps last. The default is the worst first."""
+        rows, dataset = np.flatnonzero(members), self._dataset
+        if by is None:
+            outcome = dataset.outcome
+            return rows[np.lexsort((-np.abs(outcome.error[rows]), -outcome.loss[rows]))]
+        if by in {self.number, self.error}:
+            keys = (dataset.positions if by == self.number else dataset.outcome.error)[rows]
+        else:
+            keys = dataset.values_of(dataset.variable(by, "sorting"))[rows]
+        return rows[np.argsort(-keys if descending else keys, kind="stable")]
+
+
+def cell_text(cell: object) -> str:
+    """A cell as the table has it, less the last digits of a long float."""
+    if pd.isna(cell) is True:
+        return ""
+    if isinstance(cell, float | np.floating) and np.isfinite(cell):
+        return phrasing.number(float(cell), 7).replace(",", "")
+    if isinstance(cell, pd.Timestamp):
+        return (
+            str(cell).removesuffix(":00").removesuffix(" 00:00") if cell.tz is None else str(cell)
+        )
+    return str(cell)
+
+
+def _without_float_dust(dataset: Dataset, rows: Ints) -> np.ndarray:
+    """441.3 - 440.23 is 1.07, and not 1.0699999999999932."""
+    outcome = dataset.outcome
+    size = np.maximum(np.abs(outcome.truth[rows]), np.abs(outcome.prediction[rows]))
+    scale = 10.0 ** np.clip(12 - np.ceil(np.log10(size + 1e-300)), 0, 22)
+    return np.round(outcome.error[rows] * scale) / scale

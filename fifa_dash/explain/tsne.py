@@ -1,0 +1,110 @@
+"""A t-SNE map of the rows, on which neighbours stay neighbours."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.variables import Columns
+from fifa_dash.mapper.graph import Graph, nearest
+from fifa_dash.mapper.metrics import normalised_points
+
+MOST_ROWS, MOST_AXES = 10_000, 50
+#: The cost of a step grows with the neighbours; a third of them is the perplexity.
+NEIGHBOURS = 30
+#: Exaggerated steps and plain ones, for `MOST_ROWS` rows. Fewer rows get up to three times as many.
+STEPS = np.array([50, 100])
+STAGES = ("Finding neighbours", "Forming clusters", "Spreading them out", "Placing the other rows")
+
+
+@dataclass(frozen=True, eq=False)
+class RowMap:
+    #: Each row's place, from 0 to 1 both ways. One outside the sample lies on its nearest in it.
+    places: Floats
+    sample: Ints
+
+    def rows_within(self, corners: Floats) -> Mask:
+        """By winding number, so that a lasso which laps its own start holds what it circled."""
+        near = ((self.places >= corners.min(axis=0)) & (self.places <= corners.max(axis=0))).all(1)
+        x, y = self.places[near].T
+        turns = np.zeros(len(x))
+        for (x0, y0), (x1, y1) in zip(corners, np.roll(corners, -1, axis=0), strict=True):
+            if y0 != y1:
+                crosses = ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+                turns += np.sign(y1 - y0) * crosses
+        near[near] = turns != 0
+        return near
+
+
+def spaces(dataset: Dataset) -> list[str]:
+    """What can be mapped."""
+    return [name for name in ("inputs", "embeddings") if _places(dataset, name)] + ["graph"]
+
+
+def points_in(space: str, dataset: Dataset, graph: Graph) -> Floats:
+    if space == "graph":
+        return graph.points
+    inputs, places = dataset.inputs, _places(dataset, space)
+    if space == "embeddings":  # Their axes already share one scale.
+        return np.nan_to_num(inputs.values[places].T.astype(np.float32))
+    chosen = Columns(tuple(inputs.variables[place] for place in places), inputs.values[places])
+    return normalised_points(chosen, "variance", np.ones(dataset.size, bool))
+
+
+def map_rows(points: Floats, progress: Callable[[str], object]) -> RowMap:
+    from sklearn.decomposition import PCA
+
+    rng = np.random.default_rng(0)
+    sample = np.sort(rng.permutation(len(points))[:MOST_ROWS])
+    progress(STAGES[0])
+    if points.shape[1] > 2 * MOST_AXES and len(sample) > MOST_AXES and np.ptp(points, axis=0).any():
+        points = PCA(MOST_AXES, random_state=0).fit(points[sample]).transform(points)
+    points = points - points[sample].mean(axis=0)
+    places = _embedded(points[sample], rng, progress)
+    # The longer side lies along the screen's.
+    places = PCA(2).fit_transform(places)
+    places = (places - places.min(axis=0)) / np.ptp(places, axis=0)
+    twins = np.empty(len(points), int)
+    twins[sample] = np.arange(len(sample))
+    if len(others := np.setdiff1d(np.arange(len(points)), sample, assume_unique=True)):
+        progress(STAGES[3])
+        twins[others] = nearest(points[others], points[sample])
+    return RowMap(places[twins], sample)
+
+
+def _embedded(
+    points: Floats, rng: np.random.Generator, progress: Callable[[str], object]
+) -> Floats:
+    """A start from the principal components needs far fewer steps than the usual 750."""
+    from openTSNE import TSNEEmbedding, affinity, initialization, nearest_neighbors
+    from sklearn.neighbors import NearestNeighbors
+
+    # Equal rows could never part, and a single column has no second component.
+    points = np.column_stack([points, np.zeros(len(points))])
+    points += rng.normal(scale=1e-4 * (points.std() or 1), size=points.shape)
+    k = min(NEIGHBOURS, len(points) - 1)
+    distances, others = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(points).kneighbors()
+    index = nearest_neighbors.PrecomputedNeighbors(others, distances)
+    embedding = TSNEEmbedding(
+        initialization.pca(points, random_state=0),
+        affinity.PerplexityBasedNN(perplexity=k // 3, knn_index=index, n_jobs=-1),
+        negative_gradient_method="bh",
+        theta=0.8,
+        n_jobs=-1,
+    )
+    early, late = (STEPS * min(3, MOST_ROWS / len(points))).astype(int)
+    progress(STAGES[1])
+    embedding = embedding.optimize(early, exaggeration=12, momentum=0.8)
+    progress(STAGES[2])
+    return np.array(embedding.optimize(late, momentum=0.8))
+
+
+def _places(dataset: Dataset, space: str) -> list[int]:
+    embedded = set(dataset.frame.embedded)
+    return [
+        place
+        for name, place in dataset.inputs.places.items()
+        if (name in embedded) == (space == "embeddings")
+    ]

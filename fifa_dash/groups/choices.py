@@ -1,0 +1,103 @@
+"""Rows that the user picks by hand, and how they are judged."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fifa_dash.arrays import Mask
+from fifa_dash.groups.findings import Examiner, Finding
+from fifa_dash.groups.rules import Match, own_boxes
+from fifa_dash.groups.shapes import Combination, Definition, Operation, Recogniser, combine
+from fifa_dash.groups.target import FEWEST_FITTED, Target
+from fifa_dash.groups.verdicts import Judge, Verdict
+
+_SEEN = "These rows were picked with held-out errors in view, so no unseen rows can judge them."
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    members: Mask
+    #: What picks exactly these rows, where that is known. A lasso has none.
+    definition: Definition | None = None
+    #: Whether they were picked without sight of the errors that are to judge them.
+    is_blind: bool = True
+    #: The rows that can judge a group from an earlier analysis, in place of the held-out ones.
+    unseen: Mask | None = None
+
+    def combined(self, operation: Operation, other: Choice) -> Choice:
+        definition = None
+        if self.definition and other.definition:
+            definition = Combination(operation, self.definition, other.definition)
+        unseen = [each.unseen for each in (self, other) if each.unseen is not None]
+        return Choice(
+            combine(operation, self.members, other.members),
+            definition,
+            self.is_blind and other.is_blind,
+            np.all(unseen, axis=0) if unseen else None,
+        )
+
+
+class Turns:
+    """The order in which different selections were first judged."""
+
+    def __init__(self, earlier: Iterable[str] = ()) -> None:
+        self.keys = list(earlier)
+        self._lock = threading.Lock()
+
+    def tries(self, rows: Mask) -> int:
+        """Selections share a fifth of the false-alarm rate: the k-th gets 1 / (k (k + 1)) of it."""
+        key = hashlib.sha256(np.packbits(rows).tobytes()).hexdigest()[:16]
+        with self._lock:
+            if key not in self.keys:
+                self.keys.append(key)
+            turn = self.keys.index(key) + 1
+        return 5 * turn * (turn + 1)
+
+
+def examine(choice: Choice, examiner: Examiner, judge: Judge, tries: float) -> Finding:
+    """The verdict is on a recogniser of inputs, never on the rows as picked."""
+    dataset, members, recogniser = examiner.dataset, choice.members, choice.definition
+    search = examiner.split.search & judge.split.search
+    if recogniser is None or not is_on_inputs(recogniser, examiner):
+        recogniser = _fitted(members, search, examiner)
+    kind = dataset.outcome.kind_of(members)
+    if not choice.is_blind:
+        verdict = Verdict("no verdict", _SEEN)
+    elif recogniser is None:
+        is_small = (members & search).sum() < FEWEST_FITTED
+        cause = "Too few rows are selected" if is_small else "No input sets these rows apart"
+        verdict = Verdict("too little evidence", f"{cause}, so none like them can be found.")
+    else:
+        inside = recogniser.contains(dataset)
+        kind = dataset.outcome.kind_of(inside & search)
+        verdict = judge.verdict(inside, kind, examiner.nothing_taken.free, tries)
+    boxes = own_boxes(choice.definition, members, dataset) if choice.definition else None
+    return Finding(members, members, kind, recogniser, verdict, boxes=boxes)
+
+
+def judge_of(choice: Choice, examiner: Examiner) -> Judge:
+    if choice.unseen is None:
+        return examiner.judge
+    unseen = choice.unseen & examiner.split.held_out
+    return Judge(examiner.dataset.outcome, replace(examiner.split, held_out=unseen))
+
+
+def is_on_inputs(definition: Definition, examiner: Examiner) -> bool:
+    return all(each.name in examiner.dataset.inputs.places for each in definition.variables)
+
+
+def _fitted(members: Mask, search: Mask, examiner: Examiner) -> Recogniser | None:
+    """One shape, or two where the selection has two parts."""
+    fit = examiner.fitter.fit(Target.of(members, search)) if (members & search).any() else None
+    if fit is None or fit.merit <= 0:
+        return None
+    if Match.of(fit.inside & search, members & search).recall < 0.75:
+        second = examiner.fitter.fit(Target.of(members, search & ~fit.inside))
+        if second and second.merit > fit.merit / 3:
+            return Recogniser(fit.shape, also=(second.shape,))
+    return Recogniser(fit.shape)

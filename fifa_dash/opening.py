@@ -1,0 +1,155 @@
+"""The two ways to an `Analysis`: `analyze` a table, or `load` a saved one."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from fifa_dash.analysis import Analysis, silent
+from fifa_dash.carrying import carry_over
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.frames import Tables
+from fifa_dash.data.loading import load_dataset
+from fifa_dash.data.roles import Name, Names
+from fifa_dash.data.setup import Setup
+from fifa_dash.errors import InputError
+from fifa_dash.explain.comparison import Comparer
+from fifa_dash.groups.discovery import READING, Method, Progress, discover, examiner_of
+from fifa_dash.mapper.clustering import Clusterer
+from fifa_dash.mapper.lenses import LensChoice
+from fifa_dash.my_groups import MyGroups
+from fifa_dash.study import Study
+from fifa_dash.writing import PathLike
+
+
+def analyze(
+    table: Tables,
+    *,
+    truth: Name = None,
+    prediction: Name = None,
+    task: str | None = None,
+    inputs: Names = None,
+    context: Names = None,
+    ignore: Names = None,
+    id: Name = None,
+    time: Name = None,
+    probabilities: Names | ArrayLike = None,
+    embeddings: ArrayLike | None = None,
+    loss: str | None = None,
+    tolerance: float | None = None,
+    leave_out: Sequence[Any] | None = None,
+    gaps: Sequence[Any] | Mapping[Name, Any] | None = None,
+    types: Mapping[Name, str] | None = None,
+    names: Mapping[Name, str] | None = None,
+    units: Mapping[Name, str] | None = None,
+    join_on: Name = None,
+    sheet: str | Sequence[str | None] | None = None,
+    decimal: str | None = None,
+    dayfirst: bool | None = None,
+    like: Analysis | PathLike | None = None,
+    recipe: str | None = None,
+    detail: str | None = None,
+    lenses: Sequence[LensChoice] | None = None,
+    metric: str | None = None,
+    cover: Any = None,
+    clusterer: Clusterer | str | tuple[str, float] | None = None,
+    holdout: float | None = None,
+    random_state: int | None = None,
+    progress: Progress | None = None,
+) -> Analysis:
+    """Find the groups of rows on which a model fails.
+
+    Parameters
+    ----------
+    table
+        A DataFrame, or the path of a file for `read_table`. It is never changed. A list of
+        them is joined on `join_on`, or else on the id column that all have.
+    truth, prediction
+        Column names. They may be left out where the names make them plain.
+    task
+        "regression" or "classification"; guessed from the truth and the prediction.
+    inputs
+        The columns from which groups are formed. The default is all that have no other role.
+    context
+        Columns that are compared and plotted, but form no groups.
+    ignore
+        Columns that get no role.
+    id, time
+        Rows with one id are held out together, in blocks that follow the time. Both are guessed.
+    probabilities
+        A classifier's probabilities, as column names or an array; guessed from the names.
+    embeddings
+        An array of further inputs with a line per row, such as activations.
+    loss, tolerance
+        For regression: "absolute" (the default), "squared" or "percentage" error. With a
+        tolerance, a row's loss is 1 if its error goes beyond it, and otherwise 0.
+    leave_out
+        Conditions such as `("grade", "is", "A4")`. A row that meets any of them is not analysed.
+    gaps
+        Placeholders that stand for a gap: a list for all columns, or a dict of lists by column.
+    types, names, units
+        Dicts by column: "number", "category" or "date"; a readable name; a unit.
+    sheet, decimal, dayfirst
+        As for `read_table`. With several files, `sheet` may be a list.
+    like
+        An earlier analysis, or its saved file. Its settings apply wherever none is given here,
+        and its named groups are looked for in this table.
+    recipe
+        How the graph is built and searched: "guided", the default, follows a model of the error
+        and needs no tuning; "paper" is the method as published.
+    detail
+        "coarse" lists wide regions whole; "medium", the default, and "fine" list their cores apart.
+    lenses, metric, cover, clusterer
+        Replace that part of the recipe. Any kmapper cover and scikit-learn clusterer will do,
+        as will "k-means", "single-linkage", "dbscan" or "hdbscan", alone or as `("k-means", 4)`.
+    holdout
+        The share of the rows kept back to judge the groups, by default 0.25. With 0, none can
+        be confirmed.
+    random_state
+        The seed, by default 0. The same table and seed give the same groups.
+    progress
+        Called with a few words as each stage begins. An error raised there cancels the work.
+    """
+    arguments = dict(locals())
+    if progress is not None and not callable(progress):
+        raise InputError("progress must be a function that takes a text, such as print.")
+    announce = progress or silent
+    earlier = like if like is None or isinstance(like, Analysis) else load(like)
+    method = (earlier.method if earlier else Method()).changed(
+        recipe=recipe,
+        detail=detail,
+        lenses=lenses,
+        metric=metric,
+        cover=cover,
+        clusterer=clusterer,
+        holdout=holdout,
+        random_state=random_state,
+    )
+    announce(READING)
+    setup = {each.name: arguments[each.name] for each in fields(Setup)}
+    inherited = earlier.dataset.settled if earlier else None
+    dataset = load_dataset(table, inherited, embeddings=embeddings, **setup)
+    return analysis_of(dataset, method, earlier, announce)
+
+
+def analysis_of(
+    dataset: Dataset, method: Method, earlier: Analysis | None, progress: Progress
+) -> Analysis:
+    """With the named groups of the `earlier` analysis."""
+    examiner = examiner_of(dataset, method)
+    discovery, study = discover(examiner, method, progress), Study(examiner, Comparer(dataset))
+    carried = carry_over(earlier.my_groups.values(), earlier.study, study) if earlier else []
+    return Analysis(discovery, MyGroups(study, carried))
+
+
+def load(path: PathLike) -> Analysis:
+    """Open a file that `Analysis.save` wrote. That runs no code from the file."""
+    from fifa_dash.storage import loading
+
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the path of a .fifa file; got a {type(path).__name__}.")
+    discovery, study, named = loading.load(Path(path).expanduser())
+    return Analysis(discovery, MyGroups(study, named))

@@ -1,0 +1,120 @@
+"""What an export tells, whatever its format."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fifa_dash import phrasing
+from fifa_dash.analysis import Analysis
+from fifa_dash.data.grid import unique_names
+from fifa_dash.data.setup import EVERY_COLUMN
+from fifa_dash.explain.rows import Rows
+from fifa_dash.figures import colouring, theme
+from fifa_dash.figures.drawing import Drawing
+from fifa_dash.group import Group
+from fifa_dash.groups.discovery import Progress
+
+CAUTION = "Groups show where the model fails, not why: a rule is an association, and no cause."
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    analysis: Analysis
+    chosen: list[Group] | None
+    progress: Progress
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        if self.chosen is None:
+            return self.analysis.reported
+        groups = list({id(group): group for group in self.chosen}.values())
+        # Several selections all have one name.
+        names = unique_names(group.name for group in groups)
+        return [g if g.name == n else g.copy(name=n) for g, n in zip(groups, names, strict=True)]
+
+    @cached_property
+    def colouring(self) -> colouring.Colouring:
+        return colouring.by_error(self.analysis.graph, self.analysis.dataset.outcome, theme.LIGHT)
+
+    def drawing(self, groups: Iterable[Group]) -> Drawing:
+        analysis = self.analysis
+        regions = {analysis.mark(g): analysis.graph.nodes_of(g.members) for g in groups}
+        return Drawing.of(analysis.layout, {m: nodes for m, nodes in regions.items() if len(nodes)})
+
+    def rows(self) -> pd.DataFrame:
+        """The rows of the groups, each once."""
+        groups = {group.name: group.members for group in self.groups}
+        rows = np.flatnonzero(np.any([*groups.values()], axis=0))
+        return Rows(self.analysis.dataset).frame(rows, groups)
+
+    def sentences(self) -> list[str]:
+        analysis, dataset = self.analysis, self.analysis.dataset
+        measures = (f"the {name} is {value}" for name, value in dataset.outcome.measures().items())
+        truth = dataset.outcome.variable.readable
+        return [
+            f"The model predicts {truth}. Over {phrasing.count(dataset.size, 'row')}, "
+            f"{phrasing.listing(measures)}."
+            + f" Error is {dataset.outcome.error_meaning}."
+            * dataset.outcome.signed,
+            analysis.statement,
+        ]
+
+    def settings(self) -> dict[str, str]:
+        """All that was decided, in words."""
+        analysis, dataset = self.analysis, self.analysis.dataset
+        roles, setup, outcome = dataset.roles, dataset.setup, dataset.outcome
+        embedded = set(dataset.frame.embedded)
+        inputs = [name for name in roles.inputs if name not in embedded]
+        inputs += [phrasing.count(len(embedded), "embedding")] * bool(embedded)
+        words = {
+            "Table": analysis.title,
+            "Sheet": ", ".join(filter(None, setup.sheet)),
+            "Joined on": dataset.frame.key,
+            "Rows": f"{dataset.size:,} of {dataset.table_size:,} analysed, "
+            f"{len(analysis.held_out):,} of them held out",
+            "Rows left out": "; ".join(map(str, setup.leave_out)),
+            "Truth": roles.truth,
+            "Prediction": roles.prediction,
+            "Probabilities": ", ".join(roles.probabilities),
+            "Id": roles.id,
+            "Time": roles.time,
+            "Inputs": ", ".join(inputs),
+            "Context": ", ".join(roles.context),
+            "Ignored": ", ".join(setup.ignore),
+            "Placeholders read as gaps": "; ".join(
+                f"{', '.join(marks)} in {'every column' if name == EVERY_COLUMN else name}"
+                for name, marks in setup.gaps.items()
+            ),
+            "Types": _pairs(setup.types),
+            "Names": _pairs(setup.names),
+            "Units": _pairs(setup.units),
+            "Loss": outcome.loss_name,
+            "Method": ", ".join(f"{k} {_code(v)}" for k, v in analysis.method.keywords().items()),
+        }
+        return {name: text for name, text in words.items() if text}
+
+    def code(self) -> str:
+        """The Python that gives the findings again."""
+        frame, settings = self.analysis.dataset.frame, self.analysis.settings
+        files = [file.name for file in frame.files]
+        lines = [repr(files if len(files) > 1 else files[0]) if files else "table"]
+        lines += ["embeddings=embeddings"] * bool(frame.embedded)
+        lines += [f"{name}={_code(value)}" for name, value in settings.items()]
+        arguments = "".join(f"    {line},\n" for line in lines)
+        imported = "Cover, analyze" if "cover" in settings else "analyze"
+        return f"from fifa_dash import {imported}\n\nanalysis = analyze(\n{arguments})"
+
+
+def _pairs(settings: dict[str, str]) -> str:
+    return "; ".join(f"{name}: {text}" for name, text in settings.items())
+
+
+def _code(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        inner = ", ".join(map(_code, value))
+        return f"[{inner}]" if isinstance(value, list) or len(value) == 1 else f"({inner})"
+    return "your_array" if isinstance(value, np.ndarray | pd.Series) else repr(value)

@@ -1,0 +1,101 @@
+"""The HTML report: one file that needs no network, and prints on A4 or Letter."""
+
+import base64
+from datetime import date
+from importlib.metadata import version
+from typing import Any, BinaryIO
+
+import jinja2
+import numpy as np
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from fifa_dash import phrasing
+from fifa_dash.explain.comparison import shift_in_words
+from fifa_dash.explain.rows import Rows, cell_text
+from fifa_dash.figures.picture import picture, thumbnail
+from fifa_dash.group import Group
+from fifa_dash.report.contents import CAUTION, Contents
+
+KS_LINES, PLOTTED, EXAMPLES = 8, 2, 5
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("fifa_dash.report", "."),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def write_html(contents: Contents, stream: BinaryIO) -> None:
+    analysis = contents.analysis
+    sections = [_section(contents, *each) for each in _distinct(contents)]
+    outlined = contents.drawing(section["group"] for section in sections)
+    page = _TEMPLATES.get_template("page.html").render(
+        analysis=analysis,
+        outcome=analysis.dataset.outcome,
+        contents=contents,
+        sections=sections,
+        graph=_embedded(picture(outlined, contents.colouring)),
+        caution=CAUTION,
+        today=date.today(),
+        version=version("fifa-dash"),
+        plotly=get_plotlyjs() if sections else "",
+        phrasing=phrasing,
+        shift=shift_in_words,
+    )
+    stream.write(page.encode(errors="replace"))
+
+
+def _distinct(contents: Contents) -> list[tuple[Group, list[Group]]]:
+    """A found group that the user has only named is told of once, with that name and note."""
+    found: list[tuple[Group, list[Group]]] = []
+    for group in contents.groups:
+        twins = (named for first, named in found if np.array_equal(first.members, group.members))
+        if group.size and (named := next(twins, None)) is not None:
+            named.append(group)
+        else:
+            found.append((group, []))
+    return found
+
+
+def _section(contents: Contents, group: Group, twins: list[Group]) -> dict[str, Any]:
+    contents.progress(f"Describing {group.name}")
+    section = {
+        "group": group,
+        "mark": contents.analysis.mark(group),
+        "name": ": ".join(each.name for each in (group, *twins)),
+        "notes": [each.note for each in (group, *twins) if each.note],
+        "before": next((each.before for each in (group, *twins) if each.before), None),
+    }
+    if not group.has_rest:
+        return section
+    differences = group.compare().head(KS_LINES)
+    variables = differences["variable"].tolist()
+    figures = [*map(group.plot, variables[:PLOTTED]), *group.error_plots().values()]
+    drawing = contents.drawing([group])
+    return section | {
+        "differences": list(differences.itertuples()),
+        "figures": list(map(_still, figures)),
+        "examples": _examples(contents, group, variables[:PLOTTED]),
+        "graph": drawing.regions and _embedded(thumbnail(drawing, contents.colouring)),
+    }
+
+
+def _examples(contents: Contents, group: Group, variables: list[str]) -> dict[str, Any]:
+    """Spread evenly from the worst row to the best, since the worst alone would overstate it."""
+    dataset = contents.analysis.dataset
+    rows = Rows(dataset)
+    ordered = rows.ordered(group.members)
+    chosen = ordered[np.unique(np.linspace(0, len(ordered) - 1, EXAMPLES).round().astype(int))]
+    columns = [*rows.columns[: rows.columns.index(rows.groups)], *variables]
+    table = rows.frame(chosen, {})[columns]
+    return {"titles": list(map(rows.title, columns)), "lines": table.map(cell_text).to_numpy()}
+
+
+def _still(figure: go.Figure) -> str:
+    return figure.update_layout(dragmode=False, meta=None).to_json()
+
+
+def _embedded(png: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"

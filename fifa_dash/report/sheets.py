@@ -1,0 +1,121 @@
+"""The workbook, and the rows as CSV. No cell of the user's may become a formula."""
+
+import csv
+from datetime import date
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+import xlsxwriter
+from pandas.api import types
+
+from fifa_dash.errors import InputError
+from fifa_dash.group import summary
+from fifa_dash.phrasing import count
+from fifa_dash.report.contents import CAUTION, Contents
+
+#: Excel's own limits on a sheet.
+MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384
+BATCH = 2_000
+_FORMULA = "[\t\r\n]|\\s*[-=+@\uff1d\uff0b\uff0d\uff20]"
+_NUMBER = r"[-+]?[\d.,]*([eE][-+]?\d+)?"
+
+
+def write_csv(contents: Contents, stream: BinaryIO) -> None:
+    table = contents.rows()
+    for name, column in table.items():
+        if not (types.is_numeric_dtype(column) or types.is_datetime64_any_dtype(column)):
+            table[name] = _as_text(column)
+    table.columns = _as_text(table.columns.to_series())
+    # The byte-order mark tells Excel that this is UTF-8.
+    table.to_csv(stream, index=False, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC)
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    """An apostrophe keeps a spreadsheet from running the cell."""
+    cells = cells.astype("str")
+    runs = cells.str.match(_FORMULA) & ~cells.str.fullmatch(_NUMBER)
+    return cells.mask(runs, "'" + cells)
+
+
+def write_xlsx(contents: Contents, stream: BinaryIO) -> None:
+    rows, analysis = contents.rows(), contents.analysis
+    if len(rows) > MOST_ROWS or rows.shape[1] > MOST_COLUMNS:
+        raise InputError(
+            f"A sheet cannot hold {count(len(rows), 'row')} of {count(rows.shape[1], 'column')}. "
+            "Export the rows as CSV."
+        )
+    about = [*contents.sentences(), *analysis.questions, CAUTION]
+    settings = [*contents.settings().items(), *(("Note", note) for note in analysis.notes)]
+    sheets = {
+        "Summary": pd.DataFrame({analysis.title: about}),
+        "Groups": _groups(contents),
+        "Differences": _differences(contents),
+        "Rows": rows,
+        "Settings": pd.DataFrame(
+            [*settings, ("Python", contents.code())], columns=["setting", "value"]
+        ),
+    }
+    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    with xlsxwriter.Workbook(
+        stream, options | {"remove_timezone": True, "use_zip64": True}
+    ) as book:
+        for name, table in sheets.items():
+            _write_sheet(book, name, table, contents)
+
+
+def _groups(contents: Contents) -> pd.DataFrame:
+    groups = contents.groups
+    table = summary(groups)
+    table.insert(1, "finding", [group.headline for group in groups])
+    table.insert(3, "note", [group.note for group in groups])
+    table["evidence"] = [group.verdict.reason for group in groups]
+    if any(group.before for group in groups):
+        table["before"] = [str(group.before or "") for group in groups]
+    return table
+
+
+def _differences(contents: Contents) -> pd.DataFrame:
+    tables = {g.name: g.compare() for g in contents.groups if g.has_rest}
+    if not tables:
+        return pd.DataFrame(columns=["group"])
+    return pd.concat(tables, names=["group"]).reset_index("group")
+
+
+def _write_sheet(book: Any, name: str, table: pd.DataFrame, contents: Contents) -> None:
+    sheet = book.add_worksheet(name)
+    wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+    heading = book.add_format({"bold": True, "bottom": 1})
+    for place, (title, column) in enumerate(table.items()):
+        is_float = types.is_float_dtype(column)
+        longest = 10 if is_float else column.head(200).astype("str").str.len().max()
+        width = max(
+            len(str(title)) + 4, np.nan_to_num(longest) + 2, 20 * (column.dtype.kind == "M")
+        )
+        most = 50 if table.shape[1] > 2 else 110
+        sheet.set_column(place, place, min(width, most), wrapped if width > most else None)
+        sheet.write_string(0, place, str(title), heading)
+    sheet.freeze_panes(1, 0)
+    if table.shape[1] > 2:
+        sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
+    for start in range(0, len(table), BATCH):
+        contents.progress(f"Writing the sheet {name}: row {start + 1:,} of {len(table):,}")
+        batch = table.iloc[start : start + BATCH]
+        for row, cells in enumerate(
+            batch.astype(object).where(batch.notna(), None).values, start + 1
+        ):
+            for place, cell in enumerate(cells):
+                _write_cell(sheet, row, place, cell)
+
+
+def _write_cell(sheet: Any, row: int, place: int, cell: object) -> None:
+    """Never `sheet.write`, which makes formulas and links of text."""
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, place, cell)
+    # Excel keeps 15 digits, so a longer id goes as text.
+    elif isinstance(cell, float | int) and abs(cell) < (1e15 if isinstance(cell, int) else np.inf):
+        sheet.write_number(row, place, cell)
+    elif isinstance(cell, date) and cell.year >= 1900:
+        sheet.write_datetime(row, place, cell)
+    elif cell is not None and (text := str(cell)):
+        sheet.write_string(row, place, text)

@@ -1,0 +1,1 @@
+"""The `.fifa` file. docs/format.md describes it."""

@@ -1,0 +1,105 @@
+"""The container: a zip of JSON, one Arrow table and plain arrays. None of them can hold code."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+from pandas.api import types
+
+from fifa_dash.errors import InputError
+from fifa_dash.writing import replacing
+
+#: Raise this with any change to what is stored, and keep a file of each in tests/storage/.
+VERSION = 1
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, pa.ArrowException),
+    *(ValueError, LookupError, TypeError, RuntimeError, OSError),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Archive:
+    record: bytes
+    table: pd.DataFrame
+    arrays: dict[str, NDArray[Any]]
+
+    def write(self, path: Path) -> None:
+        stamp = {"format": "fifa-dash", "version": VERSION, "written_by": version("fifa-dash")}
+        with (
+            replacing(path) as stream,
+            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            archive.writestr("format.json", json.dumps(stamp))
+            archive.writestr("analysis.json", self.record)
+            _storable(self.table).to_feather(table := io.BytesIO(), compression="zstd")
+            archive.writestr("table.arrow", table.getbuffer(), zipfile.ZIP_STORED)
+            for name, array in self.arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                    np.save(entry, array, allow_pickle=False)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Archive]:
+    """What goes wrong while the caller takes it apart is damage too."""
+    if not path.is_file():
+        raise InputError(f"There is no file at {path}. Check the name and the folder.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            stamp = json.loads(archive.read("format.json"))
+            if stamp["version"] > VERSION:
+                raise _NewerError(
+                    f"{path.name} was saved by a newer FiFa Dash ({stamp['written_by']}, format "
+                    f"{stamp['version']}; this one reads up to {VERSION}). Upgrade to open it."
+                )
+            arrays = {
+                name.removesuffix(".npy"): np.load(
+                    io.BytesIO(archive.read(name)), allow_pickle=False
+                )
+                for name in archive.namelist()
+                if name.endswith(".npy")
+            }
+            table = pd.read_feather(io.BytesIO(archive.read("table.arrow")))
+            yield Archive(archive.read("analysis.json"), table, arrays)
+    except _NewerError:
+        raise
+    except PermissionError as error:
+        raise InputError(f"{path} cannot be opened ({error.strerror}).") from error
+    except _DAMAGE as error:
+        raise InputError(
+            f"{path.name} is damaged, or is no saved analysis. Copy it again from where it was "
+            "saved, or analyse the table anew."
+        ) from error
+
+
+class _NewerError(InputError):
+    pass
+
+
+def _storable(table: pd.DataFrame) -> pd.DataFrame:
+    """Cells of mixed or unusual types become the text that the analysis took them for."""
+
+    def is_plain(values: pd.Series | pd.Index) -> bool:
+        plain = {"string", "boolean", "date", "empty"}
+        if values.dtype != object:
+            plain |= {"integer", "floating", "datetime64", "timedelta64"}
+        return types.infer_dtype(values) in plain and not isinstance(values.dtype, pd.SparseDtype)
+
+    table = table.copy(deep=False)
+    for name, column in table.items():
+        if not isinstance(column.dtype, pd.CategoricalDtype):
+            if not is_plain(column):
+                table[name] = column.astype("str")
+        elif not is_plain(column.cat.categories):
+            table[name] = column.astype("str").astype("category")
+    return table

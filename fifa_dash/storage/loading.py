@@ -1,0 +1,104 @@
+"""From a file to the parts of an analysis. Nothing is searched for or judged again."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fifa_dash.arrays import Mask
+from fifa_dash.data.cleaning import cleaned
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.frames import Frame
+from fifa_dash.data.outcomes import Classification, Outcome, Regression
+from fifa_dash.data.split import Split
+from fifa_dash.data.variables import Columns
+from fifa_dash.explain.comparison import Comparer
+from fifa_dash.group import Group
+from fifa_dash.groups.choices import Choice, Turns
+from fifa_dash.groups.discovery import Discovery, Method
+from fifa_dash.groups.findings import Examiner, Finding
+from fifa_dash.mapper.graph import Graph
+from fifa_dash.storage import records
+from fifa_dash.storage.archive import Archive, opened
+from fifa_dash.study import Study
+
+_NOT_PER_ROW = {"node_rows", "node_starts", "edges"}
+
+
+def load(path: Path) -> tuple[Discovery, Study, list[Group]]:
+    with opened(path) as archive:
+        record, arrays = records.Record.model_validate_json(archive.record), archive.arrays
+        size = len(arrays["positions"])
+        if any(len(array) != size for name, array in arrays.items() if name not in _NOT_PER_ROW):
+            raise ValueError("The arrays differ in length.")
+        dataset = _dataset(record.dataset, archive)
+        turns = (arrays["held_out"], arrays["order"], arrays["cases"], arrays.get("parts"))
+        examiner = Examiner(dataset, Split(*turns, is_shuffled=record.is_shuffled))
+        discovery = Discovery(
+            Method().changed(**vars(record.method)),
+            examiner,
+            _graph(arrays, size),
+            [_finding(each, size) for each in record.findings],
+            [_finding(each, size) for each in record.episodes],
+        )
+        study = Study(examiner, Comparer(dataset), Turns(record.turns))
+        return discovery, study, [_named(each, study, size) for each in record.my_groups]
+
+
+def _dataset(record: records.DatasetRecord, archive: Archive) -> Dataset:
+    arrays, setup, saved = archive.arrays, record.setup, record.frame
+    pair = (record.truth, arrays["truth"], arrays["prediction"])
+    outcome: Outcome = (
+        Regression(*pair, setup.loss or "absolute", setup.tolerance)
+        if record.task == Regression.task
+        else Classification(*pair, arrays.get("confidence"), arrays.get("probabilities"))
+    )
+    files = tuple(map(Path, saved.files))
+    rows = cleaned(archive.table, setup)[0].iloc[arrays["positions"]]
+    return Dataset(
+        Frame(archive.table, saved.notes, files, saved.title, saved.embedded, saved.key),
+        setup,
+        record.roles,
+        outcome,
+        Columns.encode(record.variables, rows),
+        arrays["positions"],
+        (record.time, record.time.encode(rows[record.time.name])) if record.time else None,
+        record.notes,
+        record.questions,
+    )
+
+
+def _graph(arrays: dict[str, Any], size: int) -> Graph:
+    rows, starts = arrays["node_rows"], arrays["node_starts"]
+    members = sparse.csr_array(
+        (np.ones(len(rows), np.float32), rows, starts), (len(starts) - 1, size)
+    )
+    members.check_format(full_check=True)
+    search = ~arrays["held_out"]
+    return Graph(members, arrays["edges"], search, arrays["positions"], arrays["points"])
+
+
+def _finding(record: records.FindingRecord, size: int) -> Finding:
+    return Finding(
+        _mask(record.members, size),
+        _mask(record.seed, size),
+        record.kind,
+        record.recogniser,
+        record.verdict,
+        tuple(_finding(child, size) for child in record.children),
+        record.rule,
+    )
+
+
+def _named(record: records.NamedRecord, study: Study, size: int) -> Group:
+    finding = _finding(record.finding, size)
+    unseen = None if record.unseen is None else _mask(record.unseen, size)
+    choice = Choice(finding.members, record.definition, record.is_blind, unseen)
+    return Group(record.name, choice, study, finding, note=record.note, before=record.before)
+
+
+def _mask(bits: records.Bits, size: int) -> Mask:
+    if len(bits) != (size + 7) // 8:
+        raise ValueError("A group has another number of rows than the table.")
+    return np.unpackbits(np.frombuffer(bits, np.uint8), count=size).astype(bool)

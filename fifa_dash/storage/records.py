@@ -1,0 +1,93 @@
+"""What analysis.json holds. These classes, and those that they name, are the file's format."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from fifa_dash.data.outcomes import Kind
+from fifa_dash.data.roles import Roles
+from fifa_dash.data.setup import Setup
+from fifa_dash.data.variables import Variable
+from fifa_dash.group import Before
+from fifa_dash.groups.shapes import Definition, Shape
+from fifa_dash.groups.verdicts import Verdict
+from fifa_dash.mapper.clustering import NamedClusterer
+from fifa_dash.mapper.cover import Cover
+
+#: One bit per row of the dataset.
+Bits = bytes
+
+
+@dataclass(frozen=True)
+class FrameRecord:
+    title: str
+    notes: tuple[str, ...]
+    #: Names alone: a path would tell the file's readers about its writer's machine.
+    files: tuple[str, ...]
+    embedded: tuple[str, ...]
+    key: str | None
+
+
+@dataclass(frozen=True)
+class DatasetRecord:
+    frame: FrameRecord
+    setup: Setup
+    roles: Roles
+    task: Literal["regression", "classification"]
+    truth: Variable
+    time: Variable | None
+    variables: tuple[Variable, ...]
+    notes: tuple[str, ...]
+    questions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class MethodRecord:
+    recipe: str
+    detail: str
+    holdout: float
+    random_state: int
+    lenses: list[str] | None
+    metric: str | None
+    cover: Cover | None
+    clusterer: NamedClusterer | None
+
+
+@dataclass(frozen=True)
+class FindingRecord:
+    members: Bits
+    seed: Bits
+    kind: Kind
+    recogniser: Definition | None
+    rule: tuple[Shape, ...]
+    verdict: Verdict
+    children: tuple[FindingRecord, ...]
+
+
+@dataclass(frozen=True)
+class NamedRecord:
+    name: str
+    note: str
+    before: Before | None
+    definition: Definition | None
+    is_blind: bool
+    unseen: Bits | None
+    finding: FindingRecord
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(
+        ser_json_inf_nan="strings", ser_json_bytes="base64", val_json_bytes="base64", extra="forbid"
+    )
+
+    dataset: DatasetRecord
+    method: MethodRecord
+    is_shuffled: bool
+    findings: tuple[FindingRecord, ...]
+    episodes: tuple[FindingRecord, ...]
+    my_groups: tuple[NamedRecord, ...]
+    #: The selections that were judged, so that the bar for the next one stays as high.
+    turns: tuple[str, ...]

@@ -1,0 +1,124 @@
+"""From an analysis to its file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from fifa_dash.arrays import Mask
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.group import Group
+from fifa_dash.groups.discovery import Discovery, Method
+from fifa_dash.mapper.clustering import NamedClusterer
+from fifa_dash.mapper.cover import Cover
+from fifa_dash.phrasing import listing
+from fifa_dash.storage import records
+from fifa_dash.storage.archive import Archive
+from fifa_dash.study import Study
+
+
+def save(
+    path: Path, discovery: Discovery, study: Study, found: list[Group], named: Iterable[Group]
+) -> None:
+    dataset, split, graph = study.examiner.dataset, study.examiner.split, discovery.graph
+    method, notes = _method(discovery.method)
+    findings = [_finding(group) for group in found]
+    record = records.Record(
+        dataset=_dataset(dataset, notes),
+        method=method,
+        is_shuffled=bool(split.is_shuffled),
+        findings=tuple(each for each in findings if each.verdict.status != "episode"),
+        episodes=tuple(each for each in findings if each.verdict.status == "episode"),
+        my_groups=tuple(map(_named, named)),
+        turns=tuple(study.turns.keys),
+    )
+    arrays = {
+        "positions": dataset.positions,
+        "truth": dataset.outcome.truth,
+        "prediction": dataset.outcome.prediction,
+        "confidence": getattr(dataset.outcome, "confidence", None),
+        "probabilities": getattr(dataset.outcome, "probabilities", None),
+        "held_out": split.held_out,
+        "order": split.order,
+        "cases": split.cases,
+        "parts": split.parts,
+        "node_rows": graph.members.indices,
+        "node_starts": graph.members.indptr,
+        "edges": graph.links,
+        "points": graph.points,
+    }
+    present = {name: array for name, array in arrays.items() if array is not None}
+    Archive(record.model_dump_json().encode(), dataset.frame.table, present).write(path)
+
+
+def _dataset(dataset: Dataset, notes: list[str]) -> records.DatasetRecord:
+    frame = dataset.frame
+    files = tuple(file.name for file in frame.files)
+    return records.DatasetRecord(
+        records.FrameRecord(frame.title, frame.notes, files, frame.embedded, frame.key),
+        dataset.setup,
+        dataset.roles,
+        "regression" if dataset.outcome.task == "regression" else "classification",
+        dataset.outcome.variable,
+        dataset.time[0] if dataset.time else None,
+        dataset.columns.variables,
+        (*dataset.notes, *notes),
+        dataset.questions,
+    )
+
+
+def _method(method: Method) -> tuple[records.MethodRecord, list[str]]:
+    """The graph is saved as it is. A note tells which of its settings were objects, and are not."""
+    settings = method.settings
+    lenses, cover = settings.lenses, settings.cover
+    names = [lens for lens in lenses or () if isinstance(lens, str)]
+    record = records.MethodRecord(
+        method.recipe,
+        method.detail,
+        float(method.holdout),
+        int(method.random_state),
+        names if lenses is not None and len(names) == len(lenses) else None,
+        settings.metric,
+        Cover(*(np.asarray(each).tolist() for each in vars(cover).values()))
+        if isinstance(cover, Cover)
+        else None,
+        settings.clusterer if isinstance(settings.clusterer, NamedClusterer) else None,
+    )
+    lost = [
+        "lenses of your own" if name == "lenses" else f"the {name} {given!r}"
+        for name, given in vars(settings).items()
+        if given is not None and getattr(record, name) is None
+    ]
+    note = f"The saved graph was built with {listing(lost)}. A rebuilt one takes the recipe's own."
+    return record, [note] * bool(lost)
+
+
+def _finding(group: Group) -> records.FindingRecord:
+    finding = group.finding
+    return records.FindingRecord(
+        _bits(group.members),
+        _bits(finding.seed),
+        finding.kind,
+        finding.recogniser,
+        group.boxes,
+        finding.verdict,
+        tuple(map(_finding, group.children)),
+    )
+
+
+def _named(group: Group) -> records.NamedRecord:
+    choice = group.choice
+    unseen = None if choice.unseen is None else _bits(choice.unseen)
+    return records.NamedRecord(
+        group.name,
+        group.note,
+        group.before,
+        choice.definition,
+        choice.is_blind,
+        unseen,
+        _finding(group),
+    )
+
+
+def _bits(rows: Mask) -> records.Bits:
+    return np.packbits(rows).tobytes()

@@ -1,0 +1,21 @@
+"""What all the groups of one table have in common."""
+
+from dataclasses import dataclass, field
+
+from fifa_dash.explain.comparison import Comparer
+from fifa_dash.groups.choices import Choice, Turns, examine, judge_of
+from fifa_dash.groups.findings import Examiner, Finding
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A table with its held-out rows, and what one user has tried on them. Graphs come and go."""
+
+    examiner: Examiner
+    comparer: Comparer
+    turns: Turns = field(default_factory=Turns)
+
+    def examine(self, choice: Choice) -> Finding:
+        search = self.examiner.split.search
+        tries = self.turns.tries(choice.members[search]) if choice.is_blind else 1
+        return examine(choice, self.examiner, judge_of(choice, self.examiner), tries)

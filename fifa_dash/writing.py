@@ -1,0 +1,42 @@
+"""Write a file whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from fifa_dash.errors import InputError
+from fifa_dash.phrasing import listing
+
+PathLike = str | os.PathLike[str]
+
+
+def checked_path(path: PathLike, endings: list[str]) -> Path:
+    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in endings:
+        raise InputError(f"Give a file name that ends in {listing(endings, 'or')}; got '{path}'.")
+    if not (file := Path(path).expanduser()).parent.is_dir():
+        raise InputError(f"There is no folder {file.parent}. Create it, or choose another.")
+    return file
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """What was at `path` stays until all of the new content is on the disk."""
+    target = path.resolve()
+    draft = target.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("xb") as stream:
+            if target.is_file():
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written ({error.strerror or error}).") from error
+    finally:
+        if draft.exists():
+            draft.unlink()

@@ -1,0 +1,85 @@
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+import fifa_dash as fifa
+from fifa_dash.groups import discovery
+from tests import tables
+from tests.browser.hands import choose, expect_rows, name_selection, press, switch_to
+
+DROP = """files => {
+  const dataTransfer = new DataTransfer();
+  for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
+  document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+def test_dropped_files_are_joined_and_unmatched_rows_reported(visit, table, tmp_path):
+    page, whole = visit(), table.assign(heat_id=table.index + 100)
+    inputs, truths = whole.drop(columns=["truth", "prediction"]), whole[["heat_id", "truth"]][7:]
+    page.evaluate(
+        DROP, {"inputs.csv": inputs.to_csv(index=False), "lab.csv": truths.to_csv(index=False)}
+    )
+    expect(page.locator("#setup-notes")).to_contain_text("Left out 7 rows of inputs.csv")
+    whole[["prediction", "heat_id"]][::-1].to_csv(tmp_path / "model.csv", index=False)
+    with page.expect_file_chooser() as chooser:
+        press(page, "Add a file to join")
+    chooser.value.set_files(tmp_path / "model.csv")
+    expect(page.locator("#setup-size")).to_contain_text("2,993 of")
+    press(page, "Analyse")
+    expect(page.locator("#statement")).to_have_text(fifa.analyze(whole[7:]).statement)
+
+
+def test_bad_files_are_explained_and_an_ambiguous_one_can_be_settled(visit, furnace, table):
+    page = visit()
+    page.evaluate(DROP, {"run.fifa": "no zip"})
+    expect(page.locator("#upload-alert")).to_contain_text("run.fifa is damaged")
+    page.evaluate(DROP, {"empty.csv": ""})
+    expect(page.locator("#setup-alert")).to_contain_text("empty.csv is empty")
+    page.evaluate(DROP, {"days.csv": table.assign(day="01/02/2025").to_csv(index=False)})
+    expect(page.locator("#setup-alert")).to_contain_text("Choose the order of the dates")
+    choose(page, "#date-order", "Day first")
+    expect(page.locator("#columns [row-id='day']")).to_contain_text("2025-02-01")
+    page.keyboard.press("Escape")
+    expect_rows(page, furnace.groups[0].size)
+
+
+@pytest.mark.parametrize("cancel", ["button", "key"])
+def test_a_job_shows_its_stage_and_cancelling_leaves_the_old_view(
+    visit, analysis, monkeypatch, cancel
+):
+    go_on, scanned = threading.Event(), []
+    monkeypatch.setattr(discovery.Search, "regions", lambda self: go_on.wait(30) and [])
+    monkeypatch.setattr(discovery, "find_episodes", lambda *given: scanned.append(given))
+    page = visit(analysis.copy())
+    switch_to(page, "Fine")
+    expect(page.locator("#job-stage")).to_have_text("Finding groups")
+    if cancel == "key":
+        page.reload()
+        expect(page.locator("#job-stage")).to_be_visible()
+        page.keyboard.press("Escape")
+    else:
+        page.locator("#cancel-job").click()
+    expect(page.locator("#detail label:has(:checked)")).to_have_text("Medium")
+    expect(page.locator("#progress")).to_be_hidden()
+    go_on.set()
+    switch_to(page, "t-SNE")
+    expect(page.locator("#map-note")).to_contain_text("Drag")
+    expect(page.locator("#statement")).to_have_text(analysis.statement)
+    assert not scanned
+
+
+def test_a_suspect_input_is_made_context_and_named_groups_stay(visit, table, tmp_path):
+    error = table["prediction"] - table["truth"]
+    table.assign(later=error + tables.noise(len(table), 5)).to_csv(
+        file := tmp_path / "t.csv", index=False
+    )
+    page = visit(file)
+    expect(page.locator(".question")).to_contain_text("Is 'later' known at prediction time?")
+    name_selection(page, "Kept")
+    press(page, "No, make it context")
+    expect(page.locator(".question")).to_have_count(0)
+    expect(page.locator("#ks-table .context")).to_have_text("later")
+    page.locator("[data-group='Kept']").click()
+    expect_rows(page, fifa.analyze(file).groups[0].size)

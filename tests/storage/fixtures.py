@@ -1,0 +1,101 @@
+"""Simulated analyses that use every part of the format.
+
+`python -m tests.storage.fixtures` adds the files of a new format version. It changes no old one.
+"""
+
+import json
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import fifa_dash as fifa
+from fifa_dash.storage.archive import VERSION
+from tests import tables
+
+
+def regression():
+    def week(seed):
+        table = tables.inputs(600, seed).round(2).fillna({"d": -200})
+        error = (
+            tables.noise(600, seed) + 6 * (table["a"] > 1) + 4 * table.index.isin(range(200, 260))
+        )
+        times = pd.date_range(f"2025-0{seed}-01", periods=600, freq="h")
+        return (
+            tables.with_error(table, error)
+            .round(2)
+            .assign(time=times, heat_id=table.index + 600 * seed)
+        )
+
+    first = fifa.analyze(
+        week(1),
+        gaps=[-200],
+        names={"a": "Värme"},
+        units={"truth": "kWh"},
+        leave_out=[("b", "<", -2)],
+    )
+    first.my_groups.add("Carried", first.groups[0], "Ask the lab")
+    analysis = fifa.analyze(table := week(2), like=first)
+    groups = analysis.my_groups
+    groups.add("Plane", analysis.select(table["a"] - table["b"] + table["c"] > 1.5))
+    groups.add("Both", analysis.where(("night", "is", True)) - analysis.where(("d", "<", 0)))
+    groups.add("Seen", analysis.where(("time", "<", "2025-02-03"), judge=False))
+    return analysis
+
+
+def classification():
+    table = tables.inputs(500).round(2)
+    table = tables.with_mistakes(table, 0.03 + 0.7 * (table["a"] > 0.8), ("x", "y", "z"))
+    rng = np.random.default_rng(0)
+    return fifa.analyze(
+        table,
+        probabilities=0.1 + 0.7 * pd.get_dummies(table["prediction"]).to_numpy(),
+        embeddings=rng.normal(size=(500, 2)).round(1),
+        recipe="paper",
+        lenses=["pc1", "error"],
+        cover=fifa.Cover(4, 0.4),
+        clusterer=("k-means", 2),
+    )
+
+
+MAKERS = {"regression": regression, "classification": classification}
+
+
+def facts(analysis):
+    """What a user could see of it, with long lists as checksums."""
+
+    def checksum(values):
+        return zlib.crc32(repr(np.asarray(values).tolist()).encode())
+
+    table = analysis.dataset.frame.table
+    groups = {
+        name: [
+            *(
+                group.rule,
+                group.note,
+                str(group.before),
+                group.verdict.status,
+                group.verdict.reason,
+            ),
+            checksum(group.rows),
+            group.definition and checksum(group.contains(table)),
+        ]
+        for name, group in analysis.by_name.items()
+    }
+    return {
+        "table": checksum(table.astype("str").fillna("")),
+        "error": checksum(analysis.dataset.outcome.error),
+        "held out": checksum(analysis.held_out),
+        "nodes": checksum(np.concatenate(analysis.graph.nodes)),
+        "edges": checksum(analysis.graph.edges),
+        "settings": repr(analysis.settings),
+        "groups": groups,
+    }
+
+
+if __name__ == "__main__":
+    for name, make in MAKERS.items():
+        if not (file := Path(__file__).with_name(f"{name}-v{VERSION}.fifa")).exists():
+            (analysis := make()).save(file)
+            file.with_suffix(".json").write_text(json.dumps(facts(analysis), indent=1) + "\n")

@@ -23,6 +23,9 @@
     if (document.getElementById("failure").textContent) setProps("failure", { children: null });
     setProps("selection", { data: { source, graph, steps, turn: ++shown } });
     sessionStorage.setItem("selection", JSON.stringify({ graph, steps }));
+    const isQuick = steps.length < 2 && steps.every((step) => step.group);
+    document.getElementById("verdict").toggleAttribute("data-stale", !isQuick);
+    if (isQuick) setProps("judged", { data: { source, graph, steps, turn: shown } });
     if (areNodes(steps)) fifa.ring(graph, steps[0]?.nodes ?? []);
     markCards();
   }
@@ -48,9 +51,21 @@
 
   fifa.isSelected = () => current().length > 0;
 
-  fifa.mark = ({ graph, steps, nodes, turn }) => {
-    if (turn === shown && !areNodes(steps)) fifa.ring(graph, nodes);
+  fifa.mark = ({ nodes, ...selection }) => {
+    if (selection.turn !== shown) return;
+    if (!areNodes(selection.steps)) fifa.ring(selection.graph, nodes);
+    judgeWhenPainted(selection);
   };
+
+  // Fitting a recogniser takes ten times as long as the other panels, and would hold them up.
+  function judgeWhenPainted(selection, wasLoading = true) {
+    const verdict = document.getElementById("verdict");
+    if (selection.turn !== shown || !verdict.hasAttribute("data-stale")) return;
+    const isLoading = Boolean(document.querySelector("main [data-dash-is-loading]"));
+    if (isLoading || wasLoading) return void setTimeout(judgeWhenPainted, 60, selection, isLoading);
+    verdict.removeAttribute("data-stale");
+    setProps("judged", { data: selection });
+  }
 
   // What the server wants selected, as after naming a group.
   fifa.obey = ({ steps, isEdit, isUndo }) => {

@@ -173,8 +173,8 @@ def main() -> None:
             page.goto(addresses.get())
             page.wait_for_selector(last)
         print(
-            "| Open tab | Ours (ms) | Replayed (ms) | Ratio | Bare (ms) | Ratio |\n"
-            + "|---" * 6
+            "| Open tab | Lassos | Ours (ms) | Replayed (ms) | Ratio | Bare (ms) | Ratio |\n"
+            + "|---" * 7
             + "|"
         )
         for tab, panels in PANELS.items():
@@ -188,9 +188,11 @@ def main() -> None:
                     settled(ours) if times or pair else ours.wait_for_timeout(2_000)
                     pair.append(timed_lasso(ours, panels, corners))
                 times.append([*pair, timed_bare(theirs, turn)])
-            own, replayed, plain = np.nanmedian(np.array(times, float), axis=0)
+            # A lasso that leaves the grid's first row as it was cannot be timed.
+            timed = [each for each in times if None not in each]
+            own, replayed, plain = np.median(np.array(timed), axis=0)
             ratios = f"{replayed:.0f} | {own / replayed:.2f} | {plain:.0f} | {own / plain:.2f}"
-            print(f"| {tab} | {own:.0f} | {ratios} |")
+            print(f"| {tab} | {len(timed)} | {own:.0f} | {ratios} |")
 
 
 if __name__ == "__main__":

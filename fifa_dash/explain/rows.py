@@ -1,5 +1,6 @@
 """The rows themselves, with the values that the user's table holds."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -62,10 +63,11 @@ class Rows:
 
 def cell_text(cell: object) -> str:
     """A cell as the table has it, less the last digits of a long float."""
+    if isinstance(cell, float | np.floating) and math.isfinite(cell):
+        text = text if len(text := str(cell).removesuffix(".0")) <= 12 else f"{cell:.7g}"
+        return phrasing.number(float(cell), 7).replace(",", "") if "e" in text else text
     if pd.isna(cell) is True:
         return ""
-    if isinstance(cell, float | np.floating) and np.isfinite(cell):
-        return phrasing.number(float(cell), 7).replace(",", "")
     if isinstance(cell, pd.Timestamp):
         return (
             str(cell).removesuffix(":00").removesuffix(" 00:00") if cell.tz is None else str(cell)

@@ -19,6 +19,7 @@ def distribution_figure(
     bars = []
     for side, colour, opacity in ((1, theme.REST, 1.0), (0, theme.SELECTION, 0.75)):
         style = {
+            "type": "bar",
             "name": theme.as_text(names[side]),
             "marker": {"color": colour, "opacity": opacity},
             "textposition": "none",
@@ -45,7 +46,7 @@ def distribution_figure(
             "meta": {"y": shown.variable.name, "labels": labels},
         }
     key = theme.key_of_sides(names, shown.sizes)
-    return go.Figure([go.Bar(bar) for bar in bars], theme.layout(barmode="overlay", **key, **axes))
+    return go.Figure(bars, theme.layout(barmode="overlay", **key, **axes))
 
 
 def cumulative_figure(curves: Curves, names: tuple[str, str]) -> go.Figure:

@@ -22,7 +22,7 @@ def layout() -> html.Div:
         button("start-naming", "Name", hidden=True),
     ]
     parts = [html.Div(title, className="bar"), html.Div(id="measures"), html.Div(id="verdict")]
-    return html.Div([*parts, dcc.Store("marked")])
+    return html.Div([*parts, dcc.Store("marked"), dcc.Store("judged")])
 
 
 def register(app: Dash, workspace: Workspace) -> None:
@@ -57,7 +57,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     # Apart from the measures, since a hand selection must first get its recogniser.
     @app.callback(
-        Output("verdict", "children"), Output("sharpen", "hidden"), Input("selection", "data")
+        Output("verdict", "children"), Output("sharpen", "hidden"), Input("judged", "data")
     )
     def show_verdict(selection: Selection) -> tuple[list[Component], bool]:
         opened = workspace.holder(selection)

@@ -180,12 +180,12 @@ def main() -> None:
         for tab, panels in PANELS.items():
             ours.locator("#tab").get_by_text(tab).click()
             ours.wait_for_selector(panels[-1])
-            times = []
+            times: list[list[float | None]] = []
             for turn, corners in enumerate(loops(ours, rng), 1):
-                pair = []
+                pair: list[float | None] = []
                 for _ in ("computed", "replayed"):
                     ours.locator("[data-group='Group 1']").click()
-                    settled(ours) if times or pair else ours.wait_for_timeout(2_000)
+                    ours.wait_for_timeout(700)
                     pair.append(timed_lasso(ours, panels, corners))
                 times.append([*pair, timed_bare(theirs, turn)])
             # A lasso that leaves the grid's first row as it was cannot be timed.

@@ -12,72 +12,78 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.roles import matching_column
 from fifa_dash.group import Before, Group
 from fifa_dash.groups.choices import Choice, is_on_inputs
+from fifa_dash.groups.discovery import Discovery
 from fifa_dash.groups.findings import Finding
 from fifa_dash.groups.shapes import Definition, Shape
 from fifa_dash.groups.verdicts import Judge, Verdict
 from fifa_dash.study import Study
 
 
-def carry_over(groups: Collection[Group], earlier: Study, study: Study) -> list[Group]:
+def carry_over(groups: Collection[Group], discovery: Discovery, study: Study) -> list[Group]:
     if not groups:
         return []
+    earlier = next(iter(groups)).study
     then, now = earlier.examiner.dataset, study.examiner.dataset
     if now.frame.table.equals(then.frame.table):
         study.turns.keys.extend(earlier.turns.keys)
-        return [_in_the_same_table(group, study) for group in groups]
-    # Every new row can judge a group that was defined without it.
-    judge = Judge(
-        now.outcome, replace(study.examiner.split, held_out=_new_rows(then, now)), judges="new"
-    )
-    return [_in_a_later_table(group, study, judge, len(groups)) for group in groups]
+        return [_in_the_same_table(group, study, discovery, len(groups)) for group in groups]
+    new = _new_rows(then, now)
+    return [_in_a_later_table(group, study, new, len(groups)) for group in groups]
 
 
-def _in_the_same_table(group: Group, study: Study) -> Group:
+def _in_the_same_table(group: Group, study: Study, discovery: Discovery, tries: int) -> Group:
     """The group keeps its rows, as far as they are still analysed."""
-    choice, split = group.choice, group.study.examiner.split
+    choice, definition = group.choice, group.choice.definition
     then, now = group.study.examiner.dataset, study.examiner.dataset
 
     def moved(rows: Mask) -> Mask:
         return mask_of(then.positions[rows], now.table_size)[now.positions]
 
-    definition = choice.definition
-    is_defined = definition and not _lacking([definition], now)
-    members = definition.contains(now) if definition and is_defined else moved(choice.members)
-    unseen = moved(split.held_out if choice.unseen is None else choice.unseen)
-    choice = replace(choice, members=members, unseen=unseen)
-    finding = None
+    unseen = moved(group.study.examiner.split.held_out if choice.unseen is None else choice.unseen)
+    if group.before:
+        return _in_a_later_table(group, study, unseen, tries).copy(before=group.before)
+    members = definition.contains(now) if definition else moved(choice.members)
+    # One that the search has found again has its verdict from there.
+    found = (*discovery.findings, *discovery.episodes)
+    finding = next((each for each in found if np.array_equal(each.members, members)), None)
     if not members.any():
         verdict = Verdict("no verdict", "None of its rows is analysed under these settings.")
         finding = Finding(members, members, group.finding.kind, group.definition, verdict, boxes=())
-    return Group(group.name, choice, study, finding, note=group.note, before=group.before)
+    choice = replace(choice, members=members, unseen=unseen)
+    return Group(group.name, choice, study, finding, note=group.note)
 
 
-def _in_a_later_table(group: Group, study: Study, judge: Judge, tries: int) -> Group:
+def _in_a_later_table(group: Group, study: Study, new: Mask, tries: int) -> Group:
     now, definition = study.examiner.dataset, group.definition
     # A lasso goes on as its recogniser, so the earlier figures must be the recogniser's too.
-    if definition and not group.choice.definition:
+    if definition and group.size and not group.choice.definition:
         group = group.sharpen().copy(name=group.name, note=group.note)
-    choice = Choice(np.zeros(now.size, bool), definition, unseen=judge.split.held_out)
-    boxes = group.boxes if not _lacking(group.boxes, now) else ()
+    members, kind = np.zeros(now.size, bool), group.finding.kind
     if definition is None:
-        verdict = Verdict("no verdict", "No input set its rows apart, so they cannot be told here.")
+        reason = "No input set its rows apart, so they cannot be told here."
     elif lacking := _lacking([definition], now):
-        verdict = Verdict(
-            "no verdict", f"It needs {phrasing.names(lacking)}, which this table lacks."
-        )
+        reason = f"It needs {phrasing.names(lacking)}, which this table lacks."
+    elif not (members := definition.contains(now)).any():
+        reason = "No row of this table belongs to it."
     else:
-        choice = replace(choice, members=definition.contains(now))
-        if not choice.members.any():
-            verdict = Verdict("no verdict", "No row of this table belongs to it.")
-        elif not is_on_inputs(definition, group.study.examiner):
-            verdict = Verdict("no verdict", "It is defined by more than the model's inputs.")
-        else:
-            everywhere = np.ones(now.size, bool)
-            verdict = judge.verdict(choice.members, group.finding.kind, everywhere, tries)
-    members = choice.members
-    finding = Finding(members, members, group.finding.kind, definition, verdict, boxes=boxes)
-    before = _figures(group) if group.size else group.before
-    return Group(group.name, choice, study, finding, note=group.note, before=before)
+        reason = (
+            "" if is_on_inputs(definition, study.examiner) else "It is not defined by inputs alone."
+        )
+    # Every new row can judge a group that was defined without it.
+    judge = Judge(now.outcome, replace(study.examiner.split, held_out=new), judges="new")
+    everywhere = np.ones(now.size, bool)
+    verdict = (
+        Verdict("no verdict", reason) if reason else judge.verdict(members, kind, everywhere, tries)
+    )
+    boxes = () if _lacking(group.boxes, now) else group.boxes
+    return Group(
+        group.name,
+        Choice(members, definition, unseen=new),
+        study,
+        Finding(members, members, kind, definition, verdict, boxes=boxes),
+        note=group.note,
+        before=_figures(group) if group.size else group.before,
+    )
 
 
 def _lacking(parts: Collection[Definition | Shape], dataset: Dataset) -> list[str]:

@@ -159,7 +159,7 @@ class Group:
         """The closest short description."""
         if self.finding.is_episode:
             return self._period()
-        return Words().write(self._rule) or "no short rule describes these rows"
+        return Words(self._dataset.setup).write(self._rule) or "no short rule describes these rows"
 
     @property
     def query(self) -> str | None:

@@ -141,7 +141,7 @@ def analysis_of(
     """With the named groups of the `earlier` analysis."""
     examiner = examiner_of(dataset, method)
     discovery, study = discover(examiner, method, progress), Study(examiner, Comparer(dataset))
-    carried = carry_over(earlier.my_groups.values(), earlier.study, study) if earlier else []
+    carried = carry_over(earlier.my_groups.values(), discovery, study) if earlier else []
     return Analysis(discovery, MyGroups(study, carried))
 
 

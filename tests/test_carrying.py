@@ -76,6 +76,15 @@ def test_under_other_settings_a_hand_picked_group_keeps_its_rows(earlier):
     again = fifa.analyze(table, like=earlier, leave_out=[("night", "is", True)])
     picked = earlier.my_groups["Odd rows"].rows
     assert again.my_groups["Odd rows"].rows.tolist() == picked[~table["night"][picked]].tolist()
-    hot = again.my_groups["Hot"]
-    assert hot.before is None and hot.verdict.is_confirmed
-    assert hot.verdict.rows <= np.isin(hot.rows, earlier.held_out).sum()
+    grades = again.my_groups["B grades"]
+    unseen = np.intersect1d(earlier.held_out, again.held_out)
+    assert grades.before is None and grades.verdict.rows == np.isin(grades.rows, unseen).sum()
+
+
+def test_a_new_name_changes_the_words_and_no_verdict(earlier):
+    later = fifa.analyze(next_week(), like=earlier)
+    for analysis in (earlier, later):
+        again = fifa.analyze(analysis.dataset.frame.table, like=analysis, names={"a": "Warmth"})
+        before, after = analysis.my_groups["Hot"], again.my_groups["Hot"]
+        assert after.rule == before.rule.replace("Heat", "Warmth") != before.rule
+        assert (after.verdict, after.before) == (before.verdict, before.before)

@@ -7,10 +7,11 @@ import shutil
 import threading
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 from typing import IO
 
 from fifa_dash.analysis import Analysis
+from fifa_dash.dashboard.folders import Folder
 from fifa_dash.data.cleaning import cleaned
 from fifa_dash.data.files import sheet_names
 from fifa_dash.data.frames import Frame, as_frame
@@ -46,7 +47,7 @@ class Draft:
     last_edit: object = None
     lock: threading.Lock = field(default_factory=threading.Lock)
     _settled_with: Analysis | None = None
-    _folder: TemporaryDirectory[str] | None = None
+    _folder: Folder | None = None
 
     @classmethod
     def of(cls, analysis: Analysis, source: str) -> Draft:
@@ -57,11 +58,11 @@ class Draft:
 
     def receive(self, name: str, content: IO[bytes]) -> None:
         """The browser's name for the file never chooses where it goes."""
-        self._folder = self._folder or TemporaryDirectory(prefix="fifa-dash-")
+        self._folder = self._folder or Folder()
         name = (
             re.sub(r"[^\w .,()+&-]", "_", name).strip(". ").encode()[-200:].decode(errors="ignore")
         )
-        file = Path(mkdtemp(dir=self._folder.name)) / (name or "table")
+        file = Path(mkdtemp(dir=self._folder.path)) / (name or "table")
         with file.open("wb") as copy:
             shutil.copyfileobj(content, copy, 1 << 20)
         (self.saved if file.suffix.lower() == ".fifa" else self.tables).append(file)
@@ -121,8 +122,13 @@ class Draft:
         self.change(replace(start, **{name: getattr(self.setup, name) for name in READING}))
 
     def change(self, setup: Setup) -> None:
-        self.setup = setup.within(self.frame.table.columns) if self.frame else setup
-        if self.frame:
+        before, self.setup = (
+            self.setup,
+            setup.within(self.frame.table.columns) if self.frame else setup,
+        )
+        # A name changes nothing that a preview shows, and one of a large table takes seconds.
+        is_renaming = before != setup == replace(before, names=setup.names, units=setup.units)
+        if self.frame and not (is_renaming and self.order):
             self.shown = preview(self.frame, self.setup)
             roles = self.shown.roles
             self.order = self.order or sorted(roles, key=lambda name: _PLACES.get(roles[name], 9))

@@ -95,7 +95,9 @@ class Opened:
             return []
         if self.analysis.by_name.get(group.name) is group:
             return [{"group": group.name}]
-        self._held[token := secrets.token_hex(4)] = group.copy(name=SELECTION, note="")
+        # The very same object where it can be, or two linked pages would take turns for ever.
+        held = group if group.name == SELECTION else group.copy(name=SELECTION, note="")
+        self._held[token := secrets.token_hex(4)] = held
         return [{"held": token}]
 
     def first_steps(self) -> list[Step]:

@@ -4,6 +4,7 @@ import errno
 import logging
 import os
 import secrets
+import signal
 import socket
 import sys
 import threading
@@ -34,6 +35,9 @@ def serve(
     print(f"FiFa Dash is at {address}  (Ctrl-C stops it)", file=sys.stderr, flush=True)
     if browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    if threading.current_thread() is threading.main_thread():
+        # An orderly exit removes the uploaded files.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     server.run()
 
 

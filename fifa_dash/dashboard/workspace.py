@@ -8,7 +8,6 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from flask import Flask, Response, request
@@ -16,6 +15,7 @@ from flask_caching import Cache
 
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.draft import Draft
+from fifa_dash.dashboard.folders import Folder
 from fifa_dash.dashboard.jobs import HEAVY, Job
 from fifa_dash.dashboard.opened import Opened, View
 from fifa_dash.errors import InputError
@@ -43,7 +43,7 @@ class User:
     task: Task | None = None
     draft: Draft = field(default_factory=Draft)
     #: The latest export. Its folder goes when the next one takes its place.
-    download: tuple[TemporaryDirectory[str], Path] | None = None
+    download: tuple[Folder, Path] | None = None
 
     def known(self) -> list[Analysis]:
         """The analyses from which a new table may take its settings, the latest first."""

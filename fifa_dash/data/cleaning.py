@@ -59,7 +59,7 @@ def kept_rows(table: pd.DataFrame, setup: Setup) -> tuple[Mask, list[str]]:
 def labelled(variable: Variable, setup: Setup) -> Variable:
     """The setup must spell its columns as the table does."""
     label, unit = setup.names.get(variable.name, ""), setup.units.get(variable.name, "")
-    return replace(variable, label=label, unit=unit) if label or unit else variable
+    return replace(variable, label=label, unit=unit)
 
 
 def spelt_as_in(table: pd.DataFrame, setup: Setup) -> Setup:

@@ -72,10 +72,10 @@ class Dataset:
     def every_column(self) -> dict[str, tuple[Variable, Floats]]:
         """The truth, the prediction, the time, the inputs and the context, by name."""
         outcome = self.outcome
-        predicted = replace(outcome.variable, name=self.roles.prediction, label="")
+        predicted = labelled(replace(outcome.variable, name=self.roles.prediction), self.setup)
         columns = [
             (outcome.variable, outcome.truth),
-            (labelled(predicted, self.setup), outcome.prediction),
+            (replace(predicted, unit=outcome.variable.unit), outcome.prediction),
             *([self.time] if self.time else []),
             *zip(self.columns.variables, self.columns.values, strict=True),
         ]

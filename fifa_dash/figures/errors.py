@@ -175,7 +175,7 @@ def _confusion(dataset: Dataset, sides: Sides) -> go.Figure:
     )
     name = sides.names[0] if sides.rows.any() else sides.names[1]
     title = f"{theme.as_text(name, 30)} ({phrasing.count(int(rows.sum()), 'row')})"
-    title += f": {size} of {classes:,} classes" * (here.sum() < rows.sum())
+    title += f": {size} of {classes:,} classes" * bool(here.sum() < rows.sum())
     roles = dataset.roles
     layout = theme.layout(
         **theme.key({theme.SELECTION: title}),

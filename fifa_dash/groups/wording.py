@@ -1,11 +1,14 @@
 """Write a rule in words, as a pandas query, and as a SQL condition."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 
 from fifa_dash import phrasing
+from fifa_dash.data.cleaning import labelled
 from fifa_dash.data.conditions import Among, Condition, Range
+from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Cell, Variable
 from fifa_dash.groups.rules import Rule
 
@@ -74,14 +77,18 @@ class Language(ABC):
     def present(self, name: str) -> str: ...
 
 
+@dataclass(frozen=True)
 class Words(Language):
+    #: For its names and units. A rule may be older than they are.
+    setup: Setup
+
     def name(self, variable: Variable) -> str:
-        return variable.readable
+        return labelled(variable, self.setup).readable
 
     def value(self, variable: Variable, value: float) -> str:
         if variable.kind == "date":
             return _moment(value).removesuffix(":00").removesuffix(" 00:00")
-        return variable.with_unit(phrasing.exact(value))
+        return labelled(variable, self.setup).with_unit(phrasing.exact(value))
 
     def range(self, name: str, condition: Range) -> str:
         if not np.isfinite([condition.low, condition.high]).all():

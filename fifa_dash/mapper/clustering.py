@@ -118,7 +118,7 @@ class NamedClusterer:
         return self._estimator.get_params()
 
     def __repr__(self) -> str:
-        return repr((self.name, self.setting) if self.setting else self.name)
+        return f"({self.name!r}, {self.setting:.15g})" if self.setting else repr(self.name)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from dash import ALL, Dash, Input, State, ctx, dcc, html, set_props
@@ -13,6 +12,7 @@ from flask.typing import ResponseReturnValue
 
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import progress
+from fifa_dash.dashboard.folders import Folder
 from fifa_dash.dashboard.opened import Selection, View
 from fifa_dash.dashboard.widgets import dialog, in_browser, options, switch
 from fifa_dash.dashboard.workspace import Workspace
@@ -55,9 +55,9 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     def write(name: str, ending: str, writer: Callable[[Path, Progress], None], alert: str) -> None:
         def work(announce: Progress) -> Callable[[], None]:
-            folder = TemporaryDirectory(prefix="fifa-dash-", ignore_cleanup_errors=True)
+            folder = Folder()
             stem = re.sub(r"[^\w-]+", "_", name).strip("_")[:60] or "analysis"
-            writer(file := Path(folder.name) / f"{stem}{ending}", announce)
+            writer(file := folder.path / f"{stem}{ending}", announce)
 
             def finish() -> None:
                 workspace.user.download = (folder, file)

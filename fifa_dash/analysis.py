@@ -12,9 +12,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Mask, mask_of
+from fifa_dash.arrays import mask_of
 from fifa_dash.data.criteria import Criterion, several
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.picking import as_mask, positions_index
 from fifa_dash.data.roles import Roles
 from fifa_dash.errors import InputError, check_choice
 from fifa_dash.explain.rows import Rows
@@ -175,7 +176,7 @@ class Analysis:
 
         Set `judge=False` if the rows were picked by eye from held-out errors.
         """
-        members = _as_mask(rows, self.dataset.table_size)[self.dataset.positions]
+        members = as_mask(rows, self.dataset.frame)[self.dataset.positions]
         if not members.any():
             raise InputError("The selection holds no row with a truth and a prediction.")
         return Group(SELECTION, Choice(members, is_blind=judge), self.study)
@@ -212,7 +213,7 @@ class Analysis:
     def tsne(self, space: str | None = None) -> pd.DataFrame:
         """Each row's place in a t-SNE of its "inputs", its "embeddings" or the "graph"'s space."""
         rows = self.row_map(space or spaces(self.dataset)[0])
-        places = pd.DataFrame(rows.places, self.dataset.positions, ["x", "y"])
+        places = pd.DataFrame(rows.places, positions_index(self.dataset.positions), ["x", "y"])
         return places.assign(in_sample=mask_of(rows.sample, self.dataset.size))
 
     def row_map(self, space: str, progress: Progress = silent) -> RowMap:
@@ -265,18 +266,3 @@ class Analysis:
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.dataset.size:,} rows. {self.statement}>"
-
-
-def _as_mask(rows: Any, size: int) -> Mask:
-    if isinstance(rows, pd.Series) and pd.api.types.is_bool_dtype(rows):
-        rows = rows.to_numpy(bool, na_value=False)
-    given = np.atleast_1d(list(rows) if isinstance(rows, set | frozenset) else rows)
-    if given.dtype == bool:
-        if given.shape != (size,):
-            raise InputError(
-                f"A mask needs a value for each of the {size:,} rows; got {given.shape}."
-            )
-        return given
-    if given.size and (given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= size):
-        raise InputError(f"Give a mask, or row positions from 0 to {size - 1:,}.")
-    return mask_of(given.astype(int), size)

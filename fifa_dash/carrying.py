@@ -4,31 +4,50 @@ from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Mask, mask_of
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.footprints import Footprint
+from fifa_dash.data.loading import FEWEST_ROWS
 from fifa_dash.data.roles import matching_column
+from fifa_dash.data.variables import UNSEEN
 from fifa_dash.group import Before, Group
 from fifa_dash.groups.choices import Choice, is_on_inputs
 from fifa_dash.groups.discovery import Discovery
 from fifa_dash.groups.findings import Finding
 from fifa_dash.groups.shapes import Definition, Shape
 from fifa_dash.groups.verdicts import Judge, Verdict
+from fifa_dash.my_groups import MyGroups
 from fifa_dash.study import Study
 
 
-def carry_over(groups: Collection[Group], discovery: Discovery, study: Study) -> list[Group]:
-    if not groups:
-        return []
-    earlier = next(iter(groups)).study
-    then, now = earlier.examiner.dataset, study.examiner.dataset
-    if now.frame.table.equals(then.frame.table):
-        study.turns.keys.extend(earlier.turns.keys)
-        return [_in_the_same_table(group, study, discovery, len(groups)) for group in groups]
-    new = _new_rows(then, now)
-    return [_in_a_later_table(group, study, new, len(groups)) for group in groups]
+def carry_over(earlier: MyGroups, discovery: Discovery, study: Study) -> MyGroups:
+    if not (groups := list(earlier.values())):
+        return MyGroups(study)
+    then, now = earlier.study.examiner, study.examiner.dataset
+    study = replace(study, past=earlier.study.past)
+    if now.frame.table.equals(then.dataset.frame.table):
+        study.turns.keys.extend(earlier.study.turns.keys)
+        carried = [_in_the_same_table(group, study, discovery, len(groups)) for group in groups]
+    else:
+        # Only what the older tables do not tell already, or cumulative exports would pile up.
+        old, searched = _met(study.past, then.dataset)
+        if (news := ~old | (then.split.search & ~searched)).any():
+            last = Footprint.of(then.dataset, then.split.held_out).take(news)
+            study = replace(study, past=(*study.past, last))
+        old, searched = _met(study.past, now)
+        # For a retrained model on the same rows, only those that were held out are unseen.
+        judges = ~old if (~old).sum() >= FEWEST_ROWS else ~searched
+        carried = [_in_a_later_table(group, study, judges, len(groups), old) for group in groups]
+    return MyGroups(study, carried)
+
+
+def _met(past: tuple[Footprint, ...], dataset: Dataset) -> tuple[Mask, Mask]:
+    met = np.zeros((2, dataset.size), bool)
+    for footprint in past:
+        met |= footprint.meet(dataset)
+    return met[0], met[1]
 
 
 def _in_the_same_table(group: Group, study: Study, discovery: Discovery, tries: int) -> Group:
@@ -41,7 +60,8 @@ def _in_the_same_table(group: Group, study: Study, discovery: Discovery, tries: 
 
     unseen = moved(group.study.examiner.split.held_out if choice.unseen is None else choice.unseen)
     if group.before:
-        return _in_a_later_table(group, study, unseen, tries).copy(before=group.before)
+        old = moved(_met(group.study.past, then)[0])
+        return _in_a_later_table(group, study, unseen, tries, old).copy(before=group.before)
     members = definition.contains(now) if definition else moved(choice.members)
     # One that the search has found again has its verdict from there.
     found = (*discovery.findings, *discovery.episodes)
@@ -53,32 +73,36 @@ def _in_the_same_table(group: Group, study: Study, discovery: Discovery, tries: 
     return Group(group.name, choice, study, finding, note=group.note)
 
 
-def _in_a_later_table(group: Group, study: Study, new: Mask, tries: int) -> Group:
+def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old: Mask) -> Group:
+    """`judges` are the rows that played no part in defining the group."""
     now, definition = study.examiner.dataset, group.definition
     # A lasso goes on as its recogniser, so the earlier figures must be the recogniser's too.
     if definition and group.size and not group.choice.definition:
         group = group.sharpen().copy(name=group.name, note=group.note)
+    are_new = not (judges & old).any()
     members, kind = np.zeros(now.size, bool), group.finding.kind
     if definition is None:
         reason = "No input set its rows apart, so they cannot be told here."
     elif lacking := _lacking([definition], now):
         reason = f"It needs {phrasing.names(lacking)}, which this table lacks."
+    elif respelt := _respelt(definition, now):
+        reason = f"{phrasing.names(respelt)} has other values in this table, so it cannot be told."
     elif not (members := definition.contains(now)).any():
         reason = "No row of this table belongs to it."
+    elif not is_on_inputs(definition, study.examiner):
+        reason = "It is not defined by inputs alone."
     else:
-        reason = (
-            "" if is_on_inputs(definition, study.examiner) else "It is not defined by inputs alone."
-        )
-    # Every new row can judge a group that was defined without it.
-    judge = Judge(now.outcome, replace(study.examiner.split, held_out=new), judges="new")
-    everywhere = np.ones(now.size, bool)
-    verdict = (
-        Verdict("no verdict", reason) if reason else judge.verdict(members, kind, everywhere, tries)
-    )
+        is_fair = are_new or group.choice.is_blind
+        reason = "" if is_fair else "It was picked with the errors of these very rows in view."
+    split = replace(study.examiner.split, held_out=judges)
+    judge = Judge(now.outcome, split, judges="new" if are_new else "held-out")
+    verdict = Verdict("no verdict", reason)
+    if not reason:
+        verdict = judge.verdict(members, kind, np.ones(now.size, bool), tries)
     boxes = () if _lacking(group.boxes, now) else group.boxes
     return Group(
         group.name,
-        Choice(members, definition, unseen=new),
+        Choice(members, definition, group.choice.is_blind, judges),
         study,
         Finding(members, members, kind, definition, verdict, boxes=boxes),
         note=group.note,
@@ -99,21 +123,14 @@ def _figures(group: Group) -> Before:
         f"{outcome.loss_name} {outcome.show_loss(group.loss)}, "
         f"rest {outcome.show_loss(group.rest_loss)}."
     )
-    return Before(group.size, group.loss, group.rest_loss, sentence)
+    return Before(group.size, group.loss, group.rest_loss, outcome.loss_name, sentence)
 
 
-def _new_rows(then: Dataset, now: Dataset) -> Mask:
-    """Exports often overlap. A row is old if the earlier table has one with the same values."""
-    variables = [*then.inputs.variables, *(then.time[:1] if then.time else ())]
-    shared = [each for each in variables if matching_column(now.frame.table.columns, each.name)]
-
-    def hashes(dataset: Dataset) -> np.ndarray:
-        result = np.zeros(dataset.size, np.uint64)
-        for variable in shared:
-            # Single precision, since a spreadsheet may save the last digits differently.
-            values = dataset.values_of(variable)
-            values = values if variable.kind == "date" else values.astype(np.float32)
-            result = result * np.uint64(1_000_003) + pd.util.hash_array(np.nan_to_num(values + 0))
-        return result
-
-    return ~np.isin(hashes(now), hashes(then))
+def _respelt(definition: Definition, dataset: Dataset) -> list[str]:
+    """Columns that hold next to none of their earlier values, as when True has become "yes"."""
+    shares = {
+        each.name: np.mean(dataset.values_of(each) == UNSEEN)
+        for each in definition.variables
+        if each.kind == "category"
+    }
+    return [name for name, share in shares.items() if share > 0.9]

@@ -59,6 +59,7 @@ class Before:
     size: int
     loss: float
     rest_loss: float
+    loss_name: str
     sentence: str
 
     def __str__(self) -> str:

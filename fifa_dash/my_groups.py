@@ -67,7 +67,7 @@ class MyGroups(Mapping[str, Group]):
 
     def merge(self, name: str, *others: Group | str) -> Group:
         """The rows and notes of the others join this group. Those given by name go."""
-        parts = [self._given(each) for each in dict.fromkeys([name, *others])]
+        parts = list(dict.fromkeys(map(self._given, (name, *others))))
         note = "\n".join(part.note for part in parts if part.note)
         replaced = [each for each in (name, *others) if isinstance(each, str)]
         return self._change(replaced, reduce(or_, parts).copy(name=name, note=note))
@@ -103,11 +103,11 @@ class MyGroups(Mapping[str, Group]):
         table = summary(self.values())
         table["note"] = [group.note for group in self.values()]
         if any(group.before for group in self.values()):
-            for figure in ("size", "loss", "rest_loss"):
-                earlier = [
-                    group.before and getattr(group.before, figure) for group in self.values()
-                ]
-                table[f"{figure}_before"] = pd.Series(earlier, dtype=float)
+            earlier = pd.DataFrame([vars(g.before) if g.before else {} for g in self.values()])
+            is_comparable = earlier["loss_name"] == self.study.examiner.dataset.outcome.loss_name
+            table["size_before"] = earlier["size"]
+            for figure in ("loss", "rest_loss"):
+                table[f"{figure}_before"] = earlier[figure].where(is_comparable)
         return table
 
     @contextmanager
@@ -123,6 +123,8 @@ class MyGroups(Mapping[str, Group]):
             del self._history[start:-1]
 
     def _given(self, group: Group | str) -> Group:
+        if not isinstance(group, Group | str):
+            raise InputError(f"Give a group, or the name of one of yours; got {group!r}.")
         return self[group] if isinstance(group, str) else group
 
     def _change(self, replaced: list[str], group: Group) -> Group:
@@ -134,6 +136,8 @@ class MyGroups(Mapping[str, Group]):
                 for name, each in self.items()
                 if name not in replaced or name == replaced[0]
             ]
+            if any(self.selection is self[name] for name in replaced):
+                self.selection = group
             self._record(groups if replaced else [*groups, group])
         return group
 
@@ -157,6 +161,8 @@ def _checked(name: object, note: object, taken: set[str]) -> str:
     name = " ".join(name.split())
     if not 0 < len(name) <= LONGEST_NAME or re.search("[\0-\x1f\ud800-\udfff\ufffe\uffff]", name):
         raise InputError(f"Give the group a name of 1 to {LONGEST_NAME} printable characters.")
+    if ";" in name:
+        raise InputError("A group's name cannot hold ';', which parts the names in an export.")
     if _RESERVED.fullmatch(name):
         raise InputError(f"{name!r} is how the analysis names its own groups. Choose another name.")
     if name.casefold() in {each.casefold() for each in taken}:

@@ -141,8 +141,8 @@ def analysis_of(
     """With the named groups of the `earlier` analysis."""
     examiner = examiner_of(dataset, method)
     discovery, study = discover(examiner, method, progress), Study(examiner, Comparer(dataset))
-    carried = carry_over(earlier.my_groups.values(), discovery, study) if earlier else []
-    return Analysis(discovery, MyGroups(study, carried))
+    named = carry_over(earlier.my_groups, discovery, study) if earlier else MyGroups(study)
+    return Analysis(discovery, named)
 
 
 def load(path: PathLike) -> Analysis:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from fifa_dash.data.footprints import Footprint
 from fifa_dash.explain.comparison import Comparer
 from fifa_dash.groups.choices import Choice, Turns, examine, judge_of
 from fifa_dash.groups.findings import Examiner, Finding
@@ -14,6 +15,8 @@ class Study:
     examiner: Examiner
     comparer: Comparer
     turns: Turns = field(default_factory=Turns)
+    #: The earlier tables through which the named groups have come.
+    past: tuple[Footprint, ...] = ()
 
     def examine(self, choice: Choice) -> Finding:
         search = self.examiner.split.search

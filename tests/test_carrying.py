@@ -88,3 +88,51 @@ def test_a_new_name_changes_the_words_and_no_verdict(earlier):
         before, after = analysis.my_groups["Hot"], again.my_groups["Hot"]
         assert after.rule == before.rule.replace("Heat", "Warmth") != before.rule
         assert (after.verdict, after.before) == (before.verdict, before.before)
+
+
+def week(seed, first_id=0):
+    table = tables.faulty(1_000, seed)[0]
+    return table.assign(heat_id=first_id + table.index)
+
+
+@pytest.fixture(scope="module")
+def first_week():
+    analysis = fifa.analyze(week(1))
+    analysis.my_groups.add("Hot", analysis.where(("a", ">", 1.2)))
+    analysis.my_groups.add("Seen", analysis.where(("a", ">", 1.3), judge=False))
+    return analysis
+
+
+@pytest.mark.parametrize(
+    "again",
+    [lambda t: t, lambda t: t.round(1), lambda t: t.assign(heat_id=t["heat_id"] + 9_000)],
+    ids=["as it was", "rounded", "renumbered"],
+)
+def test_rows_of_any_earlier_week_are_no_evidence(first_week, tmp_path, again):
+    fifa.analyze(week(2, 1_000), like=first_week).save(tmp_path / "second.fifa")
+    table = pd.concat([again(week(1)), third := week(3, 2_000)])
+    hot = fifa.analyze(table, like=tmp_path / "second.fifa").my_groups["Hot"]
+    assert hot.verdict.rows == (third["a"] > 1.2).sum() < hot.size
+
+
+def test_ids_that_count_from_0_in_each_export_do_not_make_rows_old(first_week):
+    hot = fifa.analyze(week(2), like=first_week).my_groups["Hot"]
+    assert hot.verdict.rows == hot.size
+
+
+def test_a_retrained_model_is_judged_on_the_rows_that_were_held_out(first_week):
+    table = week(1)
+    groups = fifa.analyze(
+        table.assign(prediction=table["prediction"] + 0.1), like=first_week
+    ).my_groups
+    assert groups["Hot"].verdict.rows == np.isin(groups["Hot"].rows, first_week.held_out).sum()
+    assert groups["Hot"].verdict.is_confirmed and groups["Seen"].verdict.status == "no verdict"
+
+
+def test_figures_that_cannot_be_compared_are_not(earlier):
+    table = next_week()
+    groups = fifa.analyze(
+        table.assign(grade="x" + table["grade"]), like=earlier, tolerance=1
+    ).my_groups
+    assert "'grade' has other values" in groups["B grades"].verdict.reason
+    assert groups.summary()["loss_before"].isna().all()

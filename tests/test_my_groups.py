@@ -151,3 +151,23 @@ def test_an_error_raised_by_progress_cancels_the_work(table):
     with pytest.raises(KeyboardInterrupt):
         fifa.analyze(table, progress=cancel)
     assert stages == ["Reading the table", "Modelling the error", "Building the graph"]
+
+
+def test_select_never_takes_other_rows_than_were_meant(table):
+    shuffled = table.sample(frac=1, random_state=0)
+    analysis, mask = fifa.analyze(shuffled), shuffled["a"] > 1
+    rows = analysis.rows().sort_values("b")
+    for given in (
+        mask,
+        mask.astype(int),
+        mask.to_numpy() * 1.0,
+        rows["a"] > 1,
+        rows.query("a > 1").index,
+    ):
+        assert analysis.select(given).rows.tolist() == rows_of(mask)
+    for given, message in (
+        (mask.sort_index(), "another order"),
+        (mask.index[mask], "other labels"),
+    ):
+        with pytest.raises(InputError, match=message):
+            analysis.select(given)

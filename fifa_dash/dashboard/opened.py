@@ -60,7 +60,7 @@ class Opened:
     def __post_init__(self) -> None:
         self._held: dict[str, Group] = {}
         #: The selection as the browser last had it. Python may since have set another.
-        self._shown: Group | None = None
+        self._shown = self.analysis.selection
         # All panels ask for the same selection at once, and share one group.
         self._lock, self._resolved = threading.RLock(), lru_cache(16)(self._resolve)
 
@@ -78,9 +78,11 @@ class Opened:
         group = self.group(selection) or self._picked({})
         return group.members, group.name
 
-    def publish(self, group: Group | None) -> None:
+    def publish(self, group: Group | None, *, is_linked: bool) -> None:
+        """Never over a selection from Python that the page has yet to get."""
         with self._lock:
-            self._shown = self.analysis.selection = group
+            if not is_linked or self.analysis.selection is self._shown:
+                self._shown = self.analysis.selection = group
 
     def news(self) -> list[Step] | None:
         """The steps to a selection that the browser does not have."""

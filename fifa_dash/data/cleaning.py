@@ -52,7 +52,9 @@ def kept_rows(table: pd.DataFrame, setup: Setup) -> tuple[Mask, list[str]]:
         variable = Variable.of(str(column.name), column)
         met = criterion.condition(variable).holds(variable.encode(column)) & kept
         kept &= ~met
-        notes.append(f"Left out {count(int(met.sum()), 'row')} where {criterion}.")
+        # A grade may be absent for a week, so that is told and not refused.
+        left_out = f"Left out {count(int(met.sum()), 'row')} where {criterion}."
+        notes.append(f"{left_out} {criterion.absent(variable)}".strip())
     return kept, notes
 
 
@@ -71,9 +73,16 @@ def spelt_as_in(table: pd.DataFrame, setup: Setup) -> Setup:
             for name, value in getattr(setup, keyword).items()
         }
 
-    return replace(
+    setup = replace(
         setup, gaps=spelt("gaps"), types=spelt("types"), names=spelt("names"), units=spelt("units")
     )
+    if (
+        setup.names
+        and (readable := table.columns.map(lambda n: setup.names.get(n, n))).has_duplicates
+    ):
+        twice = readable[readable.duplicated()][0]
+        raise InputError(f"Two columns would be called {twice!r}. Give each a name of its own.")
+    return setup
 
 
 def by_column(settings: Mapping[str, T], columns: Collection[str]) -> dict[str, T]:

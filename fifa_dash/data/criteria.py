@@ -68,13 +68,23 @@ class Criterion:
     def check(self, variable: Variable) -> None:
         """That it can be applied, and names no category that the variable lacks."""
         self.condition(variable)
+        if absent := self.absent(variable):
+            raise InputError(absent)
+
+    def absent(self, variable: Variable) -> str:
+        """A sentence on the categories that it names and no row has, if there are any."""
         if variable.kind != "category" or not self.values:
-            return
-        if absent := np.array(self.values)[self._coded(variable) == UNSEEN].tolist():
-            raise InputError(
-                f"No row has {names(absent)} in {variable.name!r}. "
-                f"It holds {names(variable.categories, most=20)}."
-            )
+            return ""
+        if not (absent := np.array(self.values)[self._coded(variable) == UNSEEN].tolist()):
+            return ""
+        held = names(variable.categories, most=20)
+        sentence = f"No row has {names(absent)} in {variable.name!r}. It holds {held}."
+        parts = pd.Series(
+            [part for each in absent if "," in each for part in each.split(",")], dtype="str"
+        )
+        if TESTS.keys() & set(absent) or (variable.encode(parts) >= 0).any():
+            raise InputError(f"{sentence} Give each value, and each condition, on its own.")
+        return sentence
 
     def _coded(self, variable: Variable) -> np.ndarray:
         is_date = variable.kind == "date"

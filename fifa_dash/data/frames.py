@@ -30,9 +30,13 @@ class Frame:
     notes: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     title: str = "Your table"
-    #: The columns that hold embeddings, and the one on which several tables were joined.
+    #: The columns that hold embeddings.
     embedded: tuple[str, ...] = ()
+    #: A column that is known to name the rows: it was the index, or tables were joined on it.
     key: str | None = None
+    is_joined: bool = False
+    #: The index of the user's DataFrame.
+    labels: pd.Index | None = None
 
     def with_embeddings(self, embeddings: ArrayLike | None) -> Frame:
         if embeddings is None:
@@ -53,7 +57,7 @@ class Frame:
         return replace(self, table=table), tuple(extra.columns)
 
     def _per_row(self, array: ArrayLike, name: str) -> pd.DataFrame:
-        if self.key:
+        if self.is_joined:
             raise InputError(f"An array of {name} has no ids to join on. Join the tables first.")
         try:
             values = np.asarray(array, dtype=float)
@@ -88,7 +92,7 @@ def as_frame(source: Tables, setup: Setup) -> Frame:
     )
     passed_over = [f"{name}: {note}" for name, frame in named.items() for note in frame.notes]
     files = tuple(file for frame in frames for file in frame.files)
-    return Frame(table, (*passed_over, *notes), files, " + ".join(names), key=key)
+    return Frame(table, (*passed_over, *notes), files, " + ".join(names), key=key, is_joined=True)
 
 
 def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
@@ -103,9 +107,24 @@ def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"Give a DataFrame or the path of a file; got a {type(table).__name__}.")
     notes = table.attrs.get("notes")
-    if isinstance(table.index, pd.DatetimeIndex) and "time" not in table.columns:
-        table = table.assign(time=table.index)
-    table = table.set_axis(unique_names(table.columns), axis=1).reset_index(drop=True)
+    labels, levels = table.index, _index_columns(table)
+    table = table.reset_index(drop=True)
+    table = pd.concat([levels, table], axis=1) if len(levels.columns) else table
+    table = table.set_axis(unique_names(table.columns), axis=1)
     table.attrs = {}
-    frame = Frame(table, tuple(map(str, notes)) if isinstance(notes, list) else ())
+    key = next((str(name) for name in levels if levels[name].is_unique), None)
+    notes = tuple(map(str, notes)) if isinstance(notes, list) else ()
+    frame = Frame(table, notes, key=key, labels=None if file else labels)
     return replace(frame, files=(file,), title=Path(source).name) if file else frame
+
+
+def _index_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """The levels of the index that say something: all but a nameless count of the rows."""
+    levels = {}
+    for place, name in enumerate(table.index.names):
+        values = table.index.get_level_values(place)
+        if name is None and values.dtype.kind not in "iuf":
+            name = "time" if values.dtype.kind == "M" else "index"
+        if name is not None and name not in table.columns:
+            levels[name] = values.to_series().reset_index(drop=True)
+    return pd.DataFrame(levels)

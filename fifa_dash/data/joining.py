@@ -64,8 +64,17 @@ def _guess_key(tables: Mapping[str, pd.DataFrame]) -> str:
     if not shared:
         raise InputError(f"{names(tables)} share no column. Give each the same id column.")
     # Two files' row counters would match, and pair the wrong rows.
-    counters = [name for name in shared if name_words(name) & {"unnamed", "column", "index"}]
+    counters = [
+        name
+        for name in shared
+        if name_words(name) & {"unnamed", "column", "index"} and types.is_numeric_dtype(first[name])
+    ]
     offered = [name for name in shared if name not in counters]
+    if not offered:
+        raise InputError(
+            f"{names(tables)} share only the row counter {shared[0]!r}. If their rows do pair up "
+            "by it, name it with join_on= (--join-on)."
+        )
     unique = [name for name in offered if first[name].astype("str").is_unique]
     for choices in (
         [name for name in unique if name_words(name) & ID_WORDS],

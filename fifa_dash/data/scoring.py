@@ -74,13 +74,23 @@ def wild_errors(outcome: Outcome, positions: Ints) -> tuple[str, ...]:
     """A placeholder such as -9999 cannot hide a group, but it does move every mean."""
     size = np.abs(outcome.error)
     usual = np.quantile(size, 0.97, method="lower") if len(size) else 0
-    if not usual or not (wild := int((size > 100 * usual).sum())):
+    wild = (size > 100 * usual) & (usual > 0)
+    # A common one is known by being the same extreme value each time.
+    for values in (outcome.truth, outcome.prediction) if outcome.signed and len(size) else ():
+        for same in (values == values.min(), values == values.max()):
+            if (
+                1 < same.sum() < len(same)
+                and np.median(size[same]) > 30 * np.median(size[~same]) > 0
+            ):
+                wild |= same
+    if not wild.any():
         return ()
-    row = size.argmax()
+    row = (size * wild).argmax()
     return (
-        f"Found {count(wild, 'error')} far beyond all others, as in row {positions[row] + 1:,} "
-        f"(truth {number(outcome.truth[row])}, prediction {number(outcome.prediction[row])}). "
-        "Means include such rows. If the value is a placeholder, list it in gaps= (--gaps).",
+        f"Found {count(int(wild.sum()), 'error')} far beyond all others, as in row "
+        f"{positions[row] + 1:,} (truth {number(outcome.truth[row])}, prediction "
+        f"{number(outcome.prediction[row])}). Means include such rows. "
+        "If the value is a placeholder, list it in gaps= (--gaps).",
     )
 
 

@@ -11,6 +11,7 @@ from fifa_dash.arrays import Ints, Mask
 from fifa_dash.data.cleaning import labelled
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.grid import unique_names
+from fifa_dash.data.picking import positions_index
 from fifa_dash.data.variables import Variable
 
 
@@ -31,7 +32,7 @@ class Rows:
         positions, names = dataset.positions[rows], np.full(len(rows), "", object)
         for name, members in groups.items():
             names[members[rows]] += f"; {name}"
-        table = dataset.frame.table.iloc[positions]
+        table = dataset.frame.table.iloc[positions].set_axis(positions_index(positions))
         ours = {
             self.number: positions + 1,
             self.error: _without_float_dust(dataset, rows),

@@ -1,5 +1,7 @@
 """Exports. The ending of the file's name chooses the writer."""
 
+from pathlib import Path
+
 from fifa_dash.analysis import Analysis
 from fifa_dash.errors import InputError
 from fifa_dash.group import Group
@@ -21,8 +23,9 @@ def export(
     analysis: Analysis, path: PathLike, groups: list[Group] | None, progress: Progress
 ) -> None:
     file = checked_path(path, list(WRITERS))
-    for source in analysis.dataset.frame.files:
+    earlier = (Path(name) for table in analysis.study.past for name in table.files)
+    for source in (*analysis.dataset.frame.files, *earlier):
         if file.exists() and source.exists() and file.samefile(source):
-            raise InputError(f"{path} is the analysed table itself. Choose another name.")
+            raise InputError(f"{path} is a table that was analysed. Choose another name.")
     with replacing(file) as stream:
         WRITERS[file.suffix.lower()](Contents(analysis, groups, progress), stream)

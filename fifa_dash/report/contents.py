@@ -73,7 +73,7 @@ class Contents:
         words = {
             "Table": analysis.title,
             "Sheet": ", ".join(filter(None, setup.sheet)),
-            "Joined on": dataset.frame.key,
+            "Joined on": dataset.frame.key if dataset.frame.is_joined else None,
             "Rows": f"{dataset.size:,} of {dataset.table_size:,} analysed, "
             f"{len(analysis.held_out):,} of them held out",
             "Rows left out": "; ".join(map(str, setup.leave_out)),

@@ -9,6 +9,7 @@ from scipy import sparse
 from fifa_dash.arrays import Mask
 from fifa_dash.data.cleaning import cleaned
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.footprints import ARRAYS, Footprint
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.outcomes import Classification, Outcome, Regression
 from fifa_dash.data.split import Split
@@ -23,14 +24,14 @@ from fifa_dash.storage import records
 from fifa_dash.storage.archive import Archive, opened
 from fifa_dash.study import Study
 
-_NOT_PER_ROW = {"node_rows", "node_starts", "edges"}
+_NOT_PER_ROW = ("node_", "edges", "past/")
 
 
 def load(path: Path) -> tuple[Discovery, Study, list[Group]]:
     with opened(path) as archive:
         record, arrays = records.Record.model_validate_json(archive.record), archive.arrays
         size = len(arrays["positions"])
-        if any(len(array) != size for name, array in arrays.items() if name not in _NOT_PER_ROW):
+        if any(len(arrays[name]) != size for name in arrays if not name.startswith(_NOT_PER_ROW)):
             raise ValueError("The arrays differ in length.")
         dataset = _dataset(record.dataset, archive)
         turns = (arrays["held_out"], arrays["order"], arrays["cases"], arrays.get("parts"))
@@ -42,7 +43,11 @@ def load(path: Path) -> tuple[Discovery, Study, list[Group]]:
             [_finding(each, size) for each in record.findings],
             [_finding(each, size) for each in record.episodes],
         )
-        study = Study(examiner, Comparer(dataset), Turns(record.turns))
+        past = tuple(
+            Footprint(each.files, each.variables, *(arrays[f"past/{n}/{name}"] for name in ARRAYS))
+            for n, each in enumerate(record.past)
+        )
+        study = Study(examiner, Comparer(dataset), Turns(record.turns), past)
         return discovery, study, [_named(each, study, size) for each in record.my_groups]
 
 
@@ -57,7 +62,15 @@ def _dataset(record: records.DatasetRecord, archive: Archive) -> Dataset:
     files = tuple(map(Path, saved.files))
     rows = cleaned(archive.table, setup)[0].iloc[arrays["positions"]]
     return Dataset(
-        Frame(archive.table, saved.notes, files, saved.title, saved.embedded, saved.key),
+        Frame(
+            archive.table,
+            saved.notes,
+            files,
+            saved.title,
+            saved.embedded,
+            saved.key,
+            saved.is_joined,
+        ),
         setup,
         record.roles,
         outcome,

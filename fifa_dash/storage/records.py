@@ -29,6 +29,7 @@ class FrameRecord:
     files: tuple[str, ...]
     embedded: tuple[str, ...]
     key: str | None
+    is_joined: bool
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,12 @@ class NamedRecord:
     finding: FindingRecord
 
 
+@dataclass(frozen=True)
+class FootprintRecord:
+    files: tuple[str, ...]
+    variables: tuple[Variable, ...]
+
+
 class Record(BaseModel):
     model_config = ConfigDict(
         ser_json_inf_nan="strings", ser_json_bytes="base64", val_json_bytes="base64", extra="forbid"
@@ -91,3 +98,4 @@ class Record(BaseModel):
     my_groups: tuple[NamedRecord, ...]
     #: The selections that were judged, so that the bar for the next one stays as high.
     turns: tuple[str, ...]
+    past: tuple[FootprintRecord, ...]

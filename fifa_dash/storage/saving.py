@@ -7,6 +7,7 @@ import numpy as np
 
 from fifa_dash.arrays import Mask
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.footprints import ARRAYS
 from fifa_dash.group import Group
 from fifa_dash.groups.discovery import Discovery, Method
 from fifa_dash.mapper.clustering import NamedClusterer
@@ -31,6 +32,7 @@ def save(
         episodes=tuple(each for each in findings if each.verdict.status == "episode"),
         my_groups=tuple(map(_named, named)),
         turns=tuple(study.turns.keys),
+        past=tuple(records.FootprintRecord(each.files, each.variables) for each in study.past),
     )
     arrays = {
         "positions": dataset.positions,
@@ -47,6 +49,8 @@ def save(
         "edges": graph.links,
         "points": graph.points,
     }
+    for number, footprint in enumerate(study.past):
+        arrays |= {f"past/{number}/{name}": getattr(footprint, name) for name in ARRAYS}
     present = {name: array for name, array in arrays.items() if array is not None}
     Archive(record.model_dump_json().encode(), dataset.frame.table, present).write(path)
 
@@ -55,7 +59,9 @@ def _dataset(dataset: Dataset, notes: list[str]) -> records.DatasetRecord:
     frame = dataset.frame
     files = tuple(file.name for file in frame.files)
     return records.DatasetRecord(
-        records.FrameRecord(frame.title, frame.notes, files, frame.embedded, frame.key),
+        records.FrameRecord(
+            frame.title, frame.notes, files, frame.embedded, frame.key, frame.is_joined
+        ),
         dataset.setup,
         dataset.roles,
         "regression" if dataset.outcome.task == "regression" else "classification",

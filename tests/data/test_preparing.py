@@ -96,6 +96,9 @@ def test_an_ignored_column_is_not_guessed_to_be_the_time(timed):
         ({"leave_out": [("a", ">", "high")]}, "give a number; got 'high'"),
         ({"leave_out": [("time", ">", "01/02/2025")]}, "give a date such as"),
         ({"leave_out": [("a", ">", -9)]}, "Too few rows.*Left out 3,000 rows where a > -9"),
+        ({"leave_out": [("grade", "is", "A1,A2")]}, "Give each value"),
+        ({"leave_out": [("grade", "is", "A1", "night", "is", "True")]}, "each condition"),
+        ({"names": {"a": "b"}}, "Two columns would be called 'b'"),
         ({"names": {"grde": "Grade"}}, "Did you mean 'grade'"),
         ({"units": ["kg"]}, "must be a dict"),
         ({"types": {"a": "text"}}, "type must be one of"),
@@ -121,3 +124,20 @@ def test_the_preview_shows_what_the_analysis_takes_and_follows_corrections(timed
     assert [shown.roles[name] for name in ("a", "b", "copy")] == ["input", "context", "ignored"]
     assert with_role(frame, setup, "b", "input").inputs is None
     assert preview(frame, with_role(frame, setup, "copy", "input")).roles["copy"] == "input"
+
+
+@pytest.mark.parametrize("share", [0.001, 0.04, 0.3])
+def test_a_placeholder_in_the_truth_is_pointed_out_however_common(table, share):
+    rows = round(share * len(table))
+    notes = load_dataset(table.assign(truth=table["truth"].mask(table.index < rows, -9999))).notes
+    assert any(note.startswith(f"Found {rows} errors") and "-9,999" in note for note in notes)
+
+
+def test_an_index_of_ids_or_times_is_kept_as_columns(timed):
+    named = timed.assign(heat=[f"H{row}" for row in timed.index])
+    for frame in (named.set_index("heat"), named.set_index(["heat", "time"])):
+        dataset = load_dataset(frame)
+        assert (dataset.roles.id, dataset.roles.time) == ("heat", "time")
+        assert dataset.frame.table["heat"].tolist() == named["heat"].tolist()
+    parts = [named.drop(columns="truth"), named.set_index("heat")[["truth"]][::-1]]
+    assert load_dataset(parts).outcome.truth.tolist() == named["truth"].tolist()

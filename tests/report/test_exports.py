@@ -1,6 +1,7 @@
 import html
 import json
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -116,7 +117,7 @@ def test_odd_analyses_can_be_exported(table, ending, tmp_path):
 def test_an_export_never_replaces_the_table(table, tmp_path):
     table.to_csv(file := tmp_path / "heats.csv", index=False)
     content, analysis = file.read_bytes(), fifa.analyze(file)
-    with pytest.raises(InputError, match="the analysed table itself"):
+    with pytest.raises(InputError, match="a table that was analysed"):
         analysis.report(file)
     with pytest.raises(InputError, match=r"ends in \.fifa"):
         analysis.save(file)
@@ -140,6 +141,11 @@ def test_the_command_line_saves_reports_and_carries_over(table, tmp_path, capsys
     assert main(["find", "next.csv", "--like", "run.fifa", "--json"]) == 0
     (hot,) = json.loads(capsys.readouterr().out)["my_groups"]
     assert hot["rule"].startswith("Heat > ") and hot["before"]["size"] == wanted.size
+    content = Path("heats.csv").read_bytes(), Path("run.fifa").read_bytes()
+    assert main(["report", "next.csv", "--like", "run.fifa", "-o", "heats.csv"]) == 2
+    assert main(["find", "next.csv", "-o", "run.fifa"]) == 2
+    assert "would be lost: 'Hot'" in capsys.readouterr().err
+    assert (Path("heats.csv").read_bytes(), Path("run.fifa").read_bytes()) == content
     for bad in (["-o", "r.pdf"], ["-o", "r.csv", "--group", "9"], ["-o", "r.csv", "--id", "a"]):
         assert main(["report", "run.fifa", *bad]) == 2
         assert capsys.readouterr().err.count("\n") == 1

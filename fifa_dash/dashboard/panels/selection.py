@@ -38,7 +38,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     def show_measures(selection: Selection) -> tuple[Any, ...]:
         opened = workspace.holder(selection)
         analysis, group = opened.analysis, opened.group(selection)
-        opened.publish(group)
+        opened.publish(group, is_linked=workspace.is_linked)
         marked: dict[str, Any] = {**selection, "nodes": []}
         if group is None:
             advice = "Draw around nodes, or click a finding, to see what sets its rows apart."

@@ -44,11 +44,28 @@
     setTimeout(() => target.querySelector(".ag-picker-field-wrapper")?.dispatchEvent(new MouseEvent("mousedown")), 50);
   });
 
-  document.addEventListener("cancel", ({ target }) => target.id === "progress" && byId("cancel-job").click(), true);
+  // One slip of Esc must not throw a half-filled form away.
+  const touched = new WeakSet();
+  for (const type of ["input", "pointerdown"]) {
+    document.addEventListener(type, ({ target }) => target.closest("#setup .body, #naming .body") && touched.add(target.closest("dialog")), true);
+  }
+  document.addEventListener("close", ({ target }) => touched.delete(target), true);
+  const mayClose = (dialog) => !touched.has(dialog) || confirm("Close this form and lose your changes?");
+
+  document.addEventListener("cancel", (event) => {
+    if (event.target.id === "progress") byId("cancel-job").click();
+    else if (!mayClose(event.target)) event.preventDefault();
+  }, true);
+
+  document.addEventListener("keydown", ({ key, target }) => {
+    if (key === "Enter" && target.matches(".criterion .dash-input-container input")) {
+      target.closest(".criterion").querySelector(":scope > .plain").click();
+    }
+  });
 
   document.addEventListener("click", ({ target }) => {
     const { closes, clears, reveals, answer } = target.closest("button")?.dataset ?? {};
-    if (closes) byId(closes).close();
+    if (closes && mayClose(byId(closes))) byId(closes).close();
     if (clears) dash.set_props(clears, { children: null });
     if (reveals) byId(reveals).scrollIntoView({ block: "start" });
     if (answer !== undefined) dash.set_props("answer", { data: [answer, Date.now()] });

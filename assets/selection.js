@@ -35,6 +35,8 @@
       const step = current().findLast(({ group }) => group === card.dataset.group);
       card.setAttribute("aria-pressed", Boolean(step && step.how !== "subtract"));
     }
+    const edited = history.at(-1)?.isEdit && document.querySelector("#my-groups [aria-pressed=true]");
+    if (edited) edited.scrollIntoView({ block: "nearest" });
   }
 
   // Shift adds and Alt subtracts. Otherwise the step replaces the selection, or else narrows it.

@@ -43,6 +43,12 @@ def carry_over(earlier: MyGroups, discovery: Discovery, study: Study) -> MyGroup
     return MyGroups(study, carried)
 
 
+def changes(earlier: Dataset, columns: Collection[str]) -> list[str]:
+    """A note on the inputs that a later table no longer has."""
+    gone = [name for name in earlier.roles.inputs if not matching_column(columns, name)]
+    return [f"This table lacks {phrasing.names(gone)}, which the earlier one had."] * bool(gone)
+
+
 def _met(past: tuple[Footprint, ...], dataset: Dataset) -> tuple[Mask, Mask]:
     met = np.zeros((2, dataset.size), bool)
     for footprint in past:
@@ -54,22 +60,22 @@ def _in_the_same_table(group: Group, study: Study, discovery: Discovery, tries: 
     """The group keeps its rows, as far as they are still analysed."""
     choice, definition = group.choice, group.choice.definition
     then, now = group.study.examiner.dataset, study.examiner.dataset
-
-    def moved(rows: Mask) -> Mask:
-        return mask_of(then.positions[rows], now.table_size)[now.positions]
-
-    unseen = moved(group.study.examiner.split.held_out if choice.unseen is None else choice.unseen)
+    unseen = choice.unseen_in(group.study.examiner)
     if group.before:
-        old = moved(_met(group.study.past, then)[0])
-        return _in_a_later_table(group, study, unseen, tries, old).copy(before=group.before)
-    members = definition.contains(now) if definition else moved(choice.members)
+        old = mask_of(then.positions[_met(group.study.past, then)[0]], now.table_size)
+        judges = unseen[now.positions]
+        carried = _in_a_later_table(group, study, judges, tries, old[now.positions])
+        return carried.copy(before=group.before, choice=replace(carried.choice, unseen=unseen))
+    picked = np.array([] if definition else [*group.rows, *choice.aside], int)
+    aside = tuple(np.setdiff1d(picked, now.positions).tolist())
+    members = definition.contains(now) if definition else np.isin(now.positions, picked)
     # One that the search has found again has its verdict from there.
     found = (*discovery.findings, *discovery.episodes)
     finding = next((each for each in found if np.array_equal(each.members, members)), None)
     if not members.any():
         verdict = Verdict("no verdict", "None of its rows is analysed under these settings.")
         finding = Finding(members, members, group.finding.kind, group.definition, verdict, boxes=())
-    choice = replace(choice, members=members, unseen=unseen)
+    choice = replace(choice, members=members, unseen=unseen, aside=aside)
     return Group(group.name, choice, study, finding, note=group.note)
 
 
@@ -99,10 +105,11 @@ def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old:
     verdict = Verdict("no verdict", reason)
     if not reason:
         verdict = judge.verdict(members, kind, np.ones(now.size, bool), tries)
-    boxes = () if _lacking(group.boxes, now) else group.boxes
+    boxes = () if members.any() and _lacking(group.boxes, now) else group.boxes
+    unseen = mask_of(now.positions[judges], now.table_size)
     return Group(
         group.name,
-        Choice(members, definition, group.choice.is_blind, judges),
+        Choice(members, definition, group.choice.is_blind, unseen),
         study,
         Finding(members, members, kind, definition, verdict, boxes=boxes),
         note=group.note,

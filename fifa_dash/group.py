@@ -244,7 +244,7 @@ class Group:
         if recogniser is None or not self.size:
             raise InputError("No input sets these rows apart, so there is nothing to sharpen to.")
         members = recogniser.contains(self._dataset)
-        choice = replace(self.choice, members=members, definition=recogniser)
+        choice = replace(self.choice, members=members, definition=recogniser, aside=())
         # The verdict was on these very rows.
         finding = replace(self.finding, members=members, children=(), boxes=None)
         return Group(SELECTION, choice, self.study, finding)
@@ -283,7 +283,11 @@ class Group:
 
     def combined(self, operation: Operation, other: Group) -> Group:
         self._check(other)
-        return Group(SELECTION, self.choice.combined(operation, other.choice), self.study)
+        return Group(
+            SELECTION,
+            self.choice.combined(operation, other.choice, self.study.examiner),
+            self.study,
+        )
 
     def __or__(self, other: Group) -> Group:
         return self.combined("add", other)
@@ -312,8 +316,8 @@ class Group:
 
     @cached_property
     def _rule(self) -> Rule:
-        if not self.size and self.finding.boxes is None:
-            return Rule.of((), self.members, self._dataset)
+        if not self.size:  # The table may not even have its columns.
+            return Rule(self.finding.boxes or (), self.members, Match(0, 0, 0))
         return self.study.examiner.rule(self.finding)
 
     def _period(self) -> str:

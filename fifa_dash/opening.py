@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from fifa_dash.analysis import Analysis, silent
-from fifa_dash.carrying import carry_over
+from fifa_dash.carrying import carry_over, changes
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Tables
 from fifa_dash.data.loading import load_dataset
@@ -45,7 +45,7 @@ def analyze(
     types: Mapping[Name, str] | None = None,
     names: Mapping[Name, str] | None = None,
     units: Mapping[Name, str] | None = None,
-    join_on: Name = None,
+    join_on: Names = None,
     sheet: str | Sequence[str | None] | None = None,
     decimal: str | None = None,
     dayfirst: bool | None = None,
@@ -66,7 +66,7 @@ def analyze(
     ----------
     table
         A DataFrame, or the path of a file for `read_table`. It is never changed. A list of
-        them is joined on `join_on`, or else on the id column that all have.
+        them is joined on `join_on`, a column or one per table, or else on the id that all have.
     truth, prediction
         Column names. They may be left out where the names make them plain.
     task
@@ -139,6 +139,9 @@ def analysis_of(
     dataset: Dataset, method: Method, earlier: Analysis | None, progress: Progress
 ) -> Analysis:
     """With the named groups of the `earlier` analysis."""
+    if earlier:
+        notes = (*changes(earlier.dataset, dataset.frame.table.columns), *dataset.notes)
+        dataset = replace(dataset, notes=notes)
     examiner = examiner_of(dataset, method)
     discovery, study = discover(examiner, method, progress), Study(examiner, Comparer(dataset))
     named = carry_over(earlier.my_groups, discovery, study) if earlier else MyGroups(study)

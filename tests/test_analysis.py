@@ -135,3 +135,8 @@ def test_the_furnace_sample_shows_both_misjudged_scrap_types():
 def test_the_library_does_not_import_dash():
     code = "import sys, fifa_dash; fifa_dash.analyze; assert 'dash' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_an_episode_is_a_worse_time_than_the_rest(shared_data):
+    analysis = fifa.analyze(shared_data / "predictions/bike_rentals.csv", tolerance=50)
+    assert [each.rule for each in analysis.episodes if each.loss <= each.rest_loss] == []

@@ -63,6 +63,8 @@ def test_a_category_that_is_absent_for_a_week_is_not_forgotten(earlier):
 def test_a_group_that_cannot_be_told_stays_listed_with_the_reason(earlier, tmp_path):
     now = fifa.analyze(next_week().drop(columns=["grade", "c"]), like=earlier)
     assert "'grade', which this table lacks" in now.my_groups["B grades"].verdict.reason
+    assert now.my_groups["B grades"].rule == earlier.my_groups["B grades"].rule
+    assert now.notes[0] == "This table lacks 'grade', which the earlier one had."
     assert "No input set its rows apart" in now.my_groups["Odd rows"].verdict.reason
     for ending in ("html", "xlsx", "csv", "png", "graphml"):
         now.report(tmp_path / f"groups.{ending}")
@@ -71,14 +73,24 @@ def test_a_group_that_cannot_be_told_stays_listed_with_the_reason(earlier, tmp_p
     assert fifa.analyze(next_week(), like=now).my_groups["B grades"].size > 400
 
 
-def test_under_other_settings_a_hand_picked_group_keeps_its_rows(earlier):
+def test_under_other_settings_a_hand_picked_group_keeps_its_rows(earlier, tmp_path):
     table = earlier.dataset.frame.table
     again = fifa.analyze(table, like=earlier, leave_out=[("night", "is", True)])
     picked = earlier.my_groups["Odd rows"].rows
     assert again.my_groups["Odd rows"].rows.tolist() == picked[~table["night"][picked]].tolist()
     grades = again.my_groups["B grades"]
-    unseen = np.intersect1d(earlier.held_out, again.held_out)
-    assert grades.before is None and grades.verdict.rows == np.isin(grades.rows, unseen).sum()
+    searched = np.setdiff1d(earlier.dataset.positions, earlier.held_out)
+    assert grades.before is None and grades.verdict.rows == len(np.setdiff1d(grades.rows, searched))
+
+    # With the rows put back, all is as it was.
+    again.save(tmp_path / "again.fifa")
+    back = fifa.analyze(table, like=tmp_path / "again.fifa", leave_out=[("b", "<", -2)])
+    for name, group in earlier.my_groups.items():
+        now = back.my_groups[name]
+        assert (now.rows.tolist(), now.verdict.reason) == (
+            group.rows.tolist(),
+            group.verdict.reason,
+        )
 
 
 def test_a_new_name_changes_the_words_and_no_verdict(earlier):

@@ -59,6 +59,7 @@ def test_a_condition_on_dates_is_written_as_dates(table):
     group = fifa.analyze(timed).where(("time", "between", "2025-03-02", "2025-03-03"))
     assert group.rule == "2025-03-02 <= time < 2025-03-04"
     assert timed.query(group.query).index.tolist() == group.rows.tolist() == list(range(24, 72))
+    assert group.verdict.status == "no verdict"
 
 
 def test_a_category_that_no_row_has_is_named(own):

@@ -47,7 +47,10 @@ METHOD: Options = {
     "random_state": {"type": int, "metavar": "N", "help": "the seed (default: 0)"},
 }
 READING: Options = {
-    "join_on": {**_ONE, "help": "pairs the rows of several files (default: the id that all have)"},
+    "join_on": {
+        **_SEVERAL,
+        "help": "one for all files, or one each (default: the id that all have)",
+    },
     "sheet": {"action": "append", "help": "a workbook's sheet; repeat it to give one per file"},
     "decimal": {"choices": [".", ","], "metavar": "MARK", "help": "settles numbers such as 1,234"},
     "dayfirst": {"action": BooleanOptionalAction, "help": "settles dates such as 01/02/2024"},

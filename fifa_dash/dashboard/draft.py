@@ -1,36 +1,31 @@
-"""The files that a user has sent, and their setup, until the analysis starts."""
+"""A table and its setup, until the analysis starts."""
 
 from __future__ import annotations
 
-import re
-import shutil
 import threading
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from tempfile import mkdtemp
-from typing import IO
 
 from fifa_dash.analysis import Analysis
-from fifa_dash.dashboard.folders import Folder
+from fifa_dash.carrying import changes
+from fifa_dash.dashboard.uploads import Upload
 from fifa_dash.data.cleaning import cleaned
-from fifa_dash.data.files import sheet_names
 from fifa_dash.data.frames import Frame, as_frame
-from fifa_dash.data.joining import shared_columns
 from fifa_dash.data.preview import Preview, preview
 from fifa_dash.data.roles import matching_column
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 
-#: The settings that decide how the files are read.
-READING = ("sheet", "decimal", "dayfirst", "join_on")
+#: The settings that decide how the files are read. Here, two of them have an entry per file.
+READING = ("sheet", "join_on", "decimal", "dayfirst")
+#: What the user will look for comes first in the form.
 _PLACES = {"truth": 0, "prediction": 1, "id": 2, "time": 3, "probabilities": 4, "ignored": 5}
 
 
 @dataclass(eq=False)
 class Draft:
-    tables: list[Path] = field(default_factory=list)
-    saved: list[Path] = field(default_factory=list)
+    tables: list[Upload] = field(default_factory=list)
+    saved: list[Upload] = field(default_factory=list)
     setup: Setup = field(default_factory=Setup)
     #: The analysis whose settings and named groups are on offer, and whether they are taken.
     earlier: Analysis | None = None
@@ -39,81 +34,46 @@ class Draft:
     source: str | None = None
     frame: Frame | None = None
     shown: Preview = field(default_factory=lambda: Preview({}, {}))
-    #: The columns on which the files could be joined, and each file's sheets.
-    keys: list[str] = field(default_factory=list)
-    sheets: list[list[str]] = field(default_factory=list)
     #: The columns as the form lists them. They stay in place when their roles change.
     order: list[str] = field(default_factory=list)
     last_edit: object = None
     lock: threading.Lock = field(default_factory=threading.Lock)
     _settled_with: Analysis | None = None
-    _folder: Folder | None = None
 
     @classmethod
-    def of(cls, analysis: Analysis, source: str) -> Draft:
-        dataset = analysis.dataset
-        draft = cls(earlier=analysis, source=source, frame=dataset.frame)
-        draft.change(dataset.setup)
+    def of(cls, analysis: Analysis, source: str, tables: list[Upload]) -> Draft:
+        frame = analysis.dataset.frame
+        draft = cls(
+            list(tables), earlier=analysis, source=source, frame=frame, _settled_with=analysis
+        )
+        draft.change(analysis.dataset.setup)
         return draft
 
-    def receive(self, name: str, content: IO[bytes]) -> None:
-        """The browser's name for the file never chooses where it goes."""
-        self._folder = self._folder or Folder()
-        name = (
-            re.sub(r"[^\w .,()+&-]", "_", name).strip(". ").encode()[-200:].decode(errors="ignore")
-        )
-        file = Path(mkdtemp(dir=self._folder.path)) / (name or "table")
-        with file.open("wb") as copy:
-            shutil.copyfileobj(content, copy, 1 << 20)
-        (self.saved if file.suffix.lower() == ".fifa" else self.tables).append(file)
-
     def begin(self, known: list[Analysis]) -> None:
-        """Read the files as an earlier analysis did, if that gives its columns."""
-        self.sheets = list(map(sheet_names, self.tables))
+        """After an upload. Files are read as an earlier analysis did, if that gives its columns."""
         if read := len(self.setup.sheet):
-            added = [None] * (len(self.tables) - read)
-            self.read(replace(self.setup, sheet=(*self.setup.sheet, *added)))
+            added = [table.sheet() for table in self.tables[read:]]
+            keys = (*self.setup.join_on, *[None] * len(added)) if self.setup.join_on else ()
+            self._read(replace(self.setup, sheet=(*self.setup.sheet, *added), join_on=keys))
         else:
             for earlier in [self.earlier] if self.earlier else known:
-                self.read(self._reading_of(earlier.dataset.setup))
+                self._read(self._reading_of(earlier.dataset.setup))
                 if self.earlier or (self.frame and _is_alike(self.frame, earlier)):
                     break
             else:
-                self.read(self._reading_of(Setup()))
-        self.settle(known)
+                self._read(self._reading_of(Setup()))
+        self._settle(known)
 
-    def settle(self, known: list[Analysis]) -> None:
-        """After reading. What the user has set stays, unless its columns are gone."""
-        if (frame := self.frame) is None:
-            return
-        earlier = self.earlier or next((each for each in known if _is_alike(frame, each)), None)
-        before, now = set(self.order), set(frame.table)
-        if before != now:
-            self.order = []
-        if (
-            before
-            and before <= now
-            and earlier is self._settled_with
-            and (before == now or not earlier)
-        ):
-            self.change(self.setup)
-        else:
-            self.earlier = self._settled_with = earlier
-            self.follow(self.follows)
+    def read_again(self, setup: Setup, known: list[Analysis]) -> None:
+        self._read(setup)
+        self._settle(known)
 
-    def read(self, setup: Setup) -> None:
-        """Only if that could give another table than the one already read."""
-        is_same = all(getattr(setup, name) == getattr(self.setup, name) for name in READING)
-        if self.frame and is_same and len(self.frame.files) == len(self.tables):
-            return
-        self.setup, self.frame = setup, None
-        try:
-            sheets = zip(self.tables, setup.sheet, strict=True)
-            parts = [as_frame(file, replace(setup, sheet=(sheet,))) for file, sheet in sheets]
-            self.keys = shared_columns(part.table for part in parts) if len(parts) > 1 else []
-            self.frame = as_frame(parts, setup)
-        except InputError as error:
-            self.shown = Preview({}, {}, problem=str(error))
+    def remove(self, place: int, known: list[Analysis]) -> None:
+        del self.tables[place]
+        sheets, keys = (
+            each[:place] + each[place + 1 :] for each in (self.setup.sheet, self.setup.join_on)
+        )
+        self.read_again(replace(self.setup, sheet=sheets, join_on=keys), known)
 
     def follow(self, follows: bool) -> None:
         """Start again, from the earlier settings or from none."""
@@ -122,31 +82,73 @@ class Draft:
         self.change(replace(start, **{name: getattr(self.setup, name) for name in READING}))
 
     def change(self, setup: Setup) -> None:
-        before, self.setup = (
-            self.setup,
-            setup.within(self.frame.table.columns) if self.frame else setup,
-        )
-        # A name changes nothing that a preview shows, and one of a large table takes seconds.
-        is_renaming = before != setup == replace(before, names=setup.names, units=setup.units)
-        if self.frame and not (is_renaming and self.order):
-            self.shown = preview(self.frame, self.setup)
-            roles = self.shown.roles
-            self.order = self.order or sorted(roles, key=lambda name: _PLACES.get(roles[name], 9))
+        before = self.setup
+        self.setup = setup.within(self.frame.table.columns) if self.frame else setup
+        if self.frame is None:
+            return
+        # A unit changes nothing that a preview shows, and one of a large table takes seconds.
+        if self.order and before != setup == replace(before, units=setup.units):
+            return
+        self.shown = preview(self.frame, self.setup)
+        if self.earlier and self.follows:
+            lacking = changes(self.earlier.dataset, self.frame.table.columns)
+            self.shown = replace(self.shown, notes=(*lacking, *self.shown.notes))
+        roles = self.shown.roles
+        self.order = self.order or sorted(roles, key=lambda name: _PLACES.get(roles[name], 9))
 
     def variable(self, name: str) -> Variable:
         if self.frame is None:
             raise InputError("Open the table again.")
         return Variable.of(name, cleaned(self.frame.table[[name]], self.setup)[0][name])
 
-    def _reading_of(self, setup: Setup) -> Setup:
-        """A sheet is taken wherever a workbook has one of that name."""
-        sheets = tuple(next((s for s in setup.sheet if s in own), None) for own in self.sheets)
-        if len(setup.sheet) == len(self.sheets) and all(
-            sheet in [*own, None] for sheet, own in zip(setup.sheet, self.sheets, strict=True)
+    @property
+    def keys(self) -> list[str | None]:
+        """The column on which each file is joined, whether chosen or guessed."""
+        chosen = self.setup.join_on or (None,) * len(self.tables)
+        likely = list(filter(None, [*chosen, self.frame.key if self.frame else None]))
+        return [
+            own
+            or next(filter(None, (matching_column(table.columns, each) for each in likely)), None)
+            for table, own in zip(self.tables, chosen, strict=True)
+        ]
+
+    def _read(self, setup: Setup) -> None:
+        if self.frame and all(
+            getattr(setup, name) == getattr(self.setup, name) for name in READING
         ):
-            sheets = setup.sheet
-        join_on = setup.join_on if len(self.tables) > 1 else None
-        return Setup(sheet=sheets, decimal=setup.decimal, dayfirst=setup.dayfirst, join_on=join_on)
+            return
+        self.setup, self.frame, parts = setup, None, []
+        try:
+            for table, sheet in zip(self.tables, setup.sheet, strict=True):
+                parts.append(as_frame(table.path, replace(setup, sheet=(sheet,))))
+                table.columns = tuple(parts[-1].table.columns)
+            self.frame = as_frame(parts, setup)
+        except InputError as error:
+            self.shown = Preview({}, {}, problem=str(error))
+
+    def _settle(self, known: list[Analysis]) -> None:
+        """What the user has set stays, unless the table is plainly another."""
+        if (frame := self.frame) is None:
+            return
+        earlier = self.earlier or next((each for each in known if _is_alike(frame, each)), None)
+        before, now = set(self.order), set(frame.table)
+        if before != now:
+            self.order = []
+        has_grown = before and before < now and (self.source or not earlier)
+        if earlier is self._settled_with and (before == now or has_grown):
+            self.change(self.setup)
+        else:
+            self.earlier = self._settled_with = earlier
+            self.follow(self.follows)
+
+    def _reading_of(self, setup: Setup) -> Setup:
+        """The files need not come in the order in which they did before."""
+        sheets = tuple(
+            table.sheet(*setup.sheet[place : place + 1], *setup.sheet)
+            for place, table in enumerate(self.tables)
+        )
+        keys = setup.join_on if len(setup.join_on) == len(self.tables) else ()
+        return Setup(sheet=sheets, decimal=setup.decimal, dayfirst=setup.dayfirst, join_on=keys)
 
 
 def _is_alike(frame: Frame, earlier: Analysis) -> bool:

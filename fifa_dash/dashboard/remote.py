@@ -17,6 +17,7 @@ from fifa_dash.errors import InputError
 _ON_SCREEN = {
     r"Set decimal=.*": "Choose the decimal mark.",
     r"Set dayfirst=.*": "Choose the order of the dates.",
+    r"Name the id of each with .*": "Choose the id column of each.",
     r"with (join_on|sheet|prediction|truth)= \(--[\w-]+\)": "in this form",
     r"list it in inputs= \(--inputs\)": "give it the role 'input' under Set-up",
     r"list it in gaps= \(--gaps\)": "mark it as one under Set-up",
@@ -52,11 +53,12 @@ def show_dialog(name: str, is_open: bool = True) -> None:
     set_props(f"{name}-alert", {"children": None})
 
 
-def show_analysis(workspace: Workspace, analysis: Analysis, source: str | None = None) -> None:
+def show_analysis(workspace: Workspace, analysis: Analysis, source: str | None = None) -> str:
     """In place of what is open as `source`, or else as a new source."""
     source = source or secrets.token_hex(6)
     workspace.user.opened[source] = Opened(analysis)
     set_props("wanted", {"data": [source, time.time_ns()]})
+    return source
 
 
 def select(steps: list[Step] | None, **flags: bool) -> None:

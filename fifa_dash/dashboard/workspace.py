@@ -15,9 +15,9 @@ from flask_caching import Cache
 
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.draft import Draft
-from fifa_dash.dashboard.folders import Folder
 from fifa_dash.dashboard.jobs import HEAVY, Job
 from fifa_dash.dashboard.opened import Opened, View
+from fifa_dash.dashboard.uploads import Folder, Upload
 from fifa_dash.errors import InputError
 from fifa_dash.samples import SAMPLES
 
@@ -40,6 +40,8 @@ class Task:
 class User:
     #: By source, the latest last.
     opened: dict[str, Opened] = field(default_factory=dict)
+    #: The files behind each source, kept so that its set-up can read them another way.
+    tables: dict[str, list[Upload]] = field(default_factory=dict)
     task: Task | None = None
     draft: Draft = field(default_factory=Draft)
     #: The latest export. Its folder goes when the next one takes its place.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fifa_dash.data.cells import to_dates
 from fifa_dash.data.conditions import Among, Condition, Range
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.errors import InputError, check_choice
@@ -24,6 +24,11 @@ TESTS = {
 }
 #: The tests that need the values to have an order.
 ORDERED = ("<", "<=", ">", ">=", "between")
+_WANTED = {
+    "number": "a number",
+    "category": "a value",
+    "date": "a date such as 2025-03-31 or 2025-03-31 14:00",
+}
 _DAY = 86_400
 
 
@@ -87,14 +92,15 @@ class Criterion:
         return sentence
 
     def _coded(self, variable: Variable) -> np.ndarray:
-        is_date = variable.kind == "date"
         # Each alone, since a column is read in the spelling of most of its cells.
-        values = np.concatenate([variable.encode(pd.Series([each])) for each in self.values])
-        for text, value in zip(self.values, values, strict=True):
-            if np.isnan(value) or (is_date and not re.match(r"\s*\d{4}-\d\d?-\d", text)):
-                wanted = "a date such as 2025-03-31 or 2025-03-31 14:00" if is_date else "a value"
-                wanted = "a number" if variable.kind == "number" else wanted
-                raise InputError(f"To test {variable.name!r}, give {wanted}; got {text!r}.")
+        cells = [pd.Series([each.strip()], dtype="str") for each in self.values]
+        if variable.kind == "date":
+            cells = list(map(_as_date, cells))
+        values = np.concatenate(list(map(variable.encode, cells)))
+        for text in np.array(self.values)[np.isnan(values)].tolist():
+            raise InputError(
+                f"To test {variable.name!r}, give {_WANTED[variable.kind]}; got {text!r}."
+            )
         return values
 
     def _range(self, variable: Variable, values: np.ndarray) -> Range:
@@ -115,6 +121,14 @@ class Criterion:
         if self.test == "between":
             return f"{self.column} is between {listing(self.values)}"
         return f"{self.column} {self.test} {listing(self.values, 'or')}".strip()
+
+
+def _as_date(cell: pd.Series) -> pd.Series:
+    """A gap, where it could be day or month first."""
+    try:
+        return to_dates(cell, dayfirst=None)
+    except InputError:
+        return pd.Series([pd.NaT])
 
 
 def several(given: Any) -> list[Any]:

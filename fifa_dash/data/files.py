@@ -6,6 +6,7 @@ import io
 import os
 import re
 import zlib
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -68,6 +69,16 @@ def sheet_names(file: Path) -> list[str]:
             return book.sheet_names
     except (*DAMAGE, OSError):
         return []
+
+
+def first_long_sheet(file: Path, fewest_rows: int) -> str | None:
+    """A workbook often starts with a cover."""
+    with suppress(*DAMAGE, OSError), CalamineWorkbook.from_path(file) as book:
+        long = (
+            name for name in book.sheet_names if book.get_sheet_by_name(name).height > fewest_rows
+        )
+        return next(long, None)
+    return None
 
 
 def _read(

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fifa_dash.data.files import read_table
+from fifa_dash.data.files import WORKBOOKS, read_table
 from fifa_dash.data.grid import unique_names
 from fifa_dash.data.joining import join
 from fifa_dash.data.setup import Setup
@@ -88,7 +88,7 @@ def as_frame(source: Tables, setup: Setup) -> Frame:
     )
     named = dict(zip(names, frames, strict=True))
     table, key, notes = join(
-        {n: frame.table for n, frame in named.items()}, setup.join_on or setup.id
+        {n: frame.table for n, frame in named.items()}, setup.join_on or (setup.id,)
     )
     passed_over = [f"{name}: {note}" for name, frame in named.items() for note in frame.notes]
     files = tuple(file for frame in frames for file in frame.files)
@@ -115,7 +115,12 @@ def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
     key = next((str(name) for name in levels if levels[name].is_unique), None)
     notes = tuple(map(str, notes)) if isinstance(notes, list) else ()
     frame = Frame(table, notes, key=key, labels=None if file else labels)
-    return replace(frame, files=(file,), title=Path(source).name) if file else frame
+    is_sheet = bool(sheet and file and file.suffix.lower() in WORKBOOKS)
+    return (
+        replace(frame, files=(file,), title=Path(source).name + f" ({sheet})" * is_sheet)
+        if file
+        else frame
+    )
 
 
 def _index_columns(table: pd.DataFrame) -> pd.DataFrame:

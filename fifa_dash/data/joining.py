@@ -1,6 +1,6 @@
 """Join tables that hold different columns of the same cases."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -13,26 +13,26 @@ from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count, names
 
 
-def join(tables: Mapping[str, pd.DataFrame], on: str | None) -> tuple[pd.DataFrame, str, list[str]]:
+def join(
+    tables: Mapping[str, pd.DataFrame], on: Sequence[str | None]
+) -> tuple[pd.DataFrame, str, list[str]]:
     """The rows whose id is in every table, the id's column, and notes on the other rows."""
-    on = on or _guess_key(tables)
-    ids = {
-        name: table[find_column(table.columns, on, f"joining {name}")]
-        for name, table in tables.items()
-    }
+    key_columns = dict(zip(tables, id_columns(tables, on), strict=True))
+    ids = {name: table[key_columns[name]] for name, table in tables.items()}
+    column = next(iter(key_columns.values()))
     keys = _keys(ids)
     repeating = [name for name, key in keys.items() if key.dropna().duplicated().any()]
     if len(repeating) > 1:
         repeated = ids[repeating[1]][keys[repeating[1]].duplicated()].dropna().iloc[0]
         raise InputError(
-            f"{on!r} repeats in both {names(repeating[:2])}, as '{repeated}' does, so their rows "
-            "cannot be paired. Join on a column that tells the rows apart."
+            f"{column!r} repeats in both {names(repeating[:2])}, as '{repeated}' does, so their "
+            "rows cannot be paired. Join on a column that tells the rows apart."
         )
     leader = (repeating or list(tables))[0]
     shared = reduce(pd.Index.intersection, (pd.Index(key.dropna()) for key in keys.values()))
     if shared.empty:
         examples = "; ".join(f"{name} has {names(ids[name].head(2))}" for name in tables)
-        raise InputError(f"No {on!r} is in every file: {examples}. Write the ids alike in all.")
+        raise InputError(f"No {column!r} is in every file: {examples}. Write the ids alike in all.")
 
     notes, parts = [], {}
     order = keys[leader][keys[leader].isin(shared)]
@@ -45,24 +45,39 @@ def join(tables: Mapping[str, pd.DataFrame], on: str | None) -> tuple[pd.DataFra
         if len(unmatched := ids[name][~matched]):
             notes.append(
                 f"Left out {count(len(unmatched), 'row')} of {name} with no match in every other "
-                f"file: {on} {names(unmatched.astype(object).fillna('(empty)'), most=5)}."
+                f"file: {column} {names(unmatched.astype(object).fillna('(empty)'), most=5)}."
             )
-    key_columns = {name: str(column.name) for name, column in ids.items()}
-    key = next(iter(key_columns.values()))
-    notes.insert(0, f"Joined {count(len(tables), 'file')} on {key!r}: {count(len(order), 'row')}.")
-    return _side_by_side(parts, key_columns), key, notes
+    joined = f"Joined {count(len(tables), 'file')} on {column!r}: {count(len(order), 'row')}."
+    if len(again := ids[leader][order.index[order.duplicated()]].unique()):
+        joined += (
+            f" {leader} repeats {count(len(again), 'id')}, such as {names(again[:3])}: "
+            "each of its rows counts, with the same values from the other files."
+        )
+    return _side_by_side(parts, key_columns), column, [joined, *notes]
 
 
-def shared_columns(tables: Iterable[pd.DataFrame]) -> list[str]:
-    first, *others = tables
-    return [name for name in first if all(matching_column(t.columns, name) for t in others)]
+def id_columns(tables: Mapping[str, pd.DataFrame], on: Sequence[str | None]) -> list[str]:
+    """`on` has one name for all tables, or one each. A table without takes another's."""
+    if len(on) not in {0, 1, len(tables)}:
+        raise InputError(f"Give one column to join on, or one for each of the {len(tables)} files.")
+    known = list(filter(None, on)) or [_guess_key(tables)]
+    own = on if len(on) == len(tables) else [None] * len(tables)
+    columns = []
+    for (name, table), given in zip(tables.items(), own, strict=True):
+        offered = [each for each in (given, *known) if each]
+        held = next((each for each in offered if matching_column(table.columns, each)), offered[0])
+        columns.append(find_column(table.columns, held, f"joining {name}"))
+    return columns
 
 
 def _guess_key(tables: Mapping[str, pd.DataFrame]) -> str:
     """Of the columns that all have, the one named like an id, or else one that never repeats."""
-    shared, first = shared_columns(tables.values()), next(iter(tables.values()))
+    first, *others = tables.values()
+    shared = [name for name in first if all(matching_column(t.columns, name) for t in others)]
     if not shared:
-        raise InputError(f"{names(tables)} share no column. Give each the same id column.")
+        raise InputError(
+            f"{names(tables)} share no column. Name the id of each with join_on= (--join-on)."
+        )
     # Two files' row counters would match, and pair the wrong rows.
     counters = [
         name

@@ -41,8 +41,11 @@ def load_dataset(
     """The `keywords` are those of `Setup`. Where one is None, the `inherited` setup decides."""
     inherited = inherited or Setup()
     given = {name: value for name, value in keywords.items() if value is not None}
-    if len(inherited.sheet) != (len(source) if isinstance(source, list | tuple) else 1):
+    fitting = {1, len(source) if isinstance(source, list | tuple) else 1}
+    if len(inherited.sheet) not in fitting:
         inherited = replace(inherited, sheet=())
+    if len(inherited.join_on) not in fitting:
+        inherited = replace(inherited, join_on=())
     frame = as_frame(source, Setup.of(**inherited.keywords() | given)).with_embeddings(embeddings)
     if np.ndim(probabilities) > 1 or np.shape(probabilities) == (len(frame.table),):
         frame, probabilities = frame.with_probabilities(probabilities)

@@ -13,7 +13,24 @@ from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.roles import Roles
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.errors import InputError
-from fifa_dash.phrasing import count, names
+from fifa_dash.phrasing import count, exact, names
+
+#: What loggers write for a missing reading.
+PLACEHOLDERS = {
+    -200,
+    -99,
+    -999,
+    -999.9,
+    -999.25,
+    -9999,
+    -99999,
+    -32768,
+    999,
+    9999,
+    99999,
+    32767,
+    65535,
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +50,7 @@ def screen(table: pd.DataFrame, roles: Roles, outcome: Outcome, *, chosen: bool)
     unfit: dict[str, list[str]] = defaultdict(list)
     inputs: list[str] = []
     context: list[str] = []
+    marked: dict[float, list[str]] = defaultdict(list)
     notes = []
     for variable, values in zip(columns.variables, columns.values, strict=True):
         leak = None if chosen else leaks.copies.get(variable.name)
@@ -45,7 +63,14 @@ def screen(table: pd.DataFrame, roles: Roles, outcome: Outcome, *, chosen: bool)
         is_input = variable.name not in roles.context and variable.kind != "date"
         (inputs if is_input else context).append(variable.name)
         notes += _unreadable(table[variable.name], variable, values)
+        for mark in _placeholders(values) if variable.kind == "number" else ():
+            marked[mark].append(variable.name)
     notes += [f"Left out {names(left)}: {reason}." for reason, left in unfit.items()]
+    notes += [
+        f"{exact(mark, commas=False)} stands far from all other values of "
+        f"{names(holders, most=4)}. If the value is a placeholder, list it in gaps= (--gaps)."
+        for mark, holders in marked.items()
+    ]
     if dates := [name for name in context if name not in roles.context]:
         notes.append(f"Took {names(dates)} as context: dates form no groups.")
     if not inputs:
@@ -77,6 +102,16 @@ def _unfit(variable: Variable, values: Floats) -> str | None:
     if len(variable.categories) > max(20, 0.9 * len(present)):
         return "text that differs in nearly every row"
     return None
+
+
+def _placeholders(values: Floats) -> list[float]:
+    """Those at an end of the column that lie further from the other values than these spread."""
+    marks = []
+    for mark in {float(np.nanmin(values)), float(np.nanmax(values))} & PLACEHOLDERS:
+        others = values[(values != mark) & ~np.isnan(values)]
+        if len(others) and np.abs(others - mark).min() > np.ptp(others) > 0:
+            marks.append(mark)
+    return marks
 
 
 def _unreadable(column: pd.Series, variable: Variable, values: Floats) -> list[str]:

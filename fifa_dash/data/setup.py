@@ -36,8 +36,8 @@ class Setup:
     types: dict[str, str] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
-    join_on: str | None = None
-    #: One for all files, or one per file.
+    #: These two have one entry for all files, or one per file.
+    join_on: tuple[str | None, ...] = ()
     sheet: tuple[str | None, ...] = ()
     decimal: str | None = None
     dayfirst: bool | None = None
@@ -80,11 +80,11 @@ _OPEN = Setup()
 def _plain(keyword: str, value: Any) -> Any:
     """The value as a file can hold it."""
     match keyword:
-        case "truth" | "prediction" | "id" | "time" | "join_on":
+        case "truth" | "prediction" | "id" | "time":
             return _name(value, keyword)
         case "inputs" | "context" | "ignore" | "probabilities":
             return tuple(_name(each, keyword) for each in several(value))
-        case "sheet":
+        case "sheet" | "join_on":
             return tuple(None if each is None else str(each) for each in several(value))
         case "tolerance":
             return float(value) if isinstance(value, Real) else value

@@ -41,7 +41,7 @@ def distribution_figure(
         # The bar of the pooled categories picks none, and that of the gaps has no label.
         labels = [*shown.labels[:MOST_CATEGORIES], *[False] * len(shown.labels[MOST_CATEGORIES:])]
         axes = {
-            "xaxis": shares,
+            "xaxis": shares | {"title": theme.axis_of(shown.variable)["title"]},
             "yaxis": theme.axis_of_labels(_labels(shown), 24, autorange="reversed"),
             "meta": {"y": shown.variable.name, "labels": labels},
         }

@@ -118,7 +118,7 @@ def _parity(dataset: Dataset, sides: Sides) -> go.Figure:
         **theme.brushed(x=truth.name, y=prediction.name, has_errors=True),
         shapes=[{"type": "line", "x0": low, "y0": low, "x1": high, "y1": high, "line": line}],
         xaxis=theme.axis_of(truth),
-        yaxis=theme.axis_of(prediction),
+        yaxis=theme.axis_of(Variable("prediction")),
     )
     return go.Figure(traces, layout)
 

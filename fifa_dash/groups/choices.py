@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fifa_dash.arrays import Mask
+from fifa_dash.arrays import Mask, mask_of
 from fifa_dash.groups.findings import Examiner, Finding
 from fifa_dash.groups.rules import Match, own_boxes
 from fifa_dash.groups.shapes import Combination, Definition, Operation, Recogniser, combine
@@ -17,6 +17,10 @@ from fifa_dash.groups.target import FEWEST_FITTED, Target
 from fifa_dash.groups.verdicts import Judge, Verdict
 
 _SEEN = "These rows were picked with held-out errors in view, so no unseen rows can judge them."
+_NOT_INPUTS = (
+    "Only groups of inputs can be judged, and no inputs pick these rows. A stretch of time that is "
+    "worse than luck explains would be listed as an episode."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,20 +30,27 @@ class Choice:
     definition: Definition | None = None
     #: Whether they were picked without sight of the errors that are to judge them.
     is_blind: bool = True
-    #: The rows that can judge a group from an earlier analysis, in place of the held-out ones.
+    #: For a group from an earlier analysis, in place of the held-out rows: which rows of the
+    #: whole table it was defined without.
     unseen: Mask | None = None
+    #: The positions in the table of picked rows that are left out at present.
+    aside: tuple[int, ...] = ()
 
-    def combined(self, operation: Operation, other: Choice) -> Choice:
-        definition = None
+    def combined(self, operation: Operation, other: Choice, examiner: Examiner) -> Choice:
+        definition, unseen = None, None
         if self.definition and other.definition:
             definition = Combination(operation, self.definition, other.definition)
-        unseen = [each.unseen for each in (self, other) if each.unseen is not None]
-        return Choice(
-            combine(operation, self.members, other.members),
-            definition,
-            self.is_blind and other.is_blind,
-            np.all(unseen, axis=0) if unseen else None,
-        )
+        if self.unseen is not None or other.unseen is not None:
+            unseen = self.unseen_in(examiner) & other.unseen_in(examiner)
+        members = combine(operation, self.members, other.members)
+        return Choice(members, definition, self.is_blind and other.is_blind, unseen)
+
+    def unseen_in(self, examiner: Examiner) -> Mask:
+        """Per row of the whole table."""
+        if self.unseen is not None:
+            return self.unseen
+        dataset = examiner.dataset
+        return ~mask_of(dataset.positions[examiner.split.search], dataset.table_size)
 
 
 class Turns:
@@ -66,7 +77,13 @@ def examine(choice: Choice, examiner: Examiner, judge: Judge, tries: float) -> F
     if recogniser is None or not is_on_inputs(recogniser, examiner):
         recogniser = _fitted(members, search, examiner)
     kind = dataset.outcome.kind_of(members)
-    if not choice.is_blind:
+    # Conditions on the time or on context are judged only if inputs pick much the same rows.
+    is_apart = choice.definition not in (None, recogniser) and not (
+        recogniser and Match.of(recogniser.contains(dataset), members).overlap >= 0.5
+    )
+    if is_apart and choice.is_blind:
+        verdict = Verdict("no verdict", _NOT_INPUTS)
+    elif not choice.is_blind:
         verdict = Verdict("no verdict", _SEEN)
     elif recogniser is None:
         is_small = (members & search).sum() < FEWEST_FITTED
@@ -83,7 +100,7 @@ def examine(choice: Choice, examiner: Examiner, judge: Judge, tries: float) -> F
 def judge_of(choice: Choice, examiner: Examiner) -> Judge:
     if choice.unseen is None:
         return examiner.judge
-    unseen = choice.unseen & examiner.split.held_out
+    unseen = choice.unseen[examiner.dataset.positions]
     return Judge(examiner.dataset.outcome, replace(examiner.split, held_out=unseen))
 
 

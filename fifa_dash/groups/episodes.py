@@ -131,6 +131,10 @@ def _chance(examiner: Examiner, signal: Floats, stretch: _Stretch, pool: Mask) -
     inside, loss = stretch.members & pool, examiner.dataset.outcome.capped_loss(pool)
     if not mean(loss[inside]) > RAISED * mean(loss[pool & ~inside]):
         return 1.0
+    # With the groups' rows counted too, as the user sees it, it must still be the worse time.
+    whole = examiner.dataset.outcome.loss
+    if not mean(whole[stretch.members]) > mean(whole[~stretch.members]):
+        return 1.0
     split = replace(examiner.split, held_out=pool)
     reach = int(np.clip(inside.sum(), split.block, len(pool) // 4))
     p_value = chance(signal, inside, pool, Dependence.of(signal, inside, pool, split, reach))

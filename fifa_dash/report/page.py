@@ -17,7 +17,7 @@ from fifa_dash.figures.picture import picture, thumbnail
 from fifa_dash.group import Group
 from fifa_dash.report.contents import CAUTION, Contents
 
-KS_LINES, PLOTTED, EXAMPLES = 8, 2, 5
+KS_LINES, PLOTTED, EXAMPLES = 8, 4, 5
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("fifa_dash.report", "."),
     autoescape=True,
@@ -72,12 +72,13 @@ def _section(contents: Contents, group: Group, twins: list[Group]) -> dict[str, 
         return section
     differences = group.compare().head(KS_LINES)
     variables = differences["variable"].tolist()
-    figures = [*map(group.plot, variables[:PLOTTED]), *group.error_plots().values()]
+    named = twins[0] if twins else group
+    figures = [*map(named.plot, variables[:PLOTTED]), *named.error_plots().values()]
     drawing = contents.drawing([group])
     return section | {
         "differences": list(differences.itertuples()),
         "figures": list(map(_still, figures)),
-        "examples": _examples(contents, group, variables[:PLOTTED]),
+        "examples": _examples(contents, group, variables[:2]),
         "graph": drawing.regions and _embedded(thumbnail(drawing, contents.colouring)),
     }
 

@@ -106,8 +106,10 @@ def _finding(record: records.FindingRecord, size: int) -> Finding:
 
 def _named(record: records.NamedRecord, study: Study, size: int) -> Group:
     finding = _finding(record.finding, size)
-    unseen = None if record.unseen is None else _mask(record.unseen, size)
-    choice = Choice(finding.members, record.definition, record.is_blind, unseen)
+    unseen = (
+        None if record.unseen is None else _mask(record.unseen, study.examiner.dataset.table_size)
+    )
+    choice = Choice(finding.members, record.definition, record.is_blind, unseen, record.aside)
     return Group(record.name, choice, study, finding, note=record.note, before=record.before)
 
 

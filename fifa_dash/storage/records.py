@@ -17,7 +17,7 @@ from fifa_dash.groups.verdicts import Verdict
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
 
-#: One bit per row of the dataset.
+#: One bit per row of the dataset, or for `unseen` of the whole table.
 Bits = bytes
 
 
@@ -76,6 +76,7 @@ class NamedRecord:
     definition: Definition | None
     is_blind: bool
     unseen: Bits | None
+    aside: tuple[int, ...]
     finding: FindingRecord
 
 

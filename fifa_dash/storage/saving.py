@@ -122,6 +122,7 @@ def _named(group: Group) -> records.NamedRecord:
         choice.definition,
         choice.is_blind,
         unseen,
+        choice.aside,
         _finding(group),
     )
 

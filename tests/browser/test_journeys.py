@@ -52,7 +52,11 @@ def test_an_engineer_gets_from_a_workbook_to_a_report_and_on_to_next_week(visit,
     page = visit()
 
     upload(page, book)
-    choose(page, ".file .dash-dropdown", "Heats")
+    sheet = ".file label:visible .dash-dropdown"
+    expect(page.locator(sheet)).to_have_text("Heats")
+    choose(page, sheet, "Cover")
+    expect(cell(page, "About", "values")).to_have_text("Simulated")
+    choose(page, sheet, "Heats")
     expect(cell(page, "heat_id", "role")).to_have_text("id")
     expect(cell(page, "time", "type")).to_have_text("date")
     expect(page.locator("#setup-alert")).to_contain_text("holds the truth")
@@ -76,6 +80,7 @@ def test_an_engineer_gets_from_a_workbook_to_a_report_and_on_to_next_week(visit,
     expect(page.locator("#statement")).to_have_text(wanted.statement)
     expect(page.locator("#rule")).to_have_text(wanted.groups[0].rule)
     name_selection(page, "Hot baths", "Ask <b>the lab")
+    expect(page.locator("#my-groups .card")).to_be_in_viewport(ratio=0.9)
     report = export(page, tmp_path, "Report")
     sheets = pd.read_excel(export(page, tmp_path, "Excel"), None, dtype=object, engine="openpyxl")
     figures = ["size", "loss", "rest_loss", "effect"]
@@ -92,7 +97,7 @@ def test_an_engineer_gets_from_a_workbook_to_a_report_and_on_to_next_week(visit,
         for text in (wanted.groups[0].verdict.reason, "Ask <b>the lab", "grade is B2", "a: MJ"):
             expect(paper.locator("body")).to_contain_text(text)
         expect(paper.locator(".xtitle").first).to_have_text("Bath heat (MJ)")
-        assert paper.pdf().count(b"/Type /Page\n") == 3
+        assert paper.evaluate("document.body.scrollWidth === document.body.clientWidth")
 
     # The first user still has last week's table open. The second brings the saved file.
     week(2).to_csv(export_2 := tmp_path / "week 2.csv", sep=";", decimal=",", index=False)
@@ -123,7 +128,8 @@ def test_an_analyst_carves_out_groups_and_takes_them_back_to_code(visit, table, 
     choose(page, "#where-column", "b")
     expect(page.locator("#where-test")).to_have_text("is above")
     page.locator("#where-first").fill("1.5")
-    press(page, "Add another")
+    page.keyboard.press("Enter")
+    expect(page.locator("#where-list")).to_contain_text("b > 1.5")
     choose(page, "#where-column", "grade")
     choose(page, "#where-labels", "A1")
     page.keyboard.press("Escape")

@@ -22,13 +22,27 @@ def test_dropped_files_are_joined_and_unmatched_rows_reported(visit, table, tmp_
         DROP, {"inputs.csv": inputs.to_csv(index=False), "lab.csv": truths.to_csv(index=False)}
     )
     expect(page.locator("#setup-notes")).to_contain_text("Left out 7 rows of inputs.csv")
-    whole[["prediction", "heat_id"]][::-1].to_csv(tmp_path / "model.csv", index=False)
+    model = whole[["prediction", "heat_id"]].rename(columns={"heat_id": "Heat No"})[::-1]
+    model.to_csv(tmp_path / "model.csv", index=False)
+    (tmp_path / "wrong.pdf").write_bytes(b"%PDF\0")
     with page.expect_file_chooser() as chooser:
         press(page, "Add a file to join")
-    chooser.value.set_files(tmp_path / "model.csv")
+    chooser.value.set_files([tmp_path / "wrong.pdf", tmp_path / "model.csv"])
+    expect(page.locator("#setup-alert")).to_contain_text("wrong.pdf cannot be read")
+    press(page, "Remove wrong.pdf")
+    expect(page.locator("#setup-alert")).to_contain_text("Choose the id column of each")
+    for place, column in ((1, "heat_id"), (3, "Heat No")):
+        choose(page, f".file:nth-child({place}) label:visible .dash-dropdown", column)
+        expect(page.locator("#setup-alert")).not_to_contain_text("of each")
     expect(page.locator("#setup-size")).to_contain_text("2,993 of")
     press(page, "Analyse")
     expect(page.locator("#statement")).to_have_text(fifa.analyze(whole[7:]).statement)
+
+    press(page, "Set-up")
+    expect(page.locator(".file")).to_have_count(3)
+    page.get_by_label("Placeholders for gaps").fill("-200 9999")
+    page.keyboard.press("Enter")
+    expect(page.locator("#setup-notes")).to_contain_text("with -200 or 9999 as gaps")
 
 
 def test_bad_files_are_explained_and_an_ambiguous_one_can_be_settled(visit, furnace, table):
@@ -41,7 +55,12 @@ def test_bad_files_are_explained_and_an_ambiguous_one_can_be_settled(visit, furn
     expect(page.locator("#setup-alert")).to_contain_text("Choose the order of the dates")
     choose(page, "#date-order", "Day first")
     expect(page.locator("#columns [row-id='day']")).to_contain_text("2025-02-01")
+    # Playwright answers No to a question that nothing listens for.
     page.keyboard.press("Escape")
+    expect(page.locator("#setup")).to_be_visible()
+    page.once("dialog", lambda question: question.accept())
+    press(page, "Close")
+    expect(page.locator("#setup")).to_be_hidden()
     expect_rows(page, furnace.groups[0].size)
 
 

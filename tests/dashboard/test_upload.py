@@ -36,4 +36,4 @@ def test_an_upload_is_streamed_to_disk_and_goes_with_the_next(client, tmp_path):
 def test_a_files_name_cannot_choose_its_place(client, tmp_path, name):
     assert client.post("/upload", query_string={"name": name}, data=b"1").status_code == 204
     (file,) = files_in(tmp_path)
-    assert file.parents[2] == tmp_path / "temporary"
+    assert file.parents[1] == tmp_path / "temporary"

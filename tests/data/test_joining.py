@@ -39,6 +39,16 @@ def test_an_id_may_repeat_in_one_table(table):
     lots = pd.DataFrame({"lot_id": range(100), "supplier": list("xy") * 50})
     dataset = load_dataset([lots, table.assign(lot_id=table.index % 100)])
     assert dataset.columns["supplier"].tolist() == (table.index % 2).tolist()
+    assert "table 2 repeats 100 ids" in dataset.notes[0]
+
+
+def test_each_table_may_have_its_own_name_for_the_id(table, parts):
+    inputs, predictions, truths = parts
+    tables = [inputs, predictions, truths.rename(columns={"heat": "Heat No"})[::-1]]
+    for join_on in (["heat", "heat", "Heat No"], ["Heat No", "heat", None]):
+        assert (
+            load_dataset(tables, join_on=join_on).outcome.truth.tolist() == table["truth"].tolist()
+        )
 
 
 def test_a_shared_column_is_kept_once_unless_its_values_differ(parts, table):

@@ -26,6 +26,7 @@ def timed(table):
         # A date without a clock is its whole day.
         ([("time", "between", "2025-03-02", "2025-03-03")], lambda t: t.index.isin(range(24, 72))),
         ([("time", "is", "2025-03-02")], lambda t: t.index.isin(range(24, 48))),
+        ([("time", "is", "02.03.2025")], lambda t: t.index.isin(range(24, 48))),
         ([("time", ">", "2025-03-10")], lambda t: t.index >= 240),
         ([("time", "<=", pd.Timestamp("2025-03-01 05:00"))], lambda t: t.index <= 5),
     ],
@@ -131,6 +132,13 @@ def test_a_placeholder_in_the_truth_is_pointed_out_however_common(table, share):
     rows = round(share * len(table))
     notes = load_dataset(table.assign(truth=table["truth"].mask(table.index < rows, -9999))).notes
     assert any(note.startswith(f"Found {rows} errors") and "-9,999" in note for note in notes)
+
+
+def test_an_unmarked_placeholder_in_an_input_is_pointed_out(table):
+    notes = load_dataset(table.fillna({"d": -200}).assign(count=table.index % 1_000)).notes
+    assert [note[:46] for note in notes if "placeholder" in note] == [
+        "-200 stands far from all other values of 'd'. "
+    ]
 
 
 def test_an_index_of_ids_or_times_is_kept_as_columns(timed):

@@ -12,8 +12,8 @@ from flask.typing import ResponseReturnValue
 
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import progress
-from fifa_dash.dashboard.folders import Folder
 from fifa_dash.dashboard.opened import Selection, View
+from fifa_dash.dashboard.uploads import Folder
 from fifa_dash.dashboard.widgets import dialog, in_browser, options, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError
@@ -76,7 +76,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     @app.callback(Input("start-export", "n_clicks"), State("selection", "data"))
     def offer(clicks: int, selection: Selection) -> None:
         opened = workspace.holder(selection)
-        choices = {"all": f"All groups ({len(opened.analysis.reported)})"}
+        choices = {"all": "All groups"}
         if group := opened.group(selection):
             choices["one"] = f"Only {group.name} ({count(group.size, 'row')})"
         set_props("exported", {"options": options(choices), "value": "all"})
@@ -103,4 +103,4 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 
 def _stem(title: str) -> str:
-    return re.sub(r"(\.\w{2,7})+$", "", title.split(" + ")[0])[:36]
+    return re.sub(r"(\.[a-zA-Z]{2,7})+(?= \(|$)", "", title.split(" + ")[0])[:36]

@@ -9,7 +9,7 @@ from dash import ALL, Dash, Input, State, ctx, set_props
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import criterion, progress
 from fifa_dash.dashboard.dialogs import setup_form as form
-from fifa_dash.dashboard.draft import READING, Draft
+from fifa_dash.dashboard.draft import Draft
 from fifa_dash.dashboard.opened import View, made_ready
 from fifa_dash.dashboard.widgets import number_in
 from fifa_dash.dashboard.workspace import SERVED, Workspace
@@ -44,7 +44,9 @@ def analyse(workspace: Workspace, draft: Draft, alert: str) -> None:
         def finish() -> None:
             workspace.user.draft = Draft()
             remote.show_dialog("setup", False)
-            remote.show_analysis(workspace, analysis, source)
+            shown = remote.show_analysis(workspace, analysis, source)
+            if draft.tables:
+                workspace.user.tables[shown] = draft.tables
 
         return finish
 
@@ -56,37 +58,42 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     @app.callback(Input("edit-setup", "n_clicks"), State("view", "data"))
     def reopen(clicks: int, view: View) -> None:
-        workspace.user.draft = Draft.of(workspace.holder(view).analysis, view["source"])
-        show_form(workspace.user.draft)
+        user, source = workspace.user, view["source"]
+        user.draft = Draft.of(workspace.holder(view).analysis, source, user.tables.get(source, []))
+        show_form(user.draft)
 
     @app.callback(
         Input({"sheet": ALL}, "value"),
+        Input({"key": ALL}, "value"),
+        Input({"unwanted": ALL}, "n_clicks"),
         Input("decimal", "value"),
         Input("date-order", "value"),
-        Input("join-on", "value"),
-        State({"sheet": ALL}, "id"),
         on_error=remote.telling(ALERT),
     )
-    def read_again(sheets: list[str], decimal: str, order: str, key: str, ids: Any) -> None:
-        draft = workspace.user.draft
-        chosen = {id["sheet"]: sheet for id, sheet in zip(ids, sheets, strict=True)}
+    def read_again(
+        sheets: list[Any], keys: list[Any], unwanted: list[int], decimal: str, order: str
+    ) -> None:
+        draft, known = workspace.user.draft, workspace.user.known()
+        if not 0 < len(draft.tables) == len(sheets):
+            return
         setup = replace(
             draft.setup,
-            sheet=tuple(chosen.get(place, own) for place, own in enumerate(draft.setup.sheet)),
+            sheet=tuple(sheets),
+            join_on=draft.setup.join_on if keys == draft.keys else tuple(keys),
             decimal=decimal,
             dayfirst=form.ORDERS.get(order),
-            join_on=draft.setup.join_on if key == form.key_shown(draft) else key,
         )
-        if not draft.tables or all(getattr(setup, n) == getattr(draft.setup, n) for n in READING):
+        removed = [place for place, clicks in enumerate(unwanted) if clicks]
+        if not removed and setup == draft.setup:
             return
-
-        known = workspace.user.known()
 
         def work(announce: Progress) -> Callable[[], None]:
             announce("Reading")
             with draft.lock:
-                draft.read(setup)
-                draft.settle(known)
+                if removed:
+                    draft.remove(removed[0], known)
+                else:
+                    draft.read_again(setup, known)
             return lambda: show_form(draft)
 
         progress.start(workspace, "Opening", work, ALERT)

@@ -30,7 +30,6 @@ def layout() -> html.Dialog:
     orders = {"day": "Day first", "month": "Month first"}
     reading = [
         html.Div(id="files"),
-        html.Div(dropdown("join-on", "Join on"), id="join-place"),
         html.Div(
             [
                 dropdown(
@@ -138,8 +137,6 @@ def controls(draft: Draft) -> Props:
         "follows": {"options": options(offer), "value": ["yes"] * draft.follows},
         "reading": {"hidden": not draft.tables},
         "files": {"children": [_file(draft, place) for place in range(len(draft.tables))]},
-        "join-place": {"hidden": len(draft.tables) < 2},
-        "join-on": {"options": draft.keys, "value": key_shown(draft)},
         "decimal": {"value": setup.decimal},
         "date-order": {"value": order},
         "task": {"value": setup.task},
@@ -148,10 +145,6 @@ def controls(draft: Draft) -> Props:
         "gaps": {"value": "; ".join(setup.gaps.get(EVERY_COLUMN, ()))},
         "out-column": {"options": list(draft.shown.roles), "value": None},
     }
-
-
-def key_shown(draft: Draft) -> str | None:
-    return draft.setup.join_on or (draft.frame.key if draft.frame else None)
 
 
 def outcome(draft: Draft) -> Props:
@@ -189,19 +182,45 @@ def lines(draft: Draft) -> list[dict[str, str]]:
 
 
 def placeholders(text: str | None) -> tuple[str, ...]:
-    """A comma parts two only if a space follows, since it may be a decimal mark."""
-    return tuple(filter(None, map(str.strip, re.split(r";|,\s", text or ""))))
+    """A comma without a space may be a decimal mark, and so parts nothing."""
+    return tuple(filter(None, map(str.strip, re.split(r";|,\s|(?<=\d)\s+(?=-?\d)", text or ""))))
 
 
 def _file(draft: Draft, place: int) -> html.Div:
-    sheets, name = draft.sheets[place], html.Strong(draft.tables[place].name)
-    if len(sheets) < 2:
-        return html.Div(name, className="file")
-    choice = dcc.Dropdown(
-        sheets,
-        draft.setup.sheet[place],
-        id={"sheet": place},
-        placeholder="First sheet",
-        clearable=False,
+    table, is_alone = draft.tables[place], len(draft.tables) == 1
+
+    def choice(
+        label: str, kind: str, offered: Any, value: str | None, *, hidden: bool
+    ) -> html.Label:
+        settings: Any = {"id": {kind: place}, "placeholder": "Choose", "clearable": False}
+        return html.Label(
+            [label, dcc.Dropdown(offered, value, **settings)], className="field", hidden=hidden
+        )
+
+    remove = html.Button(
+        "\u00d7",
+        id={"unwanted": place},
+        className="close",
+        hidden=is_alone,
+        **aria(label=f"Remove {table.path.name}"),
     )
-    return html.Div([name, html.Label(["Sheet", choice], className="field")], className="file")
+    return html.Div(
+        [
+            html.Div([html.Strong(table.path.name), remove]),
+            choice(
+                "Sheet",
+                "sheet",
+                table.sheets,
+                draft.setup.sheet[place],
+                hidden=len(table.sheets) < 2,
+            ),
+            choice(
+                "Id column",
+                "key",
+                table.columns,
+                draft.keys[place],
+                hidden=is_alone or not table.columns,
+            ),
+        ],
+        className="file",
+    )

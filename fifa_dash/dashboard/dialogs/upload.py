@@ -12,6 +12,7 @@ from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import progress, setup
 from fifa_dash.dashboard.draft import Draft
 from fifa_dash.dashboard.opened import View, made_ready
+from fifa_dash.dashboard.uploads import Upload
 from fifa_dash.dashboard.widgets import aria, button, data, dialog
 from fifa_dash.dashboard.workspace import SERVED, Workspace
 from fifa_dash.errors import InputError
@@ -62,7 +63,9 @@ def register(app: Dash, workspace: Workspace) -> None:
             user = workspace.user
             if request.args.get("first"):
                 user.draft = Draft()
-            user.draft.receive(request.args.get("name", ""), request.stream)
+            upload = Upload.receive(request.args.get("name", ""), request.stream)
+            is_saved = upload.path.suffix.lower() == ".fifa"
+            (user.draft.saved if is_saved else user.draft.tables).append(upload)
         except (InputError, OSError) as error:
             return getattr(error, "strerror", str(error)), 400, {"Content-Type": "text/plain"}
         return "", 204
@@ -81,6 +84,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     @app.callback(Input("closing", "submit_n_clicks"), State("view", "data"))
     def close_table(clicks: int, view: View) -> None:
         workspace.user.opened.pop(view["source"], None)
+        workspace.user.tables.pop(view["source"], None)
         set_props("wanted", {"data": [None, time.time()]})
         remote.show_dialog("upload", False)
 
@@ -93,7 +97,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 
         def work(announce: Progress) -> Callable[[], None]:
             announce("Reading")
-            saved = [load(file) for file in draft.saved]
+            saved = [load(upload.path) for upload in draft.saved]
             if draft.tables:
                 draft.earlier = next(iter(saved), draft.earlier)
                 draft.begin(known)

@@ -101,7 +101,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             note = trim_note(shown)
         note += " Click one to narrow." if shown.edges is None else " Drag to narrow."
         # Each category needs a line of its own.
-        height = {"minHeight": max(150, 70 + 15 * len(shown.labels))}
+        height = {"minHeight": max(150, 85 + 14 * len(shown.labels))}
         return False, _lines(lines, variable), variable, figure, height, note
 
 

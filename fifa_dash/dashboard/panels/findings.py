@@ -81,7 +81,7 @@ def card(group: Group, analysis: Analysis) -> html.Button:
             html.Span([mark, title], className="headline"),
             html.Strong(group.headline) if is_named else None,
             rule(group.rule),
-            *(figures if group.size else []),
+            *(figures if group.size else [html.Span(group.verdict.reason)]),
             html.Span(str(group.before), className="before") if group.before else None,
             html.Span(group.note, className="note") if group.note else None,
             None if is_found else badge(group.verdict.status),

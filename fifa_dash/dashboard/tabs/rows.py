@@ -60,7 +60,7 @@ def register(app: Dash, workspace: Workspace) -> None:
                 "field": str(place),
                 "colId": f"{view['graph']}-{place}",
                 "headerName": (title := rows.title(name)),
-                "headerTooltip": name,
+                "headerTooltip": name if title == name else f"{title}: {name}",
                 "cellDataType": False,
                 "sortable": name != rows.groups,
                 "type": ["rightAligned"] * (glance[name].dtype.kind in "iuf"),
@@ -135,4 +135,6 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 
 def _width(title: str, longest_cell: int, is_filled_later: bool) -> int:
-    return int(np.clip(8 * max(len(title) + 2, longest_cell, 14 * is_filled_later) + 26, 70, 240))
+    return int(
+        np.clip(8 * max(min(len(title), 13) + 2, longest_cell, 14 * is_filled_later) + 26, 70, 240)
+    )

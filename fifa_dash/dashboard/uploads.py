@@ -1,0 +1,52 @@
+"""The files that a user has sent."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import tempfile
+import weakref
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+from fifa_dash.data.files import first_long_sheet, sheet_names
+from fifa_dash.data.loading import FEWEST_ROWS
+
+
+class Folder:
+    """It is removed when nothing refers to it any more, or else when the server stops."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="fifa-dash-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+
+
+@dataclass(eq=False)
+class Upload:
+    folder: Folder
+    path: Path
+    #: Known once it has been read.
+    columns: tuple[str, ...] = ()
+
+    @classmethod
+    def receive(cls, name: str, content: IO[bytes]) -> Upload:
+        """The browser's name for the file never chooses where it goes."""
+        plain = re.sub(r"[^\w .,()+&-]", "_", name).strip(". ")
+        folder = Folder()
+        path = folder.path / (plain.encode()[-200:].decode(errors="ignore") or "table")
+        with path.open("wb") as copy:
+            shutil.copyfileobj(content, copy, 1 << 20)
+        return cls(folder, path)
+
+    @cached_property
+    def sheets(self) -> list[str]:
+        return sheet_names(self.path)
+
+    def sheet(self, *wanted: str | None) -> str | None:
+        """The first of those that it has, or else its likeliest."""
+        if len(self.sheets) < 2:
+            return None
+        known = next((each for each in wanted if each in self.sheets), None)
+        return known or first_long_sheet(self.path, FEWEST_ROWS)

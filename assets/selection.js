@@ -84,6 +84,7 @@
     if (!view) new MutationObserver(markCards).observe(document.getElementById("lists"), { childList: true, subtree: true });
     view = drawing;
     history = [];
+    document.getElementById("lists").scrollTop = 0;
     sessionStorage.setItem("source", view.source);
     fifa.showGraph(view.graph);
     const stored = JSON.parse(sessionStorage.getItem("selection"));

@@ -3,7 +3,7 @@
 from dash import Dash, Input, State, ctx, dcc, html, set_props
 
 from fifa_dash.dashboard import remote
-from fifa_dash.dashboard.opened import Selection, Step
+from fifa_dash.dashboard.opened import Opened, Selection, Step
 from fifa_dash.dashboard.widgets import button, dialog, dropdown, field
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError
@@ -45,27 +45,36 @@ def register(app: Dash, workspace: Workspace) -> None:
             set_props(part, {"hidden": not is_named})
         remote.show_dialog("naming")
 
+    buttons = ("keep-group", "merge-groups", "subtract-group", "delete-group")
+
     @app.callback(
-        Input("keep-group", "n_clicks"),
-        Input("group-name", "n_submit"),
-        Input("merge-groups", "n_clicks"),
-        Input("subtract-group", "n_clicks"),
-        Input("delete-group", "n_clicks"),
-        State("selection", "data"),
-        State("group-name", "value"),
-        State("group-note", "value"),
-        State("other-group", "value"),
+        inputs={
+            "presses": [Input("group-name", "n_submit"), *(Input(b, "n_clicks") for b in buttons)]
+        },
+        state={
+            "selection": State("selection", "data"),
+            "name": State("group-name", "value"),
+            "note": State("group-note", "value"),
+            "other": State("other-group", "value"),
+        },
         on_error=remote.telling("naming-alert"),
     )
-    def change(*arguments: object) -> None:
-        selection, name, note, other = arguments[-4:]
-        _change(workspace, str(ctx.triggered_id), selection, name or "", note or "", other)  # type: ignore[arg-type]
+    def change(
+        presses: list[int], selection: Selection, name: str, note: str, other: str | None
+    ) -> None:
+        _change(
+            workspace.holder(selection),
+            str(ctx.triggered_id),
+            selection,
+            name or "",
+            note or "",
+            other,
+        )
 
 
 def _change(
-    workspace: Workspace, action: str, selection: Selection, name: str, note: str, other: str | None
+    opened: Opened, action: str, selection: Selection, name: str, note: str, other: str | None
 ) -> None:
-    opened = workspace.holder(selection)
     groups, steps = opened.analysis.my_groups, list[Step]()
     if (group := opened.group(selection)) is None:
         raise InputError("Nothing is selected.")

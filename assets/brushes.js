@@ -7,6 +7,7 @@
   // Plotly does not tell which keys were down.
   let keys = {};
   document.addEventListener("pointerup", (event) => (keys = event), true);
+  document.addEventListener("keydown", (event) => (keys = event), true);
 
   // To about a pixel's worth of digits, so that the rule reads well.
   function rounded(ends, axis) {
@@ -62,10 +63,13 @@
     return colId === before?.colId && sort === before?.sort ? dash.no_update : colId ? { colId, sort } : null;
   };
 
-  fifa.offerTicked = (rows) => [!rows?.length, !rows?.length || !fifa.isSelected()];
+  const ticked = (here, elsewhere) => [...elsewhere, ...(here ?? []).map((row) => row.position)];
 
-  fifa.pickTicked = (kept, dropped, rows) => {
-    const step = { rows: rows.map((row) => row.position), has_errors: true };
-    fifa.pick(step, { altKey: trigger().startsWith("drop") });
+  fifa.offerTicked = (...ticks) => {
+    const isNone = !ticked(...ticks).length;
+    return [isNone, isNone || !fifa.isSelected()];
   };
+
+  fifa.pickTicked = (kept, dropped, ...ticks) =>
+    fifa.pick({ rows: ticked(...ticks), has_errors: true }, trigger().startsWith("drop") ? { altKey: true } : keys);
 })();

@@ -23,6 +23,9 @@
   fifa.feedTab = (selection, tab, size, page) =>
     selection && tab === page.tab && size !== "folded" ? selection : dash.no_update;
 
+  // The grid tells of an edit a moment after the click that ends it.
+  fifa.afterEditing = (clicks) => new Promise((resolve) => setTimeout(resolve, 150, clicks));
+
   fifa.download = () => Object.assign(document.createElement("a"), { href: "download", download: "" }).click();
 
   // Only a script can open a dialog so that it holds the focus.

@@ -77,6 +77,10 @@
     show();
   };
 
+  fifa.tellStale = ({ graph, message }) => {
+    if (graph === view?.graph) setProps("failure", { children: message });
+  };
+
   fifa.lastSource = () => [sessionStorage.getItem("source")];
 
   // A reload keeps the stored selection; another graph starts where the server says.

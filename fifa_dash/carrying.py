@@ -21,6 +21,9 @@ from fifa_dash.groups.verdicts import Judge, Verdict
 from fifa_dash.my_groups import MyGroups
 from fifa_dash.study import Study
 
+#: Below this overlap, a recogniser describes other rows than those that were picked.
+LEAST_MATCH = 0.25
+
 
 def carry_over(earlier: MyGroups, discovery: Discovery, study: Study) -> MyGroups:
     if not (groups := list(earlier.values())):
@@ -83,7 +86,10 @@ def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old:
     """`judges` are the rows that played no part in defining the group."""
     now, definition = study.examiner.dataset, group.definition
     # A lasso goes on as its recogniser, so the earlier figures must be the recogniser's too.
-    if definition and group.size and not group.choice.definition:
+    is_rough = definition and group.size and not group.choice.definition
+    if is_rough and group.match.overlap < LEAST_MATCH:
+        definition = None
+    elif is_rough:
         group = group.sharpen().copy(name=group.name, note=group.note)
     are_new = not (judges & old).any()
     members, kind = np.zeros(now.size, bool), group.finding.kind
@@ -105,7 +111,7 @@ def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old:
     verdict = Verdict("no verdict", reason)
     if not reason:
         verdict = judge.verdict(members, kind, np.ones(now.size, bool), tries)
-    boxes = () if members.any() and _lacking(group.boxes, now) else group.boxes
+    boxes = () if not definition or (members.any() and _lacking(group.boxes, now)) else group.boxes
     unseen = mask_of(now.positions[judges], now.table_size)
     return Group(
         group.name,

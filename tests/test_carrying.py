@@ -148,3 +148,10 @@ def test_figures_that_cannot_be_compared_are_not(earlier):
     ).my_groups
     assert "'grade' has other values" in groups["B grades"].verdict.reason
     assert groups.summary()["loss_before"].isna().all()
+
+
+def test_a_few_picked_rows_do_not_grow_into_a_whole_category(table, analysis):
+    own = analysis.copy()
+    own.my_groups.add("Few", own.select(table.query("grade == 'A1' and night").index[:14]))
+    few = fifa.analyze(week(2), like=own).my_groups["Few"]
+    assert (few.size, few.before.size) == (0, 14)

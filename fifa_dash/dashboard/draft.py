@@ -106,11 +106,11 @@ class Draft:
         """The column on which each file is joined, whether chosen or guessed."""
         chosen = self.setup.join_on or (None,) * len(self.tables)
         likely = list(filter(None, [*chosen, self.frame.key if self.frame else None]))
-        return [
-            own
-            or next(filter(None, (matching_column(table.columns, each) for each in likely)), None)
+        held = (
+            (matching_column(table.columns, each) for each in (own, *likely) if each)
             for table, own in zip(self.tables, chosen, strict=True)
-        ]
+        )
+        return [next(filter(None, columns), None) for columns in held]
 
     def _read(self, setup: Setup) -> None:
         if self.frame and all(

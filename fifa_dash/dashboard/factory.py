@@ -62,7 +62,9 @@ def create_app(
     dismiss = html.Button("Dismiss", className="plain", **data(clears="failure"))
     app.layout = html.Div(
         [
-            *map(dcc.Store, ("wanted", "view", "selection", "edition", "command", "theme")),
+            *map(
+                dcc.Store, ("wanted", "view", "selection", "edition", "command", "stale", "theme")
+            ),
             link.layout(workspace),
             header.layout(),
             html.Div([html.P(id="failure", role="alert"), dismiss], className="failure"),

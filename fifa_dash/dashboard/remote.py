@@ -10,7 +10,7 @@ from dash import set_props
 
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.opened import Opened, Step
-from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.dashboard.workspace import StaleError, Workspace
 from fifa_dash.errors import InputError
 
 #: The library names its keywords and flags. On the screen the remedy is a control.
@@ -37,6 +37,10 @@ def telling(alert: str) -> Callable[[Exception], None]:
     """An error handler that shows the message in the element `alert`."""
 
     def tell(error: Exception) -> None:
+        if isinstance(error, StaleError) and alert == "failure":
+            # A panel may be late for a graph that its page has left. Only the page can tell.
+            set_props("stale", {"data": {"graph": error.graph, "message": str(error)}})
+            return
         message = "That failed unexpectedly. The terminal shows why."
         if isinstance(error, InputError):
             message = on_screen(str(error))

@@ -49,4 +49,4 @@ class Upload:
         if len(self.sheets) < 2:
             return None
         known = next((each for each in wanted if each in self.sheets), None)
-        return known or first_long_sheet(self.path, FEWEST_ROWS)
+        return known or first_long_sheet(self.path, FEWEST_ROWS) or first_long_sheet(self.path, 0)

@@ -26,6 +26,12 @@ COOKIE, SERVED = "fifa-dash-user", "served"
 STALE = "This page is out of date: its analysis was rebuilt or closed. Reload the page."
 
 
+class StaleError(InputError):
+    def __init__(self, graph: str) -> None:
+        super().__init__(STALE)
+        self.graph = graph
+
+
 @dataclass(frozen=True)
 class Task:
     """A job that the user waits for. Its result is what to do then, within a callback."""
@@ -99,7 +105,7 @@ class Workspace:
     def holder(self, view: View) -> Opened:
         opened = self.user.opened.get(view["source"])
         if opened is None or opened.key != view["graph"]:
-            raise InputError(STALE)
+            raise StaleError(view["graph"])
         return opened
 
     def cached(self, key: Any, compute: Callable[[], T]) -> T:

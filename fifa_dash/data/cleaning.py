@@ -117,7 +117,8 @@ def _as_type(column: pd.Series, kind: str, dayfirst: bool | None) -> pd.Series:
         typed = to_dates(column.astype("str").str.strip(), dayfirst)
     if column.count() and not typed.count():
         raise InputError(
-            f"Column {column.name!r} holds no {kind}s, but such as '{column.dropna().iloc[0]}'. "
+            f"Column {column.name!r} holds no {kind}s: its first value is "
+            f"'{column.dropna().iloc[0]}'. "
             "Give it another type."
         )
     return typed

@@ -113,6 +113,10 @@ def _taken(table: pd.DataFrame, roles: Roles, setup: Setup, scored: Scored) -> l
     if setup.task is None and is_whole and 2 < pair.nunique().max() <= 200:
         task = scored.outcome.task
         notes.append(f"Took the whole numbers as a {task}; task= (--task) changes that.")
+    if len(classes := scored.outcome.variable.categories) > max(50, len(table) / 10):
+        notes.append(
+            f"There are {len(classes):,} classes. If they are amounts, set task='regression'."
+        )
     if setup.probabilities is None and roles.probabilities:
         notes.append(f"Took {names(roles.probabilities)} as the model's probabilities.")
     return notes

@@ -13,7 +13,8 @@ from fifa_dash.data.variables import Variable
 from fifa_dash.figures import theme
 from fifa_dash.figures.sides import Sides
 
-MOST_CLASSES = 12
+#: Beyond the second number of classes, their names do not fit side by side.
+MOST_CLASSES, MOST_NAMED = 10, 6
 
 
 def confusion_figure(dataset: Dataset, sides: Sides) -> go.Figure:
@@ -50,12 +51,15 @@ def confusion_figure(dataset: Dataset, sides: Sides) -> go.Figure:
     name = sides.names[0] if sides.rows.any() else sides.names[1]
     title = f"{theme.as_text(name, 30)} ({phrasing.count(int(rows.sum()), 'row')})"
     title += f": {size} of {classes:,} classes" * bool(here.sum() < rows.sum())
-    roles = dataset.roles
+    roles, across, down = dataset.roles, labels, labels
+    if size > MOST_NAMED and max(map(len, labels)) > 3:
+        across = [f"#{number}" for number in range(1, size + 1)]
+        down = [f"{label} {number}" for label, number in zip(labels, across, strict=True)]
     layout = theme.layout(
         **theme.key({theme.SELECTION: title}),
         meta={"x": roles.prediction, "y": roles.truth, "labels": labels, "has_errors": True},
-        xaxis=theme.axis_across(labels, title=_title("predicted")),
-        yaxis=theme.axis_of_labels(labels, 20, title=_title("true"), autorange="reversed"),
+        xaxis=theme.axis_across(across, title=_title("predicted")),
+        yaxis=theme.axis_of_labels(down, 22, title=_title("true"), autorange="reversed"),
     )
     return go.Figure([heatmap], layout)
 

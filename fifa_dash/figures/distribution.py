@@ -10,6 +10,8 @@ from fifa_dash import phrasing
 from fifa_dash.explain.distributions import MOST_CATEGORIES, TRIM, Curves, Distribution
 from fifa_dash.figures import theme
 
+_STEPS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
+
 
 def distribution_figure(
     shown: Distribution, names: tuple[str, str], brush: dict[str, Any] | None = None
@@ -27,7 +29,8 @@ def distribution_figure(
         }
         if shown.sizes[side]:
             bars += [style | bar for bar in (_histogram if upright else _categories)(shown, side)]
-    shares = theme.axis(tickformat=".0%" if _tallest(shown) > 0.05 else ".1%", nticks=5)
+    step = next(each for each in _STEPS if _tallest(shown) <= 4 * each)
+    shares = theme.axis(tickformat=".0%" if step >= 0.01 else ".1%", dtick=step)
     if upright:
         domain = [0, 0.88 if has_gaps else 1]
         axes = {

@@ -81,7 +81,9 @@ def _coloured(
         name: (colour, rows)
         for (name, rows), colour in zip(parts.items(), theme.CATEGORICAL, strict=False)
     }
-    return _listed(title, shown, [(palette.faint, ~among), (palette.ordinary, among)])
+    others = among & ~np.any([np.zeros_like(among), *(rows for _, rows in shown.values())], axis=0)
+    listed = ({"others": (palette.ordinary, others)} if others.any() else {}) | shown
+    return _listed(title, listed, [(palette.faint, ~among)])
 
 
 def _listed(

@@ -104,7 +104,11 @@ class Judge:
             f"{show(low, signed=True)} to {show(high, signed=True)} at 95%)."
         )
         if status == "confirmed" and low <= 0:
-            reason += " A few large errors widen that range; by rank the excess is clear."
+            reason += (
+                " Beside the rows that no stronger group holds, the excess is clear."
+                if np.isin(loss, [0, 1]).all()
+                else " A few large errors widen that range; by rank the excess is clear."
+            )
         if status == "too little evidence":
             reason += " That could be luck, given how many groups were tried."
         return Verdict(status, reason, rows, mean(here), mean(rest), low, high, p_value)

@@ -54,14 +54,19 @@ class Contents:
     def sentences(self) -> list[str]:
         analysis, dataset = self.analysis, self.analysis.dataset
         measures = (f"the {name} is {value}" for name, value in dataset.outcome.measures().items())
-        truth = dataset.outcome.variable.readable
-        return [
-            f"The model predicts {truth}. Over {phrasing.count(dataset.size, 'row')}, "
+        outcome = dataset.outcome
+        overall = (
+            f"Over {phrasing.count(dataset.size, 'prediction')} of {outcome.variable.readable!r}, "
             f"{phrasing.listing(measures)}."
-            + f" Error is {dataset.outcome.error_meaning}."
-            * dataset.outcome.signed,
+        )
+        sentences = [
+            overall + f" Error is {outcome.error_meaning}." * outcome.signed,
             analysis.statement,
         ]
+        if self.chosen is not None:
+            covered = phrasing.listing(group.name for group in self.groups)
+            sentences.append(f"This report covers only {covered or 'no group'}.")
+        return sentences
 
     def settings(self) -> dict[str, str]:
         """All that was decided, in words."""

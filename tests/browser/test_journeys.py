@@ -47,6 +47,7 @@ def test_an_engineer_gets_from_a_workbook_to_a_report_and_on_to_next_week(visit,
     with pd.ExcelWriter(book := tmp_path / "week 1.xlsx", engine="openpyxl") as writer:
         pd.DataFrame({"About": ["Simulated"]}).to_excel(writer, sheet_name="Cover", index=False)
         week(1).to_excel(writer, sheet_name="Heats", index=False)
+        week(3).head(400).to_excel(writer, sheet_name="Trial", index=False)
     wanted = fifa.analyze(book, sheet="Heats", **SETTINGS)
     wanted.my_groups.add("Hot baths", wanted.groups[0], "Ask <b>the lab")
     page = visit()
@@ -98,6 +99,15 @@ def test_an_engineer_gets_from_a_workbook_to_a_report_and_on_to_next_week(visit,
             expect(paper.locator("body")).to_contain_text(text)
         expect(paper.locator(".xtitle").first).to_have_text("Bath heat (MJ)")
         assert paper.evaluate("document.body.scrollWidth === document.body.clientWidth")
+
+    # Another sheet is another table, and leaves this one open.
+    press(page, "Set-up")
+    choose(page, sheet, "Trial")
+    expect(page.locator("#setup-size")).to_contain_text("of 400 rows")
+    press(page, "Analyse")
+    expect(page.locator("#source")).to_have_text("week 1.xlsx (Trial)")
+    choose(page, "#source", "week 1.xlsx (Heats)")
+    expect(page.locator("#statement")).to_have_text(wanted.statement)
 
     # The first user still has last week's table open. The second brings the saved file.
     week(2).to_csv(export_2 := tmp_path / "week 2.csv", sep=";", decimal=",", index=False)

@@ -52,12 +52,16 @@ def test_the_grid_is_sorted_and_paged_over_all_rows_and_can_select(visit, timed,
     expect_first(rows["heat_id"].loc[[(rows["prediction"] - rows["truth"]).abs().idxmax()]])
     page.locator("#grid").get_by_text("truth", exact=True).click()
     expect_first(ids := rows.sort_values("truth")["heat_id"])
+    line(1).get_by_role("checkbox").check()
     press(page, "Next")
     expect_first(ids[50:])
     for index in (0, 2):
         line(index).get_by_role("checkbox").check()
+    press(page, "Previous")
+    expect_first(ids)
+    expect(line(1).get_by_role("checkbox")).to_be_checked()
     picked = after(page, analysis, lambda: press(page, "Select ticked"))
-    assert picked.rows.tolist() == sorted(ids.index[[50, 52]])
+    assert picked.rows.tolist() == sorted(ids.index[[1, 50, 52]])
     expect(page.locator("#verdict")).to_contain_text("No verdict")
 
 

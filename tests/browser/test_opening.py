@@ -102,3 +102,24 @@ def test_a_suspect_input_is_made_context_and_named_groups_stay(visit, table, tmp
     expect(page.locator("#ks-table .context")).to_have_text("later")
     page.locator("[data-group='Kept']").click()
     expect_rows(page, fifa.analyze(file).groups[0].size)
+
+
+def test_only_a_page_that_is_out_of_date_says_so(visit, table, tmp_path):
+    table.head(600).to_csv(file := tmp_path / "t.csv", index=False)
+    page = visit(file)
+    switch_to(page, "t-SNE")
+    expect(page.locator("#map-note")).to_contain_text("Drag")
+    switch_to(page, "Errors")
+    with page.expect_popup() as opening:
+        page.evaluate("void open(location.href)")
+    expect((other := opening.value).locator("#rule")).to_be_visible()
+
+    press(page, "Set-up")
+    cell = page.locator("#columns [row-id='a'] [col-id='names']")
+    cell.click()
+    cell.locator("input").fill("Heat")
+    press(page, "Analyse")
+    expect(page.locator("#rule")).to_contain_text("Heat")
+    other.keyboard.press("Escape")
+    expect(other.locator("#failure")).to_contain_text("out of date")
+    expect(page.locator("#failure")).to_be_empty()

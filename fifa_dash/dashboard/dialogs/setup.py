@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from dash import ALL, Dash, Input, State, ctx, set_props
+from dash import ALL, Dash, Input, Output, State, ctx, set_props
 
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import criterion, progress
 from fifa_dash.dashboard.dialogs import setup_form as form
 from fifa_dash.dashboard.draft import Draft
 from fifa_dash.dashboard.opened import View, made_ready
-from fifa_dash.dashboard.widgets import number_in
+from fifa_dash.dashboard.widgets import in_browser, number_in
 from fifa_dash.dashboard.workspace import SERVED, Workspace
 from fifa_dash.data.loading import dataset_of
 from fifa_dash.data.preview import with_role
@@ -33,8 +33,10 @@ def show_form(draft: Draft) -> None:
 def analyse(workspace: Workspace, draft: Draft, alert: str) -> None:
     frame, setup, earlier = draft.frame, draft.setup, draft.earlier if draft.follows else None
     assert frame is not None
-    # Python holds the linked analysis, which must stay within the user's reach.
-    source = None if workspace.is_linked and draft.source == SERVED else draft.source
+    # What is open stays so if Python holds it, or if another sheet makes this another table.
+    is_same = draft.earlier is not None and frame.table.equals(draft.earlier.dataset.frame.table)
+    is_held = workspace.is_linked and draft.source == SERVED
+    source = draft.source if is_same and not is_held else None
 
     def work(announce: Progress) -> Callable[[], None]:
         announce(STAGES[0])
@@ -54,6 +56,7 @@ def analyse(workspace: Workspace, draft: Draft, alert: str) -> None:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
+    in_browser(app, "afterEditing", Output("analyse", "data"), Input("press-analyse", "n_clicks"))
     criterion.register(app, "out", lambda view, name: workspace.user.draft.variable(name))
 
     @app.callback(Input("edit-setup", "n_clicks"), State("view", "data"))
@@ -111,7 +114,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             "values": [Input(name, "value") for name in ("task", "loss", "tolerance", "gaps")],
             "outcome": [Input(role, "value") for role in form.OUTCOME],
             "removed": Input({"out": ALL}, "n_clicks"),
-            "buttons": [Input("out-add", "n_clicks"), Input("analyse", "n_clicks")],
+            "buttons": [Input("out-add", "n_clicks"), Input("analyse", "data")],
         },
         state={"typed": criterion.states("out"), "ticked": State("columns", "selectedRows")},
         on_error=remote.telling(ALERT),

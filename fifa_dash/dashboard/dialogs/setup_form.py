@@ -68,8 +68,12 @@ def layout() -> html.Dialog:
         html.Div(_grid(), className="grid"),
         html.Ul(id="setup-notes", tabIndex=0, **aria(label="Notes on the table")),
     ]
-    body = [html.Div(columns, className="columns"), html.Div(aside, className="aside")]
-    actions = [html.Span(id="setup-size"), button("analyse", "Analyse", is_main=True)]
+    body = [
+        html.Div(columns, className="columns"),
+        html.Div(aside, className="aside"),
+        dcc.Store("analyse"),
+    ]
+    actions = [html.Span(id="setup-size"), button("press-analyse", "Analyse", is_main=True)]
     return dialog("setup", "Set-up", body, actions, "wide")
 
 

@@ -38,7 +38,12 @@ def register(app: Dash, workspace: Workspace) -> None:
     def show_findings(view: View) -> tuple[list[Component], Component, str]:
         analysis = workspace.holder(view).analysis
         parts: list[Component] = [html.P(analysis.statement, id="statement")]
-        parts += [_question(*each) for each in analysis.dataset.questions.items()]
+        questions = [_question(*each) for each in analysis.dataset.questions.items()]
+        if len(questions) > 1:
+            summary = html.Summary(f"Are {len(questions)} of the inputs known in time?")
+            parts.append(html.Details([summary, *questions], className="question"))
+        else:
+            parts += questions
         for group in analysis.groups + analysis.episodes:
             parts += _family(group, analysis)
         if analysis.candidates:
@@ -81,6 +86,9 @@ def card(group: Group, analysis: Analysis) -> html.Button:
             html.Span([mark, title], className="headline"),
             html.Strong(group.headline) if is_named else None,
             rule(group.rule),
+            html.Em(f"A loose rule. {group.rule_fit}")
+            if 0 < group.rule_fit.overlap < 0.8
+            else None,
             *(figures if group.size else [html.Span(group.verdict.reason)]),
             html.Span(str(group.before), className="before") if group.before else None,
             html.Span(group.note, className="note") if group.note else None,

@@ -79,6 +79,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             remote.select([*selection["steps"], {"sharpen": True}])
 
     in_browser(app, "obey", Input("command", "data"))
+    in_browser(app, "tellStale", Input("stale", "data"))
     in_browser(app, "mark", Input("marked", "data"))
 
 

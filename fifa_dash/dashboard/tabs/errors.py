@@ -13,7 +13,8 @@ from fifa_dash.figures.errors import outcome_figures
 NAME, TITLE = "errors", "Errors"
 HINTS = {
     "parity": "Drag in either plot to select its rows.",
-    "confusion": "Click a cell to keep only its rows. Boxes span the middle half of the rows.",
+    "confusion": "Click a cell to keep only its rows.",
+    "probabilities": "Boxes span the middle half of the rows.",
 }
 
 
@@ -46,5 +47,5 @@ def register(app: Dash, workspace: Workspace) -> None:
         opened = workspace.holder(selection)
         figures = outcome_figures(opened.analysis.dataset, *opened.rows_and_name(selection))
         first, *second = figures.values()
-        hint = HINTS[next(iter(figures))]
+        hint = " ".join(HINTS[name] for name in figures if name in HINTS)
         return first, *(second or [no_update]), "" if second else "lacking", hint

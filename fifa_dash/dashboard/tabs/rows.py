@@ -42,7 +42,12 @@ def layout() -> list[Any]:
         button("keep-ticked", "Select ticked", disabled=True),
         button("drop-ticked", "Remove ticked", disabled=True),
     ]
-    stores = [feed(NAME), dcc.Store("page"), dcc.Store("sorting")]
+    stores = [
+        feed(NAME),
+        dcc.Store("page"),
+        dcc.Store("sorting"),
+        dcc.Store("ticked-elsewhere", data=[]),
+    ]
     return [html.Div(grid, className="grid"), html.Div(tools, className="pager"), *stores]
 
 
@@ -73,6 +78,8 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     @app.callback(
         Output("grid", "rowData"),
+        Output("grid", "selectedRows"),
+        Output("ticked-elsewhere", "data"),
         Output("page", "data"),
         Output("page-note", "children"),
         Output("earlier-rows", "disabled"),
@@ -82,8 +89,18 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("earlier-rows", "n_clicks"),
         Input("later-rows", "n_clicks"),
         State("page", "data"),
+        State("grid", "selectedRows"),
+        State("ticked-elsewhere", "data"),
     )
-    def show_page(selection: Selection | None, sorting: Any, *clicks_and_page: Any) -> Any:
+    def show_page(
+        selection: Selection | None,
+        sorting: Any,
+        earlier: int,
+        later: int,
+        page: int,
+        here: Any,
+        elsewhere: list[int],
+    ) -> Any:
         if selection is None:
             return no_update
         opened = workspace.holder(selection)
@@ -98,7 +115,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 
         turn = {"earlier-rows": -1, "later-rows": 1}.get(str(ctx.triggered_id))
         last = max(len(ordered) - 1, 0) // PAGE
-        page = 0 if turn is None else int(np.clip(clicks_and_page[-1] + turn, 0, last))
+        page = 0 if turn is None else int(np.clip(page + turn, 0, last))
         shown = ordered[page * PAGE :][:PAGE]
         table = rows.frame(shown, {each.name: each.members for each in analysis.reported})
         records = [
@@ -113,7 +130,11 @@ def register(app: Dash, workspace: Workspace) -> None:
         )
         if len(rows.columns) > MOST_COLUMNS:
             note += f"; the first {MOST_COLUMNS} columns"
-        return records, page, note, page == 0, page == last
+        ticked = {*elsewhere, *(row["position"] for row in here or ())}
+        if "rows-selection.data" in ctx.triggered_prop_ids:
+            ticked = set()
+        here = [record for record in records if record["position"] in ticked]
+        return records, here, sorted(ticked - set(table.index)), page, note, page == 0, page == last
 
     in_browser(
         app,
@@ -128,9 +149,14 @@ def register(app: Dash, workspace: Workspace) -> None:
         "offerTicked",
         *(Output(id, "disabled") for id in ticked),
         Input("grid", "selectedRows"),
+        Input("ticked-elsewhere", "data"),
     )
     in_browser(
-        app, "pickTicked", *(Input(id, "n_clicks") for id in ticked), State("grid", "selectedRows")
+        app,
+        "pickTicked",
+        *(Input(id, "n_clicks") for id in ticked),
+        State("grid", "selectedRows"),
+        State("ticked-elsewhere", "data"),
     )
 
 

@@ -112,6 +112,9 @@ def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
     table = pd.concat([levels, table], axis=1) if len(levels.columns) else table
     table = table.set_axis(unique_names(table.columns), axis=1)
     table.attrs = {}
+    for name in table.columns[table.dtypes == np.dtype(object)]:
+        if pd.api.types.infer_dtype(table[name]) == "bytes":
+            table[name] = table[name].str.decode("utf-8", "backslashreplace")
     key = next((str(name) for name in levels if levels[name].is_unique), None)
     notes = tuple(map(str, notes)) if isinstance(notes, list) else ()
     frame = Frame(table, notes, key=key, labels=None if file else labels)

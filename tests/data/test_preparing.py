@@ -149,3 +149,8 @@ def test_an_index_of_ids_or_times_is_kept_as_columns(timed):
         assert dataset.frame.table["heat"].tolist() == named["heat"].tolist()
     parts = [named.drop(columns="truth"), named.set_index("heat")[["truth"]][::-1]]
     assert load_dataset(parts).outcome.truth.tolist() == named["truth"].tolist()
+
+
+def test_a_column_of_bytes_is_read_as_text(table):
+    dataset = load_dataset(table.assign(line=[b"L1", b"L\xff", None] * 1_000))
+    assert dataset.columns.variable("line").categories == ("L1", "L\\xff")

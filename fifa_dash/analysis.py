@@ -188,8 +188,7 @@ class Analysis:
         shape = Shape()
         for criterion in map(Criterion.of, conditions):
             variable = self.dataset.variable(criterion.column, "a condition")
-            criterion.check(variable)
-            shape &= Shape((criterion.condition(variable),))
+            shape &= Shape((criterion.checked(variable),))
         choice = Choice(shape.contains(self.dataset), Recogniser(shape), is_blind=judge)
         return Group(SELECTION, choice, self.study)
 
@@ -244,8 +243,8 @@ class Analysis:
         """Write the table, the graph and all groups to one .fifa file, which `load` opens."""
         from fifa_dash.storage.saving import save
 
-        found, named = self.groups + self.candidates + self.episodes, self.my_groups.values()
-        save(checked_path(path, [".fifa"]), self._discovery, self.study, found, named)
+        groups = (self.groups + self.candidates, self.episodes, self.my_groups.values())
+        save(checked_path(path, [".fifa"]), self._discovery, self.study, *groups)
 
     def show(self, *, port: int | None = None, browser: bool = True) -> None:
         """Open the dashboard: inline in a notebook, otherwise in a browser until Ctrl-C."""

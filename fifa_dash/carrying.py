@@ -8,7 +8,7 @@ import numpy as np
 from fifa_dash import phrasing
 from fifa_dash.arrays import Mask, mask_of
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.footprints import Footprint
+from fifa_dash.data.footprints import Footprint, met
 from fifa_dash.data.loading import FEWEST_ROWS
 from fifa_dash.data.roles import matching_column
 from fifa_dash.data.variables import UNSEEN
@@ -35,11 +35,11 @@ def carry_over(earlier: MyGroups, discovery: Discovery, study: Study) -> MyGroup
         carried = [_in_the_same_table(group, study, discovery, len(groups)) for group in groups]
     else:
         # Only what the older tables do not tell already, or cumulative exports would pile up.
-        old, searched = _met(study.past, then.dataset)
+        old, searched = met(study.past, then.dataset)
         if (news := ~old | (then.split.search & ~searched)).any():
             last = Footprint.of(then.dataset, then.split.held_out).take(news)
             study = replace(study, past=(*study.past, last))
-        old, searched = _met(study.past, now)
+        old, searched = met(study.past, now)
         # For a retrained model on the same rows, only those that were held out are unseen.
         judges = ~old if (~old).sum() >= FEWEST_ROWS else ~searched
         carried = [_in_a_later_table(group, study, judges, len(groups), old) for group in groups]
@@ -52,20 +52,13 @@ def changes(earlier: Dataset, columns: Collection[str]) -> list[str]:
     return [f"This table lacks {phrasing.names(gone)}, which the earlier one had."] * bool(gone)
 
 
-def _met(past: tuple[Footprint, ...], dataset: Dataset) -> tuple[Mask, Mask]:
-    met = np.zeros((2, dataset.size), bool)
-    for footprint in past:
-        met |= footprint.meet(dataset)
-    return met[0], met[1]
-
-
 def _in_the_same_table(group: Group, study: Study, discovery: Discovery, tries: int) -> Group:
     """The group keeps its rows, as far as they are still analysed."""
     choice, definition = group.choice, group.choice.definition
     then, now = group.study.examiner.dataset, study.examiner.dataset
     unseen = choice.unseen_in(group.study.examiner)
     if group.before:
-        old = mask_of(then.positions[_met(group.study.past, then)[0]], now.table_size)
+        old = mask_of(then.positions[met(group.study.past, then)[0]], now.table_size)
         judges = unseen[now.positions]
         carried = _in_a_later_table(group, study, judges, tries, old[now.positions])
         return carried.copy(before=group.before, choice=replace(carried.choice, unseen=unseen))
@@ -106,10 +99,11 @@ def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old:
     else:
         is_fair = are_new or group.choice.is_blind
         reason = "" if is_fair else "It was picked with the errors of these very rows in view."
-    split = replace(study.examiner.split, held_out=judges)
-    judge = Judge(now.outcome, split, judges="new" if are_new else "held-out")
-    verdict = Verdict("no verdict", reason)
-    if not reason:
+    if reason:
+        verdict = Verdict("no verdict", reason)
+    else:
+        split = replace(study.examiner.split, held_out=judges)
+        judge = Judge(now.outcome, split, judges="new" if are_new else "held-out")
         verdict = judge.verdict(members, kind, np.ones(now.size, bool), tries)
     boxes = () if not definition or (members.any() and _lacking(group.boxes, now)) else group.boxes
     unseen = mask_of(now.positions[judges], now.table_size)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from fifa_dash.data.footprints import Footprint
 from fifa_dash.explain.comparison import Comparer
-from fifa_dash.groups.choices import Choice, Turns, examine, judge_of
+from fifa_dash.groups.choices import Choice, Turns, examine
 from fifa_dash.groups.findings import Examiner, Finding
 
 
@@ -21,4 +21,4 @@ class Study:
     def examine(self, choice: Choice) -> Finding:
         search = self.examiner.split.search
         tries = self.turns.tries(choice.members[search]) if choice.is_blind else 1
-        return examine(choice, self.examiner, judge_of(choice, self.examiner), tries)
+        return examine(choice, self.examiner, tries)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from fifa_dash.analysis import Analysis
 from fifa_dash.carrying import changes
 from fifa_dash.dashboard.uploads import Upload
-from fifa_dash.data.cleaning import cleaned
+from fifa_dash.data.cleaning import cleaned_column
 from fifa_dash.data.frames import Frame, as_frame
 from fifa_dash.data.preview import Preview, preview
 from fifa_dash.data.roles import matching_column
@@ -99,7 +99,7 @@ class Draft:
     def variable(self, name: str) -> Variable:
         if self.frame is None:
             raise InputError("Open the table again.")
-        return Variable.of(name, cleaned(self.frame.table[[name]], self.setup)[0][name])
+        return Variable.of(name, cleaned_column(self.frame.table, name, self.setup))
 
     @property
     def keys(self) -> list[str | None]:

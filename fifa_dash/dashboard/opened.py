@@ -6,7 +6,7 @@ import json
 import secrets
 import threading
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, TypedDict
 
 import numpy as np
@@ -15,6 +15,7 @@ from fifa_dash.analysis import Analysis
 from fifa_dash.arrays import Mask
 from fifa_dash.dashboard.jobs import Job
 from fifa_dash.explain.tsne import RowMap
+from fifa_dash.figures.drawing import Drawing
 from fifa_dash.group import SELECTION, Group
 from fifa_dash.groups.choices import Choice
 from fifa_dash.groups.shapes import Operation
@@ -63,6 +64,12 @@ class Opened:
         self._shown = self.analysis.selection
         # All panels ask for the same selection at once, and share one group.
         self._lock, self._resolved = threading.RLock(), lru_cache(16)(self._resolve)
+
+    @cached_property
+    def drawing(self) -> Drawing:
+        analysis = self.analysis
+        regions = {analysis.mark(g): analysis.graph.nodes_of(g.members) for g in analysis.groups}
+        return Drawing.of(analysis.layout, regions)
 
     def group(self, selection: Selection) -> Group | None:
         with self._lock:

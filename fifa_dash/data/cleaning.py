@@ -44,6 +44,10 @@ def cleaned(table: pd.DataFrame, setup: Setup) -> tuple[pd.DataFrame, list[str]]
     return table, notes
 
 
+def cleaned_column(table: pd.DataFrame, name: str, setup: Setup) -> pd.Series:
+    return cleaned(table[[name]], setup)[0][name]
+
+
 def kept_rows(table: pd.DataFrame, setup: Setup) -> tuple[Mask, list[str]]:
     """A row is left out if it meets any of the user's conditions."""
     kept, notes = np.ones(len(table), bool), []

@@ -70,11 +70,12 @@ class Criterion:
         known = values[values != UNSEEN] if variable.kind == "category" else values
         return Among(variable, tuple(np.unique(known).tolist()), negated=self.test == "is not")
 
-    def check(self, variable: Variable) -> None:
-        """That it can be applied, and names no category that the variable lacks."""
-        self.condition(variable)
+    def checked(self, variable: Variable) -> Condition:
+        """As `condition`, but a category that the variable lacks is refused."""
+        condition = self.condition(variable)
         if absent := self.absent(variable):
             raise InputError(absent)
+        return condition
 
     def absent(self, variable: Variable) -> str:
         """A sentence on the categories that it names and no row has, if there are any."""

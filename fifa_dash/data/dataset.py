@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash.arrays import Floats, Ints
-from fifa_dash.data.cleaning import cleaned, labelled
+from fifa_dash.data.cleaning import cleaned_column, labelled
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.roles import Roles, find_column
@@ -97,7 +97,7 @@ class Dataset:
         return variable.encode(self._cells(name))
 
     def _cells(self, name: str) -> pd.Series:
-        return cleaned(self.frame.table[[name]], self.setup)[0][name].iloc[self.positions]
+        return cleaned_column(self.frame.table, name, self.setup).iloc[self.positions]
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,4 +113,4 @@ class NewTable:
 
     def values_of(self, variable: Variable) -> Floats:
         name = find_column(self.table.columns, variable.name, "this group")
-        return variable.encode(cleaned(self.table[[name]], self.setup)[0][name])
+        return variable.encode(cleaned_column(self.table, name, self.setup))

@@ -46,19 +46,10 @@ class Footprint:
         arrays = {name: getattr(self, name)[rows] for name in ARRAYS}
         return replace(self, **arrays)
 
-    def meet(self, dataset: Dataset) -> tuple[Mask, Mask]:
-        """The dataset's rows that were in this table, and those of them that were not held out."""
-        old, searched = np.zeros((2, dataset.size), bool)
-        for then, now in self._ways_to_tell(dataset):
-            old |= np.isin(now, then) & (now > 0)
-            searched |= np.isin(now, then[~self.held_out]) & (now > 0)
-        return old, searched
-
-    def _ways_to_tell(self, dataset: Dataset) -> list[tuple[Hashes, Hashes]]:
+    def ways_to_tell(self, dataset: Dataset, its_keys: Hashes) -> list[tuple[Hashes, Hashes]]:
+        """Pairs of hashes, this table's and the dataset's, that are equal for one row."""
         keys = [
-            pair
-            for pair in zip(self.keys.T, _keys(dataset).T, strict=True)
-            if all(map(np.any, pair))
+            pair for pair in zip(self.keys.T, its_keys.T, strict=True) if all(map(np.any, pair))
         ]
         ways = [pair for pair in keys if self._is_lasting(*pair, dataset)]
         columns = dataset.frame.table.columns
@@ -82,6 +73,19 @@ class Footprint:
 
 
 ARRAYS = ("inputs", "keys", "truth", "held_out")
+
+
+def met(past: tuple[Footprint, ...], dataset: Dataset) -> tuple[Mask, Mask]:
+    """The dataset's rows that an earlier table had, and those of them that it did not hold out."""
+    old, searched = np.zeros((2, dataset.size), bool)
+    if not past:
+        return old, searched
+    keys = _keys(dataset)
+    for footprint in past:
+        for then, now in footprint.ways_to_tell(dataset, keys):
+            old |= np.isin(now, then) & (now > 0)
+            searched |= np.isin(now, then[~footprint.held_out]) & (now > 0)
+    return old, searched
 
 
 def _hashes(dataset: Dataset, variable: Variable) -> Hashes:

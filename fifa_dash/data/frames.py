@@ -42,8 +42,7 @@ class Frame:
         if embeddings is None:
             return self
         extra = self._per_row(embeddings, "embeddings").add_prefix("embedding_")
-        table = pd.concat([self.table.drop(columns=extra.columns, errors="ignore"), extra], axis=1)
-        return replace(self, table=table, embedded=tuple(extra.columns))
+        return replace(self._with_columns(extra), embedded=tuple(extra.columns))
 
     def with_probabilities(self, probabilities: ArrayLike) -> tuple[Frame, tuple[str, ...]]:
         """The array as further columns, and their names."""
@@ -53,8 +52,11 @@ class Frame:
             f"probability #{name}" if name.isdigit() else name
             for name in map(str, getattr(probabilities, "columns", extra.columns))
         ]
-        table = pd.concat([self.table.drop(columns=extra.columns, errors="ignore"), extra], axis=1)
-        return replace(self, table=table), tuple(extra.columns)
+        return self._with_columns(extra), tuple(extra.columns)
+
+    def _with_columns(self, extra: pd.DataFrame) -> Frame:
+        others = self.table.drop(columns=extra.columns, errors="ignore")
+        return replace(self, table=pd.concat([others, extra], axis=1))
 
     def _per_row(self, array: ArrayLike, name: str) -> pd.DataFrame:
         if self.is_joined:
@@ -77,10 +79,9 @@ Tables: TypeAlias = Table | Frame | Sequence[Table | Frame]
 def as_frame(source: Tables, setup: Setup) -> Frame:
     sources = list(source) if isinstance(source, list | tuple) and source else [source]
     sheets = setup.sheet if len(setup.sheet) > 1 else (setup.sheet or (None,)) * len(sources)
-    if len(sheets) != len(sources) and not all(isinstance(each, Frame) for each in sources):
+    if len(sheets) != len(sources):
         raise InputError(f"Give one sheet, or one for each of the {len(sources)} files.")
-    sheets = (*sheets, *[None] * len(sources))
-    frames = [_one(each, sheet, setup) for each, sheet in zip(sources, sheets, strict=False)]
+    frames = [_one(each, sheet, setup) for each, sheet in zip(sources, sheets, strict=True)]
     if len(frames) == 1:
         return frames[0]
     names = unique_names(
@@ -98,10 +99,16 @@ def as_frame(source: Tables, setup: Setup) -> Frame:
 def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
     if isinstance(source, Frame):
         return source
-    table, file = source, None
-    if isinstance(source, str | os.PathLike):
-        table = read_table(source, sheet=sheet, decimal=setup.decimal, dayfirst=setup.dayfirst)
-        file = Path(source).expanduser().resolve()
+    if not isinstance(source, str | os.PathLike):
+        return _own(source)
+    table = read_table(source, sheet=sheet, decimal=setup.decimal, dayfirst=setup.dayfirst)
+    file, title = Path(source).expanduser().resolve(), Path(source).name
+    if sheet and file.suffix.lower() in WORKBOOKS:
+        title += f" ({sheet})"
+    return replace(_own(table), files=(file,), title=title, labels=None)
+
+
+def _own(table: Any) -> Frame:
     if hasattr(table, "to_pandas"):
         table = table.to_pandas()
     if not isinstance(table, pd.DataFrame):
@@ -117,13 +124,7 @@ def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
             table[name] = table[name].str.decode("utf-8", "backslashreplace")
     key = next((str(name) for name in levels if levels[name].is_unique), None)
     notes = tuple(map(str, notes)) if isinstance(notes, list) else ()
-    frame = Frame(table, notes, key=key, labels=None if file else labels)
-    is_sheet = bool(sheet and file and file.suffix.lower() in WORKBOOKS)
-    return (
-        replace(frame, files=(file,), title=Path(source).name + f" ({sheet})" * is_sheet)
-        if file
-        else frame
-    )
+    return Frame(table, notes, key=key, labels=labels)
 
 
 def _index_columns(table: pd.DataFrame) -> pd.DataFrame:

@@ -40,11 +40,16 @@ def by_error(graph: Graph, outcome: Outcome, palette: Palette) -> Colouring:
     # A few wild rows alone in a node must not fade the rest, nor may noise look alarming.
     typical = np.quantile(np.abs(outcome.error[graph.search]), 0.8)
     reach = max(np.quantile(np.abs(means), 0.96), typical) or np.abs(means).max() or 1
-    reach = float(f"{reach:.2g}")
+    reach, legend = diverging(title, reach, palette)
     colours = theme.shades(palette.diverging, (means / reach + 1) / 2)
+    return Colouring(colours, list(map(show, means)), legend)
+
+
+def diverging(title: str, reach: float, palette: Palette) -> tuple[float, Legend]:
+    """A round error at which the colours end, and their legend."""
+    reach = float(f"{reach:.2g}")
     size = phrasing.number(reach)
-    labels = (f"{size} too low", "0", f"{size} too high")
-    return Colouring(colours, list(map(show, means)), Legend(title, palette.diverging, labels))
+    return reach, Legend(title, palette.diverging, (f"{size} too low", "0", f"{size} too high"))
 
 
 def by_loss(graph: Graph, outcome: Outcome, palette: Palette) -> Colouring:

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fifa_dash import phrasing
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.explain.tsne import RowMap
 from fifa_dash.figures import theme
-from fifa_dash.figures.colouring import Legend
+from fifa_dash.figures.colouring import Legend, diverging
 from fifa_dash.figures.theme import Palette
 
 SIDE, SHADES = 1_000, 15
@@ -49,14 +48,13 @@ def by_error(outcome: Outcome, search: Mask, palette: Palette) -> tuple[Layers, 
         shown = {"right": (palette.ordinary, search & ~wrong), "wrong": (palette.rising[2], wrong)}
         return _listed("Prediction", shown, [(palette.faint, ~search)])
     errors = np.abs(outcome.error[search])
-    reach = float(f"{np.quantile(errors, 0.95) or errors.max() or 1:.2g}")
+    usual = float(np.quantile(errors, 0.95) or errors.max() or 1)
+    reach, legend = diverging(f"error ({outcome.error_meaning})", usual, palette)
     shade = np.round((np.clip(outcome.error / reach, -1, 1) + 1) / 2 * (SHADES - 1))
     colours = theme.shades(palette.diverging, np.linspace(0, 1, SHADES))
     worst_last = np.argsort(np.abs(np.arange(SHADES) - SHADES // 2), kind="stable")
     layers = [(palette.faint, ~search), *((colours[s], search & (shade == s)) for s in worst_last)]
-    size = phrasing.number(reach)
-    labels = (f"{size} too low", "0", f"{size} too high")
-    return layers, Legend(f"error ({outcome.error_meaning})", palette.diverging, labels)
+    return layers, legend
 
 
 def by_class(

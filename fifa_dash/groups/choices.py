@@ -70,34 +70,32 @@ class Turns:
         return 5 * turn * (turn + 1)
 
 
-def examine(choice: Choice, examiner: Examiner, judge: Judge, tries: float) -> Finding:
+def examine(choice: Choice, examiner: Examiner, tries: float) -> Finding:
     """The verdict is on a recogniser of inputs, never on the rows as picked."""
     dataset, members, recogniser = examiner.dataset, choice.members, choice.definition
+    judge = _judge_of(choice, examiner)
     search = examiner.split.search & judge.split.search
     if recogniser is None or not is_on_inputs(recogniser, examiner):
         recogniser = _fitted(members, search, examiner)
     kind = dataset.outcome.kind_of(members)
-    # Conditions on the time or on context are judged only if inputs pick much the same rows.
-    is_apart = choice.definition not in (None, recogniser) and not (
-        recogniser and Match.of(recogniser.contains(dataset), members).overlap >= 0.5
-    )
-    if is_apart and choice.is_blind:
-        verdict = Verdict("no verdict", _NOT_INPUTS)
-    elif not choice.is_blind:
+    inside = recogniser.contains(dataset) if recogniser else np.zeros_like(members)
+    if not choice.is_blind:
         verdict = Verdict("no verdict", _SEEN)
+    # Conditions on the time or on context are judged only if inputs pick much the same rows.
+    elif choice.definition not in (None, recogniser) and Match.of(inside, members).overlap < 0.5:
+        verdict = Verdict("no verdict", _NOT_INPUTS)
     elif recogniser is None:
         is_small = (members & search).sum() < FEWEST_FITTED
         cause = "Too few rows are selected" if is_small else "No input sets these rows apart"
         verdict = Verdict("too little evidence", f"{cause}, so none like them can be found.")
     else:
-        inside = recogniser.contains(dataset)
         kind = dataset.outcome.kind_of(inside & search)
         verdict = judge.verdict(inside, kind, examiner.nothing_taken.free, tries)
     boxes = own_boxes(choice.definition, members, dataset) if choice.definition else None
     return Finding(members, members, kind, recogniser, verdict, boxes=boxes)
 
 
-def judge_of(choice: Choice, examiner: Examiner) -> Judge:
+def _judge_of(choice: Choice, examiner: Examiner) -> Judge:
     if choice.unseen is None:
         return examiner.judge
     unseen = choice.unseen[examiner.dataset.positions]

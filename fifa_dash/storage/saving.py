@@ -19,17 +19,21 @@ from fifa_dash.study import Study
 
 
 def save(
-    path: Path, discovery: Discovery, study: Study, found: list[Group], named: Iterable[Group]
+    path: Path,
+    discovery: Discovery,
+    study: Study,
+    found: list[Group],
+    episodes: list[Group],
+    named: Iterable[Group],
 ) -> None:
     dataset, split, graph = study.examiner.dataset, study.examiner.split, discovery.graph
     method, notes = _method(discovery.method)
-    findings = [_finding(group) for group in found]
     record = records.Record(
         dataset=_dataset(dataset, notes),
         method=method,
         is_shuffled=bool(split.is_shuffled),
-        findings=tuple(each for each in findings if each.verdict.status != "episode"),
-        episodes=tuple(each for each in findings if each.verdict.status == "episode"),
+        findings=tuple(map(_finding, found)),
+        episodes=tuple(map(_finding, episodes)),
         my_groups=tuple(map(_named, named)),
         turns=tuple(study.turns.keys),
         past=tuple(records.FootprintRecord(each.files, each.variables) for each in study.past),

@@ -161,7 +161,7 @@ def _edited(draft: Draft, pressed: list[Any], fields: dict[str, Any]) -> Setup:
     # A condition that was filled in but not added is meant too.
     if "out-add" in pressed or ("analyse" in pressed and fields["typed"][0]):
         kept.append(added := criterion.stated(*fields["typed"]))
-        added.check(draft.variable(added.column))
+        added.checked(draft.variable(added.column))
         set_props("out-column", {"value": None})
     return _with_values(replace(setup, leave_out=tuple(dict.fromkeys(kept))), *fields["values"])
 

@@ -21,7 +21,6 @@ from fifa_dash.dashboard.widgets import (
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.figures import colouring
 from fifa_dash.figures.colouring import Colouring
-from fifa_dash.figures.drawing import Drawing
 from fifa_dash.figures.theme import GUIDE, LIGHT, PALETTES, Palette
 from fifa_dash.phrasing import count
 
@@ -75,7 +74,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     )
     def show_graph(view: View) -> tuple[Any, ...]:
         opened = workspace.holder(view)
-        drawing = _drawing(opened.analysis)
+        drawing = opened.drawing
         edges = [
             {
                 "id": f"{opened.key}-{a}-{b}",
@@ -85,7 +84,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             for a, b in drawing.edges.tolist()
         ]
         return (
-            [*_nodes(opened, drawing), *({"data": edge} for edge in edges)],
+            [*_nodes(opened), *({"data": edge} for edge in edges)],
             {**view, "first": opened.first_steps()},
             f"{count(len(drawing.radii), 'node')} of similar rows, sized by count.",
             _colour_choices(opened.analysis),
@@ -101,7 +100,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     def show_theme(theme: str, view: View | None) -> Any:
         if view is None:
             return no_update
-        outlines = _drawing(workspace.holder(view).analysis).outlines(PALETTES[theme])
+        outlines = workspace.holder(view).drawing.outlines(PALETTES[theme])
         return _styles(PALETTES[theme]), svg_address(outlines)
 
     @app.callback(
@@ -126,14 +125,10 @@ def register(app: Dash, workspace: Workspace) -> None:
     in_browser(app, "fit", Input("fit", "n_clicks"))
 
 
-def _drawing(analysis: Analysis) -> Drawing:
-    regions = {analysis.mark(g): analysis.graph.nodes_of(g.members) for g in analysis.groups}
-    return Drawing.of(analysis.layout, regions)
-
-
-def _nodes(opened: Opened, drawing: Drawing) -> list[dict[str, Any]]:
+def _nodes(opened: Opened) -> list[dict[str, Any]]:
     """Ids are new for each graph, or Cytoscape would keep the old nodes' places."""
     graph, outcome = opened.analysis.graph, opened.analysis.dataset.outcome
+    drawing = opened.drawing
     held_out = graph.sizes - np.diff(graph.search_members.indptr)
     diameters, centres = (2 * drawing.radii).round(1).tolist(), drawing.centres.round(1).tolist()
     return [

@@ -14,13 +14,15 @@ from fifa_dash.errors import InputError
 from fifa_dash.figures.colouring import Legend
 
 
-def field(label: str, control: Any, about: str = "") -> html.Div:
+def field(label: str, control: Any, about: str = "", **settings: Any) -> html.Div:
     parts = [html.Label(label, htmlFor=control.id), control]
-    return html.Div([*parts, html.Small(about)] if about else parts, className="field")
+    return html.Div([*parts, html.Small(about)] if about else parts, className="field", **settings)
 
 
 def dropdown(id: str, label: str, about: str = "", **settings: Any) -> html.Div:
-    return field(label, dcc.Dropdown(id=id, **{"clearable": False, **settings}), about)
+    """Dash names a dropdown by its value alone, so a group around it carries the label."""
+    control = dcc.Dropdown(id=id, **{"clearable": False, "placeholder": "Choose", **settings})
+    return field(label, control, about, role="group", title=label)
 
 
 def options(labels: dict[Any, str]) -> list[Any]:

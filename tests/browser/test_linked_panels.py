@@ -31,7 +31,8 @@ def after(page, analysis, action):
 
 
 def brush(page, plot, start, end):
-    page.wait_for_selector(f"{plot} .nsewdrag")
+    # A tab shows empty axes until its figure arrives, and only that has a key.
+    page.wait_for_selector(f"{plot} .gtitle")
     drag_in(page, f"{plot} .nsewdrag", [start, end])
 
 
@@ -165,6 +166,7 @@ def test_every_control_has_a_name_and_the_keyboard_is_enough(visit, furnace):
         assert not re.findall(r"- (?:button|textbox|checkbox|radio|combobox)(?! \").*", tree)
         if opener:
             page.keyboard.press("Escape")
+    expect(page.get_by_role("group", name="Colour", exact=True)).to_contain_text("mean error")
     page.locator("[data-group='Group 1']").focus()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")

@@ -96,8 +96,9 @@
   };
 
   document.addEventListener("click", (event) => {
-    const { group, variable } = event.target.closest("[data-group], [data-variable]")?.dataset ?? {};
+    const { group, variable, row } = event.target.closest("[data-group], [data-variable], [data-row]")?.dataset ?? {};
     if (variable !== undefined) setProps("variable", { value: variable });
+    if (row !== undefined && view) fifa.pick({ rows: [Number(row)], has_errors: true }, event);
     if (group !== undefined && view) fifa.pick({ group }, event);
   });
 

@@ -16,15 +16,15 @@
     });
   }
 
-  async function upload(files, isNew) {
+  async function upload(files, purpose) {
     if (!files.length) return;
     for (const dialog of document.querySelectorAll("dialog[open]:not(#upload)")) dialog.close();
     if (!byId("upload").open) window.dash_clientside.fifa.showDialog("upload");
     setProps("upload-alert", { children: null });
     setProps("sending", { hidden: false });
     try {
-      for (const [place, file] of files.entries()) await send(file, isNew && place === 0);
-      setProps("uploaded", { data: Date.now() });
+      for (const [place, file] of files.entries()) await send(file, purpose !== "more" && place === 0);
+      setProps(purpose === "correct" ? "to-correct" : "uploaded", { data: Date.now() });
     } catch (reason) {
       setProps("upload-alert", { children: reason && `The upload failed: ${reason}` });
     }
@@ -36,7 +36,7 @@
     const chooses = target.closest("[data-chooses]")?.dataset.chooses;
     if (!chooses) return;
     const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
-    input.onchange = () => upload([...input.files], chooses === "new");
+    input.onchange = () => upload([...input.files], chooses);
     input.click();
   });
 
@@ -44,6 +44,6 @@
   document.addEventListener("drop", (event) => {
     if (!event.dataTransfer.files.length) return;
     event.preventDefault();
-    upload([...event.dataTransfer.files], true);
+    upload([...event.dataTransfer.files], "new");
   });
 })();

@@ -8,17 +8,36 @@ from fifa_dash.errors import InputError
 if TYPE_CHECKING:
     from fifa_dash.analysis import Analysis
     from fifa_dash.data.files import read_table
+    from fifa_dash.estimators import CorrectedClassifier, CorrectedRegressor
     from fifa_dash.group import Group
     from fifa_dash.mapper.cover import Cover
     from fifa_dash.opening import analyze, load
+    from fifa_dash.remedies.correction.result import Correction
+    from fifa_dash.vision.models import activations
 
-__all__ = ["Analysis", "Cover", "Group", "InputError", "analyze", "load", "read_table"]
+__all__ = [
+    "Analysis",
+    "CorrectedClassifier",
+    "CorrectedRegressor",
+    "Correction",
+    "Cover",
+    "Group",
+    "InputError",
+    "activations",
+    "analyze",
+    "load",
+    "read_table",
+]
 
 # Loaded on first use, so that the command line starts without the numerical libraries.
 _HOMES = {
     "Analysis": "analysis",
+    "CorrectedClassifier": "estimators",
+    "CorrectedRegressor": "estimators",
+    "Correction": "remedies.correction.result",
     "Cover": "mapper.cover",
     "Group": "group",
+    "activations": "vision.models",
     "analyze": "opening",
     "load": "opening",
     "read_table": "data.files",

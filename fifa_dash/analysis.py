@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import mask_of
+from fifa_dash.corrections import Corrections, Shelf
 from fifa_dash.data.criteria import Criterion, several
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.picking import as_mask, positions_index
@@ -22,22 +23,21 @@ from fifa_dash.explain.rows import Rows
 from fifa_dash.explain.tsne import RowMap, map_rows, points_in, spaces
 from fifa_dash.group import SELECTION, Group, listed, summary, with_children
 from fifa_dash.groups.choices import Choice, Turns
-from fifa_dash.groups.discovery import Discovery, Progress, discover
+from fifa_dash.groups.discovery import Discovery, Progress, discover, silent
 from fifa_dash.groups.overall import Bias, Detectable, overall_bias, smallest_detectable
 from fifa_dash.groups.shapes import Recogniser, Shape
 from fifa_dash.mapper.layout import Layout
 from fifa_dash.my_groups import MyGroups
+from fifa_dash.remedies.correction.result import Correction
 from fifa_dash.writing import PathLike, checked_path
-
-
-def silent(stage: str) -> None:
-    pass
 
 
 class Analysis:
     """The graph of a model's errors, the groups found in it, and those that the user has named."""
 
-    def __init__(self, discovery: Discovery, my_groups: MyGroups) -> None:
+    def __init__(
+        self, discovery: Discovery, my_groups: MyGroups, shelf: Shelf | None = None
+    ) -> None:
         self._discovery, self.method, self.graph = discovery, discovery.method, discovery.graph
         #: The groups that the user has named, by name.
         self.my_groups = my_groups
@@ -51,6 +51,7 @@ class Analysis:
         self.candidates = listed("Candidate ", (f for f in found if not f.is_confirmed), study)
         #: Stretches of time with raised loss that no group explains.
         self.episodes = listed("Episode ", discovery.episodes, study)
+        self.corrections = Corrections(discovery, self.groups + self.candidates, shelf or Shelf())
         self._maps: dict[str, RowMap] = {}
 
     @property
@@ -90,7 +91,7 @@ class Analysis:
         """The same findings, with named groups and a selection of its own."""
         study = replace(self.study, turns=Turns(self.study.turns.keys))
         named = [group.copy(study=study) for group in self.my_groups.values()]
-        return Analysis(self._discovery, MyGroups(study, named))
+        return Analysis(self._discovery, MyGroups(study, named), self.corrections.shelf.copy())
 
     @cached_property
     def bias(self) -> Bias | None:
@@ -222,6 +223,22 @@ class Analysis:
             self._maps[space] = map_rows(points, progress)
         return self._maps[space]
 
+    def correction(
+        self,
+        layer: str | None = None,
+        *,
+        accuracy: float | None = None,
+        progress: Progress = silent,
+    ) -> Correction:
+        """Correct the model in its confirmed groups and in yours, and score that on unseen rows.
+
+        The `layer` is "local", a small model per group, or "paper", as published. It follows the
+        recipe, unless one was chosen in the dashboard. The paper's layer corrects a classifier in
+        the groups below `accuracy`: at first that of all rows, and then the one given last.
+        """
+        layer, named = layer or self.corrections.usual_layer, list(self.my_groups.values())
+        return self.corrections.get(layer, accuracy, named, progress)
+
     @property
     def reported(self) -> list[Group]:
         """What a report tells of, unless it is given other groups."""
@@ -240,11 +257,17 @@ class Analysis:
         export(self, path, chosen, progress)
 
     def save(self, path: PathLike) -> None:
-        """Write the table, the graph and all groups to one .fifa file, which `load` opens."""
+        """Write the table, the graph, the groups and any correction to a file for `load`."""
         from fifa_dash.storage.saving import save
 
         groups = (self.groups + self.candidates, self.episodes, self.my_groups.values())
-        save(checked_path(path, [".fifa"]), self._discovery, self.study, *groups)
+        save(
+            checked_path(path, [".fifa"]),
+            self._discovery,
+            self.study,
+            *groups,
+            self.corrections.shelf,
+        )
 
     def show(self, *, port: int | None = None, browser: bool = True) -> None:
         """Open the dashboard: inline in a notebook, otherwise in a browser until Ctrl-C."""

@@ -1,9 +1,11 @@
-"""Names for the array types that the package passes around, and two helpers on rows."""
+"""Names for the array types that the package passes around, and a few helpers on them."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fifa_dash.errors import InputError
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -20,3 +22,12 @@ def mask_of(rows: Ints, size: int) -> Mask:
 def thinned(rows: NDArray[Any], most: int = 20_000) -> NDArray[Any]:
     """At most `most` rows, evenly spaced. The default is enough to fix a centre or a spread."""
     return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
+
+
+def as_numbers(array: Any, name: str) -> NDArray[Any]:
+    try:
+        # A PyTorch tensor may be on another device, or part of a graph.
+        values = np.asarray(array.detach().cpu() if hasattr(array, "detach") else array)
+        return values if values.dtype.kind in "biuf" else np.asarray(array, float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be an array of numbers, all rows of one shape.") from None

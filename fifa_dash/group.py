@@ -10,20 +10,14 @@ from operator import attrgetter
 from typing import Any
 
 import pandas as pd
-import plotly.graph_objects as go
-from numpy.typing import ArrayLike
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Floats, Ints, Mask
-from fifa_dash.data.dataset import NewTable
-from fifa_dash.data.frames import Table, as_frame
+from fifa_dash.arrays import Ints, Mask
+from fifa_dash.data.frames import Table
+from fifa_dash.data.intake import Intake
 from fifa_dash.data.outcomes import Kind, mean
-from fifa_dash.data.roles import find_column
-from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
-from fifa_dash.explain.distributions import Distribution, cumulative_curves, distribution
-from fifa_dash.figures.distribution import cumulative_figure, distribution_figure
-from fifa_dash.figures.errors import outcome_figures, time_figure
+from fifa_dash.group_views import Views
 from fifa_dash.groups.choices import Choice
 from fifa_dash.groups.findings import Finding
 from fifa_dash.groups.rules import Match, Rule
@@ -66,7 +60,7 @@ class Before:
         return self.sentence
 
 
-class Group:
+class Group(Views):
     """A group that the analysis found, or one picked by hand. `|`, `&` and `-` combine them."""
 
     def __init__(
@@ -230,13 +224,20 @@ class Group:
         """The conditions behind `rule`."""
         return self._rule.boxes
 
-    def contains(self, new_table: Table, *, embeddings: ArrayLike | None = None) -> Mask:
+    def contains(
+        self,
+        new_table: Table,
+        *,
+        embeddings: Any = None,
+        images: Any = None,
+        probabilities: Any = None,
+    ) -> Mask:
         """Whether each row belongs here, told without its truth or prediction."""
         if self.definition is None:
             raise InputError(f"{self.name} has no recogniser: no input sets its rows apart.")
-        setup = self._dataset.setup
-        frame = as_frame(new_table, replace(setup, sheet=())).with_embeddings(embeddings)
-        return self.definition.contains(NewTable(frame.table, setup))
+        beside = {"embeddings": embeddings, "images": images, "probabilities": probabilities}
+        table = Intake.of(self._dataset).take(new_table, self.definition.variables, **beside)
+        return self.definition.contains(table)
 
     def sharpen(self) -> Group:
         """The rows that the recogniser picks, in place of a rough selection."""
@@ -248,31 +249,6 @@ class Group:
         # The verdict was on these very rows.
         finding = replace(self.finding, members=members, children=(), boxes=None)
         return Group(SELECTION, choice, self.study, finding)
-
-    def compare(self, other: Group | None = None) -> pd.DataFrame:
-        """How each variable differs from the rest, or from `other`; the most different first."""
-        sides = self._sides(other)
-        return self.study.comparer.compare(sides[0], None if other is None else sides[1])
-
-    def distribution(self, variable: str, other: Group | None = None) -> Distribution:
-        """The binned values of `variable`, here and in the rest or in `other`."""
-        return distribution(*self._column(variable), *self._sides(other))
-
-    def plot(
-        self, variable: str, other: Group | None = None, *, cumulative: bool = False
-    ) -> go.Figure:
-        """The figure of `distribution`, or the cumulative curves with the KS gap marked."""
-        names, column = (self.name, other.name if other else "Rest"), self._column(variable)
-        if cumulative and (curves := cumulative_curves(*column, *self._sides(other))):
-            return cumulative_figure(curves, names)
-        return distribution_figure(self.distribution(variable, other), names)
-
-    def error_plots(self) -> dict[str, go.Figure]:
-        """By name: "parity" and "histogram", or "confusion" and "probabilities"; and "time"."""
-        figures = outcome_figures(self._dataset, self.members, self.name)
-        if self._dataset.time:
-            figures["time"] = time_figure(self._dataset, self.members, self.name)
-        return figures
 
     def copy(self, **changes: Any) -> Group:
         """The same rows and verdict, with another `name`, `note` or `study`."""
@@ -297,22 +273,6 @@ class Group:
 
     def __sub__(self, other: Group) -> Group:
         return self.combined("subtract", other)
-
-    def _column(self, variable: str) -> tuple[Variable, Floats]:
-        columns = self._dataset.every_column
-        return columns[find_column(columns, variable, "a distribution")]
-
-    def _sides(self, other: Group | None) -> tuple[Mask, Mask]:
-        if other is not None:
-            self._check(other)
-        for group in (self, other or self):
-            if not group.size:
-                raise InputError(f"{group.name} has no rows in this table, so nothing to compare.")
-        return self.members, ~self.members if other is None else other.members
-
-    def _check(self, other: Group) -> None:
-        if not isinstance(other, Group) or other._dataset is not self._dataset:
-            raise InputError("Give a group of the same analysis, or one from its select().")
 
     @cached_property
     def _rule(self) -> Rule:

@@ -8,20 +8,22 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from fifa_dash.analysis import Analysis, silent
+from fifa_dash.analysis import Analysis
 from fifa_dash.carrying import carry_over, changes
+from fifa_dash.data.array_files import Arrays
+from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Tables
 from fifa_dash.data.loading import load_dataset
 from fifa_dash.data.roles import Name, Names
 from fifa_dash.data.setup import Setup
 from fifa_dash.errors import InputError
-from fifa_dash.explain.comparison import Comparer
-from fifa_dash.groups.discovery import READING, Method, Progress, discover, examiner_of
+from fifa_dash.groups.discovery import READING, Method, Progress, discover, examiner_of, silent
 from fifa_dash.mapper.clustering import Clusterer
 from fifa_dash.mapper.lenses import LensChoice
 from fifa_dash.my_groups import MyGroups
 from fifa_dash.study import Study
+from fifa_dash.vision.models import as_network
 from fifa_dash.writing import PathLike
 
 
@@ -37,7 +39,11 @@ def analyze(
     id: Name = None,
     time: Name = None,
     probabilities: Names | ArrayLike = None,
-    embeddings: ArrayLike | None = None,
+    embeddings: Arrays | None = None,
+    images: Names | ArrayLike | PathLike = None,
+    model: Any = None,
+    layers: str | Sequence[str] | None = None,
+    saliency: Arrays | None = None,
     loss: str | None = None,
     tolerance: float | None = None,
     leave_out: Sequence[Any] | None = None,
@@ -82,7 +88,17 @@ def analyze(
     probabilities
         A classifier's probabilities, as column names or an array; guessed from the names.
     embeddings
-        An array of further inputs with a line per row, such as activations.
+        Further inputs with a line per row, such as activations: an array, a dict of them by
+        layer, or a .npy or .npz file. Over 128 values are reduced to principal components.
+    images
+        An array or its file, a column of file names, or the columns of pixels. Columns are
+        guessed. Without embeddings, a model or `inputs`, the pixels are the embeddings.
+    model, layers
+        What made the predictions from the images: a PyTorch module, the path of an ONNX file, or
+        a function. It gives saliency, and the embeddings: the activations of `layers`, by
+        default the last hidden one.
+    saliency
+        Maps of your own, one per image: an array, a dict of them by name, or a file.
     loss, tolerance
         For regression: "absolute" (the default), "squared" or "percentage" error. With a
         tolerance, a row's loss is 1 if its error goes beyond it, and otherwise 0.
@@ -130,8 +146,8 @@ def analyze(
     )
     announce(READING)
     setup = {each.name: arguments[each.name] for each in fields(Setup)}
-    inherited = earlier.dataset.settled if earlier else None
-    dataset = load_dataset(table, inherited, embeddings=embeddings, **setup)
+    attachments = Attachments(embeddings, images, model, layers, saliency)
+    dataset = load_dataset(table, earlier.dataset if earlier else None, attachments, **setup)
     return analysis_of(dataset, method, earlier, announce)
 
 
@@ -143,16 +159,20 @@ def analysis_of(
         notes = (*changes(earlier.dataset, dataset.frame.table.columns), *dataset.notes)
         dataset = replace(dataset, notes=notes)
     examiner = examiner_of(dataset, method)
-    discovery, study = discover(examiner, method, progress), Study(examiner, Comparer(dataset))
+    discovery, study = discover(examiner, method, progress), Study.of(examiner)
     named = carry_over(earlier.my_groups, discovery, study) if earlier else MyGroups(study)
     return Analysis(discovery, named)
 
 
-def load(path: PathLike) -> Analysis:
-    """Open a file that `Analysis.save` wrote. That runs no code from the file."""
+def load(path: PathLike, *, model: Any = None) -> Analysis:
+    """Open a file that `Analysis.save` wrote. That runs no code from the file.
+
+    For the same reason it holds no PyTorch module or function. Give that again as `model`.
+    """
     from fifa_dash.storage import loading
 
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Give the path of a .fifa file; got a {type(path).__name__}.")
-    discovery, study, named = loading.load(Path(path).expanduser())
-    return Analysis(discovery, MyGroups(study, named))
+    network = None if model is None else as_network(model)
+    discovery, study, named, shelf = loading.load(Path(path).expanduser(), network)
+    return Analysis(discovery, MyGroups(study, named), shelf)

@@ -38,7 +38,7 @@ def distinct_digits(low: float, high: float) -> int:
     return min(10, 3 + max(0, math.floor(math.log10(max(abs(low), abs(high)) / spread))))
 
 
-def percent(share: float, *, signed: bool = False) -> str:
+def percent(share: float, digits: int = 2, *, signed: bool = False) -> str:
     """Write a share, without rounding a part up to the whole.
 
     >>> percent(0.4567), percent(0.0123), percent(0.9996)
@@ -48,7 +48,7 @@ def percent(share: float, *, signed: bool = False) -> str:
         return NO_VALUE
     if 0.995 <= share < 1:
         return f"{min(100 * share, 99.9):.1f}%"
-    return number(100 * share, 2, signed=signed) + "%"
+    return number(100 * share, digits, signed=signed) + "%"
 
 
 def p_value(value: float) -> str:

@@ -17,11 +17,18 @@ class Sample:
     about: str
     #: Columns that are known only after the outcome, and so cannot define a group.
     context: tuple[str, ...] = ()
+    #: For a sample with images, whose file and model have its own name: the layers to look into.
+    layers: tuple[str, ...] = ()
 
     def analyze(self) -> Analysis:
         with as_file(files("fifa_dash.sample_data") / self.file) as path:
             frame = Frame(read_table(path), (self.about,), (Path(self.file),), self.title)
-        return analyze(frame, context=self.context)
+            if not self.layers:
+                return analyze(frame, context=self.context)
+            images, model = path.with_suffix(".npz"), path.with_suffix(".onnx")
+            return analyze(
+                frame, context=self.context, images=images, model=model, layers=self.layers
+            )
 
 
 _ENERGY_TERMS = (
@@ -46,5 +53,13 @@ SAMPLES = {
         "Land cover from satellite",
         "A logistic regression tells six kinds of land cover from Landsat pixels. "
         "Data: Srinivasan, UCI Machine Learning Repository, CC BY 4.0.",
+    ),
+    "noisy-digits": Sample(
+        "noisy_digits.csv",
+        "Noisy digits",
+        "A small convolutional network, trained on clean digits, meets some with simulated noise. "
+        "Data: MNIST, by LeCun, Cortes and Burges, CC BY-SA 3.0.",
+        context=("noise",),
+        layers=("features", "dense"),
     ),
 }

@@ -1,7 +1,7 @@
 """Set up .venv on a machine that has only Python, then start the app or run the tests.
 
 python scripts/run.py app [FILE] [options of `fifa-dash serve`]
-python scripts/run.py test [options of pytest]
+python scripts/run.py test [--torch] [options of pytest]
 """
 
 import hashlib
@@ -16,6 +16,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+#: It is large, so its tests are skipped unless --torch asks for it.
+TORCH = "torch==2.13.0"
 
 
 def run(*command: str | Path) -> None:
@@ -23,16 +25,17 @@ def run(*command: str | Path) -> None:
         sys.exit(status)
 
 
-def install(extras: str = "") -> None:
+def install(extras: str = "", *others: str) -> None:
     """Install once for each version of the list of dependencies."""
-    digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + extras.encode()).hexdigest()
+    wanted = (ROOT / "pyproject.toml").read_bytes() + "".join([extras, *others]).encode()
+    digest = hashlib.sha256(wanted).hexdigest()
     stamp = VENV / f"installed-{digest[:12]}"
     if stamp.exists():
         return
     print("Installing into .venv. This takes a minute or two, once.", flush=True)
     if not PYTHON.exists():
         venv.create(VENV, with_pip=True)
-    run(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f"{ROOT}{extras}")
+    run(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f"{ROOT}{extras}", *others)
     stamp.touch()
 
 
@@ -55,10 +58,10 @@ def main(command: str = "", *arguments: str) -> None:
         install()
         run(PYTHON, ROOT / "app.py", *arguments)
     elif command == "test":
-        install("[test]")
+        install("[test]", *[TORCH] * ("--torch" in arguments))
         install_browser()
         os.chdir(ROOT)
-        run(PYTHON, "-m", "pytest", *arguments)
+        run(PYTHON, "-m", "pytest", *(each for each in arguments if each != "--torch"))
     else:
         sys.exit(__doc__)
 

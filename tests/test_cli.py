@@ -2,9 +2,13 @@ import json
 import subprocess
 import sys
 
+import numpy as np
+import onnx
 import pytest
 
+import fifa_dash as fifa
 from fifa_dash.cli import main
+from tests import pictures, tables
 
 
 @pytest.fixture
@@ -46,3 +50,57 @@ def test_help_imports_no_numerical_library():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--truth" in result.stdout
     assert "fifa_dash.cli" in result.stderr and "numpy" not in result.stderr
+
+
+def test_correct_applies_the_saved_switches_and_keeps_the_new_table(table, tmp_path, capsys):
+    new, fault = tables.faulty(200, seed=1)
+    new = new.drop(columns="truth").assign(lot="007", note="=1+1")
+    table.to_csv(tmp_path / "old.csv", index=False)
+    new.to_csv(tmp_path / "new.csv", index=False, sep=";", decimal=",")
+    old, run, given, out = (str(tmp_path / n) for n in ("old.csv", "r.fifa", "new.csv", "out.csv"))
+    assert main(["find", old, "-o", run]) == 0
+    capsys.readouterr()
+
+    assert main(["correct", run, given, "-o", out, "--json"]) == 0
+    result, written = json.loads(capsys.readouterr().out), fifa.read_table(out)
+    assert [line["name"] for line in result["gains"]][-3:] == [
+        "Overall",
+        "Constant offset",
+        "Global model",
+    ]
+    change = written["corrected_prediction"] - new["prediction"]
+    assert change[fault].mean() == pytest.approx(-6, abs=0.5) and abs(change[~fault]).max() < 1e-9
+    assert set(written["lot"]) == {"007"} and set(written["note"]) == {"'=1+1"}
+    assert set(written["correction_group"][fault]) == {"Group 1"}
+
+    (analysis := fifa.load(run)).correction().switch("Group 1", False)
+    analysis.save(run)
+    assert main(["correct", run, given, "-o", out]) == 0
+    assert (
+        "0 of 200 predictions changed" in (told := capsys.readouterr().err)
+        and "Finding" not in told
+    )
+    assert main(["correct", run, given, "-o", given]) == 2
+    new.drop(columns="a").to_csv(given, index=False)
+    assert main(["correct", run, given, "-o", out]) == 2
+    assert "no column 'a'" in capsys.readouterr().err
+
+
+def test_an_image_model_goes_from_files_to_a_report_and_a_correction(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed, name in enumerate(["old", "new"]):
+        table, images = pictures.marked(seed=seed)
+        table.to_csv(f"{name}.csv", index=False)
+        np.save(f"{name}.npy", images)
+    onnx.save(pictures.onnx_graph(), "model.onnx")
+    for command in (
+        "find old.csv --images old.npy --model model.onnx --correction -o run.fifa",
+        "report run.fifa -o run.html",
+        "correct run.fifa new.csv --images new.npy -o out.xlsx",
+    ):
+        assert main(command.split()) == 0
+    assert (fifa.read_table("out.xlsx")["corrected_prediction"] == table["truth"]).all()
+    page = (tmp_path / "run.html").read_text(encoding="utf-8")
+    assert all(
+        text in page for text in ("Neuron 2", "right → left", "What a correction would gain")
+    )

@@ -9,16 +9,35 @@ ROOT = Path(__file__).resolve().parents[1]
 
 def test_the_readme_example_runs_and_finds_a_group(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
-    exec(code, {})
+    exec(example_of("README.md"), {})
     assert "held-out rows the error rate is" in capsys.readouterr().out
 
 
 def test_the_references_example_carries_a_group_to_a_later_table(analysis, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page = (ROOT / "docs/reference.md").read_text("utf-8")
-    (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    code = example_of("docs/reference.md")
     table = tables.faulty(seed=1)[0]
     exec(code, scope := {"fifa": fifa, "analysis": analysis.copy(), "next_week": table})
     wanted = table.query("a > 1 and grade in ['A1', 'A2'] and not night")
     assert scope["later"].my_groups["Hot"].rows.tolist() == wanted.index.tolist()
+
+
+def example_of(page):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    return code
+
+
+def test_the_correction_example_runs(analysis, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(
+        example_of("docs/correction.md"),
+        {"analysis": analysis.copy(), "new_table": tables.faulty(seed=1)[0]},
+    )
+    assert fifa.load("run.fifa").correction().switches == {"Group 1": False}
+
+
+def test_the_images_example_finds_the_noise(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    exec(example_of("docs/images.md"), scope := {"fifa": fifa})
+    assert (scope["analysis"].rows(scope["group"])["noise"] == "noisy").mean() > 0.95
+    assert scope["saliency"].mean.any() and not scope["saliency"].caution

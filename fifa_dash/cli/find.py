@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fifa_dash.cli import correct
 from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
 from fifa_dash.cli.terminal import tell, write
 from fifa_dash.errors import InputError
@@ -20,17 +21,25 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", help=FILES)
     parser.add_argument("-o", "--output", metavar="RUN.fifa", help="save the analysis")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument(
+        "--correction", action="store_true", help="fit one too, and save it with -o"
+    )
     add_analysis_options(parser)
 
 
 def run(options: Namespace) -> None:
     output = None if options.output is None else checked_path(options.output, [".fifa"])
     analysis = analyze_files(options)
+    correction = correct.fitted(analysis) if options.correction else None
     if output:
         _check_no_group_is_lost(output, analysis)
         analysis.save(output)
         tell(f"Saved {output}.")
-    write(_as_json(analysis) if options.json else _as_text(analysis))
+    if options.json:
+        fitted = {"correction": correct.as_record(correction)} if correction else {}
+        write(json.dumps(_as_record(analysis) | fitted, indent=2))
+    else:
+        write(_as_text(analysis) + (f"\n\n{correct.as_text(correction)}" if correction else ""))
 
 
 def _check_no_group_is_lost(output: Path, analysis: "Analysis") -> None:
@@ -45,8 +54,8 @@ def _check_no_group_is_lost(output: Path, analysis: "Analysis") -> None:
         )
 
 
-def _as_json(analysis: "Analysis") -> str:
-    result = {
+def _as_record(analysis: "Analysis") -> dict[str, object]:
+    return {
         "rows": analysis.dataset.size,
         "rows_left_out": analysis.dataset.table_size - analysis.dataset.size,
         "task": analysis.task,
@@ -61,7 +70,6 @@ def _as_json(analysis: "Analysis") -> str:
         "candidates": list(map(_record, analysis.candidates)),
         "my_groups": list(map(_named_record, analysis.my_groups.values())),
     }
-    return json.dumps(result, indent=2)
 
 
 def _record(group: "Group") -> dict[str, object]:

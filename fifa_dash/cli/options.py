@@ -55,7 +55,24 @@ READING: Options = {
     "decimal": {"choices": [".", ","], "metavar": "MARK", "help": "settles numbers such as 1,234"},
     "dayfirst": {"action": BooleanOptionalAction, "help": "settles dates such as 01/02/2024"},
 }
-SECTIONS = {"columns": COLUMNS, "preparing": PREPARING, "method": METHOD, "reading": READING}
+IMAGES: Options = {
+    "images": {
+        "metavar": "COLUMN",
+        "nargs": "+",
+        "help": "of file names or of pixels; or FILE.npy",
+    },
+    "embeddings": {"metavar": "FILE", "help": ".npy, or .npz with an array per layer"},
+    "model": {"metavar": "FILE.onnx", "help": "gives saliency, and activations as embeddings"},
+    "layers": {"metavar": "NAME", "nargs": "+", "help": "default: the model's last hidden one"},
+    "saliency": {"metavar": "FILE", "help": "maps of your own, as .npy or .npz"},
+}
+SECTIONS = {
+    "columns": COLUMNS,
+    "images": IMAGES,
+    "preparing": PREPARING,
+    "method": METHOD,
+    "reading": READING,
+}
 FILES = "a table (CSV, Excel, Parquet, JSON Lines), several to be joined, or a saved analysis"
 
 
@@ -71,15 +88,20 @@ def refuse_options(options: Namespace, reason: str) -> None:
         raise InputError(f"{_flag(next(iter(stray)))} {reason}")
 
 
+def is_saved(file: str) -> bool:
+    return Path(file).suffix.lower() == ".fifa"
+
+
 def analyze_files(options: Namespace) -> "Analysis":
     from fifa_dash import analyze, load
 
     files = options.files
-    if any(Path(file).suffix.lower() == ".fifa" for file in files):
+    if any(map(is_saved, files)):
         if len(files) > 1:
             raise InputError("To apply a saved analysis to a table, give it with --like.")
+        model = vars(options).pop("model")
         refuse_options(options, "needs a table. A saved analysis has its own settings.")
-        return load(files[0])
+        return load(files[0], model=model)
     analysis = analyze(files if len(files) > 1 else files[0], progress=tell, **_given(options))
     for note in (*analysis.notes, *analysis.questions):
         tell(note)
@@ -88,7 +110,7 @@ def analyze_files(options: Namespace) -> "Analysis":
 
 def _given(options: Namespace) -> dict[str, Any]:
     names = (name for section in SECTIONS.values() for name in section)
-    given = {name: value for name in names if (value := getattr(options, name)) is not None}
+    given = {name: value for name in names if (value := getattr(options, name, None)) is not None}
     for name in given.keys() & {"types", "names", "units"}:
         if lone := [pair for pair in given[name] if "=" not in pair]:
             raise InputError(f"{_flag(name)} takes {PREPARING[name]['metavar']}; got {lone[0]!r}.")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from fifa_dash.analysis import Analysis
 from fifa_dash.carrying import changes
+from fifa_dash.dashboard.extras import attachments, is_extra
 from fifa_dash.dashboard.uploads import Upload
 from fifa_dash.data.cleaning import cleaned_column
 from fifa_dash.data.frames import Frame, as_frame
@@ -26,6 +27,8 @@ _PLACES = {"truth": 0, "prediction": 1, "id": 2, "time": 3, "probabilities": 4, 
 class Draft:
     tables: list[Upload] = field(default_factory=list)
     saved: list[Upload] = field(default_factory=list)
+    #: Images, arrays and a model.
+    extras: list[Upload] = field(default_factory=list)
     setup: Setup = field(default_factory=Setup)
     #: The analysis whose settings and named groups are on offer, and whether they are taken.
     earlier: Analysis | None = None
@@ -39,15 +42,32 @@ class Draft:
     last_edit: object = None
     lock: threading.Lock = field(default_factory=threading.Lock)
     _settled_with: Analysis | None = None
+    #: The frame as it was read, and the extras that it was then given.
+    _bare: Frame | None = None
+    _attached: int = 0
 
     @classmethod
-    def of(cls, analysis: Analysis, source: str, tables: list[Upload]) -> Draft:
+    def of(cls, analysis: Analysis, source: str, uploads: list[Upload]) -> Draft:
         frame = analysis.dataset.frame
-        draft = cls(
-            list(tables), earlier=analysis, source=source, frame=frame, _settled_with=analysis
-        )
+        draft = cls(earlier=analysis, source=source, frame=frame, _settled_with=analysis)
+        for upload in uploads:
+            draft.add(upload)
+        draft._attached = len(draft.extras)
         draft.change(analysis.dataset.setup)
         return draft
+
+    def add(self, upload: Upload) -> None:
+        is_saved = upload.path.suffix.lower() == ".fifa"
+        (self.saved if is_saved else self.extras if is_extra(upload) else self.tables).append(
+            upload
+        )
+
+    def frame_like(self, earlier: Analysis | None) -> Frame:
+        """With embeddings that mean what those of the `earlier` analysis do."""
+        assert self.frame is not None
+        if self._bare and earlier and earlier.dataset.frame.embeddings and not self.source:
+            return attachments(self.extras).on(self._bare, earlier.dataset.frame)
+        return self.frame
 
     def begin(self, known: list[Analysis]) -> None:
         """After an upload. Files are read as an earlier analysis did, if that gives its columns."""
@@ -113,16 +133,16 @@ class Draft:
         return [next(filter(None, columns), None) for columns in held]
 
     def _read(self, setup: Setup) -> None:
-        if self.frame and all(
-            getattr(setup, name) == getattr(self.setup, name) for name in READING
-        ):
+        is_same = all(getattr(setup, name) == getattr(self.setup, name) for name in READING)
+        if self.frame and is_same and self._attached == len(self.extras):
             return
         self.setup, self.frame, parts = setup, None, []
         try:
             for table, sheet in zip(self.tables, setup.sheet, strict=True):
                 parts.append(as_frame(table.path, replace(setup, sheet=(sheet,))))
                 table.columns = tuple(parts[-1].table.columns)
-            self.frame = as_frame(parts, setup)
+            self._bare, self._attached = as_frame(parts, setup), len(self.extras)
+            self.frame = attachments(self.extras).on(self._bare)
         except InputError as error:
             self.shown = Preview({}, {}, problem=str(error))
 

@@ -14,7 +14,6 @@ import numpy as np
 from fifa_dash.analysis import Analysis
 from fifa_dash.arrays import Mask
 from fifa_dash.dashboard.jobs import Job
-from fifa_dash.explain.tsne import RowMap
 from fifa_dash.figures.drawing import Drawing
 from fifa_dash.group import SELECTION, Group
 from fifa_dash.groups.choices import Choice
@@ -56,7 +55,8 @@ class Opened:
     analysis: Analysis
     #: Tells this graph from any other, such as one that a tab knew before a restart.
     key: str = field(default_factory=lambda: f"g{secrets.token_hex(6)}")
-    maps: dict[str, Job[RowMap]] = field(default_factory=dict)
+    #: What each tab waits for, by what it has asked.
+    jobs: dict[str, dict[str, Job[Any]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._held: dict[str, Group] = {}
@@ -80,6 +80,11 @@ class Opened:
         """The selection, if it has rows and leaves some."""
         group = self.group(selection)
         return group if group and group.has_rest else None
+
+    def other(self, name: str, group: Group | None) -> Group | None:
+        """The group to compare with. None stands for the rest."""
+        other = self.analysis.by_name.get(name)
+        return other if other and other.size and other is not group else None
 
     def rows_and_name(self, selection: Selection) -> tuple[Mask, str]:
         group = self.group(selection) or self._picked({})

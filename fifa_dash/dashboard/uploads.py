@@ -15,6 +15,11 @@ from fifa_dash.data.files import first_long_sheet, sheet_names
 from fifa_dash.data.loading import FEWEST_ROWS
 
 
+def plain_name(name: str) -> str:
+    plain = re.sub(r"[^\w .,()+&-]", "_", name).strip(". ")
+    return plain.encode()[-200:].decode(errors="ignore")
+
+
 class Folder:
     """It is removed when nothing refers to it any more, or else when the server stops."""
 
@@ -33,9 +38,8 @@ class Upload:
     @classmethod
     def receive(cls, name: str, content: IO[bytes]) -> Upload:
         """The browser's name for the file never chooses where it goes."""
-        plain = re.sub(r"[^\w .,()+&-]", "_", name).strip(". ")
         folder = Folder()
-        path = folder.path / (plain.encode()[-200:].decode(errors="ignore") or "table")
+        path = folder.path / (plain_name(name) or "table")
         with path.open("wb") as copy:
             shutil.copyfileobj(content, copy, 1 << 20)
         return cls(folder, path)

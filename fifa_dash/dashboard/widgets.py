@@ -55,9 +55,10 @@ def dialog(id: str, title: str, body: list[Any], actions: list[Any], kind: str =
     )
 
 
-def plot(id: str) -> dcc.Graph:
+def plot(id: str, figure: Any = None) -> dcc.Graph:
     config: Any = {"displayModeBar": False, "doubleClick": False, "showTips": False}
-    return dcc.Graph(id=id, config=config, responsive=True, style={"height": None})
+    drawn = {} if figure is None else {"figure": figure}
+    return dcc.Graph(id=id, config=config, responsive=True, style={"height": None}, **drawn)
 
 
 def register_brush(app: Dash, id: str, how: str = "set") -> None:

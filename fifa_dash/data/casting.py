@@ -49,7 +49,8 @@ def with_guesses(
     if roles.time is None and (time := guess.guess_time(table, _free(table, roles))):
         roles = replace(roles, time=time)
         notes.append(f"Took {time!r} as the time.")
-    free = _free(table, roles)
+    pictured = set(frame.images.columns if frame.images else ())
+    free = [name for name in _free(table, roles) if name not in pictured]
     key = [frame.key] if frame.key and frame.key in free else []
     ids = list(dict.fromkeys([*key, *guess.guess_ids(table, free)]))
     if roles.id is None and ids:
@@ -61,7 +62,7 @@ def with_guesses(
         return roles, notes
     if ids:
         notes.append(f"Left out {names(ids)}: ids name rows and do not describe them.")
-    free = [name for name in _free(table, roles) if name not in ids]
+    free = [name for name in free if name not in ids and name != roles.id]
     return replace(roles, inputs=(*free, *roles.inputs)), notes
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fifa_dash.arrays import Floats, Ints
+from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.cleaning import cleaned_column, labelled
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.outcomes import Outcome
@@ -61,6 +61,12 @@ class Dataset:
     def inputs(self) -> Columns:
         return self.columns.first(len(self.roles.inputs))
 
+    @property
+    def components(self) -> list[str]:
+        """The columns that stand for embeddings too wide to be columns themselves."""
+        embeddings = self.frame.embeddings
+        return self.frame.embedded if embeddings and embeddings.projection.axes is not None else []
+
     @cached_property
     def ids(self) -> Ints | None:
         """A number per id."""
@@ -96,21 +102,31 @@ class Dataset:
         name = find_column(self.frame.table.columns, variable.name, "this group")
         return variable.encode(self._cells(name))
 
+    def take(self, rows: Mask) -> Dataset:
+        """These rows alone, coded as before."""
+        return replace(
+            self,
+            outcome=self.outcome.take(rows),
+            columns=self.columns.take(rows),
+            positions=self.positions[rows],
+            time=(self.time[0], self.time[1][rows]) if self.time else None,
+        )
+
+    def with_components_of(self, rows: Mask) -> Dataset:
+        """With the embeddings reduced as they would be had there been only these rows."""
+        embeddings = self.frame.embeddings
+        if embeddings is None or (axes := embeddings.projection.axes) is None:
+            return self
+        projection = embeddings.projection.fitted(embeddings.values, self.positions[rows])
+        # Fewer rows may have fewer components, and the others are then 0.
+        assert projection.axes is not None
+        padded = np.pad(projection.axes, [(0, 0), (0, axes.shape[1])])[:, : axes.shape[1]]
+        projection = replace(projection, axes=padded)
+        frame = self.frame.with_embeddings(replace(embeddings, projection=projection))
+        values = self.columns.values.copy()
+        for name in self.columns.places.keys() & set(frame.embedded):
+            values[self.columns.places[name]] = frame.table[name].to_numpy()[self.positions]
+        return replace(self, frame=frame, columns=replace(self.columns, values=values))
+
     def _cells(self, name: str) -> pd.Series:
         return cleaned_column(self.frame.table, name, self.setup).iloc[self.positions]
-
-
-@dataclass(frozen=True, eq=False)
-class NewTable:
-    """Another table, coded column by column as a group asks for it."""
-
-    table: pd.DataFrame
-    setup: Setup
-
-    @property
-    def size(self) -> int:
-        return len(self.table)
-
-    def values_of(self, variable: Variable) -> Floats:
-        name = find_column(self.table.columns, variable.name, "this group")
-        return variable.encode(cleaned_column(self.table, name, self.setup))

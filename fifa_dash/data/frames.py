@@ -1,22 +1,26 @@
-"""Take what the user passes as a table, as several to be joined, or as an array beside one."""
+"""Take what the user passes as a table, as several to be joined, with the arrays beside it."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from fifa_dash.arrays import Floats, as_numbers
+from fifa_dash.data.embeddings import Embeddings
 from fifa_dash.data.files import WORKBOOKS, read_table
 from fifa_dash.data.grid import unique_names
 from fifa_dash.data.joining import join
 from fifa_dash.data.setup import Setup
 from fifa_dash.errors import InputError
+from fifa_dash.vision.images import Images
+from fifa_dash.vision.networks import Network
 
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
@@ -30,23 +34,30 @@ class Frame:
     notes: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     title: str = "Your table"
-    #: The columns that hold embeddings.
-    embedded: tuple[str, ...] = ()
     #: A column that is known to name the rows: it was the index, or tables were joined on it.
     key: str | None = None
     is_joined: bool = False
     #: The index of the user's DataFrame.
     labels: pd.Index | None = None
+    embeddings: Embeddings | None = None
+    images: Images | None = None
+    #: The model behind the predictions, and saliency maps by name that the user has brought.
+    network: Network | None = None
+    maps: dict[str, Floats] = field(default_factory=dict)
 
-    def with_embeddings(self, embeddings: ArrayLike | None) -> Frame:
-        if embeddings is None:
-            return self
-        extra = self._per_row(embeddings, "embeddings").add_prefix("embedding_")
-        return replace(self._with_columns(extra), embedded=tuple(extra.columns))
+    @property
+    def embedded(self) -> list[str]:
+        """The columns that stand for the embeddings."""
+        return self.embeddings.projection.names if self.embeddings else []
+
+    def with_embeddings(self, embeddings: Embeddings) -> Frame:
+        extra = embeddings.projection.columns(embeddings.values)
+        return replace(self._with_columns(extra), embeddings=embeddings)
 
     def with_probabilities(self, probabilities: ArrayLike) -> tuple[Frame, tuple[str, ...]]:
         """The array as further columns, and their names."""
-        extra = self._per_row(probabilities, "probabilities")
+        values = self.per_row(probabilities, "probabilities")
+        extra = pd.DataFrame(values.reshape(len(values), -1), dtype=float)
         # A mere position must not pass for the name of a class.
         extra.columns = [
             f"probability #{name}" if name.isdigit() else name
@@ -58,19 +69,17 @@ class Frame:
         others = self.table.drop(columns=extra.columns, errors="ignore")
         return replace(self, table=pd.concat([others, extra], axis=1))
 
-    def _per_row(self, array: ArrayLike, name: str) -> pd.DataFrame:
+    def per_row(self, array: Any, name: str) -> NDArray[Any]:
+        """An array of numbers that goes with the table, row by row."""
         if self.is_joined:
             raise InputError(f"An array of {name} has no ids to join on. Join the tables first.")
-        try:
-            values = np.asarray(array, dtype=float)
-        except (TypeError, ValueError):
-            raise InputError(f"{name} must be an array of numbers.") from None
-        if values.ndim == 0 or len(values) != (size := len(self.table)):
+        values = as_numbers(array, name)
+        if values.ndim == 0 or len(values) != len(self.table) or not values.size:
             raise InputError(
                 f"{name} must have one row for each of the table's {len(self.table):,}; "
                 f"got {values.shape}."
             )
-        return pd.DataFrame(values.reshape(size, -1))
+        return values
 
 
 Tables: TypeAlias = Table | Frame | Sequence[Table | Frame]

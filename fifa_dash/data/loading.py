@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from fifa_dash.arrays import Floats
+from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.dataset import Dataset
@@ -32,21 +32,24 @@ FEWEST_ROWS = 30
 
 def load_dataset(
     source: Tables,
-    inherited: Setup | None = None,
+    earlier: Dataset | None = None,
+    attachments: Attachments | None = None,
     *,
-    embeddings: ArrayLike | None = None,
     probabilities: Any = None,
     **keywords: Any,
 ) -> Dataset:
-    """The `keywords` are those of `Setup`. Where one is None, the `inherited` setup decides."""
-    inherited = inherited or Setup()
+    """The `keywords` are those of `Setup`. Where one is None, the `earlier` dataset decides."""
+    inherited = earlier.settled if earlier else Setup()
     given = {name: value for name, value in keywords.items() if value is not None}
     fitting = {1, len(source) if isinstance(source, list | tuple) else 1}
     if len(inherited.sheet) not in fitting:
         inherited = replace(inherited, sheet=())
     if len(inherited.join_on) not in fitting:
         inherited = replace(inherited, join_on=())
-    frame = as_frame(source, Setup.of(**inherited.keywords() | given)).with_embeddings(embeddings)
+    setup = Setup.of(**inherited.keywords() | given)
+    frame = (attachments or Attachments()).on(
+        as_frame(source, setup), earlier.frame if earlier else None, use_pixels=not setup.inputs
+    )
     if np.ndim(probabilities) > 1 or np.shape(probabilities) == (len(frame.table),):
         frame, probabilities = frame.with_probabilities(probabilities)
     if probabilities is not None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -73,6 +73,29 @@ class Outcome(ABC):
 
     @abstractmethod
     def show_loss(self, value: float, *, signed: bool = False) -> str: ...
+
+    @abstractmethod
+    def statistics(self) -> dict[str, float]:
+        """The figures by which the paper compares a model before and after a correction."""
+
+    @property
+    def loss_is_share(self) -> bool:
+        return True
+
+    def show_finely(self, loss: float) -> str:
+        """With the digits to tell a loss from one that is a little lower."""
+        return phrasing.percent(loss, 3) if self.loss_is_share else self.show_loss(loss)
+
+    def show_gain(self, value: float, *, is_bare: bool = False) -> str:
+        """A fall in the mean loss; if `is_bare`, without its unit."""
+        if self.loss_is_share:
+            return phrasing.number(100 * value) + " points" * (not is_bare and value == value)
+        return phrasing.number(value) if is_bare else self.show_loss(value)
+
+    def take(self, rows: Rows) -> Self:
+        own = ((each.name, getattr(self, each.name)) for each in fields(self))
+        taken: Any = {name: each[rows] for name, each in own if isinstance(each, np.ndarray)}
+        return replace(self, **taken)
 
     def amount(self, value: float, *, signed: bool = False) -> str:
         """A number in the truth's unit."""
@@ -158,11 +181,27 @@ class Regression(Outcome):
     def paper_lenses(self) -> dict[str, Floats]:
         return {"error": self.error, "truth": self.truth}
 
+    def statistics(self) -> dict[str, float]:
+        error, spread = self.error, self.truth.var()
+        return {
+            "R²": float(1 - mean(error**2) / spread) if spread else np.nan,
+            "RMSE": mean(error**2) ** 0.5,
+            self.loss_name: mean(self.loss),
+            "mean error": mean(error),
+            "standard deviation": float(error.std()),
+            "minimum error": float(error.min()),
+            "maximum error": float(error.max()),
+        }
+
     def show_error(self, value: float) -> str:
         return self.amount(value, signed=True)
 
+    @property
+    def loss_is_share(self) -> bool:
+        return self.tolerance is not None or self.measure == "percentage"
+
     def show_loss(self, value: float, *, signed: bool = False) -> str:
-        if self.tolerance is not None or self.measure == "percentage":
+        if self.loss_is_share:
             return phrasing.percent(value, signed=signed)
         return (phrasing.number if self.measure == "squared" else self.amount)(value, signed=signed)
 
@@ -216,6 +255,9 @@ class Classification(Outcome):
             return self.probabilities[np.arange(len(self.truth)), self.truth.astype(int)]
         # Then all we know of the true class is whether the model chose it.
         return (1 - self.error) * (1 if self.confidence is None else self.confidence)
+
+    def statistics(self) -> dict[str, float]:
+        return {"accuracy": 1 - mean(self.error)}
 
     def show_error(self, value: float) -> str:
         return phrasing.percent(value)

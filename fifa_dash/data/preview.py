@@ -37,15 +37,19 @@ class Preview:
 
 def preview(frame: Frame, setup: Setup) -> Preview:
     table = frame.table
-    types = {name: setup.types.get(name) or Variable.of(name, table[name]).kind for name in table}
+    # Hundreds of pixels and components would bury the columns that have a role to choose.
+    hidden = {*frame.embedded, *(frame.images.columns if frame.images else ())}
+    shown = [name for name in table if name not in hidden]
+    types = {name: setup.types.get(name) or Variable.of(name, table[name]).kind for name in shown}
     try:
         dataset = dataset_of(frame, setup)
     except InputError as error:
-        roles = _without_outcome(frame, setup)
+        roles = {n: role for n, role in _without_outcome(frame, setup).items() if n in types}
         lacking = [role for role in ("truth", "prediction") if role not in roles.values()]
         advice = f"Choose the column that holds the {' and the one that holds the '.join(lacking)}."
         return Preview(roles, types, notes=frame.notes, problem=advice if lacking else str(error))
-    roles = dict.fromkeys(table, "ignored") | _by_column(dataset.roles)
+    given = _by_column(dataset.roles)
+    roles = {name: given.get(name, "ignored") for name in shown}
     notes = (*dataset.notes, *dataset.questions.values())
     return Preview(roles, types, dataset.size, dataset.outcome.task, notes)
 

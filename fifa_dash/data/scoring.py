@@ -99,7 +99,7 @@ def score_classification(
 ) -> Scored:
     notes = []
     truth, prediction = _without_gaps(truth, prediction), _without_gaps(prediction, truth)
-    if _are_probabilities(prediction):
+    if are_probabilities(prediction):
         probabilities, prediction = prediction.to_frame(), _likelier_class(truth, prediction)
         notes.append(
             f"{prediction.name!r} holds probabilities; 0.5 or more was read as "
@@ -123,7 +123,7 @@ def _without_gaps(labels: pd.Series, other: pd.Series) -> pd.Series:
     return labels.where(is_class | without_gap_words(words).notna())
 
 
-def _are_probabilities(prediction: pd.Series) -> bool:
+def are_probabilities(prediction: pd.Series) -> bool:
     if not pd.api.types.is_float_dtype(prediction):
         return False
     values = prediction.dropna()

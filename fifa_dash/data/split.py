@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.errors import InputError
 
 BLOCKS = 120
+Basis = Literal["time", "order", "blocks"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,12 @@ class Split:
     def block(self) -> int:
         """About the rows in one block, and no fewer than it takes to see errors linger."""
         return min(max(len(self.order) // BLOCKS, 30), len(self.order) // 4)
+
+    def take(self, rows: Mask) -> Split:
+        """For a dataset of these rows alone."""
+        order = (np.cumsum(rows) - 1)[self.order[rows[self.order]]]
+        cases = pd.factorize(self.cases[rows])[0]
+        return Split(self.held_out[rows], order, cases, is_shuffled=self.is_shuffled)
 
     def other_turns(self) -> list[Split]:
         """The splits that hold out each of the other parts."""
@@ -72,6 +80,29 @@ def split_rows(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Sp
     turns = next((turns for turns in (2, 3, 4, 5) if np.isclose(turns * holdout, 1)), None)
     parts = block % turns if turns else None
     return Split(held_out, order, cases, parts, is_shuffled=is_sorted and dataset.time is None)
+
+
+def scoring_rows(dataset: Dataset, split: Split) -> tuple[Mask, Basis]:
+    """The quarter of the rows that is most like those to come, and how it was picked."""
+    if dataset.time is not None:
+        times = dataset.time[1]
+        latest = times > np.nanquantile(times, 0.75, method="lower")
+        if latest.mean() < 0.1:
+            latest = times >= np.nanquantile(times, 0.75, method="lower")
+        if 0.1 <= latest.mean() <= 0.6:
+            return latest, "time"
+    # Errors that linger from row to row show that the file is in time order.
+    elif not split.is_shuffled and _lingers(dataset.outcome.error):
+        ranks = pd.factorize(split.cases)[0]
+        if 0.1 <= (last := ranks > np.quantile(ranks, 0.75)).mean() <= 0.6:
+            return last, "order"
+    blocks = split_rows(dataset, 0.25, np.random.default_rng(0)).held_out
+    if not blocks.any():
+        raise InputError(
+            "The rows repeat too few different ids or cases for some to be set aside, so a "
+            "correction cannot be scored. Choose another id, or bring more rows."
+        )
+    return blocks, "blocks"
 
 
 def _sorted_by_outcome(dataset: Dataset) -> bool:

@@ -34,11 +34,12 @@ class Ranks:
     @classmethod
     def of(cls, values: Floats) -> Ranks:
         """`values` is columns by rows."""
-        below, up_to = np.empty(values.shape, np.int32), np.empty(values.shape, np.int32)
+        kind = np.uint16 if values.shape[1] < 2**16 else np.int32
+        below, up_to = np.empty(values.shape, kind), np.empty(values.shape, kind)
         present = np.count_nonzero(~np.isnan(values), axis=1)
         has_ties = np.zeros(len(values), bool)
         for column, each in enumerate(values):
-            order = np.argsort(each)
+            order = np.argsort(each := np.ascontiguousarray(each))
             ordered = each[order]
             starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
             lengths = np.diff(starts, append=len(each))

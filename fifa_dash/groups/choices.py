@@ -76,7 +76,7 @@ def examine(choice: Choice, examiner: Examiner, tries: float) -> Finding:
     judge = _judge_of(choice, examiner)
     search = examiner.split.search & judge.split.search
     if recogniser is None or not is_on_inputs(recogniser, examiner):
-        recogniser = _fitted(members, search, examiner)
+        recogniser = recogniser_of(members, search, examiner)
     kind = dataset.outcome.kind_of(members)
     inside = recogniser.contains(dataset) if recogniser else np.zeros_like(members)
     if not choice.is_blind:
@@ -106,7 +106,7 @@ def is_on_inputs(definition: Definition, examiner: Examiner) -> bool:
     return all(each.name in examiner.dataset.inputs.places for each in definition.variables)
 
 
-def _fitted(members: Mask, search: Mask, examiner: Examiner) -> Recogniser | None:
+def recogniser_of(members: Mask, search: Mask, examiner: Examiner) -> Recogniser | None:
     """One shape, or two where the selection has two parts."""
     fit = examiner.fitter.fit(Target.of(members, search)) if (members & search).any() else None
     if fit is None or fit.merit <= 0:

@@ -42,6 +42,10 @@ STAGES = READING, MODELLING, BUILDING, SEARCHING, JUDGING, SCANNING, REDRAWING =
 _THREADS = ThreadpoolController()
 
 
+def silent(stage: str) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Method:
     recipe: str = "guided"

@@ -65,7 +65,9 @@ class Guide:
         points = np.column_stack([self.reasons, 5 * lenses[0].values]).astype(np.float32)
         cover = Cover(round(resolution * np.clip(search.sum() / 30, 4, INTERVALS)), OVERLAP)
         if settings.metric or settings.lenses is not None:
-            plain = normalised_points(dataset.inputs, settings.metric or "iqr", search)
+            plain = normalised_points(
+                dataset.inputs, settings.metric or "iqr", search, dataset.components
+            )
             points = plain if settings.metric else points
             if settings.lenses is not None:
                 lenses = make_lenses(settings.lenses, dataset, plain, search)

@@ -1,5 +1,7 @@
 """Place rows as points, so that Euclidean distance between them is the chosen metric."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from fifa_dash.arrays import Floats, Mask, thinned
@@ -11,10 +13,13 @@ METRICS = ("iqr", "variance")
 MOST_CATEGORIES = 20
 
 
-def normalised_points(inputs: Columns, metric: str, fit: Mask) -> Floats:
+def normalised_points(
+    inputs: Columns, metric: str, fit: Mask, components: Collection[str] = ()
+) -> Floats:
     """Divide each number by its interquartile range or its standard deviation on the `fit` rows.
 
     A category gets an axis of 0 and 1. A gap stands at the median, and has such an axis too.
+    The `components` stay as they are, since they are made of values that were normalised already.
     """
     check_choice("metric", metric, METRICS)
     sample = thinned(np.flatnonzero(fit))
@@ -25,6 +30,8 @@ def normalised_points(inputs: Columns, metric: str, fit: Mask) -> Floats:
         if variable.kind == "category":
             codes, counts = np.unique(seen, return_counts=True)
             axes += [values == code for code in codes[np.argsort(-counts)[:MOST_CATEGORIES]]]
+        elif variable.name in components:
+            axes.append(values)
         elif len(seen):
             low, median, high = np.quantile(seen, [0.25, 0.5, 0.75])
             # A column that is mostly one value has no interquartile range.

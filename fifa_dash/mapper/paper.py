@@ -11,7 +11,9 @@ from fifa_dash.mapper.settings import Settings, default_cover
 
 def paper_graph(dataset: Dataset, search: Mask, settings: Settings, resolution: float) -> Graph:
     outcome = dataset.outcome
-    points = normalised_points(dataset.inputs, settings.metric or outcome.paper_metric, search)
+    points = normalised_points(
+        dataset.inputs, settings.metric or outcome.paper_metric, search, dataset.components
+    )
     choices = ["pc1", *outcome.paper_lenses()] if settings.lenses is None else settings.lenses
     lenses = make_lenses(choices, dataset, points, search)
     cover = default_cover(lenses, search, resolution)

@@ -1,6 +1,7 @@
 """What an export tells, whatever its format."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,11 +13,13 @@ from fifa_dash import phrasing
 from fifa_dash.analysis import Analysis
 from fifa_dash.data.grid import unique_names
 from fifa_dash.data.setup import EVERY_COLUMN
+from fifa_dash.errors import InputError
 from fifa_dash.explain.rows import Rows
 from fifa_dash.figures import colouring, theme
 from fifa_dash.figures.drawing import Drawing
 from fifa_dash.group import Group
 from fifa_dash.groups.discovery import Progress
+from fifa_dash.remedies.correction.result import Correction
 
 CAUTION = "Groups show where the model fails, not why: a rule is an association, and no cause."
 
@@ -35,6 +38,13 @@ class Contents:
         # Several selections all have one name.
         names = unique_names(group.name for group in groups)
         return [g if g.name == n else g.copy(name=n) for g, n in zip(groups, names, strict=True)]
+
+    @cached_property
+    def correction(self) -> Correction | None:
+        """It is of the whole analysis, so a report on some groups has none."""
+        with suppress(InputError):
+            return self.analysis.correction(progress=self.progress) if self.chosen is None else None
+        return None
 
     @cached_property
     def colouring(self) -> colouring.Colouring:
@@ -74,7 +84,8 @@ class Contents:
         roles, setup, outcome = dataset.roles, dataset.setup, dataset.outcome
         embedded = set(dataset.frame.embedded)
         inputs = [name for name in roles.inputs if name not in embedded]
-        inputs += [phrasing.count(len(embedded), "embedding")] * bool(embedded)
+        noun = "principal component" if dataset.components else "embedding"
+        inputs += [phrasing.count(len(embedded), noun)] * bool(embedded)
         words = {
             "Table": analysis.title,
             "Sheet": ", ".join(filter(None, setup.sheet)),
@@ -107,7 +118,14 @@ class Contents:
         frame, settings = self.analysis.dataset.frame, self.analysis.settings
         files = [file.name for file in frame.files]
         lines = [repr(files if len(files) > 1 else files[0]) if files else "table"]
-        lines += ["embeddings=embeddings"] * bool(frame.embedded)
+        projection = frame.embeddings.projection if frame.embeddings else None
+        origin, columns = projection and projection.origin, frame.images and frame.images.columns
+        lines += ["embeddings=embeddings"] * (origin == "given")
+        lines += [
+            f"images={columns[0]!r}" if columns and len(columns) == 1 else "images=images"
+        ] * bool(frame.images)
+        if projection and origin == "model":
+            lines += ["model=model", f"layers={list(projection.layers)!r}"]
         lines += [f"{name}={_code(value)}" for name, value in settings.items()]
         arguments = "".join(f"    {line},\n" for line in lines)
         imported = "Cover, analyze" if "cover" in settings else "analyze"

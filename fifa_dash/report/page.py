@@ -1,6 +1,5 @@
 """The HTML report: one file that needs no network, and prints on A4 or Letter."""
 
-import base64
 from datetime import date
 from importlib.metadata import version
 from typing import Any, BinaryIO
@@ -15,7 +14,11 @@ from fifa_dash.explain.comparison import shift_in_words
 from fifa_dash.explain.rows import Rows, cell_text
 from fifa_dash.figures.picture import picture, thumbnail
 from fifa_dash.group import Group
+from fifa_dash.remedies.correction import tables
+from fifa_dash.remedies.correction.result import Correction
 from fifa_dash.report.contents import CAUTION, Contents
+from fifa_dash.report.pictures import pictures
+from fifa_dash.vision.tiles import png_address
 
 KS_LINES, PLOTTED, EXAMPLES = 8, 4, 5
 _TEMPLATES = jinja2.Environment(
@@ -36,11 +39,12 @@ def write_html(contents: Contents, stream: BinaryIO) -> None:
         outcome=analysis.dataset.outcome,
         contents=contents,
         sections=sections,
-        graph=_embedded(picture(outlined, contents.colouring)),
+        graph=png_address(picture(outlined, contents.colouring)),
         caution=CAUTION,
+        correction=_correction(contents.correction) if contents.correction else None,
         today=date.today(),
         version=version("fifa-dash"),
-        plotly=get_plotlyjs() if sections else "",
+        plotly=get_plotlyjs() if sections or contents.correction else "",
         phrasing=phrasing,
         shift=shift_in_words,
     )
@@ -78,8 +82,9 @@ def _section(contents: Contents, group: Group, twins: list[Group]) -> dict[str, 
     return section | {
         "differences": list(differences.itertuples()),
         "figures": list(map(_still, figures)),
+        "pictures": pictures(named, contents.progress),
         "examples": _examples(contents, group, variables[:2]),
-        "graph": drawing.regions and _embedded(thumbnail(drawing, contents.colouring)),
+        "graph": drawing.regions and png_address(thumbnail(drawing, contents.colouring)),
     }
 
 
@@ -94,9 +99,16 @@ def _examples(contents: Contents, group: Group, variables: list[str]) -> dict[st
     return {"titles": list(map(rows.title, columns)), "lines": table.map(cell_text).to_numpy()}
 
 
+def _correction(correction: Correction) -> dict[str, Any]:
+    texts = (tables.measure_texts(correction), tables.grid_texts(correction))
+    return {
+        "statement": correction.statement,
+        "headings": tables.GAIN_HEADINGS,
+        "gains": tables.gain_texts(correction).to_dict("records"),
+        "tables": [each for each in texts if each is not None],
+        "figures": list(map(_still, correction.plots().values())),
+    }
+
+
 def _still(figure: go.Figure) -> str:
     return figure.update_layout(dragmode=False, meta=None).to_json()
-
-
-def _embedded(png: bytes) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"

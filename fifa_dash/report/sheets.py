@@ -11,6 +11,7 @@ from pandas.api import types
 
 from fifa_dash.errors import InputError
 from fifa_dash.group import summary
+from fifa_dash.groups.discovery import Progress, silent
 from fifa_dash.phrasing import count
 from fifa_dash.report.contents import CAUTION, Contents
 
@@ -22,7 +23,11 @@ _NUMBER = r"[-+]?[\d.,]*([eE][-+]?\d+)?"
 
 
 def write_csv(contents: Contents, stream: BinaryIO) -> None:
-    table = contents.rows()
+    write_table(contents.rows(), stream)
+
+
+def write_table(table: pd.DataFrame, stream: BinaryIO) -> None:
+    table = table.copy(deep=False)
     for name, column in table.items():
         if not (types.is_numeric_dtype(column) or types.is_datetime64_any_dtype(column)):
             table[name] = _as_text(column)
@@ -39,29 +44,41 @@ def _as_text(cells: pd.Series) -> pd.Series:
 
 
 def write_xlsx(contents: Contents, stream: BinaryIO) -> None:
-    rows, analysis = contents.rows(), contents.analysis
-    if len(rows) > MOST_ROWS or rows.shape[1] > MOST_COLUMNS:
-        raise InputError(
-            f"A sheet cannot hold {count(len(rows), 'row')} of {count(rows.shape[1], 'column')}. "
-            "Export the rows as CSV."
-        )
+    rows, analysis = _fitting(contents.rows()), contents.analysis
     about = [*contents.sentences(), *analysis.questions, CAUTION]
+    about += [contents.correction.statement] if contents.correction else []
     settings = [*contents.settings().items(), *(("Note", note) for note in analysis.notes)]
     sheets = {
         "Summary": pd.DataFrame({analysis.title: about}),
         "Groups": _groups(contents),
         "Differences": _differences(contents),
+        **({"Correction": contents.correction.gains()} if contents.correction else {}),
         "Rows": rows,
         "Settings": pd.DataFrame(
             [*settings, ("Python", contents.code())], columns=["setting", "value"]
         ),
     }
+    write_sheets(sheets, stream, contents.progress)
+
+
+def _fitting(rows: pd.DataFrame) -> pd.DataFrame:
+    if len(rows) > MOST_ROWS or rows.shape[1] > MOST_COLUMNS:
+        raise InputError(
+            f"A sheet cannot hold {count(len(rows), 'row')} of {count(rows.shape[1], 'column')}. "
+            "Export the rows as CSV."
+        )
+    return rows
+
+
+def write_sheets(
+    sheets: dict[str, pd.DataFrame], stream: BinaryIO, progress: Progress = silent
+) -> None:
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     with xlsxwriter.Workbook(
         stream, options | {"remove_timezone": True, "use_zip64": True}
     ) as book:
         for name, table in sheets.items():
-            _write_sheet(book, name, table, contents)
+            _write_sheet(book, name, _fitting(table), progress)
 
 
 def _groups(contents: Contents) -> pd.DataFrame:
@@ -82,7 +99,7 @@ def _differences(contents: Contents) -> pd.DataFrame:
     return pd.concat(tables, names=["group"]).reset_index("group")
 
 
-def _write_sheet(book: Any, name: str, table: pd.DataFrame, contents: Contents) -> None:
+def _write_sheet(book: Any, name: str, table: pd.DataFrame, progress: Progress) -> None:
     sheet = book.add_worksheet(name)
     wrapped = book.add_format({"text_wrap": True, "valign": "top"})
     heading = book.add_format({"bold": True, "bottom": 1})
@@ -99,7 +116,7 @@ def _write_sheet(book: Any, name: str, table: pd.DataFrame, contents: Contents) 
     if table.shape[1] > 2:
         sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
     for start in range(0, len(table), BATCH):
-        contents.progress(f"Writing the sheet {name}: row {start + 1:,} of {len(table):,}")
+        progress(f"Writing the sheet {name}: row {start + 1:,} of {len(table):,}")
         batch = table.iloc[start : start + BATCH]
         for row, cells in enumerate(
             batch.astype(object).where(batch.notna(), None).values, start + 1
@@ -110,7 +127,7 @@ def _write_sheet(book: Any, name: str, table: pd.DataFrame, contents: Contents) 
 
 def _write_cell(sheet: Any, row: int, place: int, cell: object) -> None:
     """Never `sheet.write`, which makes formulas and links of text."""
-    if isinstance(cell, bool):
+    if isinstance(cell, bool | np.bool_):
         sheet.write_boolean(row, place, cell)
     # Excel keeps 15 digits, so a longer id goes as text.
     elif isinstance(cell, float | int) and abs(cell) < (1e15 if isinstance(cell, int) else np.inf):

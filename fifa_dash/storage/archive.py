@@ -21,7 +21,7 @@ from fifa_dash.errors import InputError
 from fifa_dash.writing import replacing
 
 #: Raise this with any change to what is stored, and keep a file of each in tests/storage/.
-VERSION = 1
+VERSION = 2
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, pa.ArrowException),
     *(ValueError, LookupError, TypeError, RuntimeError, OSError),
@@ -33,6 +33,7 @@ class Archive:
     record: bytes
     table: pd.DataFrame
     arrays: dict[str, NDArray[Any]]
+    version: int = VERSION
 
     def write(self, path: Path) -> None:
         stamp = {"format": "fifa-dash", "version": VERSION, "written_by": version("fifa-dash")}
@@ -63,14 +64,12 @@ def opened(path: Path) -> Iterator[Archive]:
                     f"{stamp['version']}; this one reads up to {VERSION}). Upgrade to open it."
                 )
             arrays = {
-                name.removesuffix(".npy"): np.load(
-                    io.BytesIO(archive.read(name)), allow_pickle=False
-                )
+                name.removesuffix(".npy"): _array(archive, name)
                 for name in archive.namelist()
                 if name.endswith(".npy")
             }
             table = pd.read_feather(io.BytesIO(archive.read("table.arrow")))
-            yield Archive(archive.read("analysis.json"), table, arrays)
+            yield Archive(archive.read("analysis.json"), table, arrays, stamp["version"])
     except _NewerError:
         raise
     except PermissionError as error:
@@ -84,6 +83,13 @@ def opened(path: Path) -> Iterator[Archive]:
 
 class _NewerError(InputError):
     pass
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    with archive.open(name) as entry:
+        array = np.lib.format.read_array(entry, allow_pickle=False)
+        entry.read()  # The checksum is compared at the end of the entry.
+    return array
 
 
 def _storable(table: pd.DataFrame) -> pd.DataFrame:

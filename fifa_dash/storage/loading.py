@@ -1,5 +1,6 @@
 """From a file to the parts of an analysis. Nothing is searched for or judged again."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from fifa_dash.arrays import Mask
+from fifa_dash.corrections import Shelf
 from fifa_dash.data.cleaning import cleaned
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.footprints import ARRAYS, Footprint
@@ -14,26 +16,29 @@ from fifa_dash.data.frames import Frame
 from fifa_dash.data.outcomes import Classification, Outcome, Regression
 from fifa_dash.data.split import Split
 from fifa_dash.data.variables import Columns
-from fifa_dash.explain.comparison import Comparer
 from fifa_dash.group import Group
 from fifa_dash.groups.choices import Choice, Turns
 from fifa_dash.groups.discovery import Discovery, Method
 from fifa_dash.groups.findings import Examiner, Finding
 from fifa_dash.mapper.graph import Graph
-from fifa_dash.storage import records
-from fifa_dash.storage.archive import Archive, opened
+from fifa_dash.storage import corrections, frames, records
+from fifa_dash.storage.archive import opened
+from fifa_dash.storage.migrations import migrated
 from fifa_dash.study import Study
+from fifa_dash.vision.networks import Network
 
-_NOT_PER_ROW = ("node_", "edges", "past/")
+_NOT_PER_ROW = ("node_", "edges", "past/", "table/", "correction/")
 
 
-def load(path: Path) -> tuple[Discovery, Study, list[Group]]:
-    with opened(path) as archive:
+def load(path: Path, network: Network | None) -> tuple[Discovery, Study, list[Group], Shelf]:
+    with opened(path) as found:
+        archive = migrated(found)
         record, arrays = records.Record.model_validate_json(archive.record), archive.arrays
         size = len(arrays["positions"])
         if any(len(arrays[name]) != size for name in arrays if not name.startswith(_NOT_PER_ROW)):
             raise ValueError("The arrays differ in length.")
-        dataset = _dataset(record.dataset, archive)
+        frame = frames.restored(record.dataset.frame, archive)
+        dataset = _dataset(record.dataset, replace(frame, network=network or frame.network), arrays)
         turns = (arrays["held_out"], arrays["order"], arrays["cases"], arrays.get("parts"))
         examiner = Examiner(dataset, Split(*turns, is_shuffled=record.is_shuffled))
         discovery = Discovery(
@@ -47,30 +52,29 @@ def load(path: Path) -> tuple[Discovery, Study, list[Group]]:
             Footprint(each.files, each.variables, *(arrays[f"past/{n}/{name}"] for name in ARRAYS))
             for n, each in enumerate(record.past)
         )
-        study = Study(examiner, Comparer(dataset), Turns(record.turns), past)
-        return discovery, study, [_named(each, study, size) for each in record.my_groups]
+        study = replace(Study.of(examiner), turns=Turns(record.turns), past=past)
+        kept = {
+            n: corrections.restored(n, c, arrays, examiner) for n, c in record.corrections.items()
+        }
+        return (
+            discovery,
+            study,
+            [_named(each, study, size) for each in record.my_groups],
+            Shelf(kept, record.chosen_layer),
+        )
 
 
-def _dataset(record: records.DatasetRecord, archive: Archive) -> Dataset:
-    arrays, setup, saved = archive.arrays, record.setup, record.frame
+def _dataset(record: records.DatasetRecord, frame: Frame, arrays: dict[str, Any]) -> Dataset:
+    setup = record.setup
     pair = (record.truth, arrays["truth"], arrays["prediction"])
     outcome: Outcome = (
         Regression(*pair, setup.loss or "absolute", setup.tolerance)
         if record.task == Regression.task
         else Classification(*pair, arrays.get("confidence"), arrays.get("probabilities"))
     )
-    files = tuple(map(Path, saved.files))
-    rows = cleaned(archive.table, setup)[0].iloc[arrays["positions"]]
+    rows = cleaned(frame.table, setup)[0].iloc[arrays["positions"]]
     return Dataset(
-        Frame(
-            archive.table,
-            saved.notes,
-            files,
-            saved.title,
-            saved.embedded,
-            saved.key,
-            saved.is_joined,
-        ),
+        frame,
         setup,
         record.roles,
         outcome,

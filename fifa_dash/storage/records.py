@@ -7,18 +7,35 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from fifa_dash.data.embeddings import Origin
 from fifa_dash.data.outcomes import Kind
 from fifa_dash.data.roles import Roles
 from fifa_dash.data.setup import Setup
+from fifa_dash.data.split import Basis
 from fifa_dash.data.variables import Variable
 from fifa_dash.group import Before
 from fifa_dash.groups.shapes import Definition, Shape
 from fifa_dash.groups.verdicts import Verdict
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
+from fifa_dash.remedies.correction.layer import Layer
+from fifa_dash.remedies.correction.rehearsal import GridLine
+from fifa_dash.vision.images import Layout
 
 #: One bit per row of the dataset, or for `unseen` of the whole table.
 Bits = bytes
+
+
+@dataclass(frozen=True)
+class EmbeddingsRecord:
+    layers: dict[str, int]
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class ImagesRecord:
+    layout: Layout
+    columns: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -27,9 +44,12 @@ class FrameRecord:
     notes: tuple[str, ...]
     #: Names alone: a path would tell the file's readers about its writer's machine.
     files: tuple[str, ...]
-    embedded: tuple[str, ...]
     key: str | None
     is_joined: bool
+    embeddings: EmbeddingsRecord | None
+    images: ImagesRecord | None
+    #: The names of the saliency maps that the user brought.
+    maps: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -86,6 +106,21 @@ class FootprintRecord:
     variables: tuple[Variable, ...]
 
 
+@dataclass(frozen=True)
+class CorrectionRecord:
+    accuracy: float | None
+    #: A digest of the named groups that it was fitted with.
+    named: str
+    layer: Layer
+    #: These two have an entry per part of the layer.
+    kept: tuple[bool, ...]
+    hopeful: tuple[bool, ...]
+    switches: dict[str, bool]
+    basis: Basis
+    baselines: tuple[str, ...]
+    grid: tuple[GridLine, ...]
+
+
 class Record(BaseModel):
     model_config = ConfigDict(
         ser_json_inf_nan="strings", ser_json_bytes="base64", val_json_bytes="base64", extra="forbid"
@@ -100,3 +135,6 @@ class Record(BaseModel):
     #: The selections that were judged, so that the bar for the next one stays as high.
     turns: tuple[str, ...]
     past: tuple[FootprintRecord, ...]
+    #: By layer.
+    corrections: dict[str, CorrectionRecord]
+    chosen_layer: str | None

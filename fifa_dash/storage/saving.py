@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from fifa_dash.arrays import Mask
+from fifa_dash.corrections import Shelf
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.footprints import ARRAYS
 from fifa_dash.group import Group
@@ -13,7 +14,7 @@ from fifa_dash.groups.discovery import Discovery, Method
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
 from fifa_dash.phrasing import listing
-from fifa_dash.storage import records
+from fifa_dash.storage import corrections, frames, records
 from fifa_dash.storage.archive import Archive
 from fifa_dash.study import Study
 
@@ -25,11 +26,14 @@ def save(
     found: list[Group],
     episodes: list[Group],
     named: Iterable[Group],
+    shelf: Shelf,
 ) -> None:
     dataset, split, graph = study.examiner.dataset, study.examiner.split, discovery.graph
     method, notes = _method(discovery.method)
+    frame, arrays = frames.stored(dataset.frame)
+    fitted = {name: corrections.stored(name, each) for name, each in shelf.kept.items()}
     record = records.Record(
-        dataset=_dataset(dataset, notes),
+        dataset=_dataset(dataset, frame, notes),
         method=method,
         is_shuffled=bool(split.is_shuffled),
         findings=tuple(map(_finding, found)),
@@ -37,8 +41,12 @@ def save(
         my_groups=tuple(map(_named, named)),
         turns=tuple(study.turns.keys),
         past=tuple(records.FootprintRecord(each.files, each.variables) for each in study.past),
+        corrections={name: each for name, (each, _) in fitted.items()},
+        chosen_layer=shelf.chosen,
     )
-    arrays = {
+    for _, more in fitted.values():
+        arrays |= more
+    arrays |= {
         "positions": dataset.positions,
         "truth": dataset.outcome.truth,
         "prediction": dataset.outcome.prediction,
@@ -59,13 +67,11 @@ def save(
     Archive(record.model_dump_json().encode(), dataset.frame.table, present).write(path)
 
 
-def _dataset(dataset: Dataset, notes: list[str]) -> records.DatasetRecord:
-    frame = dataset.frame
-    files = tuple(file.name for file in frame.files)
+def _dataset(
+    dataset: Dataset, frame: records.FrameRecord, notes: list[str]
+) -> records.DatasetRecord:
     return records.DatasetRecord(
-        records.FrameRecord(
-            frame.title, frame.notes, files, frame.embedded, frame.key, frame.is_joined
-        ),
+        frame,
         dataset.setup,
         dataset.roles,
         "regression" if dataset.outcome.task == "regression" else "classification",

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from fifa_dash import InputError
+from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.loading import load_dataset
 from tests import tables
 
@@ -92,7 +93,7 @@ def test_stray_text_among_numbers_becomes_a_reported_gap(table):
         (lambda t: t, {"context": ["grde"]}, "Did you mean 'grade'"),
         (lambda t: t, {"inputs": ["a", "truth"]}, "'truth' has two roles"),
         (lambda t: t, {"loss": "huber"}, "loss must be one of"),
-        (lambda t: t, {"embeddings": np.zeros((5, 2))}, "one row for each"),
+        (lambda t: t, {"attachments": Attachments(np.zeros((5, 2)))}, "one row for each"),
         (lambda t: t.head(12), {}, "Too few rows.*12 rows.*at least 30"),
         (lambda t: t.head(0), {}, "Too few rows"),
         (lambda t: t.assign(truth=np.nan), {}, "0 of them with both"),

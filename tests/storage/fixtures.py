@@ -12,7 +12,7 @@ import pandas as pd
 
 import fifa_dash as fifa
 from fifa_dash.storage.archive import VERSION
-from tests import tables
+from tests import pictures, tables
 
 
 def regression():
@@ -41,6 +41,7 @@ def regression():
     groups.add("Plane", analysis.select(table["a"] - table["b"] + table["c"] > 1.5))
     groups.add("Both", analysis.where(("night", "is", True)) - analysis.where(("d", "<", 0)))
     groups.add("Seen", analysis.where(("time", "<", "2025-02-03"), judge=False))
+    analysis.correction().switch("Plane", True)
     return analysis
 
 
@@ -59,7 +60,21 @@ def classification():
     )
 
 
-MAKERS = {"regression": regression, "classification": classification}
+def images():
+    table, pixels = pictures.marked(200)
+    model = pictures.onnx_model()
+    maps = {"edges": np.abs(np.diff(pixels / 255, axis=1)).round(1)}
+    analysis = fifa.analyze(
+        table, images=pixels, model=model, layers=["flat", "hidden"], saliency=maps
+    )
+    analysis.correction().switch("Group 1", False)
+    analysis.correction("paper")
+    return analysis
+
+
+MAKERS = {"regression": regression, "classification": classification, "images": images}
+#: The format version that first could hold each.
+SINCE = {"regression": 1, "classification": 1, "images": 2}
 
 
 def facts(analysis):
@@ -83,7 +98,16 @@ def facts(analysis):
         ]
         for name, group in analysis.by_name.items()
     }
-    return {
+    frame, more = analysis.dataset.frame, {}
+    for layer in analysis.corrections.shelf.kept:
+        correction = analysis.correction(layer)
+        corrected = correction.predict(table)
+        rounded = corrected.round(6) if corrected.dtype == float else corrected
+        more[layer] = [correction.on, checksum(rounded), checksum(correction.gains()["helped"])]
+    if frame.images:
+        arrays = [frame.images.pixels, frame.embeddings.values, *frame.maps.values()]
+        more["arrays"] = [*map(checksum, arrays), zlib.crc32(frame.network.content)]
+    return more | {
         "table": checksum(table.astype("str").fillna("")),
         "error": checksum(analysis.dataset.outcome.error),
         "held out": checksum(analysis.held_out),

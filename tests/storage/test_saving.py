@@ -51,12 +51,14 @@ def test_an_analysis_comes_back_whole(name, tmp_path):
     assert_same(analysis, loaded)
     pd.testing.assert_frame_equal(analysis.rows(), loaded.rows())
     # The selections tried so far still raise the bar for the next.
-    verdicts = [each.where(("b", ">", 0.5)).verdict for each in (analysis, loaded)]
+    verdicts = [each.where((each.roles.inputs[1], ">", 0.5)).verdict for each in (analysis, loaded)]
     assert verdicts[0] == verdicts[1]
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-@pytest.mark.parametrize("name", fixtures.MAKERS)
+@pytest.mark.parametrize(
+    ("name", "version"),
+    [(name, v) for name, first in fixtures.SINCE.items() for v in range(first, VERSION + 1)],
+)
 def test_a_file_of_every_format_version_opens_as_it_was_saved(name, version):
     stem = Path(__file__).with_name(f"{name}-v{version}")
     loaded = fifa.load(stem.with_suffix(".fifa"))

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,18 @@ from flask.typing import ResponseReturnValue
 
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import progress
+from fifa_dash.dashboard.draft import Draft
+from fifa_dash.dashboard.extras import attachments
 from fifa_dash.dashboard.opened import Selection, View
 from fifa_dash.dashboard.uploads import Folder
 from fifa_dash.dashboard.widgets import dialog, in_browser, options, switch
 from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.data.files import WORKBOOKS
+from fifa_dash.data.frames import as_frame
 from fifa_dash.errors import InputError
 from fifa_dash.groups.discovery import Progress
 from fifa_dash.phrasing import count
+from fifa_dash.report.corrected import write_corrected
 
 FORMATS = {
     ".html": ("Report", "One HTML file that opens offline, and prints to PDF"),
@@ -98,6 +104,27 @@ def register(app: Dash, workspace: Workspace) -> None:
             lambda file, announce: analysis.report(file, group, announce),
             "export-alert",
         )
+
+    @app.callback(Input("to-correct", "data"), State("view", "data"))
+    def correct(nonce: int, view: View) -> None:
+        draft, analysis = workspace.user.draft, workspace.holder(view).analysis
+        workspace.user.draft = Draft()
+        remote.show_dialog("upload", False)
+        if len(draft.tables) != 1:
+            raise InputError(
+                "Choose one table to correct, with its images or arrays if it has any."
+            )
+        (table,), setup = draft.tables, analysis.dataset.setup
+
+        def writer(file: Path, announce: Progress) -> None:
+            correction, sent = analysis.correction(progress=announce), attachments(draft.extras)
+            announce("Correcting")
+            frame = as_frame(table.path, replace(setup, sheet=(table.sheet(*setup.sheet),)))
+            beside = {name: getattr(sent, name) for name in ("embeddings", "images", "find")}
+            write_corrected(correction, frame, file, **beside)
+
+        ending = ".xlsx" if table.path.suffix.lower() in WORKBOOKS else ".csv"
+        write(f"{_stem(table.path.name)}-corrected", ending, writer, "failure")
 
     in_browser(app, "download", Input("download", "data"))
 

@@ -41,14 +41,16 @@ def analyse(workspace: Workspace, draft: Draft, alert: str) -> None:
     def work(announce: Progress) -> Callable[[], None]:
         announce(STAGES[0])
         method = earlier.method if earlier else Method()
-        analysis = made_ready(analysis_of(dataset_of(frame, setup), method, earlier, announce))
+        analysis = made_ready(
+            analysis_of(dataset_of(draft.frame_like(earlier), setup), method, earlier, announce)
+        )
 
         def finish() -> None:
             workspace.user.draft = Draft()
             remote.show_dialog("setup", False)
             shown = remote.show_analysis(workspace, analysis, source)
             if draft.tables:
-                workspace.user.tables[shown] = draft.tables
+                workspace.user.tables[shown] = draft.tables + draft.extras
 
         return finish
 

@@ -29,6 +29,9 @@ def layout() -> html.Dialog:
             "Excel, Parquet or JSON Lines. Several files are joined on their id."
         ),
         html.Span(
+            "For an image model, add a .zip or a .npy of the images, and the model as .onnx."
+        ),
+        html.Span(
             "A saved .fifa file opens as it was. With a new table, it lends that table its "
             "settings and named groups."
         ),
@@ -47,6 +50,7 @@ def layout() -> html.Dialog:
         html.H3("Or try a sample"),
         *samples,
         dcc.Store("uploaded"),
+        dcc.Store("to-correct"),
     ]
     close = dcc.ConfirmDialogProvider(
         button("close-table", "Close the open table"),
@@ -63,9 +67,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             user = workspace.user
             if request.args.get("first"):
                 user.draft = Draft()
-            upload = Upload.receive(request.args.get("name", ""), request.stream)
-            is_saved = upload.path.suffix.lower() == ".fifa"
-            (user.draft.saved if is_saved else user.draft.tables).append(upload)
+            user.draft.add(Upload.receive(request.args.get("name", ""), request.stream))
         except (InputError, OSError) as error:
             return getattr(error, "strerror", str(error)), 400, {"Content-Type": "text/plain"}
         return "", 204
@@ -93,6 +95,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         draft = workspace.user.draft
         if len(draft.saved) > 1:
             raise InputError("Open one saved analysis at a time.")
+        if not (draft.tables or (draft.saved and not draft.extras)):
+            raise InputError("Images, arrays and a model go with a table. Open them together.")
         known = workspace.user.known()
 
         def work(announce: Progress) -> Callable[[], None]:

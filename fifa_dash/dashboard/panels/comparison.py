@@ -82,8 +82,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         opened = workspace.holder(selection)
         if (group := opened.compared(selection)) is None:
             return True, [], no_update, no_update, no_update, ""
-        other = opened.analysis.by_name.get(against)
-        other = other if other and other.size and other is not group else None
+        other = opened.other(against, group)
         key = [opened.key, selection["steps"], against, opened.analysis.my_groups.edition]
         table = workspace.cached(key, lambda: group.compare(other))
         lines = table.head(LINES) if order == "most" else table[::-1].head(LINES)

@@ -2,11 +2,11 @@
 
 from dash import ALL, Dash, Input, Output, html
 
-from fifa_dash.dashboard.tabs import errors, over_time, rows, tsne
+from fifa_dash.dashboard.tabs import correction, errors, images, over_time, rows, tsne
 from fifa_dash.dashboard.widgets import in_browser, switch
 from fifa_dash.dashboard.workspace import Workspace
 
-TABS = {tab.NAME: tab for tab in (rows, errors, over_time, tsne)}
+TABS = {tab.NAME: tab for tab in (rows, errors, over_time, tsne, images, correction)}
 
 
 def layout() -> html.Section:

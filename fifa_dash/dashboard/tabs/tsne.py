@@ -3,22 +3,17 @@
 from functools import partial
 from typing import Any
 
-from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
+from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from fifa_dash.analysis import Analysis
-from fifa_dash.dashboard import remote
-from fifa_dash.dashboard.jobs import Job
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import feed, register_feed
+from fifa_dash.dashboard.tabs import feed, register_feed, waiting
 from fifa_dash.dashboard.widgets import (
-    aria,
-    button,
     dropdown,
     in_browser,
     legend,
     options,
     svg_address,
-    timer,
 )
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.explain.tsne import STAGES, spaces
@@ -37,18 +32,13 @@ def layout() -> list[Any]:
         html.Div(id="dot-legend", className="legend"),
         html.P(id="map-note", className="fit"),
     ]
-    waiting = [
-        html.P(id="map-stage", role="status"),
-        html.Progress(id="map-progress", **aria(label="Progress of the t-SNE")),
-        button("toggle-map", "Cancel"),
-    ]
     layers = [html.Img(id="map-dots", alt="t-SNE of the rows"), html.Img(id="map-picked", alt="")]
     return [
         html.Div(tools, className="aside"),
         html.Div(
-            [html.Div(layers, id="map"), html.Div(waiting, id="map-waiting")], className="stage"
+            [html.Div(layers, id="map"), waiting.layout("map", "the t-SNE")], className="stage"
         ),
-        *(feed(NAME), dcc.Store("map-ready"), timer("map-timer")),
+        *(feed(NAME), dcc.Store("map-ready")),
     ]
 
 
@@ -80,14 +70,9 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     @app.callback(
         Output("map-ready", "data"),
-        Output("map-waiting", "hidden"),
-        Output("map-stage", "children"),
-        Output("map-progress", "value"),
-        Output("toggle-map", "children"),
         Input("tsne-selection", "data"),
         Input("space", "value"),
-        Input("map-timer", "n_intervals"),
-        Input("toggle-map", "n_clicks"),
+        *waiting.inputs("map"),
         State("map-ready", "data"),
         State("view", "data"),
     )
@@ -97,19 +82,11 @@ def register(app: Dash, workspace: Workspace) -> None:
         wanted = {**view, "space": space}
         if selection is None or selection["graph"] != view["graph"] or wanted == ready:
             return no_update
-        opened, is_pressed = workspace.holder(view), "toggle-map.n_clicks" in ctx.triggered_prop_ids
-        job = opened.maps.get(space)
-        if job is None or (is_pressed and job.is_cancelled):
-            job = opened.maps[space] = Job(partial(opened.analysis.row_map, space), STAGES)
-        elif is_pressed:
-            job.cancel()
-        if job.is_cancelled:
-            return None, False, "The t-SNE was cancelled.", "0", "Start again"
-        if job.is_done():
-            job.result()
-            return wanted, True, "", "1", "Cancel"
-        remote.poll_again("map-timer", ticks)
-        return None, False, job.stage, str(job.share or 0), "Cancel"
+        opened = workspace.holder(view)
+        job = waiting.finished(
+            opened, "map", space, partial(opened.analysis.row_map, space), STAGES
+        )
+        return job and job.result() and wanted
 
     @app.callback(
         Output("map-dots", "src"),

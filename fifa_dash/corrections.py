@@ -1,0 +1,118 @@
+"""The corrections of one analysis, fitted when first asked for and kept until its groups change."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from fifa_dash.errors import InputError, check_choice
+from fifa_dash.group import Group
+from fifa_dash.groups.choices import is_on_inputs
+from fifa_dash.groups.discovery import Discovery, Progress
+from fifa_dash.remedies.correction.fitting import fit_correction
+from fifa_dash.remedies.correction.layer import BIAS
+from fifa_dash.remedies.correction.recipes import Local, Paper, Task
+from fifa_dash.remedies.correction.result import Correction
+from fifa_dash.remedies.correction.subjects import Subject, community_subjects
+
+LAYERS = ("local", "paper")
+_TAKEN = re.compile(rf"{BIAS}|community \d+", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Kept:
+    correction: Correction
+    accuracy: float | None
+    #: A digest of the named groups that it was fitted with.
+    named: str
+
+
+@dataclass(eq=False)
+class Shelf:
+    """What a copy of the analysis, and its file, take along."""
+
+    #: By layer.
+    kept: dict[str, Kept] = field(default_factory=dict)
+    #: The layer that was chosen on the screen.
+    chosen: str | None = None
+
+    def copy(self) -> Shelf:
+        kept = {n: replace(k, correction=k.correction.copy()) for n, k in self.kept.items()}
+        return Shelf(kept, self.chosen)
+
+
+@dataclass(frozen=True, eq=False)
+class Corrections:
+    discovery: Discovery
+    found: Sequence[Group]
+    shelf: Shelf
+
+    @property
+    def usual_layer(self) -> str:
+        return self.shelf.chosen or LAYERS[self.discovery.method.recipe == "paper"]
+
+    def ready(self, layer: str, named: Iterable[Group]) -> Correction | None:
+        kept = self.shelf.kept.get(layer)
+        return kept.correction if kept and kept.named == _digest(named) else None
+
+    def get(
+        self, layer: str, accuracy: float | None, named: list[Group], progress: Progress
+    ) -> Correction:
+        self._check(layer, accuracy)
+        kept = self.shelf.kept.get(layer)
+        accuracy = kept.accuracy if kept and accuracy is None else accuracy
+        if not (kept and self.ready(layer, named) and kept.accuracy == accuracy):
+            task = Task(self.discovery, self._subjects(layer, named))
+            with threadpool_limits(1, "blas"):
+                fitted = fit_correction(
+                    task, Paper(accuracy) if layer == "paper" else Local(), progress
+                )
+            switches = kept.correction.switches if kept else {}
+            correction = Correction(fitted, self.discovery.examiner, switches)
+            kept = Kept(correction, accuracy, _digest(named))
+            self.shelf.kept[layer] = kept
+        return kept.correction
+
+    def _check(self, layer: str, accuracy: float | None) -> None:
+        check_choice("layer", layer, LAYERS)
+        if accuracy is None:
+            return
+        if layer != "paper" or self.discovery.examiner.dataset.outcome.signed:
+            raise InputError("accuracy is for the paper's layer on a classifier.")
+        if not (isinstance(accuracy, Real) and 0 < accuracy <= 1):
+            raise InputError(f"accuracy must be a share between 0 and 1; got {accuracy!r}.")
+
+    def _subjects(self, layer: str, named: list[Group]) -> list[Subject]:
+        confirmed = [group for group in self.found if group.verdict.is_confirmed]
+        if layer == "paper" and self.discovery.method.recipe == "paper":
+            found = [self._as_listed(each) for each in community_subjects(self.discovery)]
+            return found + list(map(self._own, named))
+        found = [Subject(g.name, g.members, g.definition, g.rule) for g in confirmed]
+        # A found group that the user has only named is that group.
+        others = (g for g in named if not any(np.array_equal(g.members, f.members) for f in found))
+        return found + list(map(self._own, others))
+
+    def _as_listed(self, community: Subject) -> Subject:
+        grown = (g for g in self.found if np.array_equal(g.finding.seed, community.members))
+        return replace(community, name=group.name) if (group := next(grown, None)) else community
+
+    def _own(self, group: Group) -> Subject:
+        examiner, choice = self.discovery.examiner, group.choice
+        definitions = (group.definition, group.finding.recogniser) if group.size else ()
+        usable = next((each for each in definitions if each and is_on_inputs(each, examiner)), None)
+        unseen = choice.unseen_in(examiner)[examiner.dataset.positions] & choice.is_blind
+        name = group.name + " (yours)" * bool(_TAKEN.fullmatch(group.name))
+        return Subject(name, group.members, usable, group.rule, unseen=unseen)
+
+
+def _digest(named: Iterable[Group]) -> str:
+    digest = hashlib.sha256()
+    for group in named:
+        digest.update(group.name.encode() + np.packbits(group.members).tobytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,37 @@
+"""Arrays as the user gives them: one, several by name, or a NumPy file."""
+
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fifa_dash.errors import InputError
+
+Arrays: TypeAlias = ArrayLike | Mapping[str, ArrayLike] | os.PathLike[str]
+ENDINGS = (".npy", ".npz")
+
+
+def named_arrays(given: Any, name: str) -> dict[str, Any]:
+    """A lone array gets `name`."""
+    if isinstance(given, str | os.PathLike):
+        given = _read(Path(given).expanduser())
+    if not isinstance(given, Mapping):
+        return {name: given}
+    return {name if key == "arr_0" else str(key): each for key, each in given.items()}
+
+
+def _read(file: Path) -> Any:
+    if not file.is_file():
+        raise InputError(f"There is no file at {file}. Check the name and the folder.")
+    try:
+        with file.open("rb") as stream:
+            content = np.load(stream, allow_pickle=False)
+            return dict(content) if isinstance(content, Mapping) else content
+    except (ValueError, OSError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{file.name} holds no arrays of numbers. Write it with numpy.save or numpy.savez."
+        ) from error

@@ -1,0 +1,153 @@
+"""Take in a new table the way an analysed one was. It needs no truth."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fifa_dash.arrays import Floats
+from fifa_dash.data.attachments import given_layers, taken_layers
+from fifa_dash.data.cells import without_gap_words
+from fifa_dash.data.cleaning import cleaned_column
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.embeddings import Embeddings, Projection
+from fifa_dash.data.frames import Frame, Table, as_frame
+from fifa_dash.data.image_columns import with_images
+from fifa_dash.data.roles import find_column, matching_column
+from fifa_dash.data.setup import Setup
+from fifa_dash.data.variables import Variable
+from fifa_dash.errors import InputError
+from fifa_dash.phrasing import names
+from fifa_dash.vision.files import Finder
+from fifa_dash.vision.networks import Network
+
+
+@dataclass(frozen=True, eq=False)
+class NewTable:
+    """Coded column by column, as a group or a correction asks for it."""
+
+    table: pd.DataFrame
+    setup: Setup
+    _coded: dict[Variable, Floats] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return len(self.table)
+
+    def values_of(self, variable: Variable) -> Floats:
+        if variable not in self._coded:
+            self._coded[variable] = variable.encode(self.cells(variable.name))
+        return self._coded[variable]
+
+    def cells(self, name: str) -> pd.Series:
+        column = find_column(self.table.columns, name, "this analysis")
+        return cleaned_column(self.table, column, self.setup)
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    """It holds none of the analysed rows, so it can travel with a deployed model."""
+
+    setup: Setup
+    probabilities: tuple[str, ...]
+    projection: Projection | None
+    #: For embeddings that were taken from the images.
+    network: Network | None
+    image_columns: tuple[str, ...]
+    image_shape: tuple[int, ...] | None
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Intake:
+        frame = dataset.frame
+        projection = frame.embeddings.projection if frame.embeddings else None
+        return cls(
+            replace(dataset.setup, sheet=()),
+            dataset.roles.probabilities,
+            projection,
+            frame.network if projection and projection.origin == "model" else None,
+            frame.images.columns if frame.images else (),
+            frame.images.shape if frame.images else None,
+        )
+
+    def take(
+        self,
+        table: Table | Frame,
+        needed: Collection[Variable],
+        *,
+        embeddings: Any = None,
+        images: Any = None,
+        probabilities: Any = None,
+        find: Finder | None = None,
+    ) -> NewTable:
+        frame, wanted = as_frame(table, self.setup), dict.fromkeys(each.name for each in needed)
+        if probabilities is not None:
+            frame = self._with_probabilities(frame, probabilities)
+        if self.projection and wanted.keys() & set(self.projection.names):
+            frame = self._with_embeddings(frame, self.projection, embeddings, images, find)
+        if lacking := [n for n in wanted if not matching_column(frame.table.columns, n)]:
+            if lacking[0] in self.probabilities and lacking[0].startswith("probability #"):
+                raise InputError("The analysis had the model's probabilities. Give probabilities=.")
+            if len(lacking) == 1:
+                find_column(frame.table.columns, lacking[0], "this analysis")
+            raise InputError(f"The new table lacks the columns {names(lacking, most=20)}.")
+        new = NewTable(frame.table, self.setup)
+        for variable in needed:
+            _check_readable(new, variable)
+        return new
+
+    def _with_probabilities(self, frame: Frame, probabilities: Any) -> Frame:
+        if not self.probabilities:
+            return frame
+        frame, given = frame.with_probabilities(probabilities)
+        if len(given) != len(self.probabilities):
+            raise InputError(
+                f"Give the probabilities as the analysis had them: {names(self.probabilities)}; "
+                f"got {len(given)} per row."
+            )
+        if set(given) == set(self.probabilities):
+            return frame
+        columns = dict(zip(self.probabilities, np.asarray(frame.table[list(given)]).T, strict=True))
+        return replace(frame, table=frame.table.assign(**columns))
+
+    def _with_embeddings(
+        self,
+        frame: Frame,
+        projection: Projection,
+        embeddings: Any,
+        images: Any,
+        find: Finder | None,
+    ) -> Frame:
+        if embeddings is not None:
+            layers = given_layers(frame, embeddings)
+        elif images is None and set(projection.names) <= set(frame.table):
+            return frame
+        elif projection.origin == "given":
+            raise InputError("The analysis had embeddings. Give embeddings= (--embeddings).")
+        elif images is None and not self.image_columns:
+            raise InputError("The analysis took its inputs from images. Give images= (--images).")
+        else:
+            given = self.image_columns if images is None else images
+            pictures = with_images(frame, given, find, self.image_shape).images
+            assert pictures is not None
+            if pictures.shape != self.image_shape:
+                raise InputError(
+                    f"The analysis had images of shape {self.image_shape}; got {pictures.shape}."
+                )
+            layers = taken_layers(pictures, self.network, projection)
+        return frame.with_embeddings(Embeddings.of(layers, projection.origin, projection))
+
+
+def _check_readable(table: NewTable, variable: Variable) -> None:
+    """An odd cell is a gap, but a whole column of them is in another form than it was."""
+    if variable.kind != "number" or not np.isnan(table.values_of(variable)).all():
+        return
+    cells = without_gap_words(table.cells(variable.name).astype("str").str.strip()).dropna()
+    if cells.nunique() > 1:
+        raise InputError(
+            f"Column {variable.name!r} held numbers, and here it has values such as "
+            f"{cells.iloc[0]!r}. Give it as the analysis had it."
+        )

@@ -1,0 +1,164 @@
+"""A model and its correction as one scikit-learn estimator."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_predict
+from sklearn.utils.validation import check_is_fitted
+
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.grid import unique_names
+from fifa_dash.data.outcomes import Classification
+from fifa_dash.data.variables import Variable, label_key
+from fifa_dash.errors import InputError
+from fifa_dash.opening import analyze
+from fifa_dash.remedies.correction.result import Correction
+
+
+class _Corrected(BaseEstimator):
+    _task: ClassVar[str]
+
+    def __init__(
+        self, estimator: Any, *, layer: str = "local", settings: dict[str, Any] | None = None
+    ) -> None:
+        self.estimator, self.layer, self.settings = estimator, layer, settings
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """A fitted estimator stays as it is, and must not have been trained on these rows.
+
+        Any other is fitted here, and the correction learns from its cross-validated errors.
+        """
+        inputs = _as_table(X)
+        truth, prediction = unique_names([*inputs, "truth", "prediction"])[-2:]
+        try:
+            check_is_fitted(self.estimator)
+        except NotFittedError:
+            self.estimator_ = clone(self.estimator).fit(X, y)
+
+            def outputs(method: str) -> Any:
+                return cross_val_predict(self.estimator, X, y, method=method)
+        else:
+            self.estimator_, outputs = self.estimator, lambda method: self._asked(method, X)
+        has_chances = self._task == "classification" and hasattr(self.estimator_, "predict_proba")
+        analysis = analyze(
+            inputs.assign(**{truth: np.ravel(y), prediction: np.ravel(outputs("predict"))}),
+            truth=truth,
+            prediction=prediction,
+            task=self._task,
+            probabilities=self._chances(outputs("predict_proba")) if has_chances else (),
+            **(self.settings or {}),
+        )
+        return self._take(analysis.correction(self.layer), list(inputs))
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.explain(X)["corrected"].to_numpy(copy=True)
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """As `Correction.explain`."""
+        check_is_fitted(self)
+        corrector, inputs = self.corrector_, _as_table(X, self.columns_)
+        output, chances = corrector.layer.output, None
+        if output.is_chance:
+            predicted = self._asked("predict_proba", X)[:, 1]
+        else:
+            predicted = np.ravel(self._asked("predict", X))
+        if corrector.intake.probabilities:
+            chances = self._as_analysed(self._asked("predict_proba", X))
+        table = inputs.assign(**{output.variable.name: predicted})
+        return corrector.explain(table, probabilities=chances)
+
+    def _take(self, correction: Correction, columns: list[str]) -> Self:
+        self.corrector_, self.columns_ = correction.corrector, columns
+        self.gains_, self.statement_ = correction.gains(), correction.statement
+        self.n_features_in_, self.chances_ = len(columns), _classes_of_chances(correction.dataset)
+        return self
+
+    def _asked(self, method: str, X: Any) -> Any:
+        """The table may hold more columns than the model takes."""
+        names = getattr(self.estimator_, "feature_names_in_", None)
+        if names is not None and isinstance(X, pd.DataFrame):
+            if lacking := [name for name in names if name not in X]:
+                raise InputError(f"The new table lacks the model's column {lacking[0]!r}.")
+            X = X[list(names)]
+        return getattr(self.estimator_, method)(X)
+
+    def _chances(self, values: Any) -> pd.DataFrame:
+        return pd.DataFrame(values, columns=[f"probability_{c}" for c in self.estimator_.classes_])
+
+    def _as_analysed(self, values: Any) -> Any:
+        """The model's probabilities in the columns that the analysis had."""
+        classes = [label_key(each) for each in self.estimator_.classes_]
+        return np.column_stack(
+            [
+                values.max(axis=1) if label is None else values[:, classes.index(label_key(label))]
+                for label in self.chances_
+            ]
+        )
+
+
+class CorrectedRegressor(RegressorMixin, _Corrected):
+    """`settings` are keywords of `analyze`. After `fit`, `gains_` tells what was gained."""
+
+    _task = "regression"
+
+
+class CorrectedClassifier(ClassifierMixin, _Corrected):
+    """`settings` are keywords of `analyze`. After `fit`, `gains_` tells what was gained."""
+
+    _task = "classification"
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.estimator_.classes_
+
+
+def wrapped(model: Any, correction: Correction) -> CorrectedRegressor | CorrectedClassifier:
+    corrector = correction.corrector
+    if not hasattr(model, "predict"):
+        raise InputError(
+            f"Give a fitted model with a predict method; got a {type(model).__name__}."
+        )
+    if corrector.intake.projection:
+        raise InputError("This correction needs embeddings or images. Use its own predict().")
+    needs_chances = corrector.intake.probabilities or corrector.layer.output.is_chance
+    if needs_chances and not hasattr(model, "predict_proba"):
+        raise InputError("The correction uses probabilities, and this model has no predict_proba.")
+    kind = CorrectedClassifier if corrector.layer.output.variable.categories else CorrectedRegressor
+    estimator = kind(model, layer=correction.layer)
+    estimator.estimator_ = model
+    return estimator._take(correction, _given_columns(correction.dataset))
+
+
+def _given_columns(dataset: Dataset) -> list[str]:
+    """The columns of an array: the table's own that are not the model's outputs or the truth."""
+    roles = dataset.roles
+    others = {roles.truth, roles.prediction, roles.id, roles.time, *roles.probabilities}
+    return list(dataset.setup.inputs or [n for n in dataset.frame.table if n not in others])
+
+
+def _classes_of_chances(dataset: Dataset) -> list[str | None]:
+    """Per column of probabilities, its class, or None if it holds the predicted class's."""
+    outcome, labels = dataset.outcome, []
+    for name in dataset.roles.probabilities:
+        assert isinstance(outcome, Classification) and outcome.confidence is not None
+        readings: dict[Any, Any] = {None: outcome.confidence}
+        if outcome.probabilities is not None:
+            readings = (
+                dict(zip(outcome.variable.categories, outcome.probabilities.T, strict=True))
+                | readings
+            )
+        values = dataset.values_of(Variable(name))
+        labels.append(min(readings, key=lambda each: np.nansum(np.abs(readings[each] - values))))
+    return labels
+
+
+def _as_table(X: Any, columns: list[str] | None = None) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        return X.rename(columns=str)
+    if (values := np.asarray(X)).ndim != 2 or (columns and values.shape[1] != len(columns)):
+        wanted = f"{len(columns)} columns" if columns else "rows by columns"
+        raise InputError(f"X must be a DataFrame, or an array of {wanted}; got {values.shape}.")
+    return pd.DataFrame(values, columns=columns or [f"x{n}" for n in range(values.shape[1])])

@@ -1,0 +1,1 @@
+"""The correction layer. `fitting.py` tells the whole procedure, and `result.py` is its face."""

@@ -1,0 +1,67 @@
+"""What can be gained without any groups. Each is fitted on one dataset and predicts another."""
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+from fifa_dash.arrays import Floats, thinned
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.outcomes import Outcome
+from fifa_dash.remedies.correction.classifiers import STRENGTHS, class_fix, fitted, labels_of
+from fifa_dash.remedies.correction.features import Design, Output, Reading
+from fifa_dash.remedies.correction.layer import Fix
+
+OFFSET, GLOBAL = "Constant offset", "Global model"
+#: Boosting grows a tree per class, so beyond this many classes times columns it is too slow.
+MOST_BOOSTED = 600
+
+
+def baselines(fit: Dataset, scored: Dataset) -> dict[str, Floats]:
+    return {OFFSET: _offset(fit.outcome, scored.outcome), GLOBAL: _global(fit, scored)}
+
+
+def _offset(fit: Outcome, scored: Outcome) -> Floats:
+    """For a classifier, one offset per class to the log-probabilities, to match their counts."""
+    if fit.signed:
+        return scored.prediction - fit.error.mean()
+    rows = thinned(np.arange(len(fit.truth)), 5_000)
+    scores = _log_chances(fit.take(rows))
+    shares = np.bincount(fit.truth[rows].astype(int), minlength=scores.shape[1]) / len(rows)
+    offsets = np.zeros(len(shares))
+    for _ in range(30):
+        offsets += np.log((shares + 1e-6) / (softmax(scores + offsets, axis=1).mean(axis=0) + 1e-6))
+    pieces = np.array_split(np.arange(len(scored.truth)), len(scored.truth) // 5_000 + 1)
+    shifted = [(_log_chances(scored.take(some)) + offsets).argmax(axis=1) for some in pieces]
+    return np.concatenate(shifted).astype(float)
+
+
+def _log_chances(outcome: Outcome) -> Floats:
+    chosen = outcome.prediction[:, None] == np.arange(len(outcome.variable.categories))
+    if (chances := getattr(outcome, "probabilities", None)) is None:
+        return 2.0 * chosen
+    return np.log(np.where(np.isnan(chances), chosen, chances).clip(1e-6))
+
+
+def _global(fit: Dataset, scored: Dataset) -> Floats:
+    """One model over all rows: boosted trees, or a logistic regression where those are too slow."""
+    output, outcome = Output.of(fit), fit.outcome
+    rows = thinned(np.arange(fit.size), 50_000 if outcome.signed else 20_000)
+    design = Design.of(fit, rows)
+    matrix, reading = design.matrix(Reading(fit, output), rows), Reading(scored, output)
+    settings = {"random_state": 0, "early_stopping": False}
+    if outcome.signed:
+        model = HistGradientBoostingRegressor(**settings).fit(matrix, outcome.error[rows])
+    elif 1 < len(set(labels := labels_of(outcome, rows))) <= MOST_BOOSTED / matrix.shape[1]:
+        model = fitted(HistGradientBoostingClassifier(**settings), matrix, outcome.truth[rows])
+    else:
+        model = class_fix(matrix, labels, STRENGTHS[0])
+    results = []
+    for some, matrix in design.matrices(reading, np.arange(scored.size)):
+        prediction = reading.prediction[some]
+        if isinstance(model, Fix):
+            results.append(model.corrected(matrix, prediction))
+        else:
+            results.append(
+                prediction - model.predict(matrix) if outcome.signed else model.predict(matrix)
+            )
+    return np.concatenate(results)

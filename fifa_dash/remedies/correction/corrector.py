@@ -1,0 +1,73 @@
+"""Apply a layer to new rows. This is all that deployment needs, and it holds no analysed row."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from fifa_dash.arrays import Floats, Mask
+from fifa_dash.data.frames import Frame, Table
+from fifa_dash.data.intake import Intake
+from fifa_dash.data.variables import Variable, label_key
+from fifa_dash.remedies.correction.features import Reading
+from fifa_dash.remedies.correction.layer import BIAS, Layer
+
+
+@dataclass(frozen=True, eq=False)
+class Corrector:
+    layer: Layer
+    intake: Intake
+    #: The names of the parts that are switched on.
+    on: Collection[str]
+
+    def explain(self, table: Table | Frame, **beside: Any) -> pd.DataFrame:
+        output = self.layer.output
+        new = self.intake.take(table, self.layer.variables, **beside)
+        before = Reading(new, output).prediction
+        after, bias, groups = before.copy(), np.zeros(new.size), np.full(new.size, "", object)
+        for part, proposal in zip(self.layer.parts, self.layer.proposals(new), strict=True):
+            if part.name in self.on:
+                after[rows := proposal.rows] = proposal.values
+                if part.name == BIAS:
+                    bias[rows] = proposal.values - before[rows]
+                else:
+                    groups[rows] = part.name
+        if not output.variable.categories:
+            change = np.where(groups == "", 0, after - before - bias)
+            told = {"corrected": after, "bias_change": bias, "group_change": change}
+            lines = pd.DataFrame({"prediction": before, **told})
+        else:
+            cells, is_changed = new.cells(output.variable.name), (after != before) & (groups != "")
+            if output.is_chance:
+                labels = {code: each[0] for code, each in enumerate(output.variable.spellings)}
+                cells = pd.Series(before).map(labels)
+            corrected = _relabelled(cells, after, is_changed, output.variable)
+            lines = pd.DataFrame(
+                {"prediction": cells, "corrected": corrected, "changed": is_changed}
+            )
+        lines.insert(2, "group", pd.array(groups, dtype="str"))
+        return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines
+
+
+def _relabelled(cells: pd.Series, codes: Floats, rows: Mask, classes: Variable) -> pd.Series:
+    """The new labels are spelt, and typed, like those that they stand among."""
+    if not rows.any():
+        return cells
+    present = cells.dropna().astype(object).infer_objects()
+    own = {label_key(cell): cell for cell in present.unique().tolist()}
+    labels = [own.get(label_key(each[-1]), _like(each[-1], present)) for each in classes.spellings]
+    result = cells.to_numpy(object, copy=True)
+    result[rows] = np.array(labels, object)[codes[rows].astype(int)]
+    return pd.Series(result).infer_objects()
+
+
+def _like(label: object, cells: pd.Series) -> object:
+    key = label_key(label)
+    if types.is_bool_dtype(cells):
+        return {"0": False, "1": True}.get(key, label)
+    if types.is_numeric_dtype(cells):
+        return int(key) if key.removeprefix("-").isdecimal() else label
+    return str(label) if len(cells) else label

@@ -1,0 +1,207 @@
+"""The `Correction`: what it gains, its switches, and its use on new rows."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from fifa_dash import phrasing
+from fifa_dash.data.frames import Table
+from fifa_dash.data.intake import Intake
+from fifa_dash.data.outcomes import Outcome
+from fifa_dash.errors import InputError
+from fifa_dash.figures.before_after import before_and_after
+from fifa_dash.groups.findings import Examiner
+from fifa_dash.remedies.correction import wording
+from fifa_dash.remedies.correction.corrector import Corrector
+from fifa_dash.remedies.correction.fitting import Fitted
+from fifa_dash.remedies.correction.gains import Scorer
+from fifa_dash.remedies.correction.layer import BIAS, NOTHING, Proposal, applied
+
+if TYPE_CHECKING:
+    from fifa_dash.estimators import CorrectedClassifier, CorrectedRegressor
+
+BEFORE, AFTER = "Before", "Corrected"
+UNMATCHED = "Other groups"
+
+
+class Correction:
+    """A layer on top of the model. Its figures come from rows that played no part in making it."""
+
+    def __init__(
+        self, fitted: Fitted, examiner: Examiner, switches: dict[str, bool] | None = None
+    ) -> None:
+        self.fitted, self.dataset, self._examiner = fitted, examiner.dataset, examiner
+        self._parts = {part.name: part for part in fitted.layer.parts}
+        self._kept = dict(zip(self._parts, fitted.kept, strict=True))
+        #: Where the user has overruled the scores, by name.
+        self.switches: dict[str, bool] = {}
+        for name, on in (switches or {}).items():
+            if name in self._parts and self._parts[name].fix:
+                self.switch(name, on)
+        scoring = fitted.scoring
+        self._scorer = Scorer(examiner.dataset.outcome.take(scoring), examiner.split.take(scoring))
+
+    @property
+    def layer(self) -> str:
+        return "paper" if self.fitted.grid else "local"
+
+    @property
+    def scoring_rows(self) -> np.ndarray:
+        """The positions in the table of the rows behind every figure."""
+        return self.dataset.positions[self.fitted.scoring]
+
+    @property
+    def on(self) -> list[str]:
+        """The names of the parts that `predict` applies."""
+        return [name for name, is_on in (self._kept | self.switches).items() if is_on]
+
+    def switch(self, name: str, on: bool) -> None:
+        """Overrule the scores for a group, or for the "Overall bias"."""
+        known = {each.casefold(): part for each, part in self._parts.items()}
+        wanted = str(getattr(name, "name", name)).casefold()
+        if (part := known.get(wanted) or known.get(f"group {wanted}")) is None:
+            listing = phrasing.names(self._parts, most=20) or "none"
+            raise InputError(f"The correction has no part {name!r}. Its parts are: {listing}.")
+        if on and not part.fix:
+            raise InputError(f"{part.name} cannot be switched on. {part.remark}")
+        others = {each: state for each, state in self.switches.items() if each != part.name}
+        self.switches = others if on == self._kept[part.name] else {**others, part.name: bool(on)}
+
+    @property
+    def corrector(self) -> Corrector:
+        return Corrector(self.fitted.layer, Intake.of(self.dataset), self.on)
+
+    def predict(
+        self,
+        new_table: Table,
+        *,
+        embeddings: Any = None,
+        images: Any = None,
+        probabilities: Any = None,
+    ) -> np.ndarray:
+        """The corrected predictions for a table with the inputs and the model's predictions."""
+        beside = {"embeddings": embeddings, "images": images, "probabilities": probabilities}
+        return self.explain(new_table, **beside)["corrected"].to_numpy(copy=True)
+
+    def explain(self, new_table: Table, **beside: Any) -> pd.DataFrame:
+        """As `predict`, with the group that took each row, and what it and the bias changed."""
+        return self.corrector.explain(new_table, **beside)
+
+    def wrap(self, model: Any) -> CorrectedRegressor | CorrectedClassifier:
+        """A scikit-learn estimator: your fitted model, and then this correction."""
+        from fifa_dash.estimators import wrapped
+
+        return wrapped(model, self)
+
+    def gains(self) -> pd.DataFrame:
+        """A line per part, as if it were on; then the whole correction, and the two baselines."""
+        scorer, on, lines = self._scorer, self.on, []
+        beneath: list[Proposal] = []
+        for part, evidence, counted in zip(
+            self._parts.values(), self.fitted.evidence, self._counted(), strict=True
+        ):
+            gain = scorer.of_part(evidence.proposal, beneath)
+            beneath += [evidence.proposal] * (part.name in on)
+            state = {
+                "on": part.name in on,
+                "counted": 2 * len(counted.rows) > len(evidence.proposal.rows),
+            }
+            reason = wording.reason(
+                part, evidence, gain, **state, by_hand=part.name in self.switches
+            )
+            kind = "bias" if part.name == BIAS else "group"
+            about = {"name": part.name, "kind": kind, "rule": part.about}
+            lines.append(
+                {**about, **state, **asdict(gain), "reason": reason, "can_be_on": bool(part.fix)}
+            )
+        if len(self.fitted.unmatched.rows):
+            bias = self._counted()[: BIAS in self._parts]
+            gain = scorer.of_part(self.fitted.unmatched, bias)
+            about = {"name": UNMATCHED, "kind": "unmatched", "reason": wording.UNMATCHED}
+            lines.append({**about, "counted": True, **asdict(gain)})
+        before, *others = self.outcomes().items()
+        for name, outcome in others:
+            gain = scorer.gain(before[1].prediction, outcome.prediction)
+            is_ours = name == AFTER
+            about = {
+                "name": "Overall" if is_ours else name,
+                "kind": "overall" if is_ours else "baseline",
+            }
+            lines.append({**about, **asdict(gain)})
+        flags, texts = ["on", "counted", "can_be_on"], ["rule", "reason"]
+        columns = ["name", "kind", "on", *asdict(gain), "counted", "can_be_on", *texts]
+        table = pd.DataFrame([dict.fromkeys(texts, "") | line for line in lines], columns=columns)
+        return table.astype(dict.fromkeys(flags, "boolean"))
+
+    def outcomes(self) -> dict[str, Outcome]:
+        """The scoring rows before the correction, after it, and after each baseline."""
+        before, counted = self._scorer.outcome, self._counted()
+        counted.insert(BIAS in self._parts, self.fitted.unmatched)
+        others = {AFTER: applied(before.prediction, counted), **self.fitted.baselines}
+        return {BEFORE: before} | {n: replace(before, prediction=p) for n, p in others.items()}
+
+    def measures(self) -> pd.DataFrame:
+        """R², RMSE and the error's mean, spread and ends, or the accuracy, for each of those."""
+        return pd.DataFrame({name: each.statistics() for name, each in self.outcomes().items()})
+
+    def confusion(self) -> pd.DataFrame:
+        """A classifier's scoring rows by `truth` and `prediction`, `before` and `after`."""
+        before, after, *_ = self.outcomes().values()
+        if before.signed:
+            raise InputError("A regression has no confusion. See measures().")
+        labels, sides = np.array(before.variable.categories), {}
+        for name, outcome in {"before": before, "after": after}.items():
+            pairs = {"truth": outcome.truth, "prediction": outcome.prediction}
+            sides[name] = pd.DataFrame(
+                {n: labels[c.astype(int)] for n, c in pairs.items()}
+            ).value_counts()
+        return pd.DataFrame(sides).fillna(0).astype(int).sort_index().reset_index()
+
+    def plots(self) -> dict[str, go.Figure]:
+        """The "errors" before and after, or the confusion matrices "before" and "corrected"."""
+        before, after, *_ = self.outcomes().values()
+        return before_and_after(self.dataset, before, after)
+
+    def grid(self) -> pd.DataFrame:
+        """The paper's layer at each C. The `trial_gain` chooses; the scoring rows do not."""
+        if not self.fitted.grid:
+            raise InputError("Only the paper's layer has a grid of C. Ask for correction('paper').")
+        before = self._scorer.outcome
+        return pd.DataFrame(
+            {
+                **asdict(line),
+                "gain": self._scorer.gain(before.prediction, after).gain,
+                **replace(before, prediction=after).statistics(),
+            }
+            for line, after in self.fitted.grid.items()
+        )
+
+    @property
+    def statement(self) -> str:
+        """The gain in a few sentences, and how it stands to the baselines."""
+        own = (
+            e.is_hopeful and 0 < len(e.counted.rows) == len(e.proposal.rows)
+            for e in self.fitted.evidence
+        )
+        by_hand = bool(self.switches) or any(own)
+        return wording.statement(
+            self.outcomes(), self._scorer, self.fitted.basis, self.on, by_hand=by_hand
+        )
+
+    def copy(self) -> Correction:
+        return Correction(self.fitted, self._examiner, self.switches)
+
+    def _counted(self) -> list[Proposal]:
+        """Per part, what the overall figures count: the rehearsal's choice, or else the user's."""
+        return [
+            {True: each.proposal, False: NOTHING, None: each.counted}[self.switches.get(name)]
+            for name, each in zip(self._parts, self.fitted.evidence, strict=True)
+        ]
+
+    def __repr__(self) -> str:
+        return f"<Correction. {self.statement}>"

@@ -1,0 +1,60 @@
+"""A fitted correction, to the file and back. Its rows are arrays, and the rest is a record."""
+
+from typing import Any
+
+import numpy as np
+
+from fifa_dash.corrections import Kept
+from fifa_dash.groups.findings import Examiner
+from fifa_dash.remedies.correction.fitting import Evidence, Fitted
+from fifa_dash.remedies.correction.layer import Proposal
+from fifa_dash.remedies.correction.result import Correction
+from fifa_dash.storage.records import CorrectionRecord
+
+
+def stored(name: str, kept: Kept) -> tuple[CorrectionRecord, dict[str, Any]]:
+    fitted = kept.correction.fitted
+    record = CorrectionRecord(
+        kept.accuracy,
+        kept.named,
+        fitted.layer,
+        fitted.kept,
+        tuple(each.is_hopeful for each in fitted.evidence),
+        kept.correction.switches,
+        fitted.basis,
+        tuple(fitted.baselines),
+        tuple(fitted.grid),
+    )
+    proposals = [p for each in fitted.evidence for p in (each.proposal, each.counted)]
+    proposals.append(fitted.unmatched)
+    arrays = {
+        "scoring": fitted.scoring,
+        "predictions": np.array([*fitted.baselines.values(), *fitted.grid.values()]),
+        "rows": np.concatenate([each.rows for each in proposals]),
+        "values": np.concatenate([each.values for each in proposals]),
+        "ends": np.cumsum([len(each.rows) for each in proposals]),
+    }
+    return record, {f"correction/{name}/{part}": each for part, each in arrays.items()}
+
+
+def restored(
+    name: str, record: CorrectionRecord, arrays: dict[str, Any], examiner: Examiner
+) -> Kept:
+    scoring, predictions, rows, values, ends = (
+        arrays[f"correction/{name}/{part}"]
+        for part in ("scoring", "predictions", "rows", "values", "ends")
+    )
+    pieces = (np.split(each, ends[:-1]) for each in (rows, values))
+    *proposals, unmatched = map(Proposal, *pieces)
+    baselines = len(record.baselines)
+    fitted = Fitted(
+        record.layer,
+        record.kept,
+        tuple(map(Evidence, proposals[::2], proposals[1::2], record.hopeful)),
+        unmatched,
+        scoring,
+        record.basis,
+        dict(zip(record.baselines, predictions[:baselines], strict=True)),
+        dict(zip(record.grid, predictions[baselines:], strict=True)),
+    )
+    return Kept(Correction(fitted, examiner, record.switches), record.accuracy, record.named)

@@ -1,0 +1,1 @@
+"""Images, and the models that take them."""

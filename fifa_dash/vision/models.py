@@ -1,0 +1,41 @@
+"""Take whatever the user gives as `model=`."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from fifa_dash.arrays import as_numbers
+from fifa_dash.errors import InputError
+from fifa_dash.vision.images import Images
+from fifa_dash.vision.networks import Function, Layers, Network
+from fifa_dash.vision.onnx_network import OnnxNetwork
+
+
+def as_network(model: Any) -> Network:
+    if isinstance(model, Network):
+        return model
+    if isinstance(model, str | os.PathLike):
+        return OnnxNetwork.read(Path(model).expanduser())
+    # Whoever holds a module has imported PyTorch, so nobody else pays for that.
+    if (torch := sys.modules.get("torch")) and isinstance(model, torch.nn.Module):
+        from fifa_dash.vision.torch_network import TorchNetwork
+
+        return TorchNetwork(model)
+    predict = getattr(model, "predict_proba", None) or getattr(model, "predict", model)
+    if not callable(predict):
+        raise InputError(
+            "model must be a PyTorch module, the path of an ONNX file, or a function that takes "
+            f"a batch of images; got a {type(model).__name__}."
+        )
+    return Function(predict)
+
+
+def activations(model: Any, images: ArrayLike, layers: str | Sequence[str] | None = None) -> Layers:
+    """Per layer, by default the last hidden one, a line per image, as `embeddings=` takes."""
+    network, pictures = as_network(model), Images.of(as_numbers(images, "images"))
+    wanted = [layers] if isinstance(layers, str) else layers
+    return network.outputs(pictures, wanted or network.hidden(pictures))

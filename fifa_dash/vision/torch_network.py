@@ -1,0 +1,97 @@
+"""A PyTorch module. It is left as it was found: no hook stays, and no mode or gradient changes."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from fifa_dash.arrays import Floats
+from fifa_dash.vision.images import Images
+from fifa_dash.vision.networks import OUTPUT, Layers, Network, check_layers, failures_told
+
+#: Hooks belong to the module, so two callers would catch each other's activations.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True)
+class TorchNetwork(Network):
+    module: Any
+
+    def hidden(self, images: Images) -> list[str]:
+        """What runs just before the last layer that has weights."""
+        leaves = {n: m for n, m in self._layers.items() if next(m.children(), None) is None}
+        with failures_told(images[:2]), torch.no_grad():
+            order = list(self._forward(self._tensor(images[:2]), images[:2], list(leaves)))[:-1]
+        weighted = [place for place, name in enumerate(order) if [*leaves[name].parameters()]]
+        return order[: max(weighted, default=0)][-1:]
+
+    def run(self, batch: Images, layers: Sequence[str]) -> Layers:
+        with torch.no_grad():
+            caught = self._forward(self._tensor(batch), batch, layers)
+        return {layer: _array(caught[layer]) for layer in layers}
+
+    def gradients(self, batch: Images, layer: str, units: Sequence[int]) -> Floats:
+        with torch.enable_grad():
+            pixels = self._tensor(batch).requires_grad_()
+            values = self._forward(pixels, batch, [layer])[layer].reshape(len(batch), -1)
+            slopes = [
+                torch.autograd.grad(values[:, unit].sum(), pixels, retain_graph=True)[0]
+                for unit in units
+            ]
+        return np.stack(list(map(_array, slopes)), axis=1)
+
+    @property
+    def _layers(self) -> dict[str, Any]:
+        return {name: each for name, each in self.module.named_modules() if name != OUTPUT}
+
+    def _tensor(self, batch: Images) -> Any:
+        like = next(self.module.parameters(), torch.zeros(1))
+        return torch.tensor(batch.as_floats().pixels, dtype=like.dtype, device=like.device)
+
+    def _forward(self, pixels: Any, batch: Images, layers: Sequence[str]) -> dict[str, Any]:
+        check_layers(layers, list(self._layers))
+        caught: dict[str, Any] = {}
+
+        def catch(name: str, module: Any, inputs: Any, output: Any) -> None:
+            caught.pop(name, None)
+            # A copy, since the next layer may work in place.
+            caught[name] = _first(output).clone()
+
+        with self._for_inference(), ExitStack() as hooks:
+            for name in filter(None, layers):
+                hooks.enter_context(self._layers[name].register_forward_hook(partial(catch, name)))
+            output = _first(self.module(self._shaped(pixels, batch)))
+        return caught | {OUTPUT: output}
+
+    def _shaped(self, pixels: Any, batch: Images) -> Any:
+        """Channels first for convolutions, and otherwise as the user gave the images."""
+        if batch.layout == "channels first" or any(p.ndim == 4 for p in self.module.parameters()):
+            return pixels.permute(0, 3, 1, 2).contiguous()
+        return pixels.reshape(batch.as_given().shape)
+
+    @contextmanager
+    def _for_inference(self) -> Iterator[None]:
+        with _ONE_AT_A_TIME:
+            modes = {each: each.training for each in self.module.modules()}
+            self.module.eval()
+            try:
+                yield
+            finally:
+                for each, was_training in modes.items():
+                    each.training = was_training
+
+
+def _first(output: Any) -> Any:
+    """Some layers return a tuple, or a dict that starts with the scores."""
+    if isinstance(output, dict):
+        return next(iter(output.values()))
+    return output[0] if isinstance(output, tuple | list) else output
+
+
+def _array(tensor: Any) -> Floats:
+    return tensor.detach().float().cpu().numpy()

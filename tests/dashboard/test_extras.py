@@ -1,0 +1,65 @@
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from fifa_dash import InputError
+from fifa_dash.dashboard.draft import Draft
+from fifa_dash.dashboard.extras import attachments
+from fifa_dash.dashboard.uploads import Upload
+from tests import pictures
+
+TABLE, IMAGES = pictures.marked(40)
+
+
+def sent(name, write):
+    write(content := io.BytesIO())
+    return Upload.receive(name, io.BytesIO(content.getvalue()))
+
+
+def zipped(names):
+    def write(stream):
+        with zipfile.ZipFile(stream, "w") as archive:
+            for name, image in zip(names, IMAGES, strict=False):
+                with archive.open(name, "w") as entry:
+                    Image.fromarray(image).save(entry, "PNG")
+
+    return sent("images.zip", write)
+
+
+def drafted(table, *extras):
+    draft = Draft()
+    for upload in (sent("run.csv", lambda stream: table.to_csv(stream, index=False)), *extras):
+        draft.add(upload)
+    draft.begin([])
+    return draft
+
+
+def test_images_are_found_in_a_zip_by_their_folders():
+    names = [f"{'ab'[n % 2]}/{n // 2}.png" for n in range(40)]
+    table = TABLE.assign(file=["C:\\data\\" + name.replace("/", "\\") for name in names])
+    draft = drafted(table, zipped([f"export/{name}" for name in names]))
+    np.testing.assert_array_equal(draft.frame.images.pixels[..., 0], IMAGES)
+    assert list(draft.shown.roles) == ["truth", "prediction"] and not draft.shown.problem
+
+
+def test_one_file_never_stands_for_two_images():
+    find = attachments([zipped(["1.png"])]).find
+    find("cats/1.png")
+    with pytest.raises(InputError, match="Several images"):
+        find("dogs/1.png")
+
+
+def test_an_uploaded_table_reaches_no_image_on_the_server(tmp_path):
+    Image.fromarray(IMAGES[0]).save(secret := tmp_path / "secret.png")
+    draft = drafted(TABLE.assign(file=str(secret), light=IMAGES.mean(axis=(1, 2))))
+    assert draft.frame.images is None and "not among the files" in " ".join(draft.shown.notes)
+
+
+def test_arrays_get_their_roles_from_names_and_shapes():
+    arrays = {"x": IMAGES, "dense": np.eye(40), "saliency": IMAGES / 255}
+    frame = drafted(TABLE, sent("all.npz", lambda stream: np.savez(stream, **arrays))).frame
+    assert (frame.images.shape, frame.embeddings.values.shape) == ((14, 14, 1), (40, 40))
+    assert list(frame.maps) == ["saliency"]

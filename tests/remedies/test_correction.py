@@ -1,0 +1,233 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+import fifa_dash as fifa
+from fifa_dash import InputError
+from tests import tables
+
+NEW, NEW_FAULT = tables.faulty(seed=1)
+INPUTS = NEW.drop(columns="truth")
+
+
+def timed(table):
+    return table.assign(time=pd.date_range("2025-01-01", periods=len(table), freq="h"))
+
+
+def line_of(correction, name):
+    return correction.gains().set_index("name").loc[name]
+
+
+@pytest.fixture
+def correction(analysis):
+    return analysis.correction().copy()
+
+
+def test_a_planted_offset_is_taken_out_and_other_rows_are_left_alone(analysis, correction):
+    change = correction.predict(INPUTS) - NEW["prediction"]
+    inside = analysis.groups[0].contains(INPUTS)
+    assert change[NEW_FAULT].mean() == pytest.approx(-6, abs=0.3) and not change[~inside].any()
+    real = (NEW["prediction"] - NEW["truth"]).abs() - (
+        NEW["prediction"] + change - NEW["truth"]
+    ).abs()
+    overall = line_of(correction, "Overall")
+    assert 0 < overall["low"] < real.mean() < overall["high"]
+
+
+def test_the_bias_is_a_term_of_its_own_and_a_slope_is_learnt_inside_the_group():
+    def made(seed):
+        table = tables.inputs(seed=seed)
+        fault = (table["a"] > 1) * (8 + 2 * table["c"])
+        return tables.with_error(table, tables.noise(3_000, seed) / 2 + 1.5 + fault), fault
+
+    new, fault = made(1)
+    lines = fifa.analyze(made(0)[0]).correction().explain(new)
+    assert lines["bias_change"].unique() == pytest.approx(-1.5, abs=0.1)
+    assert (lines["group_change"] + fault).abs()[fault != 0].median() < 0.4
+    assert ((lines["group"] != "") == (fault != 0)).mean() > 0.98
+    total = lines[["prediction", "bias_change", "group_change"]].sum(axis=1)
+    np.testing.assert_allclose(total, lines["corrected"])
+
+
+@pytest.mark.parametrize("layer", ["local", "paper"])
+def test_nothing_behind_the_gain_has_seen_the_scoring_rows(layer):
+    table = timed(tables.faulty()[0]).sample(frac=1, random_state=0)
+    is_late = (table["time"] > table["time"].quantile(0.75)).to_numpy()
+    spoilt = table.assign(truth=table["truth"] + 20 * is_late * (table["b"] > 0))
+    one, other = (fifa.analyze(each).correction(layer) for each in (table, spoilt))
+    assert one.scoring_rows.tolist() == np.flatnonzero(is_late).tolist()
+    for name, outcome in one.outcomes().items():
+        np.testing.assert_array_equal(outcome.prediction, other.outcomes()[name].prediction)
+
+
+def test_components_are_found_without_the_scoring_rows_too():
+    table = timed(tables.faulty(1_200)[0])
+    vectors = np.random.default_rng(0).normal(size=(1_200, 150)) + table[["a"]].to_numpy()
+    spoilt = vectors.copy()
+    spoilt[-100:, :50] *= 9
+    one, other = (
+        fifa.analyze(table[["truth", "prediction", "time"]], embeddings=each)
+        .correction()
+        .outcomes()
+        for each in (vectors, spoilt)
+    )
+    assert (one["Corrected"].prediction != one["Before"].prediction).any()
+    np.testing.assert_allclose(
+        one["Corrected"].prediction[:200], other["Corrected"].prediction[:200]
+    )
+
+
+def test_a_fault_that_has_ended_is_left_out():
+    table = tables.inputs()
+    error = tables.noise(3_000) + 6 * (table["a"] > 1) * (table.index < 2_200)
+    correction = fifa.analyze(timed(tables.with_error(table, error))).correction()
+    line = line_of(correction, "Group 1")
+    assert not line["on"] and line["high"] < 0 and "does not help" in line["reason"]
+    assert line_of(correction, "Overall")["gain"] < 0, "the harm is reported, not hidden"
+    np.testing.assert_array_equal(correction.predict(INPUTS), NEW["prediction"])
+
+
+def test_without_a_time_the_last_rows_score_only_if_errors_linger():
+    def scoring(memory):
+        table = tables.with_error(tables.inputs(), tables.noise(3_000, memory=memory))
+        return fifa.analyze(table).correction().scoring_rows
+
+    assert scoring(0.9).tolist() == list(range(2_250, 3_000)) and scoring(0)[0] < 100
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("rows", [30, 400, 2_000])
+def test_on_pure_noise_nothing_changes(rows, seed):
+    table = tables.inputs(rows, seed)
+    amounts = tables.with_error(table, tables.noise(rows, seed, memory=0.6 * (seed % 2)))
+    table = amounts if seed < 3 else tables.with_mistakes(table, 0.2)
+    corrected = fifa.analyze(table).correction().predict(table)
+    assert corrected.tolist() == table["prediction"].tolist()
+
+
+def test_the_measures_are_those_of_the_scoring_rows(table, correction):
+    rows, measures = table.iloc[correction.scoring_rows], correction.measures()
+    others = table.drop(index=rows.index)
+    offset = rows["prediction"] - (others["prediction"] - others["truth"]).mean()
+    for name, predicted in {"Before": rows["prediction"], "Constant offset": offset}.items():
+        error = predicted - rows["truth"]
+        expected = [
+            metrics.r2_score(rows["truth"], predicted),
+            metrics.root_mean_squared_error(rows["truth"], predicted),
+            *(error.abs().mean(), error.mean(), error.std(ddof=0), error.min(), error.max()),
+        ]
+        assert measures[name].tolist() == pytest.approx(expected)
+
+
+def test_it_says_when_a_baseline_wins(correction):
+    table = tables.inputs()
+    smooth = tables.with_error(table, tables.noise(3_000) / 4 + 3 * np.sin(2 * table["c"]))
+    assert "One global model does better" in fifa.analyze(smooth).correction().statement
+    assert "better" not in correction.statement
+
+
+def test_a_switch_changes_the_predictions_and_the_figures(correction):
+    correction.switch("group 1", False)
+    np.testing.assert_array_equal(correction.predict(INPUTS), NEW["prediction"])
+    assert line_of(correction, "Overall")["gain"] == 0 < line_of(correction, "Group 1")["low"]
+    correction.switch(1, True)
+    assert correction.on == ["Group 1"] and "hopeful" not in correction.statement
+    with pytest.raises(InputError, match="'Overall bias' and 'Group 1'"):
+        correction.switch("Group 9", True)
+
+
+def test_hand_picked_groups_get_a_line_and_must_earn_their_place():
+    table = tables.inputs()
+    mild = (table["grade"] == "A1").to_numpy()
+    # A bias that the loss does not show: its rows scatter less than the others.
+    error = np.where(mild, 0.7 + tables.noise(3_000) / 20, tables.noise(3_000))
+    analysis = fifa.analyze(tables.with_error(table, error))
+    analysis.my_groups.add("A1", analysis.select(mild))
+    analysis.my_groups.add("Overall bias", analysis.where(("b", ">", 1), ("grade", "is", "B1")))
+    correction = analysis.correction()
+    assert correction.on == ["A1"] and "Overall bias (yours)" in set(correction.gains()["name"])
+    correction.switch("A1", False)
+    analysis.my_groups.delete("Overall bias")
+    assert analysis.correction() is not correction and analysis.correction().on == []
+
+
+def test_new_tables_may_have_gaps_strangers_and_other_spellings(correction):
+    expected = correction.predict(INPUTS)
+    odd = INPUTS.assign(grade="Z9", d=np.nan, c=1e12).rename(columns=str.upper).iloc[::-1]
+    odd.loc[0, "PREDICTION"] = np.nan
+    lines = correction.explain(odd)
+    assert np.isnan(lines["corrected"][0]) and lines.index.equals(odd.index)
+    np.testing.assert_allclose(lines["corrected"].sort_index()[1:], expected[1:], atol=1)
+    assert correction.predict(INPUTS[5:6]) == pytest.approx(expected[5])
+    assert len(correction.predict(INPUTS[:0])) == 0
+
+
+@pytest.mark.parametrize(
+    ("new", "message"),
+    [
+        (INPUTS.drop(columns="a"), "no column 'a'"),
+        (INPUTS.drop(columns="prediction"), "no column 'prediction'"),
+        (INPUTS.drop(columns=["b", "grade"]), "lacks the columns 'b' and 'grade'"),
+        (INPUTS.assign(a=INPUTS["grade"]), "'a' held numbers"),
+    ],
+)
+def test_a_missing_column_is_named(correction, new, message):
+    with pytest.raises(InputError, match=message):
+        correction.predict(new)
+
+
+def mistaken(seed, classes=("x", "y", "z")):
+    table = tables.inputs(2_000, seed)
+    return tables.with_mistakes(table, 0.02 + 0.93 * (table["a"] > 0.8), classes, seed)
+
+
+@pytest.mark.parametrize("classes", [("x", "y", "z"), (False, True), (3, 5, 7)], ids=str)
+def test_a_classifier_is_corrected_in_its_own_labels(classes):
+    correction, new = fifa.analyze(mistaken(0, classes)).correction(), mistaken(1, classes)
+    corrected = correction.predict(new.drop(columns="truth"))
+    assert (
+        (corrected == new["truth"]).mean() > 0.95 > 0.8 > (new["prediction"] == new["truth"]).mean()
+    )
+    assert corrected.dtype == new["prediction"].to_numpy().dtype
+    counts = correction.confusion().query("truth == prediction")[["before", "after"]].sum()
+    accuracy = correction.measures().loc["accuracy", ["Before", "Corrected"]]
+    assert (counts / len(correction.scoring_rows)).tolist() == pytest.approx(accuracy.tolist())
+
+
+def test_a_class_that_the_analysis_never_saw_stays():
+    new = mistaken(1).assign(prediction="w")
+    assert set(fifa.analyze(mistaken(0)).correction().predict(new)) == {"w"}
+
+
+def test_probabilities_come_as_they_did_for_the_analysis():
+    table, new = mistaken(0, (0, 1)), mistaken(1, (0, 1))
+    chances, others = (0.1 + 0.8 * np.eye(2)[each["prediction"]] for each in (table, new))
+    correction = fifa.analyze(table, probabilities=chances).correction()
+    assert (correction.predict(new, probabilities=others) == new["truth"]).mean() > 0.95
+    with pytest.raises(InputError, match="Give probabilities="):
+        correction.predict(new)
+    correction = fifa.analyze(table.assign(prediction=chances[:, 1])).correction()
+    assert (correction.predict(new.assign(prediction=others[:, 1])) == new["truth"]).mean() > 0.95
+
+
+def test_two_files_end_to_end_are_not_taken_for_lingering_errors():
+    table = tables.inputs().sort_values("night", ignore_index=True)
+    overall = line_of(
+        fifa.analyze(
+            tables.with_error(table, tables.noise(3_000) + 6 * table["night"])
+        ).correction(),
+        "Overall",
+    )
+    assert overall["high"] - overall["low"] < overall["gain"] / 2
+
+
+def test_real_models_meet_their_targets(shared_data):
+    def r2(name):
+        table = fifa.read_table(shared_data / "predictions" / f"{name}.csv")
+        first, last = table[: len(table) * 3 // 4], table[len(table) * 3 // 4 :]
+        corrected = fifa.analyze(first).correction().predict(last.drop(columns="truth"))
+        return [metrics.r2_score(last["truth"], each) for each in (last["prediction"], corrected)]
+
+    before, after = r2("gas_turbine_nox")
+    assert r2("bike_rentals")[1] >= 0.83 and after >= before - 0.01

@@ -69,7 +69,8 @@ class Corrections:
         accuracy = kept.accuracy if kept and accuracy is None else accuracy
         if not (kept and self.ready(layer, named) and kept.accuracy == accuracy):
             task = Task(self.discovery, self._subjects(layer, named))
-            with threadpool_limits(1, "blas"):
+            # As in the search, threads cost more than they save on a machine that has other work.
+            with threadpool_limits(1):
                 fitted = fit_correction(
                     task, Paper(accuracy) if layer == "paper" else Local(), progress
                 )

@@ -5,8 +5,8 @@ from typing import Self
 
 from fifa_dash.data.footprints import Footprint
 from fifa_dash.explain.comparison import Comparer
+from fifa_dash.explain.explainer import Explainer
 from fifa_dash.explain.neurons import Neurons
-from fifa_dash.explain.saliency import Explainer
 from fifa_dash.groups.choices import Choice, Turns, examine
 from fifa_dash.groups.findings import Examiner, Finding
 

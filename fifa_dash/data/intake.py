@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fifa_dash.arrays import Floats
+from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.attachments import given_layers, taken_layers
 from fifa_dash.data.cells import without_gap_words
 from fifa_dash.data.cleaning import cleaned_column
@@ -43,6 +44,19 @@ class NewTable:
             self._coded[variable] = variable.encode(self.cells(variable.name))
         return self._coded[variable]
 
+    def left_out(self) -> Mask:
+        """The rows that meet a condition for leaving rows out, as far as it needs no truth."""
+        columns, met = self.table.columns, np.zeros(self.size, bool)
+        truth = matching_column(columns, self.setup.truth)
+        for criterion in self.setup.leave_out:
+            if (column := matching_column(columns, criterion.column)) not in (None, truth):
+                cells = self.cells(criterion.column)
+                variable = Variable.of(str(column), cells)
+                # A few rows may not show what kind of column it is, as when all are gaps.
+                with suppress(InputError):
+                    met |= criterion.condition(variable).holds(variable.encode(cells))
+        return met
+
     def cells(self, name: str) -> pd.Series:
         column = find_column(self.table.columns, name, "this analysis")
         return cleaned_column(self.table, column, self.setup)
@@ -65,7 +79,7 @@ class Intake:
         frame = dataset.frame
         projection = frame.embeddings.projection if frame.embeddings else None
         return cls(
-            replace(dataset.setup, sheet=()),
+            replace(dataset.settled, sheet=()),
             dataset.roles.probabilities,
             projection,
             frame.network if projection and projection.origin == "model" else None,

@@ -7,7 +7,7 @@ import numpy as np
 from fifa_dash.arrays import thinned
 from fifa_dash.errors import InputError
 from fifa_dash.explain import gallery
-from fifa_dash.explain.saliency import FEW
+from fifa_dash.explain.explainer import FEW
 from fifa_dash.group import Group
 from fifa_dash.groups.discovery import Progress
 

@@ -231,3 +231,10 @@ def test_real_models_meet_their_targets(shared_data):
 
     before, after = r2("gas_turbine_nox")
     assert r2("bike_rentals")[1] >= 0.83 and after >= before - 0.01
+
+
+def test_rows_of_a_kind_that_was_left_out_are_not_corrected(table):
+    left_out = [("grade", "is", "A1"), ("truth", "<", 80)]
+    corrected = fifa.analyze(table, leave_out=left_out).correction().predict(NEW.assign(truth=0))
+    changed = NEW["grade"][corrected != NEW["prediction"]]
+    assert set(changed) == {"A2", "B1", "B2"}

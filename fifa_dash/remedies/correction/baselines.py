@@ -45,7 +45,7 @@ def _log_chances(outcome: Outcome) -> Floats:
 def _global(fit: Dataset, scored: Dataset) -> Floats:
     """One model over all rows: boosted trees, or a logistic regression where those are too slow."""
     output, outcome = Output.of(fit), fit.outcome
-    rows = thinned(np.arange(fit.size), 50_000 if outcome.signed else 20_000)
+    rows = thinned(np.arange(fit.size), 30_000 if outcome.signed else 20_000)
     design = Design.of(fit, rows)
     matrix, reading = design.matrix(Reading(fit, output), rows), Reading(scored, output)
     settings = {"random_state": 0, "early_stopping": False}

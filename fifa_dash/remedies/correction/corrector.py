@@ -28,7 +28,8 @@ class Corrector:
         new = self.intake.take(table, self.layer.variables, **beside)
         before = Reading(new, output).prediction
         after, bias, groups = before.copy(), np.zeros(new.size), np.full(new.size, "", object)
-        for part, proposal in zip(self.layer.parts, self.layer.proposals(new), strict=True):
+        proposals = self.layer.proposals(new, ~new.left_out())
+        for part, proposal in zip(self.layer.parts, proposals, strict=True):
             if part.name in self.on:
                 after[rows := proposal.rows] = proposal.values
                 if part.name == BIAS:

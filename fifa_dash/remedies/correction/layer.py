@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Ints
+from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.variables import Source, Variable
 from fifa_dash.groups.shapes import Definition
 from fifa_dash.remedies.correction.features import Design, Output, Reading
@@ -95,11 +95,11 @@ class Layer:
         features = (each.variable for each in self.design.features)
         return [self.output.column, *features, *defining]
 
-    def proposals(self, source: Source) -> list[Proposal]:
+    def proposals(self, source: Source, allowed: Mask | bool = True) -> list[Proposal]:
         reading = Reading(source, self.output)
         # A class that the analysis never saw is not ours to correct, and neither is a gap.
         is_known = reading.prediction >= (0 if self.output.variable.categories else -np.inf)
-        winners = self._winners(reading)
+        is_known, winners = is_known & allowed, self._winners(reading)
         proposals = []
         for place, part in enumerate(self.parts):
             taken = is_known & (part.definition.contains(reading) if part.definition else True)

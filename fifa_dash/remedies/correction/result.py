@@ -16,17 +16,13 @@ from fifa_dash.data.outcomes import Outcome
 from fifa_dash.errors import InputError
 from fifa_dash.figures.before_after import before_and_after
 from fifa_dash.groups.findings import Examiner
-from fifa_dash.remedies.correction import wording
 from fifa_dash.remedies.correction.corrector import Corrector
 from fifa_dash.remedies.correction.fitting import Fitted
 from fifa_dash.remedies.correction.gains import Scorer
-from fifa_dash.remedies.correction.layer import BIAS, NOTHING, Proposal, applied
+from fifa_dash.remedies.correction.scorecard import Scorecard
 
 if TYPE_CHECKING:
     from fifa_dash.estimators import CorrectedClassifier, CorrectedRegressor
-
-BEFORE, AFTER = "Before", "Corrected"
-UNMATCHED = "Other groups"
 
 
 class Correction:
@@ -39,10 +35,8 @@ class Correction:
         self._parts = {part.name: part for part in fitted.layer.parts}
         self._kept = dict(zip(self._parts, fitted.kept, strict=True))
         #: Where the user has overruled the scores, by name.
-        self.switches: dict[str, bool] = {}
-        for name, on in (switches or {}).items():
-            if name in self._parts and self._parts[name].fix:
-                self.switch(name, on)
+        usable = {name for name, part in self._parts.items() if part.fix}
+        self.switches = {name: on for name, on in (switches or {}).items() if name in usable}
         scoring = fitted.scoring
         self._scorer = Scorer(examiner.dataset.outcome.take(scoring), examiner.split.take(scoring))
 
@@ -100,50 +94,11 @@ class Correction:
 
     def gains(self) -> pd.DataFrame:
         """A line per part, as if it were on; then the whole correction, and the two baselines."""
-        scorer, on, lines = self._scorer, self.on, []
-        beneath: list[Proposal] = []
-        for part, evidence, counted in zip(
-            self._parts.values(), self.fitted.evidence, self._counted(), strict=True
-        ):
-            gain = scorer.of_part(evidence.proposal, beneath)
-            beneath += [evidence.proposal] * (part.name in on)
-            state = {
-                "on": part.name in on,
-                "counted": 2 * len(counted.rows) > len(evidence.proposal.rows),
-            }
-            reason = wording.reason(
-                part, evidence, gain, **state, by_hand=part.name in self.switches
-            )
-            kind = "bias" if part.name == BIAS else "group"
-            about = {"name": part.name, "kind": kind, "rule": part.about}
-            lines.append(
-                {**about, **state, **asdict(gain), "reason": reason, "can_be_on": bool(part.fix)}
-            )
-        if len(self.fitted.unmatched.rows):
-            bias = self._counted()[: BIAS in self._parts]
-            gain = scorer.of_part(self.fitted.unmatched, bias)
-            about = {"name": UNMATCHED, "kind": "unmatched", "reason": wording.UNMATCHED}
-            lines.append({**about, "counted": True, **asdict(gain)})
-        before, *others = self.outcomes().items()
-        for name, outcome in others:
-            gain = scorer.gain(before[1].prediction, outcome.prediction)
-            is_ours = name == AFTER
-            about = {
-                "name": "Overall" if is_ours else name,
-                "kind": "overall" if is_ours else "baseline",
-            }
-            lines.append({**about, **asdict(gain)})
-        flags, texts = ["on", "counted", "can_be_on"], ["rule", "reason"]
-        columns = ["name", "kind", "on", *asdict(gain), "counted", "can_be_on", *texts]
-        table = pd.DataFrame([dict.fromkeys(texts, "") | line for line in lines], columns=columns)
-        return table.astype(dict.fromkeys(flags, "boolean"))
+        return self._scorecard.gains()
 
     def outcomes(self) -> dict[str, Outcome]:
         """The scoring rows before the correction, after it, and after each baseline."""
-        before, counted = self._scorer.outcome, self._counted()
-        counted.insert(BIAS in self._parts, self.fitted.unmatched)
-        others = {AFTER: applied(before.prediction, counted), **self.fitted.baselines}
-        return {BEFORE: before} | {n: replace(before, prediction=p) for n, p in others.items()}
+        return self._scorecard.outcomes
 
     def measures(self) -> pd.DataFrame:
         """R², RMSE and the error's mean, spread and ends, or the accuracy, for each of those."""
@@ -184,24 +139,14 @@ class Correction:
     @property
     def statement(self) -> str:
         """The gain in a few sentences, and how it stands to the baselines."""
-        own = (
-            e.is_hopeful and 0 < len(e.counted.rows) == len(e.proposal.rows)
-            for e in self.fitted.evidence
-        )
-        by_hand = bool(self.switches) or any(own)
-        return wording.statement(
-            self.outcomes(), self._scorer, self.fitted.basis, self.on, by_hand=by_hand
-        )
+        return self._scorecard.statement()
 
     def copy(self) -> Correction:
         return Correction(self.fitted, self._examiner, self.switches)
 
-    def _counted(self) -> list[Proposal]:
-        """Per part, what the overall figures count: the rehearsal's choice, or else the user's."""
-        return [
-            {True: each.proposal, False: NOTHING, None: each.counted}[self.switches.get(name)]
-            for name, each in zip(self._parts, self.fitted.evidence, strict=True)
-        ]
+    @property
+    def _scorecard(self) -> Scorecard:
+        return Scorecard(self.fitted, self._scorer, self.on, self.switches)
 
     def __repr__(self) -> str:
         return f"<Correction. {self.statement}>"

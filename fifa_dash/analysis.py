@@ -79,7 +79,7 @@ class Analysis:
         cleared = {name: None for name in settings if name in parts}
         method = replace(self.method, settings=replace(self.method.settings, **cleared))
         discovery = discover(self.study.examiner, method.changed(**settings), progress)
-        rebuilt = Analysis(discovery, self.my_groups)
+        rebuilt = Analysis(discovery, self.my_groups, self.corrections.shelf.for_another_graph())
         rebuilt._maps = {space: each for space, each in self._maps.items() if space != "graph"}
         return rebuilt
 

@@ -1,5 +1,6 @@
 """Names for the array types that the package passes around, and a few helpers on them."""
 
+import hashlib
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,10 @@ def mask_of(rows: Ints, size: int) -> Mask:
     mask = np.zeros(size, bool)
     mask[rows] = True
     return mask
+
+
+def digest_of(rows: Mask) -> str:
+    return hashlib.sha256(np.packbits(rows).tobytes()).hexdigest()[:16]
 
 
 def thinned(rows: NDArray[Any], most: int = 20_000) -> NDArray[Any]:

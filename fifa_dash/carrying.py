@@ -30,7 +30,7 @@ def carry_over(earlier: MyGroups, discovery: Discovery, study: Study) -> MyGroup
         return MyGroups(study)
     then, now = earlier.study.examiner, study.examiner.dataset
     study = replace(study, past=earlier.study.past)
-    if now.frame.table.equals(then.dataset.frame.table):
+    if now.frame.has_the_table_of(then.dataset.frame):
         study.turns.keys.extend(earlier.study.turns.keys)
         carried = [_in_the_same_table(group, study, discovery, len(groups)) for group in groups]
     else:
@@ -48,14 +48,17 @@ def carry_over(earlier: MyGroups, discovery: Discovery, study: Study) -> MyGroup
 
 def changes(earlier: Dataset, columns: Collection[str]) -> list[str]:
     """A note on the inputs that a later table no longer has."""
-    gone = [name for name in earlier.roles.inputs if not matching_column(columns, name)]
+    gone = [name for name in earlier.own_inputs if not matching_column(columns, name)]
     return [f"This table lacks {phrasing.names(gone)}, which the earlier one had."] * bool(gone)
 
 
 def _in_the_same_table(group: Group, study: Study, discovery: Discovery, tries: int) -> Group:
     """The group keeps its rows, as far as they are still analysed."""
-    choice, definition = group.choice, group.choice.definition
     then, now = group.study.examiner.dataset, study.examiner.dataset
+    choice = group.choice
+    if choice.definition and _has_lost_its_meaning(choice.definition, then, now):
+        choice = replace(choice, definition=None)
+    definition = choice.definition
     unseen = choice.unseen_in(group.study.examiner)
     if group.before:
         old = mask_of(then.positions[met(group.study.past, then)[0]], now.table_size)
@@ -88,6 +91,8 @@ def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old:
     members, kind = np.zeros(now.size, bool), group.finding.kind
     if definition is None:
         reason = "No input set its rows apart, so they cannot be told here."
+    elif _has_lost_its_meaning(definition, group.study.examiner.dataset, now):
+        reason, definition = "It rests on embeddings, and this table has other ones or none.", None
     elif lacking := _lacking([definition], now):
         reason = f"It needs {phrasing.names(lacking)}, which this table lacks."
     elif respelt := _respelt(definition, now):
@@ -115,6 +120,14 @@ def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old:
         note=group.note,
         before=_figures(group) if group.size else group.before,
     )
+
+
+def _has_lost_its_meaning(definition: Definition, then: Dataset, now: Dataset) -> bool:
+    """Another model's activations have the same column names, and are not the same thing."""
+    used = {each.name for each in definition.variables} & set(then.frame.embedded)
+    if (embeddings := now.frame.embeddings) is None:
+        return not used <= set(now.frame.table)
+    return bool(used) and not (embeddings.is_inherited or embeddings is then.frame.embeddings)
 
 
 def _lacking(parts: Collection[Definition | Shape], dataset: Dataset) -> list[str]:

@@ -11,6 +11,7 @@ from numbers import Real
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from fifa_dash.arrays import digest_of
 from fifa_dash.errors import InputError, check_choice
 from fifa_dash.group import Group
 from fifa_dash.groups.choices import is_on_inputs
@@ -31,6 +32,8 @@ class Kept:
     accuracy: float | None
     #: A digest of the named groups that it was fitted with.
     named: str
+    #: Per part, a digest of its rows, by which its switch is known again under another name.
+    rows: dict[str, str]
 
 
 @dataclass(eq=False)
@@ -41,10 +44,23 @@ class Shelf:
     kept: dict[str, Kept] = field(default_factory=dict)
     #: The layer that was chosen on the screen.
     chosen: str | None = None
+    #: The user's switches for earlier corrections, by layer and by the digest of the rows.
+    earlier: dict[tuple[str, str], bool | None] = field(default_factory=dict)
+
+    @property
+    def switches(self) -> dict[tuple[str, str], bool | None]:
+        return self.earlier | {
+            (layer, rows): kept.correction.switches.get(name)
+            for layer, kept in self.kept.items()
+            for name, rows in kept.rows.items()
+        }
+
+    def for_another_graph(self) -> Shelf:
+        return Shelf(earlier=self.switches)
 
     def copy(self) -> Shelf:
         kept = {n: replace(k, correction=k.correction.copy()) for n, k in self.kept.items()}
-        return Shelf(kept, self.chosen)
+        return Shelf(kept, self.chosen, self.earlier)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,17 +84,33 @@ class Corrections:
         kept = self.shelf.kept.get(layer)
         accuracy = kept.accuracy if kept and accuracy is None else accuracy
         if not (kept and self.ready(layer, named) and kept.accuracy == accuracy):
-            task = Task(self.discovery, self._subjects(layer, named))
-            # As in the search, threads cost more than they save on a machine that has other work.
-            with threadpool_limits(1):
-                fitted = fit_correction(
-                    task, Paper(accuracy) if layer == "paper" else Local(), progress
-                )
-            switches = kept.correction.switches if kept else {}
-            correction = Correction(fitted, self.discovery.examiner, switches)
-            kept = Kept(correction, accuracy, _digest(named))
-            self.shelf.kept[layer] = kept
+            kept = self.shelf.kept[layer] = self._fitted(layer, accuracy, named, progress)
+        parts = {rows: name for name, rows in kept.rows.items()}
+        twins = ((group.name, parts.get(digest_of(group.members))) for group in named)
+        kept.correction.aliases = {
+            own: part for own, part in twins if part and own not in kept.rows
+        }
         return kept.correction
+
+    def _fitted(
+        self, layer: str, accuracy: float | None, named: list[Group], progress: Progress
+    ) -> Kept:
+        task = Task(self.discovery, self._subjects(layer, named))
+        # As in the search, threads cost more than they save on a machine that has other work.
+        with threadpool_limits(1):
+            fitted = fit_correction(
+                task, Paper(accuracy) if layer == "paper" else Local(), progress
+            )
+        rows = {BIAS: BIAS} | {each.name: digest_of(each.members) for each in task.subjects}
+        rows = {part.name: rows[part.name] for part in fitted.layer.parts}
+        before, by_rows = self.shelf.kept.get(layer), self.shelf.switches
+        by_name = before.correction.switches if before else {}
+        states = {
+            name: by_rows.get((layer, each), by_name.get(name)) for name, each in rows.items()
+        }
+        switches = {name: on for name, on in states.items() if on is not None}
+        correction = Correction(fitted, self.discovery.examiner, switches)
+        return Kept(correction, accuracy, _digest(named), rows)
 
     def _check(self, layer: str, accuracy: float | None) -> None:
         check_choice("layer", layer, LAYERS)
@@ -113,7 +145,5 @@ class Corrections:
 
 
 def _digest(named: Iterable[Group]) -> str:
-    digest = hashlib.sha256()
-    for group in named:
-        digest.update(group.name.encode() + np.packbits(group.members).tobytes())
-    return digest.hexdigest()[:16]
+    told = "".join(f"{group.name};{digest_of(group.members)}" for group in named)
+    return hashlib.sha256(told.encode()).hexdigest()[:16]

@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import onnx
+import pandas as pd
 import pytest
 
 import fifa_dash as fifa
@@ -76,10 +77,7 @@ def test_correct_applies_the_saved_switches_and_keeps_the_new_table(table, tmp_p
     (analysis := fifa.load(run)).correction().switch("Group 1", False)
     analysis.save(run)
     assert main(["correct", run, given, "-o", out]) == 0
-    assert (
-        "0 of 200 predictions changed" in (told := capsys.readouterr().err)
-        and "Finding" not in told
-    )
+    assert "Changed 0 of 200" in (told := capsys.readouterr().err) and "Finding" not in told
     assert main(["correct", run, given, "-o", given]) == 2
     new.drop(columns="a").to_csv(given, index=False)
     assert main(["correct", run, given, "-o", out]) == 2
@@ -102,5 +100,25 @@ def test_an_image_model_goes_from_files_to_a_report_and_a_correction(tmp_path, m
     assert (fifa.read_table("out.xlsx")["corrected_prediction"] == table["truth"]).all()
     page = (tmp_path / "run.html").read_text(encoding="utf-8")
     assert all(
-        text in page for text in ("Neuron 2", "right → left", "What a correction would gain")
+        text in page for text in ("Neuron 2", "right\n→ left", "What a correction would gain")
+    )
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
+def test_correct_leaves_the_user_s_own_cells_as_they_were(analysis, tmp_path, monkeypatch, ending):
+    monkeypatch.chdir(tmp_path)
+    analysis.copy().save("run.fifa")
+    own = {"zoned": "2025-01-01T00:00+01:00", "day": "01/02/2025", "word": "NA", "lot": "007"}
+    new = tables.faulty(50, seed=1)[0].round(2).assign(**own)
+    new.to_csv("new.csv", index=False, sep=";", decimal=",")
+    assert main(["correct", "run.fifa", "new.csv", "-o", f"out.{ending}"]) == 0
+    reading = {"dtype": dict.fromkeys(own, "str"), "keep_default_na": False, "na_values": [""]}
+    written = {
+        "csv": lambda: pd.read_csv("out.csv", sep=";", decimal=",", **reading),
+        "xlsx": lambda: pd.read_excel("out.xlsx", engine="openpyxl", **reading),
+        "parquet": lambda: pd.read_parquet("out.parquet"),
+    }[ending]()
+    pd.testing.assert_frame_equal(written[new.columns], new)
+    assert written["corrected_prediction"].tolist() == pytest.approx(
+        analysis.correction().predict(new)
     )

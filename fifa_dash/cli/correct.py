@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from fifa_dash.cli.options import add_analysis_options, analyze_files, is_saved
 from fifa_dash.cli.terminal import tell, write
 from fifa_dash.errors import InputError
-from fifa_dash.phrasing import count
 from fifa_dash.writing import checked_path
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from fifa_dash.data.frames import as_frame
+    from fifa_dash.data.files import read_written
     from fifa_dash.report.corrected import ENDINGS, write_corrected
 
     if (options.new is None) != (options.output is None):
@@ -53,19 +52,16 @@ def run(options: Namespace) -> None:
     if is_saved(options.files[0]):
         new = {name: vars(options).pop(name) for name in OF_THE_NEW}
     analysis = analyze_files(options)
-    frame = as_frame(options.new, _reading(analysis, new)) if output else None
+    written = read_written(options.new, *(new["sheet"] or ())[:1]) if output else None
     correction = fitted(analysis, options.layer)
     for name, on in [*((n, True) for n in options.on), *((n, False) for n in options.off)]:
         correction.switch(name, on)
-    if frame:
-        for note in frame.notes:
+    if written:
+        corrector = _reading_as(correction.corrector, new)
+        beside = {name: new[name] for name in ("embeddings", "images")}
+        for note in write_corrected(corrector, written, output, **beside):
             tell(note)
-        changed = write_corrected(
-            correction, frame, output, embeddings=new["embeddings"], images=new["images"]
-        )
-        tell(
-            f"Wrote {output}, with {changed:,} of {count(len(frame.table), 'prediction')} changed."
-        )
+        tell(f"Wrote {output}.")
     write(json.dumps(as_record(correction), indent=2) if options.json else as_text(correction))
 
 
@@ -80,9 +76,10 @@ def fitted(analysis: "Analysis", layer: str | None = None) -> "Correction":
     return analysis.correction(layer, progress=once)
 
 
-def _reading(analysis: "Analysis", new: dict[str, Any]) -> Any:
+def _reading_as(corrector: Any, new: dict[str, Any]) -> Any:
     given = {name: new[name] for name in ("decimal", "dayfirst") if new[name] is not None}
-    return replace(analysis.dataset.setup, sheet=tuple(new["sheet"] or ()), **given)
+    intake = replace(corrector.intake, setup=replace(corrector.intake.setup, **given))
+    return replace(corrector, intake=intake)
 
 
 def as_record(correction: "Correction") -> dict[str, object]:

@@ -11,7 +11,7 @@ from fifa_dash.dashboard.extras import attachments, is_extra
 from fifa_dash.dashboard.uploads import Upload
 from fifa_dash.data.cleaning import cleaned_column
 from fifa_dash.data.frames import Frame, as_frame
-from fifa_dash.data.preview import Preview, preview
+from fifa_dash.data.preview import Preview, chosen_columns, preview
 from fifa_dash.data.roles import matching_column
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Variable
@@ -42,9 +42,9 @@ class Draft:
     last_edit: object = None
     lock: threading.Lock = field(default_factory=threading.Lock)
     _settled_with: Analysis | None = None
-    #: The frame as it was read, and the extras that it was then given.
+    #: The table as it was read. `frame` is that with this many extras, modelled on this analysis.
     _bare: Frame | None = None
-    _attached: int = 0
+    _attached: tuple[int, Analysis | None] | None = None
 
     @classmethod
     def of(cls, analysis: Analysis, source: str, uploads: list[Upload]) -> Draft:
@@ -52,7 +52,7 @@ class Draft:
         draft = cls(earlier=analysis, source=source, frame=frame, _settled_with=analysis)
         for upload in uploads:
             draft.add(upload)
-        draft._attached = len(draft.extras)
+        draft._attached = (len(draft.extras), None)
         draft.change(analysis.dataset.setup)
         return draft
 
@@ -61,13 +61,6 @@ class Draft:
         (self.saved if is_saved else self.extras if is_extra(upload) else self.tables).append(
             upload
         )
-
-    def frame_like(self, earlier: Analysis | None) -> Frame:
-        """With embeddings that mean what those of the `earlier` analysis do."""
-        assert self.frame is not None
-        if self._bare and earlier and earlier.dataset.frame.embeddings and not self.source:
-            return attachments(self.extras).on(self._bare, earlier.dataset.frame)
-        return self.frame
 
     def begin(self, known: list[Analysis]) -> None:
         """After an upload. Files are read as an earlier analysis did, if that gives its columns."""
@@ -78,7 +71,7 @@ class Draft:
         else:
             for earlier in [self.earlier] if self.earlier else known:
                 self._read(self._reading_of(earlier.dataset.setup))
-                if self.earlier or (self.frame and _is_alike(self.frame, earlier)):
+                if self.earlier or (self._bare and _is_alike(self._bare, earlier)):
                     break
             else:
                 self._read(self._reading_of(Setup()))
@@ -98,6 +91,7 @@ class Draft:
     def follow(self, follows: bool) -> None:
         """Start again, from the earlier settings or from none."""
         self.follows = follows
+        self._attach()
         start = self.earlier.dataset.settled if self.earlier and follows else Setup()
         self.change(replace(start, **{name: getattr(self.setup, name) for name in READING}))
 
@@ -134,31 +128,44 @@ class Draft:
 
     def _read(self, setup: Setup) -> None:
         is_same = all(getattr(setup, name) == getattr(self.setup, name) for name in READING)
-        if self.frame and is_same and self._attached == len(self.extras):
+        if is_same and (self._bare or (self.frame and self._attached == (len(self.extras), None))):
             return
-        self.setup, self.frame, parts = setup, None, []
+        self.setup, self.frame, self._bare, self._attached, parts = setup, None, None, None, []
         try:
             for table, sheet in zip(self.tables, setup.sheet, strict=True):
                 parts.append(as_frame(table.path, replace(setup, sheet=(sheet,))))
                 table.columns = tuple(parts[-1].table.columns)
-            self._bare, self._attached = as_frame(parts, setup), len(self.extras)
-            self.frame = attachments(self.extras).on(self._bare)
+            self._bare = as_frame(parts, setup)
         except InputError as error:
             self.shown = Preview({}, {}, problem=str(error))
 
+    def _attach(self) -> None:
+        """Next week's embeddings must mean what last week's did."""
+        like = self.earlier if self.follows and not self.source else None
+        if self._bare is None or self._attached == (wanted := (len(self.extras), like)):
+            return
+        self._attached, self.order = wanted, []
+        try:
+            self.frame = attachments(self.extras).on(
+                self._bare, like.dataset.frame if like else None
+            )
+        except InputError as error:
+            self.frame, self.shown = None, Preview({}, {}, problem=str(error))
+
     def _settle(self, known: list[Analysis]) -> None:
         """What the user has set stays, unless the table is plainly another."""
-        if (frame := self.frame) is None:
+        if (frame := self._bare or self.frame) is None:
             return
         earlier = self.earlier or next((each for each in known if _is_alike(frame, each)), None)
-        before, now = set(self.order), set(frame.table)
-        if before != now:
-            self.order = []
+        before, order, self.earlier = set(self.order), self.order, earlier
+        self._attach()
+        now = set(chosen_columns(self.frame)) if self.frame else before
+        self.order = order if before == now else []
         has_grown = before and before < now and (self.source or not earlier)
         if earlier is self._settled_with and (before == now or has_grown):
             self.change(self.setup)
         else:
-            self.earlier = self._settled_with = earlier
+            self._settled_with = earlier
             self.follow(self.follows)
 
     def _reading_of(self, setup: Setup) -> Setup:
@@ -175,6 +182,6 @@ def _is_alike(frame: Frame, earlier: Analysis) -> bool:
     roles = earlier.roles
     has = [
         matching_column(frame.table.columns, name) is not None
-        for name in (roles.truth, roles.prediction, *roles.inputs)
+        for name in (roles.truth, roles.prediction, *earlier.dataset.own_inputs)
     ]
-    return all(has[:2]) and sum(has[2:]) >= 0.8 * len(roles.inputs)
+    return all(has[:2]) and sum(has[2:]) >= 0.8 * len(has[2:])

@@ -23,7 +23,7 @@ _ON_SCREEN = {
     r"list it in gaps= \(--gaps\)": "mark it as one under Set-up",
     r"task= \(--task\) changes": "Set-up changes",
     r"([Ss]et) task='(\w+)'( \(--task\))?": r"\1 the task to \2",
-    r"Give (images|embeddings)= \(--\w+\)( too)?\.": r"Open the table together with its \1.",
+    r"Give (images|embeddings)= \(--\w+\)\.": r"Open the table together with its \1.",
     r"Name their layer with layers=.*": "Open the model without an array of activations.",
     r", or give embeddings=| as prediction=( \(--prediction\))?": "",
 }

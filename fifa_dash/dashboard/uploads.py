@@ -6,18 +6,17 @@ import re
 import shutil
 import tempfile
 import weakref
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from fifa_dash.data.files import first_long_sheet, sheet_names
+from fifa_dash.data.files import Written, first_long_sheet, read_written, sheet_names
 from fifa_dash.data.loading import FEWEST_ROWS
-
-
-def plain_name(name: str) -> str:
-    plain = re.sub(r"[^\w .,()+&-]", "_", name).strip(". ")
-    return plain.encode()[-200:].decode(errors="ignore")
+from fifa_dash.data.roles import matching_column
+from fifa_dash.errors import InputError
+from fifa_dash.phrasing import names
 
 
 class Folder:
@@ -38,8 +37,9 @@ class Upload:
     @classmethod
     def receive(cls, name: str, content: IO[bytes]) -> Upload:
         """The browser's name for the file never chooses where it goes."""
+        plain = re.sub(r"[^\w .,()+&-]", "_", name).strip(". ")
         folder = Folder()
-        path = folder.path / (plain_name(name) or "table")
+        path = folder.path / (plain.encode()[-200:].decode(errors="ignore") or "table")
         with path.open("wb") as copy:
             shutil.copyfileobj(content, copy, 1 << 20)
         return cls(folder, path)
@@ -47,6 +47,24 @@ class Upload:
     @cached_property
     def sheets(self) -> list[str]:
         return sheet_names(self.path)
+
+    def only_sheet_with(self, column: str) -> Written:
+        """Where there is no form to choose in, a guess among several would pass unseen."""
+        if len(self.sheets) < 2:
+            return read_written(self.path)
+        fitting = {}
+        for sheet in self.sheets:
+            with suppress(InputError):
+                if matching_column(
+                    (written := read_written(self.path, sheet)).table.columns, column
+                ):
+                    fitting[sheet] = written
+        if len(fitting) != 1:
+            raise InputError(
+                f"The column {column!r} must be on exactly one sheet, and is on "
+                f"{names(fitting) or 'none'}. Save the sheet to correct as a file of its own."
+            )
+        return next(iter(fitting.values()))
 
     def sheet(self, *wanted: str | None) -> str | None:
         """The first of those that it has, or else its likeliest."""

@@ -1,5 +1,6 @@
 """What comes with a table: its images, their model, activations and saliency maps."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from fifa_dash.data.array_files import named_arrays
 from fifa_dash.data.criteria import several
-from fifa_dash.data.embeddings import Embeddings, Origin, Projection
+from fifa_dash.data.embeddings import Embeddings, Origin, Projection, are_alike
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.image_columns import with_guessed_images, with_images
 from fifa_dash.data.roles import matching_column
@@ -21,41 +22,45 @@ from fifa_dash.vision.networks import Layers, Network
 
 @dataclass(frozen=True, eq=False)
 class Attachments:
-    """Each field but the last is the keyword of `analyze` by that name."""
+    """Each field but the last two is the keyword of `analyze` by that name."""
 
     embeddings: Any = None
     images: Any = None
     model: Any = None
     layers: Any = None
     saliency: Any = None
-    #: Where image files are, if not beside the table.
+    #: Where image files are, if not beside the table; and how these were told apart.
     find: Finder | None = None
+    notes: tuple[str, ...] = ()
 
     def on(self, frame: Frame, earlier: Frame | None = None, *, use_pixels: bool = True) -> Frame:
         """As in an `earlier` frame, where nothing else is given."""
+        frame = replace(frame, notes=(*frame.notes, *self.notes))
         frame = self._with_images(frame, earlier.images if earlier else None)
-        if self.model is not None:
-            frame = with_model(frame, self.model)
-        elif earlier and frame.images:
-            frame = replace(frame, network=earlier.network)
+        if frame.images:
+            network = earlier.network if earlier else None
+            frame = replace(
+                frame, network=network if self.model is None else as_network(self.model)
+            )
         if self.saliency is not None:
             frame = _with_maps(frame, self.saliency)
-        before = earlier.embeddings.projection if earlier and earlier.embeddings else None
+        before = _lasting_projection(earlier, frame.network) if earlier else None
         layers, origin = self._layers(frame, before)
         if not layers or (origin == "pixels" and not use_pixels and not before):
             return frame
+        before = before if before and before.takes(layers) else None
         frame = frame.with_embeddings(Embeddings.of(layers, origin, before))
         return replace(frame, notes=(*frame.notes, *_told(frame)))
 
     def _with_images(self, frame: Frame, earlier: Images | None) -> Frame:
+        shape = earlier.shape if earlier else None
         if self.images is not None:
-            return with_images(frame, self.images, self.find, earlier.shape if earlier else None)
-        if frame.images:
-            return frame
+            return with_images(frame, self.images, self.find, shape)
         columns = earlier.columns if earlier else ()
-        if earlier and columns and all(matching_column(frame.table.columns, c) for c in columns):
-            return with_images(frame, columns, self.find, earlier.shape)
-        return with_guessed_images(frame, self.find)
+        if columns and all(matching_column(frame.table.columns, each) for each in columns):
+            return with_images(frame, columns, self.find, shape)
+        is_needed = self.model is not None or self.saliency is not None
+        return with_guessed_images(frame, self.find, is_needed=is_needed)
 
     def _layers(self, frame: Frame, before: Projection | None) -> tuple[Layers, Origin]:
         wanted = [] if self.layers is None else list(map(str, several(self.layers)))
@@ -64,14 +69,28 @@ class Attachments:
             return given_layers(frame, self.embeddings, name), "given"
         if wanted and not frame.network:
             raise InputError("layers= (--layers) names layers of a model. Give model= (--model).")
-        is_settled = frame.embeddings or (before and before.origin == "given")
-        if frame.images is None or (is_settled and not wanted):
+        if frame.images is None:
             return {}, "given"
-        if before and not wanted:
+        if before and before.origin != "given" and not wanted:
             return taken_layers(frame.images, frame.network, before), before.origin
         if frame.network and (wanted := wanted or frame.network.hidden(frame.images)):
             return frame.network.outputs(frame.images, wanted), "model"
         return {"pixels": frame.images.coarse()}, "pixels"
+
+
+def _lasting_projection(earlier: Frame, network: Network | None) -> Projection | None:
+    """None if the earlier embeddings came from a model, and this one has other neurons."""
+    if (embeddings := earlier.embeddings) is None:
+        return None
+    projection = embeddings.projection
+    if projection.origin != "model" or network in (None, earlier.network) or not earlier.images:
+        return projection
+    with suppress(InputError):
+        now = projection.joined(
+            taken_layers(earlier.images[:8], network, projection), is_reduced=True
+        )
+        return projection if are_alike(now, embeddings.values[:8]) else None
+    return None
 
 
 def given_layers(frame: Frame, embeddings: Any, name: str = "embeddings") -> Layers:
@@ -93,15 +112,7 @@ def taken_layers(images: Images, network: Network | None, projection: Projection
     return network.outputs(images, list(projection.layers))
 
 
-def with_model(frame: Frame, model: Any) -> Frame:
-    if frame.images is None:
-        raise InputError("A model serves to explain images. Give images= (--images) too.")
-    return replace(frame, network=as_network(model))
-
-
 def _with_maps(frame: Frame, saliency: Any) -> Frame:
-    if frame.images is None:
-        raise InputError("Saliency maps belong to images. Give images= (--images) too.")
     maps = {
         name: _as_maps(frame.per_row(each, "saliency"))
         for name, each in named_arrays(saliency, "saliency").items()

@@ -1,6 +1,7 @@
 """Give columns of text cells their types: numbers, booleans, dates or text."""
 
 import re
+from collections.abc import Collection
 
 import pandas as pd
 import pyarrow as pa
@@ -36,7 +37,12 @@ _DAY_OR_MONTH = "day or month first. Set dayfirst=True or False (--dayfirst, --n
 _GLANCE = 200
 
 
-def type_columns(table: pd.DataFrame, decimal: str | None, dayfirst: bool | None) -> pd.DataFrame:
+def type_columns(
+    table: pd.DataFrame,
+    decimal: str | None,
+    dayfirst: bool | None,
+    only: Collection[str] | None = None,
+) -> pd.DataFrame:
     numbers = {name: _number_readings(table[name]) for name in table}
     dates = {name: _date_readings(table[name]) for name in table if not numbers[name]}
     if decimal is None:
@@ -44,6 +50,8 @@ def type_columns(table: pd.DataFrame, decimal: str | None, dayfirst: bool | None
     order = _shown_elsewhere(list(dates.values())) if dayfirst is None else _order(dayfirst)
 
     def typed(name: str) -> pd.Series:
+        if only is not None and name not in only:
+            return table[name]
         if numbers[name]:
             # 1.234 needs evidence to be read as a thousand; 1,234 needs it either way.
             plain = None if table[name].str.contains(",", regex=False).any() else "."

@@ -62,6 +62,12 @@ class Dataset:
         return self.columns.first(len(self.roles.inputs))
 
     @property
+    def own_inputs(self) -> list[str]:
+        """Those that are the table's, and stand for no embeddings."""
+        embedded = set(self.frame.embedded)
+        return [name for name in self.roles.inputs if name not in embedded]
+
+    @property
     def components(self) -> list[str]:
         """The columns that stand for embeddings too wide to be columns themselves."""
         embeddings = self.frame.embeddings

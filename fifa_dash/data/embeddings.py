@@ -59,19 +59,22 @@ class Projection:
             values = np.concatenate([_centred(p.astype(float), self.centre) @ axes for p in parts])
         return pd.DataFrame(values, columns=self.names)
 
-    def joined(self, layers: Mapping[str, NDArray[Any]], *, is_reduced: bool) -> Floats:
-        """The layers side by side. They may also come as one array that has them so already."""
+    def takes(self, layers: Mapping[str, NDArray[Any]]) -> bool:
+        """They may also come as one array that has them side by side."""
         widths = {name: each.shape[1] for name, each in layers.items()}
-        if all(widths.get(name) == width for name, width in self.layers.items()):
-            layers = {name: layers[name] for name in self.layers}
-        elif list(widths.values()) != [sum(self.layers.values())]:
+        return self.layers.items() <= widths.items() or [*widths.values()] == [
+            sum(self.layers.values())
+        ]
+
+    def joined(self, layers: Mapping[str, NDArray[Any]], *, is_reduced: bool) -> Floats:
+        if not self.takes(layers):
+            widths = {name: each.shape[1] for name, each in layers.items()}
             raise InputError(
                 f"The analysis has {_in_words(self.layers)}, and these embeddings have "
                 f"{_in_words(widths)}. Take them from the same layers."
             )
-        return np.concatenate(
-            list(layers.values()), axis=1, dtype=np.float32 if is_reduced else float
-        )
+        ordered = [layers[name] for name in self.layers] if len(layers) > 1 else [*layers.values()]
+        return np.concatenate(ordered, axis=1, dtype=np.float32 if is_reduced else float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +82,8 @@ class Embeddings:
     #: A line per row of the table, with the layers side by side.
     values: Floats
     projection: Projection
+    #: Whether its columns mean what those of the analysis that it was modelled on do.
+    is_inherited: bool = False
 
     @classmethod
     def of(
@@ -87,7 +92,7 @@ class Embeddings:
         """An `earlier` projection is kept, so that its groups mean the same here."""
         if earlier:
             values = earlier.joined(layers, is_reduced=earlier.axes is not None)
-            return cls(values, replace(earlier, origin=origin))
+            return cls(values, replace(earlier, origin=origin), is_inherited=True)
         plain = Projection({name: each.shape[1] for name, each in layers.items()}, origin)
         values = plain.joined(layers, is_reduced=sum(plain.layers.values()) > COMPONENTS)
         return cls(values, plain.fitted(values, np.arange(len(values))))
@@ -96,6 +101,11 @@ class Embeddings:
         widths = self.projection.layers
         end = np.cumsum(list(widths.values()))[list(widths).index(name)]
         return self.values[:, end - widths[name] : end]
+
+
+def are_alike(one: Floats, other: Floats) -> bool:
+    """Activations of the same images, but for the rounding of another machine or precision."""
+    return one.shape == other.shape and np.abs(one - other).sum() <= np.abs(other).sum() / 20
 
 
 def _centre(values: Floats) -> Floats:

@@ -6,7 +6,9 @@ import io
 import os
 import re
 import zlib
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -39,13 +41,43 @@ def read_table(
     ("." or ",") and `dayfirst` settle columns such as 1,234 and 01/02/2024 where nothing else
     in the file does. Lines that were passed over are listed in `table.attrs["notes"]`.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"Give the path of a file; got a {type(path).__name__}.")
-    file = Path(path).expanduser()
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
+    return read_written(path, sheet).typed(decimal, dayfirst)
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    """A table as its file has it."""
+
+    file: Path
+    table: pd.DataFrame
+    #: Whether its cells are all text, and have yet to be given types.
+    is_text: bool = False
+    separator: str | None = None
+
+    def typed(
+        self, decimal: str | None, dayfirst: bool | None = None, only: Collection[str] | None = None
+    ) -> pd.DataFrame:
+        """With `only`, the other columns stay text, and cannot be ambiguous."""
+        if not self.is_text:
+            return self.table
+        with _faults_told(self.file):
+            decimal = decimal or ("." if self.separator in {None, ","} else None)
+            return type_columns(self.table, decimal, dayfirst, only)
+
+
+def read_written(path: str | os.PathLike[str], sheet: str | None = None) -> Written:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the path of a file; got a {type(path).__name__}.")
+    with _faults_told(file := Path(path).expanduser()):
+        return _read(file, sheet)
+
+
+@contextmanager
+def _faults_told(file: Path) -> Iterator[None]:
     try:
-        return _read(file, sheet, decimal, dayfirst)
+        yield
     except InputError:
         raise
     except FileNotFoundError:
@@ -81,27 +113,25 @@ def first_long_sheet(file: Path, fewest_rows: int) -> str | None:
     return None
 
 
-def _read(
-    file: Path, sheet: str | None, decimal: str | None, dayfirst: bool | None
-) -> pd.DataFrame:
+def _read(file: Path, sheet: str | None) -> Written:
     content, suffix = file.read_bytes(), file.suffix.lower()
     if suffix == ".gz":
         content, suffix = gzip.decompress(content), Path(file.stem).suffix.lower()
     if not content or content.isspace():
         raise InputError(f"{file.name} is empty. Give a table with a header and rows.")
     if suffix in {".parquet", ".pq"}:
-        return pd.read_parquet(io.BytesIO(content))
+        return Written(file, pd.read_parquet(io.BytesIO(content)))
     if suffix in WORKBOOKS:
-        return type_columns(find_table(_sheet_grid(content, sheet)), decimal or ".", dayfirst)
+        return Written(file, find_table(_sheet_grid(content, sheet)), is_text=True)
     text = _decode(content)
     if suffix in {".json", ".jsonl", ".ndjson"}:
         lines = not text.lstrip().startswith("[")
-        return pd.read_json(
+        table = pd.read_json(
             io.StringIO(text), lines=lines, dtype=False, convert_dates=False, precise_float=True
         )
+        return Written(file, table)
     text, separator = _separator(text)
-    decimal = decimal or ("." if separator == "," else None)
-    return type_columns(find_table(*_text_grid(text, separator)), decimal, dayfirst)
+    return Written(file, find_table(*_text_grid(text, separator)), True, separator)
 
 
 def _decode(content: bytes) -> str:

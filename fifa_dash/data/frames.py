@@ -50,6 +50,11 @@ class Frame:
         """The columns that stand for the embeddings."""
         return self.embeddings.projection.names if self.embeddings else []
 
+    def has_the_table_of(self, other: Frame) -> bool:
+        """Whatever their embeddings."""
+        own, its = (each.table.drop(columns=each.embedded) for each in (self, other))
+        return own.equals(its)
+
     def with_embeddings(self, embeddings: Embeddings) -> Frame:
         extra = embeddings.projection.columns(embeddings.values)
         return replace(self._with_columns(extra), embeddings=embeddings)

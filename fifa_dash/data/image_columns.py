@@ -16,6 +16,7 @@ from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import names
 from fifa_dash.vision.files import ENDINGS, Finder, read_images
+from fifa_dash.vision.finding import Among
 from fifa_dash.vision.images import Images, square
 
 _PIXEL = re.compile(r"(pixel|pix|px)[ _]?\d+(_\d+)?|\d+x\d+", re.IGNORECASE)
@@ -33,6 +34,8 @@ def with_images(
         given, *others = array_files.named_arrays(given, "images").values()
         if others:
             raise InputError("The file of images holds several arrays. Save the images alone.")
+    elif isinstance(given, str | os.PathLike) and str(given) not in table and _holds_files(given):
+        return with_guessed_images(frame, Among([Path(given).expanduser()]), shape, is_needed=True)
     if not _is_text(given):
         return replace(frame, images=Images.of(frame.per_row(given, "images")))
     texts: list[Any] = [given] if isinstance(given, str | os.PathLike) else list(given)
@@ -49,19 +52,31 @@ def with_images(
     return replace(frame, images=Images.of(pixels, columns), notes=(*frame.notes, *notes))
 
 
-def with_guessed_images(frame: Frame, find: Finder | None = None) -> Frame:
+def with_guessed_images(
+    frame: Frame, find: Finder | None, shape: tuple[int, ...] | None = None, *, is_needed: bool
+) -> Frame:
+    """Unless the images are needed, those that cannot be read are told of and passed over."""
     pixels = [name for name in frame.table if _PIXEL.fullmatch(name)]
+    pixels.sort(key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
     if len(pixels) >= FEWEST_PIXELS and square(len(pixels)):
         columns, what = pixels, f"{pixels[0]!r} to {pixels[-1]!r}"
     elif columns := [name for name in frame.table if _names_images(frame.table[name])][:1]:
         what = names(columns)
+    elif is_needed:
+        raise InputError("No column holds pixels or names of image files. Give images= (--images).")
     else:
         return frame
     try:
-        frame = with_images(frame, columns, find or _beside(frame, is_confined=True))
+        frame = with_images(frame, columns, find or _beside(frame, is_confined=True), shape)
     except InputError as error:
+        if is_needed:
+            raise
         return replace(frame, notes=(*frame.notes, f"{what} seems to name images. {error}"))
     return replace(frame, notes=(*frame.notes, f"Took {what} as the images."))
+
+
+def _holds_files(path: str | os.PathLike[str]) -> bool:
+    return str(path).lower().endswith(".zip") or Path(path).expanduser().is_dir()
 
 
 def _is_text(given: Any) -> bool:
@@ -74,8 +89,8 @@ def _from_pixels(table: pd.DataFrame, columns: tuple[str, ...]) -> Images:
     values = np.nan_to_num(
         [Variable("").encode(table[name]).astype(np.float32) for name in columns]
     )
-    are_bytes = values.min() >= 0 and 31 < values.max() <= 255 and not (values % 1).any()
-    return Images.of(values.T.astype(np.uint8) if are_bytes else values.T, columns)
+    is_whole = not (values % 1).any() and np.abs(values).max() < 2**31
+    return Images.of(values.T.astype(np.int32) if is_whole else values.T, columns)
 
 
 def _names_images(column: pd.Series) -> bool:

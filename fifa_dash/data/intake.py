@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -16,13 +17,14 @@ from fifa_dash.data.cells import without_gap_words
 from fifa_dash.data.cleaning import cleaned_column
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.embeddings import Embeddings, Projection
+from fifa_dash.data.files import Written, read_written
 from fifa_dash.data.frames import Frame, Table, as_frame
 from fifa_dash.data.image_columns import with_images
 from fifa_dash.data.roles import find_column, matching_column
 from fifa_dash.data.setup import Setup
-from fifa_dash.data.variables import Variable
+from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.errors import InputError
-from fifa_dash.phrasing import names
+from fifa_dash.phrasing import count, listing, names
 from fifa_dash.vision.files import Finder
 from fifa_dash.vision.networks import Network
 
@@ -33,6 +35,8 @@ class NewTable:
 
     table: pd.DataFrame
     setup: Setup
+    #: What was passed over, or cannot be used.
+    notes: tuple[str, ...] = ()
     _coded: dict[Variable, Floats] = field(default_factory=dict)
 
     @property
@@ -89,7 +93,7 @@ class Intake:
 
     def take(
         self,
-        table: Table | Frame,
+        table: Table | Written,
         needed: Collection[Variable],
         *,
         embeddings: Any = None,
@@ -97,7 +101,8 @@ class Intake:
         probabilities: Any = None,
         find: Finder | None = None,
     ) -> NewTable:
-        frame, wanted = as_frame(table, self.setup), dict.fromkeys(each.name for each in needed)
+        wanted = dict.fromkeys(each.name for each in needed)
+        frame = self._frame(table, wanted)
         if probabilities is not None:
             frame = self._with_probabilities(frame, probabilities)
         if self.projection and wanted.keys() & set(self.projection.names):
@@ -105,13 +110,29 @@ class Intake:
         if lacking := [n for n in wanted if not matching_column(frame.table.columns, n)]:
             if lacking[0] in self.probabilities and lacking[0].startswith("probability #"):
                 raise InputError("The analysis had the model's probabilities. Give probabilities=.")
-            if len(lacking) == 1:
-                find_column(frame.table.columns, lacking[0], "this analysis")
-            raise InputError(f"The new table lacks the columns {names(lacking, most=20)}.")
+            taken = {matching_column(frame.table.columns, name) for name in wanted}
+            spare = [name for name in frame.table if name not in taken]
+            raise InputError(
+                f"The new table has no column {listing(map(repr, lacking), 'or', most=20)}, which "
+                "the analysis had."
+                + f" Its unused columns are {names(spare, most=20)}."
+                * bool(spare)
+            )
         new = NewTable(frame.table, self.setup)
-        for variable in needed:
-            _check_readable(new, variable)
-        return new
+        doubts = (doubt for variable in dict.fromkeys(needed) for doubt in _doubts(new, variable))
+        return replace(new, notes=(*frame.notes, *doubts))
+
+    def _frame(self, table: Table | Written, wanted: Collection[str]) -> Frame:
+        """Of a file, only the columns that matter here are given types."""
+        setup = self.setup
+        written = read_written(table) if isinstance(table, str | os.PathLike) else table
+        if not isinstance(written, Written):
+            return as_frame(written, setup)
+        used = (*wanted, *self.image_columns, *(each.column for each in setup.leave_out))
+        columns = set(map(str, written.table.columns))
+        only = {found for name in used if (found := matching_column(columns, name))}
+        frame = as_frame(written.typed(setup.decimal, setup.dayfirst, only), setup)
+        return replace(frame, files=(written.file,))
 
     def _with_probabilities(self, frame: Frame, probabilities: Any) -> Frame:
         if not self.probabilities:
@@ -155,13 +176,22 @@ class Intake:
         return frame.with_embeddings(Embeddings.of(layers, projection.origin, projection))
 
 
-def _check_readable(table: NewTable, variable: Variable) -> None:
-    """An odd cell is a gap, but a whole column of them is in another form than it was."""
-    if variable.kind != "number" or not np.isnan(table.values_of(variable)).all():
-        return
-    cells = without_gap_words(table.cells(variable.name).astype("str").str.strip()).dropna()
+def _doubts(table: NewTable, variable: Variable) -> list[str]:
+    """What keeps a column from telling as much as it did in the analysis."""
+    values, name = table.values_of(variable), variable.name
+    if variable.kind == "category" and (unseen := values == UNSEEN).any():
+        strangers = table.cells(name)[unseen].astype("str").unique()
+        return [
+            f"In {count(int(unseen.sum()), 'row')}, {name!r} has a value that the analysis never "
+            f"saw: {names(strangers, most=3)}."
+        ]
+    if not len(values) or not np.isnan(values).all():
+        return []
+    # An odd cell is a gap, but a whole column of them is in another form than it was.
+    cells = without_gap_words(table.cells(name).astype("str").str.strip()).dropna()
     if cells.nunique() > 1:
         raise InputError(
-            f"Column {variable.name!r} held numbers, and here it has values such as "
-            f"{cells.iloc[0]!r}. Give it as the analysis had it."
+            f"Column {name!r} held numbers, and here it has values such as {cells.iloc[0]!r}. "
+            "Give it as the analysis had it."
         )
+    return [f"{name!r} has no value in any row."]

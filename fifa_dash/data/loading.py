@@ -1,17 +1,19 @@
 """From what the user gave to a Dataset."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fifa_dash.arrays import Floats
+from fifa_dash.arrays import Floats, Ints
 from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Frame, Tables, as_frame
+from fifa_dash.data.model_check import ModelCheck
 from fifa_dash.data.outcomes import Regression
 from fifa_dash.data.roles import Roles, find_columns
 from fifa_dash.data.scoring import (
@@ -72,7 +74,10 @@ def dataset_of(frame: Frame, setup: Setup) -> Dataset:
     if unscored := len(rows) - len(positions):
         notes.append(f"Left out {count(unscored, 'row')} without a truth or a prediction.")
         rows = rows.iloc[scored.positions]
-    notes += wild_errors(scored.outcome, positions)
+    notes += [
+        *wild_errors(scored.outcome, positions),
+        *_doubt_of_the_model(frame, scored, positions),
+    ]
 
     screened = screen(rows, roles, scored.outcome, chosen=setup.inputs is not None)
     variables = tuple(labelled(variable, setup) for variable in screened.columns.variables)
@@ -123,6 +128,15 @@ def _taken(table: pd.DataFrame, roles: Roles, setup: Setup, scored: Scored) -> l
     if setup.probabilities is None and roles.probabilities:
         notes.append(f"Took {names(roles.probabilities)} as the model's probabilities.")
     return notes
+
+
+def _doubt_of_the_model(frame: Frame, scored: Scored, positions: Ints) -> list[str]:
+    # A function may give layers alone, which is enough to form groups.
+    with suppress(InputError):
+        if frame.network and frame.images:
+            caution = ModelCheck.of(frame.network, frame.images, scored.outcome, positions).caution
+            return [caution] * bool(caution)
+    return []
 
 
 def _check_size(size: int, roles: Roles, table_size: int, leaving: list[str]) -> None:

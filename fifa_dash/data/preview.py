@@ -35,11 +35,15 @@ class Preview:
         return next((name for name, each in self.roles.items() if each == role), None)
 
 
+def chosen_columns(frame: Frame) -> list[str]:
+    """Those that have a role to choose. Hundreds of pixels and components would bury them."""
+    hidden = {*frame.embedded, *(frame.images.columns if frame.images else ())}
+    return [name for name in frame.table if name not in hidden]
+
+
 def preview(frame: Frame, setup: Setup) -> Preview:
     table = frame.table
-    # Hundreds of pixels and components would bury the columns that have a role to choose.
-    hidden = {*frame.embedded, *(frame.images.columns if frame.images else ())}
-    shown = [name for name in table if name not in hidden]
+    shown = chosen_columns(frame)
     types = {name: setup.types.get(name) or Variable.of(name, table[name]).kind for name in shown}
     try:
         dataset = dataset_of(frame, setup)

@@ -12,9 +12,10 @@ import pandas as pd
 
 from fifa_dash.arrays import Floats, Mask, thinned
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.embeddings import are_alike
+from fifa_dash.data.model_check import ModelCheck, scores_of
 from fifa_dash.errors import InputError, check_choice
 from fifa_dash.explain.gallery import images_of
-from fifa_dash.explain.model_check import ModelCheck, rows_to_check
 from fifa_dash.explain.saliency import Saliency
 from fifa_dash.phrasing import names
 from fifa_dash.vision.images import Images
@@ -133,25 +134,13 @@ class Explainer:
 
     @cached_property
     def _check(self) -> ModelCheck:
-        rows = rows_to_check(self.dataset.outcome)
-        batch = images_of(self.dataset)[self.dataset.positions[rows]]
-        return ModelCheck.of(self.dataset.outcome, rows, self._values(batch, OUTPUT))
+        dataset = self.dataset
+        return ModelCheck.of(self._network, images_of(dataset), dataset.outcome, dataset.positions)
 
     def _values(self, batch: Images, layer: str) -> Floats:
-        values, classes = (
-            self._network.outputs(batch, [layer])[layer],
-            self.dataset.outcome.variable,
-        )
-        if (
-            layer == OUTPUT
-            and classes.categories
-            and values.shape[1] == 1
-            and values.dtype.kind != "f"
-        ):
-            # The function gives labels, so a map shows where a patch changes the answer.
-            codes = classes.encode(pd.Series(values[:, 0]))
-            return (codes[:, None] == np.arange(len(classes.categories))).astype(float)
-        return values.astype(float)
+        if layer == OUTPUT:
+            return scores_of(self._network, batch, self.dataset.outcome)
+        return self._network.outputs(batch, [layer])[layer].astype(float)
 
     def _in_the_model(self, layer: str) -> str:
         """The model's name for a layer of the embeddings, if its activations match them."""
@@ -160,8 +149,7 @@ class Explainer:
         network, batch = self._network, images_of(self.dataset)[positions]
         own = frame.embeddings.layer(layer)[positions]
         for name in network.hidden(batch) if layer in {"embeddings", "pixels"} else [layer]:
-            values = self._values(batch, name)
-            if values.shape == own.shape and np.abs(values - own).sum() <= np.abs(own).sum() / 20:
+            if are_alike(self._values(batch, name), own):
                 return name
         raise InputError(
             f"The embeddings {layer!r} are not the model's activations on these images, so their "

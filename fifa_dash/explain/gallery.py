@@ -29,8 +29,9 @@ def row_tiles(dataset: Dataset, rows: Ints) -> list[Tile]:
             outcome.variable.show(v[row]) for v in (outcome.truth, outcome.prediction)
         )
         is_wrong = not outcome.signed and bool(outcome.error[row])
+        between = "\n" if len(true + predicted) > 6 else " "
         picture = drawn(images.pixels[position], images.span)
-        tiles.append(Tile(picture, f"{true} → {predicted}", position, is_wrong))
+        tiles.append(Tile(picture, f"{true}{between}→ {predicted}", position, is_wrong))
     return tiles
 
 

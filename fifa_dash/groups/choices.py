@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fifa_dash.arrays import Mask, mask_of
+from fifa_dash.arrays import Mask, digest_of, mask_of
 from fifa_dash.groups.findings import Examiner, Finding
 from fifa_dash.groups.rules import Match, own_boxes
 from fifa_dash.groups.shapes import Combination, Definition, Operation, Recogniser, combine
@@ -62,7 +61,7 @@ class Turns:
 
     def tries(self, rows: Mask) -> int:
         """Selections share a fifth of the false-alarm rate: the k-th gets 1 / (k (k + 1)) of it."""
-        key = hashlib.sha256(np.packbits(rows).tobytes()).hexdigest()[:16]
+        key = digest_of(rows)
         with self._lock:
             if key not in self.keys:
                 self.keys.append(key)

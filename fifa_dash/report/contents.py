@@ -82,8 +82,7 @@ class Contents:
         """All that was decided, in words."""
         analysis, dataset = self.analysis, self.analysis.dataset
         roles, setup, outcome = dataset.roles, dataset.setup, dataset.outcome
-        embedded = set(dataset.frame.embedded)
-        inputs = [name for name in roles.inputs if name not in embedded]
+        embedded, inputs = dataset.frame.embedded, dataset.own_inputs
         noun = "principal component" if dataset.components else "embedding"
         inputs += [phrasing.count(len(embedded), noun)] * bool(embedded)
         words = {

@@ -26,14 +26,23 @@ def write_csv(contents: Contents, stream: BinaryIO) -> None:
     write_table(contents.rows(), stream)
 
 
-def write_table(table: pd.DataFrame, stream: BinaryIO) -> None:
+def write_table(
+    table: pd.DataFrame, stream: BinaryIO, separator: str = ",", decimal: str = "."
+) -> None:
     table = table.copy(deep=False)
     for name, column in table.items():
         if not (types.is_numeric_dtype(column) or types.is_datetime64_any_dtype(column)):
             table[name] = _as_text(column)
     table.columns = _as_text(table.columns.to_series())
     # The byte-order mark tells Excel that this is UTF-8.
-    table.to_csv(stream, index=False, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC)
+    table.to_csv(
+        stream,
+        sep=separator,
+        decimal=decimal,
+        index=False,
+        encoding="utf-8-sig",
+        quoting=csv.QUOTE_NONNUMERIC,
+    )
 
 
 def _as_text(cells: pd.Series) -> pd.Series:

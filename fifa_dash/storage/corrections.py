@@ -17,6 +17,7 @@ def stored(name: str, kept: Kept) -> tuple[CorrectionRecord, dict[str, Any]]:
     record = CorrectionRecord(
         kept.accuracy,
         kept.named,
+        kept.rows,
         fitted.layer,
         fitted.kept,
         tuple(each.is_hopeful for each in fitted.evidence),
@@ -57,4 +58,6 @@ def restored(
         dict(zip(record.baselines, predictions[:baselines], strict=True)),
         dict(zip(record.grid, predictions[baselines:], strict=True)),
     )
-    return Kept(Correction(fitted, examiner, record.switches), record.accuracy, record.named)
+    return Kept(
+        Correction(fitted, examiner, record.switches), record.accuracy, record.named, record.rows
+    )

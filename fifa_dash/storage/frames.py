@@ -35,7 +35,7 @@ def stored(frame: Frame) -> tuple[records.FrameRecord, dict[str, Any]]:
         frame.key,
         frame.is_joined,
         records.EmbeddingsRecord(projection.layers, projection.origin) if embeddings else None,
-        records.ImagesRecord(images.layout, images.columns) if images else None,
+        records.ImagesRecord(images.layout, images.columns, images.dtype) if images else None,
         tuple(frame.maps),
     )
     return record, {f"table/{name}": each for name, each in arrays.items()}
@@ -55,7 +55,7 @@ def restored(record: records.FrameRecord, archive: Archive) -> Frame:
         )
         embeddings = Embeddings(arrays["embeddings"], projection)
     if record.images:
-        images = Images(arrays["images"], record.images.layout, record.images.columns)
+        images = Images(arrays["images"], **vars(record.images))
     return Frame(
         archive.table,
         record.notes,

@@ -36,6 +36,7 @@ class EmbeddingsRecord:
 class ImagesRecord:
     layout: Layout
     columns: tuple[str, ...]
+    dtype: str
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,7 @@ class CorrectionRecord:
     accuracy: float | None
     #: A digest of the named groups that it was fitted with.
     named: str
+    rows: dict[str, str]
     layer: Layer
     #: These two have an entry per part of the layer.
     kept: tuple[bool, ...]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -27,15 +27,15 @@ def read_images(
     notes = []
     if not (distinct := list(dict.fromkeys(filter(None, names)))) and shape is None:
         raise InputError("The column of images names no file.")
-    if shape is None:
-        headers = [_opened(name, find, _header) for name in distinct]
-        shape = _common_shape(headers, len(names))
-        if resized := sum(header[:2] != shape[:2] for header in headers):
-            notes.append(f"Scaled {resized:,} of the images to {shape[1]} by {shape[0]} pixels.")
-    pixels = np.zeros((len(names), *shape), np.uint8)
+    headers = [_opened(name, find, _header) for name in distinct]
+    is_deep = 2 * sum(header.is_deep for header in headers) > len(headers)
+    shape = shape or _common_shape(headers, len(names) * (4 if is_deep else 1))
+    if resized := sum(header.sides != shape[:2] for header in headers):
+        notes.append(f"Scaled {resized:,} of the images to {shape[1]} by {shape[0]} pixels.")
+    pixels = np.zeros((len(names), *shape), np.float32 if is_deep else np.uint8)
     for row, name in enumerate(names):
         if name:
-            pixels[row] = _opened(name, find, lambda image: _pixels(image, pixels.shape[1:]))
+            pixels[row] = _opened(name, find, lambda image: _pixels(image, shape, is_deep))
     if lacking := sum(not name for name in names):
         notes.append(f"{lacking:,} of the rows name no image, and get a black one.")
     return pixels[..., 0] if shape[2] == 1 else pixels, notes
@@ -55,23 +55,46 @@ def _opened(name: str, find: Finder, read: Callable[[Image.Image], T]) -> T:
         ) from error
 
 
-def _header(image: Image.Image) -> tuple[int, int, int]:
+class _Header(NamedTuple):
+    sides: tuple[int, ...]
+    channels: int
+    #: Whether it has more than 8 bits. Such values are kept as they are.
+    is_deep: bool
+
+
+def _header(image: Image.Image) -> _Header:
     is_grey = image.mode != "P" and Image.getmodebase(image.mode) == "L"
     is_turned = image.format == "JPEG" and image.getexif().get(0x0112, 1) > 4
-    height, width = image.size if is_turned else image.size[::-1]
-    return height, width, 1 if is_grey else 3
+    sides = image.size if is_turned else image.size[::-1]
+    return _Header(sides, 1 if is_grey else 3, image.mode[0] in "IF")
 
 
-def _common_shape(headers: list[tuple[int, int, int]], rows: int) -> tuple[int, ...]:
-    height, width = Counter(header[:2] for header in headers).most_common(1)[0][0]
-    channels = max(header[2] for header in headers)
-    scale = min(1, (MOST_BYTES / (rows * height * width * channels)) ** 0.5)
+def _common_shape(headers: list[_Header], bytes_per_value: int) -> tuple[int, ...]:
+    height, width = Counter(header.sides for header in headers).most_common(1)[0][0]
+    channels = max(header.channels for header in headers)
+    scale = min(1, (MOST_BYTES / (bytes_per_value * height * width * channels)) ** 0.5)
     return max(1, int(height * scale)), max(1, int(width * scale)), channels
 
 
-def _pixels(image: Image.Image, shape: tuple[int, ...]) -> np.ndarray:
+def _pixels(image: Image.Image, shape: tuple[int, ...], is_deep: bool) -> np.ndarray:
     image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I;16"):  # Pillow's own conversion clips at 255.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    image = image.convert("L" if shape[2] == 1 else "RGB")
-    return np.asarray(image.resize((shape[1], shape[0]), Image.Resampling.BILINEAR)).reshape(shape)
+    if image.mode[0] in "IF":
+        values = np.nan_to_num(np.asarray(image, np.float32))
+        # Among 8-bit images it must become one, and Pillow's own conversion would clip it.
+        top = (
+            255
+            if is_deep
+            else next((t for t in (1, 255, 4_095, 65_535) if values.max() <= t), values.max())
+        )
+        image = Image.fromarray(values * np.float32(255 / top))
+    elif image.has_transparency_data:
+        image = _opaque(image.convert("RGBA"))
+    image = image.convert("F" if is_deep else "L" if shape[2] == 1 else "RGB")
+    return np.atleast_3d(np.asarray(image.resize((shape[1], shape[0]), Image.Resampling.BILINEAR)))
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    """A drawing in one colour lies wholly in the transparency, and needs a ground to show on."""
+    darkest, lightest = np.quantile(np.asarray(image.convert("L")), [0, 1])
+    ground = Image.new("RGBA", image.size, "white" if darkest < 128 else "black")
+    return Image.alpha_composite(ground, image) if darkest == lightest else image

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fifa_dash.arrays import Floats, Ints, thinned
 from fifa_dash.errors import InputError
 
-Layout = Literal["flat", "grey", "channels first", "channels last"]
+Layout = Literal["flat", "flat by channel", "grey", "channels first", "channels last"]
 CHANNELS = (1, 3, 4)
 #: Where pixels stand in for activations, larger images are averaged down to this many a side.
 COARSE = 32
@@ -27,12 +27,14 @@ class Images:
     layout: Layout
     #: The table's one column of file names, or its columns of pixels.
     columns: tuple[str, ...] = ()
+    #: The type of the user's values, in which their function gets them.
+    dtype: str = "uint8"
 
     @classmethod
     def of(cls, array: NDArray[Any], columns: tuple[str, ...] = ()) -> Images:
         layout: Layout
         if array.ndim == 2 and (shape := square(array.shape[1])):
-            pixels, layout = array.reshape(len(array), *shape), "flat"
+            pixels, layout = _unflattened(array, shape)
         elif array.ndim == 3:
             pixels, layout = array[..., None], "grey"
         elif array.ndim == 4 and array.shape[3] in CHANNELS:
@@ -46,8 +48,13 @@ class Images:
             )
         if not pixels.size:
             raise InputError(f"The images have no pixels; got the shape {array.shape}.")
-        pixels = np.array(pixels, np.uint8 if array.dtype == np.uint8 else np.float32, order="C")
-        return cls(np.nan_to_num(pixels, copy=False, posinf=0, neginf=0), layout, columns)
+        is_whole = array.dtype.kind in "iu"
+        are_bytes = array.dtype == np.uint8 or (
+            is_whole and array.min() >= 0 and 31 < array.max() < 256
+        )
+        pixels = np.array(pixels, np.uint8 if are_bytes else np.float32, order="C")
+        np.nan_to_num(pixels, copy=False, posinf=0, neginf=0)
+        return cls(pixels, layout, columns, array.dtype.name)
 
     def __len__(self) -> int:
         return len(self.pixels)
@@ -64,7 +71,9 @@ class Images:
         """The values that are drawn as black and as white."""
         if self.pixels.dtype == np.uint8 and self.pixels.max() > 31:
             return 0, 255
-        return float(self.pixels.min()), float(self.pixels.max())
+        # A few images with a placeholder among their values must not wash out the others.
+        lows, highs = self.pixels.min(axis=(1, 2, 3)), self.pixels.max(axis=(1, 2, 3))
+        return float(np.quantile(lows, 0.02)), float(np.quantile(highs, 0.98))
 
     @cached_property
     def background(self) -> NDArray[Any]:
@@ -92,6 +101,8 @@ class Images:
         match self.layout:
             case "flat":
                 return self.pixels.reshape(len(self), -1)
+            case "flat by channel":
+                return np.moveaxis(self.pixels, 3, 1).reshape(len(self), -1)
             case "grey":
                 return self.pixels[..., 0]
             case "channels first":
@@ -102,6 +113,20 @@ class Images:
         """Bytes run from 0 to 1, as networks take them. Other values stay as they are."""
         is_bytes = self.pixels.dtype == np.uint8
         return replace(self, pixels=self.pixels / np.float32(255)) if is_bytes else self
+
+
+def _unflattened(array: NDArray[Any], shape: tuple[int, int, int]) -> tuple[NDArray[Any], Layout]:
+    """A pixel's channels may stand together, or each channel whole. The true order is smoother."""
+    readings: dict[Layout, NDArray[Any]] = {
+        "flat": array.reshape(len(array), *shape),
+        "flat by channel": np.moveaxis(array.reshape(len(array), shape[2], *shape[:2]), 1, 3),
+    }
+
+    def roughness(layout: Layout) -> float:
+        sample = np.nan_to_num(thinned(readings[layout], 200).astype(float))
+        return sum(float(np.abs(np.diff(sample, axis=axis)).sum()) for axis in (1, 2))
+
+    return readings[layout := min(readings, key=roughness)], layout
 
 
 def square(values: int) -> tuple[int, int, int] | None:

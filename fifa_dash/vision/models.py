@@ -3,9 +3,11 @@
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from fifa_dash.arrays import as_numbers
@@ -25,13 +27,23 @@ def as_network(model: Any) -> Network:
         from fifa_dash.vision.torch_network import TorchNetwork
 
         return TorchNetwork(model)
-    predict = getattr(model, "predict_proba", None) or getattr(model, "predict", model)
+    methods = ("predict_proba", "decision_function", "predict")
+    predict = next((getattr(model, each) for each in methods if hasattr(model, each)), model)
     if not callable(predict):
         raise InputError(
             "model must be a PyTorch module, the path of an ONNX file, or a function that takes "
             f"a batch of images; got a {type(model).__name__}."
         )
-    return Function(predict)
+    return Function(
+        partial(_on_lines, model, predict) if hasattr(model, "n_features_in_") else predict
+    )
+
+
+def _on_lines(model: Any, predict: Any, images: Any) -> Any:
+    """A scikit-learn estimator takes each image as a line, under the names that it learnt."""
+    lines = images.reshape(len(images), -1)
+    names = getattr(model, "feature_names_in_", None)
+    return predict(lines if names is None else pd.DataFrame(lines, columns=names))
 
 
 def activations(model: Any, images: ArrayLike, layers: str | Sequence[str] | None = None) -> Layers:

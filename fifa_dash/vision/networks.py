@@ -70,7 +70,7 @@ class Function(Network):
 
     def _all(self, batch: Images) -> Mapping[str, Any]:
         # A copy, since a function may scale its argument in place.
-        result = self.predict(batch.as_given().copy())
+        result = self.predict(batch.as_given().astype(batch.dtype))
         if not isinstance(result, Mapping):
             return {OUTPUT: result}
         return {OUTPUT if name == "output" else str(name): each for name, each in result.items()}
@@ -85,7 +85,7 @@ def check_layers(wanted: Sequence[str], known: Sequence[str]) -> None:
     if unknown := [layer for layer in wanted if layer != OUTPUT and layer not in known]:
         raise InputError(
             f"The model has no layer {unknown[0]!r}. From the last back, its layers are "
-            f"{names(reversed(known), most=30)}."
+            f"{names(reversed(known), most=30) or 'out of reach'}."
         )
 
 

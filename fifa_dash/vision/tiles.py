@@ -62,20 +62,18 @@ def heated(picture: Image.Image, saliency: Floats) -> Image.Image:
 
 def contact_sheet(tiles: Sequence[Tile], across: int = 8) -> Image.Image:
     """One picture of them all, which a notebook shows and `save` writes."""
-    across, width, height = min(across, len(tiles)), SIDE + 8, SIDE + 24
+    zooms = [SIDE / max(tile.picture.size) for tile in tiles]
+    sizes = [
+        [max(1, round(side * z)) for side in t.picture.size]
+        for t, z in zip(tiles, zooms, strict=True)
+    ]
+    tallest, lines = max(size[1] for size in sizes), max(t.caption.count("\n") + 1 for t in tiles)
+    across, width, height = min(across, len(tiles)), SIDE + 8, tallest + 14 * lines + 18
     sheet = Image.new("RGB", (across * width, math.ceil(len(tiles) / across) * height), "white")
     pen = ImageDraw.Draw(sheet)
-    for place, tile in enumerate(tiles):
-        left, top, zoom = (
-            place % across * width,
-            place // across * height,
-            SIDE / max(tile.picture.size),
-        )
-        size = [max(1, round(side * zoom)) for side in tile.picture.size]
-        sheet.paste(tile.picture.resize(size, Image.Resampling.NEAREST), (left + 4, top + 4))
-        pen.text(
-            (left + 4, top + SIDE + 7),
-            tile.caption.replace("→", "->")[:22],
-            "#a3231b" if tile.is_wrong else "black",
-        )
+    for place, (tile, size) in enumerate(zip(tiles, sizes, strict=True)):
+        left, top = place % across * width + 4, place // across * height + 4
+        sheet.paste(tile.picture.resize(size, Image.Resampling.NEAREST), (left, top))
+        caption = "\n".join(line[:22] for line in tile.caption.replace("→", "->").splitlines())
+        pen.text((left, top + size[1] + 2), caption, "#a3231b" if tile.is_wrong else "black")
     return sheet

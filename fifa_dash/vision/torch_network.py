@@ -16,6 +16,8 @@ from fifa_dash.vision.networks import OUTPUT, Layers, Network, check_layers, fai
 
 #: Hooks belong to the module, so two callers would catch each other's activations.
 _ONE_AT_A_TIME = threading.Lock()
+#: In front of a layer's name, this asks for what goes into it.
+BEFORE = "before "
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,11 @@ class TorchNetwork(Network):
     module: Any
 
     def hidden(self, images: Images) -> list[str]:
-        """What runs just before the last layer that has weights."""
-        leaves = {n: m for n, m in self._layers.items() if next(m.children(), None) is None}
+        """What goes into the last layer that has weights, and so past any functional ReLU."""
+        weighted = [BEFORE + n for n, m in self._layers.items() if [*m.parameters(recurse=False)]]
         with failures_told(images[:2]), torch.no_grad():
-            order = list(self._forward(self._tensor(images[:2]), images[:2], list(leaves)))[:-1]
-        weighted = [place for place, name in enumerate(order) if [*leaves[name].parameters()]]
-        return order[: max(weighted, default=0)][-1:]
+            *order, _ = self._forward(self._tensor(images[:2]), images[:2], weighted)
+        return order[1:][-1:]
 
     def run(self, batch: Images, layers: Sequence[str]) -> Layers:
         with torch.no_grad():
@@ -47,32 +48,43 @@ class TorchNetwork(Network):
 
     @property
     def _layers(self) -> dict[str, Any]:
-        return {name: each for name, each in self.module.named_modules() if name != OUTPUT}
+        """Compiled modules take no hooks, so only their output can be had."""
+        modules = self.module.named_modules()
+        return {
+            n: m for n, m in modules if n != OUTPUT and not isinstance(m, torch.jit.ScriptModule)
+        }
 
     def _tensor(self, batch: Images) -> Any:
         like = next(self.module.parameters(), torch.zeros(1))
         return torch.tensor(batch.as_floats().pixels, dtype=like.dtype, device=like.device)
 
     def _forward(self, pixels: Any, batch: Images, layers: Sequence[str]) -> dict[str, Any]:
-        check_layers(layers, list(self._layers))
+        check_layers([layer.removeprefix(BEFORE) for layer in layers], list(self._layers))
         caught: dict[str, Any] = {}
 
         def catch(name: str, module: Any, inputs: Any, output: Any) -> None:
             caught.pop(name, None)
             # A copy, since the next layer may work in place.
-            caught[name] = _first(output).clone()
+            caught[name] = _first(inputs if name.startswith(BEFORE) else output).clone()
 
         with self._for_inference(), ExitStack() as hooks:
             for name in filter(None, layers):
-                hooks.enter_context(self._layers[name].register_forward_hook(partial(catch, name)))
+                layer = self._layers[name.removeprefix(BEFORE)]
+                hooks.enter_context(layer.register_forward_hook(partial(catch, name)))
             output = _first(self.module(self._shaped(pixels, batch)))
         return caught | {OUTPUT: output}
 
     def _shaped(self, pixels: Any, batch: Images) -> Any:
-        """Channels first for convolutions, and otherwise as the user gave the images."""
-        if batch.layout == "channels first" or any(p.ndim == 4 for p in self.module.parameters()):
+        """Channels first for convolutions, a line for a dense layer, or else as they were given."""
+        weights = [each for each in self.module.parameters() if each.ndim > 1]
+        if any(each.ndim == 4 for each in weights):
             return pixels.permute(0, 3, 1, 2).contiguous()
-        return pixels.reshape(batch.as_given().shape)
+        if batch.layout in {"channels first", "flat by channel"}:
+            pixels = pixels.permute(0, 3, 1, 2)
+        takes_lines = weights and weights[0].shape[1] == pixels[0].numel()
+        return pixels.reshape(
+            (len(batch), -1) if takes_lines else batch.as_given().shape
+        ).contiguous()
 
     @contextmanager
     def _for_inference(self) -> Iterator[None]:

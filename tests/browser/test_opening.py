@@ -26,7 +26,7 @@ def test_dropped_files_are_joined_and_unmatched_rows_reported(visit, table, tmp_
     model.to_csv(tmp_path / "model.csv", index=False)
     (tmp_path / "wrong.pdf").write_bytes(b"%PDF\0")
     with page.expect_file_chooser() as chooser:
-        press(page, "Add a file to join")
+        press(page, "Add a file")
     chooser.value.set_files([tmp_path / "wrong.pdf", tmp_path / "model.csv"])
     expect(page.locator("#setup-alert")).to_contain_text("wrong.pdf cannot be read")
     press(page, "Remove wrong.pdf")

@@ -22,6 +22,7 @@ def test_a_switch_changes_the_gain_the_saved_file_and_a_corrected_table(visit, a
             hands.press(page, "Correct a new table")
         chooser.value.set_files(tmp_path / "new.csv")
     fetched.value.save_as(tmp_path / "out.csv")
+    expect(page.locator("#corrected-note")).to_contain_text("of 100 predictions")
     corrected = fifa.read_table(tmp_path / "out.csv")["corrected_prediction"]
     assert corrected.tolist() == pytest.approx(analysis.correction().predict(new))
 
@@ -70,6 +71,6 @@ def test_a_table_is_uploaded_with_its_images_and_its_model(visit, tmp_path):
     hands.press(page, "Analyse")
     hands.expect_rows(page, int((table["truth"] != table["prediction"]).sum()))
     hands.switch_to(page, "Images")
-    expect(page.locator(".gallery button.tile").first).to_have_text("right → left")
+    expect(page.locator(".gallery button.tile").first).to_have_text("right\n→ left")
     hands.switch_to(page, "Neurons")
     expect(page.locator(".maps .about").first).to_contain_text("Neuron 2: 0% blank")

@@ -2,9 +2,12 @@ import io
 import zipfile
 
 import numpy as np
+import onnx
+import pandas as pd
 import pytest
 from PIL import Image
 
+import fifa_dash as fifa
 from fifa_dash import InputError
 from fifa_dash.dashboard.draft import Draft
 from fifa_dash.dashboard.extras import attachments
@@ -29,11 +32,11 @@ def zipped(names):
     return sent("images.zip", write)
 
 
-def drafted(table, *extras):
+def drafted(table, *extras, known=()):
     draft = Draft()
     for upload in (sent("run.csv", lambda stream: table.to_csv(stream, index=False)), *extras):
         draft.add(upload)
-    draft.begin([])
+    draft.begin(list(known))
     return draft
 
 
@@ -59,7 +62,44 @@ def test_an_uploaded_table_reaches_no_image_on_the_server(tmp_path):
 
 
 def test_arrays_get_their_roles_from_names_and_shapes():
-    arrays = {"x": IMAGES, "dense": np.eye(40), "saliency": IMAGES / 255}
+    arrays = {"x": IMAGES, "dense": np.eye(40), "gradcam": IMAGES / 255, "y": np.arange(40)}
     frame = drafted(TABLE, sent("all.npz", lambda stream: np.savez(stream, **arrays))).frame
     assert (frame.images.shape, frame.embeddings.values.shape) == ((14, 14, 1), (40, 40))
-    assert list(frame.maps) == ["saliency"]
+    assert list(frame.maps) == ["gradcam"]
+
+
+def test_a_workbook_to_correct_must_have_one_sheet_that_fits():
+    def workbook(**sheets):
+        def write(stream):
+            with pd.ExcelWriter(stream) as book:
+                for name, table in sheets.items():
+                    table.to_excel(book, sheet_name=name, index=False)
+
+        return sent("week.xlsx", write)
+
+    assert (
+        len(workbook(Cover=TABLE[["truth"]], New=TABLE[:5]).only_sheet_with("prediction").table)
+        == 5
+    )
+    with pytest.raises(InputError, match="'Old' and 'New'"):
+        workbook(Old=TABLE, New=TABLE[:5]).only_sheet_with("prediction")
+
+
+def test_next_week_s_images_go_through_last_week_s_model():
+    earlier = fifa.analyze(TABLE, images=IMAGES, model=pictures.onnx_model())
+    draft = drafted(TABLE, sent("x.npy", lambda stream: np.save(stream, IMAGES)), known=[earlier])
+    assert draft.earlier is earlier and draft.frame.embeddings.is_inherited
+    assert draft.frame.embeddings.values.shape == (40, 3) and "lacks" not in str(draft.shown.notes)
+    draft.follow(False)
+    assert draft.frame.network is None and draft.frame.embeddings.projection.origin == "pixels"
+
+
+def test_a_model_may_come_with_its_weights_in_a_second_file(tmp_path):
+    apart = {"save_as_external_data": True, "location": "m.onnx.data", "size_threshold": 0}
+    onnx.save(pictures.onnx_graph(), tmp_path / "m.onnx", **apart)
+    np.save(tmp_path / "x.npy", IMAGES)
+    uploads = [
+        Upload.receive(file.name, io.BytesIO(file.read_bytes())) for file in tmp_path.iterdir()
+    ]
+    assert drafted(TABLE, *uploads).frame.embeddings.values.shape == (40, 3)
+    assert "as ONNX" in drafted(TABLE, sent("model.pt", lambda stream: None)).shown.problem

@@ -132,7 +132,7 @@ def test_a_switch_changes_the_predictions_and_the_figures(correction):
     np.testing.assert_array_equal(correction.predict(INPUTS), NEW["prediction"])
     assert line_of(correction, "Overall")["gain"] == 0 < line_of(correction, "Group 1")["low"]
     correction.switch(1, True)
-    assert correction.on == ["Group 1"] and "hopeful" not in correction.statement
+    assert correction.on == ["Group 1"] and "too high" not in correction.statement
     with pytest.raises(InputError, match="'Overall bias' and 'Group 1'"):
         correction.switch("Group 9", True)
 
@@ -168,7 +168,7 @@ def test_new_tables_may_have_gaps_strangers_and_other_spellings(correction):
     [
         (INPUTS.drop(columns="a"), "no column 'a'"),
         (INPUTS.drop(columns="prediction"), "no column 'prediction'"),
-        (INPUTS.drop(columns=["b", "grade"]), "lacks the columns 'b' and 'grade'"),
+        (INPUTS.drop(columns=["b", "grade"]), "no column 'b' or 'grade'"),
         (INPUTS.assign(a=INPUTS["grade"]), "'a' held numbers"),
     ],
 )
@@ -238,3 +238,43 @@ def test_rows_of_a_kind_that_was_left_out_are_not_corrected(table):
     corrected = fifa.analyze(table, leave_out=left_out).correction().predict(NEW.assign(truth=0))
     changed = NEW["grade"][corrected != NEW["prediction"]]
     assert set(changed) == {"A2", "B1", "B2"}
+
+
+def test_once_a_switch_is_set_the_figures_are_of_just_what_is_on():
+    table = tables.inputs()
+    ended = 6 * (table["b"] > 1.2) * (table.index < 2_200)
+    error = tables.noise(3_000) + 6 * (table["a"] > 1.2) - ended * (table["a"] <= 1.2)
+    correction = fifa.analyze(timed(tables.with_error(table, error))).correction()
+    (lasting,) = correction.on
+    assert "With just what is now on" in correction.statement
+    correction.switch(lasting, False)
+    assert line_of(correction, "Overall")["gain"] == 0
+    with pytest.raises(InputError, match="True or False"):
+        correction.switch(lasting, "off")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_fault_that_is_new_in_the_scoring_rows_is_not_corrected_untested(seed):
+    table = tables.inputs(seed=seed)
+    error = tables.noise(3_000, seed) + 9 * (table["a"] > 0.8) * (table.index >= 2_250)
+    assert fifa.analyze(timed(tables.with_error(table, error))).correction().on == []
+
+
+def test_a_switch_follows_its_rows_through_names_and_graphs(analysis):
+    analysis = analysis.copy()
+    analysis.my_groups.add("Found", analysis.groups[0])
+    analysis.my_groups.add("Night", analysis.where(("night", "is", True)))
+    analysis.correction().switch("found", False)
+    analysis.correction().switch("Night", True)
+    analysis.my_groups.rename("Night", "Dark")
+    assert analysis.correction().on == ["Dark"]
+    assert analysis.rebuild(recipe="paper").rebuild(recipe="guided").correction().on == ["Dark"]
+
+
+def test_what_cannot_be_used_is_told_and_percentages_are_refused(correction):
+    notes = correction.explain(INPUTS.assign(c=np.nan, grade="Z9")).attrs["notes"]
+    assert "'c' has no value" in notes[0] and "never saw: 'Z9'" in notes[1]
+    table = mistaken(0, (0, 1))
+    chances = fifa.analyze(table.assign(prediction=0.1 + 0.8 * table["prediction"])).correction()
+    with pytest.raises(InputError, match="from 0 to 1"):
+        chances.predict(table.assign(prediction=10 + 80 * table["prediction"]))

@@ -40,6 +40,9 @@ def test_every_way_of_giving_images_gives_the_same_pixels(images, tmp_path):
         (named.assign(file=list(map(str, paths))), "file"),
         (tmp_path / "run.csv", None),
         (columns, None),
+        (columns[sorted(columns)], None),
+        (TABLE, np.moveaxis(expected, 3, 1).reshape(200, -1)),
+        (named, tmp_path),
         (
             columns.rename(columns=lambda name: name.replace("pixel", "v")),
             [f"v{n}" for n in range(flat.shape[1])],
@@ -105,3 +108,25 @@ def test_a_guessed_column_reads_nothing_outside_the_table_s_folder(tmp_path):
 def test_images_that_cannot_be_used_are_refused_with_the_cause(images, message):
     with pytest.raises(InputError, match=message):
         fifa.analyze(TABLE, images=images)
+
+
+@pytest.mark.parametrize(
+    "images", [IMAGES.astype(np.uint16) * 16, IMAGES / np.float32(255)], ids=["12 bits", "floats"]
+)
+def test_deep_files_keep_their_values(images, tmp_path):
+    paths = [tmp_path / f"{number}.tiff" for number in range(200)]
+    for path, image in zip(paths, images, strict=True):
+        Image.fromarray(image).save(path)
+    np.testing.assert_array_equal(pixels_of(TABLE, paths)[..., 0], images)
+
+
+def test_a_drawing_on_a_transparent_ground_shows(tmp_path):
+    as_files(tmp_path, np.stack([0 * IMAGES] * 3 + [IMAGES], axis=3))
+    np.testing.assert_array_equal(pixels_of(tmp_path / "run.csv")[..., 0], 255 - IMAGES)
+
+
+def test_with_a_model_the_missing_file_is_named(tmp_path):
+    as_files(tmp_path, IMAGES)
+    (tmp_path / "img" / "7.png").unlink()
+    with pytest.raises(InputError, match=r"no image 'img/7\.png'"):
+        fifa.analyze(tmp_path / "run.csv", model=pictures.layers)

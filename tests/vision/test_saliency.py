@@ -1,7 +1,9 @@
 import numpy as np
 import onnx
+import pandas as pd
 import pytest
 from scipy.stats import ks_2samp
+from sklearn.linear_model import RidgeClassifier
 
 import fifa_dash as fifa
 from fifa_dash import InputError
@@ -126,7 +128,8 @@ def test_maps_that_the_user_brings_go_with_their_rows():
 def test_a_model_that_did_not_make_the_predictions_is_called_out():
     table = TABLE.assign(prediction=np.roll(TABLE["prediction"], 1))
     group = fifa.analyze(table, images=IMAGES, model=pictures.layers).select(SMUDGED)
-    assert "may not be of the model" in group.class_saliency()[0].caution
+    assert "may not be the model" in (caution := group.class_saliency()[0].caution)
+    assert caution in group.study.examiner.dataset.notes
 
 
 def test_embeddings_have_saliency_only_if_they_are_the_model_s():
@@ -171,3 +174,47 @@ def test_a_function_is_not_saved_and_can_be_given_again(tmp_path):
     with pytest.raises(InputError, match="needs the model"):
         fifa.load(tmp_path / "run.fifa").groups[0].class_saliency()
     assert fifa.load(tmp_path / "run.fifa", model=pictures.layers).groups[0].neuron_saliency()
+
+
+def test_a_dense_module_with_a_functional_relu_has_silent_neurons():
+    torch = pytest.importorskip("torch")
+
+    class Dense(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.last, self.first = torch.nn.Linear(3, 2), torch.nn.Linear(pictures.SIDE**2, 3)
+            self.first.weight.data = torch.tensor(pictures.AREAS.reshape(3, -1))
+            self.first.bias.data = torch.tensor(pictures.THRESHOLDS)
+
+        def forward(self, images):
+            return self.last(torch.relu(self.first(images.flatten(1))))
+
+    layers = fifa.activations(Dense(), IMAGES.astype(int))
+    np.testing.assert_allclose(layers["before last"], pictures.layers(IMAGES)["hidden"], atol=1e-4)
+
+
+def test_a_scikit_learn_classifier_gets_its_pixels_by_name():
+    pixels = pd.DataFrame(IMAGES.reshape(len(IMAGES), -1)).add_prefix("pixel")
+    model = RidgeClassifier(alpha=1e6).fit(pixels, SMUDGED)
+    table = pixels.assign(truth=TABLE["truth"] == "left", prediction=model.predict(pixels))
+    (saliency,) = fifa.analyze(table, model=model).select(SMUDGED).class_saliency(True)
+    assert share_within(saliency, pictures.AREAS[2]) > 0.9 and not saliency.caution
+
+
+def test_named_groups_follow_the_same_model_and_not_one_with_other_neurons():
+    def retrained(images):
+        layers = pictures.layers(images)
+        return layers | {"hidden": layers["hidden"][:, ::-1]}
+
+    earlier, (table, images) = (
+        fifa.analyze(TABLE, images=IMAGES, model=pictures.layers),
+        pictures.marked(seed=1),
+    )
+    earlier.my_groups.add("Smudged", earlier.groups[0])
+    same, other = (
+        fifa.analyze(table, images=images, model=model, like=earlier).my_groups["Smudged"]
+        for model in (pictures.onnx_model(), retrained)
+    )
+    assert same.loss > 0.95 and other.size == 0 and "other ones" in other.verdict.reason
+    again = fifa.analyze(TABLE, images=IMAGES, model=retrained, like=earlier)
+    assert again.my_groups["Smudged"].rows.tolist() == earlier.groups[0].rows.tolist()

@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,6 @@ from fifa_dash.dashboard.uploads import Folder
 from fifa_dash.dashboard.widgets import dialog, in_browser, options, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.data.files import WORKBOOKS
-from fifa_dash.data.frames import as_frame
 from fifa_dash.errors import InputError
 from fifa_dash.groups.discovery import Progress
 from fifa_dash.phrasing import count
@@ -59,15 +57,19 @@ def register(app: Dash, workspace: Workspace) -> None:
         response.cache_control.no_store = True
         return response
 
-    def write(name: str, ending: str, writer: Callable[[Path, Progress], None], alert: str) -> None:
+    def write(name: str, ending: str, writer: Callable[[Path, Progress], Any], alert: str) -> None:
+        """What the writer returns is a list of sentences for the tab Correction."""
+
         def work(announce: Progress) -> Callable[[], None]:
             folder = Folder()
             stem = re.sub(r"[^\w-]+", "_", name).strip("_")[:60] or "analysis"
-            writer(file := folder.path / f"{stem}{ending}", announce)
+            notes = writer(file := folder.path / f"{stem}{ending}", announce)
 
             def finish() -> None:
                 workspace.user.download = (folder, file)
                 remote.show_dialog("export", False)
+                if notes:
+                    set_props("corrected-note", {"children": f"{file.name}: {' '.join(notes)}"})
                 set_props("download", {"data": time.time()})
 
             return finish
@@ -114,14 +116,17 @@ def register(app: Dash, workspace: Workspace) -> None:
             raise InputError(
                 "Choose one table to correct, with its images or arrays if it has any."
             )
-        (table,), setup = draft.tables, analysis.dataset.setup
+        (table,) = draft.tables
 
-        def writer(file: Path, announce: Progress) -> None:
-            correction, sent = analysis.correction(progress=announce), attachments(draft.extras)
+        def writer(file: Path, announce: Progress) -> list[str]:
+            written = table.only_sheet_with(analysis.roles.prediction)
+            corrector, sent = (
+                analysis.correction(progress=announce).corrector,
+                attachments(draft.extras),
+            )
             announce("Correcting")
-            frame = as_frame(table.path, replace(setup, sheet=(table.sheet(*setup.sheet),)))
             beside = {name: getattr(sent, name) for name in ("embeddings", "images", "find")}
-            write_corrected(correction, frame, file, **beside)
+            return write_corrected(corrector, written, file, **beside)
 
         ending = ".xlsx" if table.path.suffix.lower() in WORKBOOKS else ".csv"
         write(f"{_stem(table.path.name)}-corrected", ending, writer, "failure")

@@ -34,16 +34,14 @@ def analyse(workspace: Workspace, draft: Draft, alert: str) -> None:
     frame, setup, earlier = draft.frame, draft.setup, draft.earlier if draft.follows else None
     assert frame is not None
     # What is open stays so if Python holds it, or if another sheet makes this another table.
-    is_same = draft.earlier is not None and frame.table.equals(draft.earlier.dataset.frame.table)
+    is_same = draft.earlier is not None and frame.has_the_table_of(draft.earlier.dataset.frame)
     is_held = workspace.is_linked and draft.source == SERVED
     source = draft.source if is_same and not is_held else None
 
     def work(announce: Progress) -> Callable[[], None]:
         announce(STAGES[0])
         method = earlier.method if earlier else Method()
-        analysis = made_ready(
-            analysis_of(dataset_of(draft.frame_like(earlier), setup), method, earlier, announce)
-        )
+        analysis = made_ready(analysis_of(dataset_of(frame, setup), method, earlier, announce))
 
         def finish() -> None:
             workspace.user.draft = Draft()

@@ -39,7 +39,7 @@ def layout() -> html.Dialog:
             ],
             className="pair",
         ),
-        html.Button("Add a file to join", className="plain", **data(chooses="more")),
+        html.Button("Add a file", className="plain", **data(chooses="more")),
     ]
     losses = {name: f"{name.capitalize()} error" for name in LOSSES}
     scoring = [

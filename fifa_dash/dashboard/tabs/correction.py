@@ -29,15 +29,25 @@ def layout() -> list[Any]:
         button("correct-file", "Correct a new table", title=about, **data(chooses="correct")),
     ]
     stage = [html.Div(id="gains", className="sheet"), waiting.layout("gains", "the correction")]
-    return [html.Div(tools, className="tools"), html.Div(stage, className="stage"), feed(NAME)]
+    note = html.P(id="corrected-note", role="status")
+    return [
+        html.Div(tools, className="tools"),
+        note,
+        html.Div(stage, className="stage"),
+        feed(NAME),
+    ]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
     register_feed(app, NAME)
 
-    @app.callback(Output("correction-layer", "value"), Input("view", "data"))
-    def offer_layer(view: View) -> str:
-        return workspace.holder(view).analysis.corrections.usual_layer
+    @app.callback(
+        Output("correction-layer", "value"),
+        Output("corrected-note", "children"),
+        Input("view", "data"),
+    )
+    def offer_layer(view: View) -> tuple[str, None]:
+        return workspace.holder(view).analysis.corrections.usual_layer, None
 
     @app.callback(
         Output("gains", "children"),

@@ -89,7 +89,7 @@ def map_sheet(
             f": {phrasing.percent(each.blank)} blank",
             html.Small(fact),
         ]
-        pairs = [html.Div(list(map(_tile, pair)), className="pair") for pair in each.pairs(PAIRS)]
+        pairs = [html.Div(list(map(_tile, pair)), className="twin") for pair in each.pairs(PAIRS)]
         lines.append(
             html.Div(
                 [
@@ -106,7 +106,10 @@ def map_sheet(
 def _tile(tile: Tile, *, is_pickable: bool = False) -> Any:
     title = tile.caption if tile.position is None else f"Row {tile.position + 1:,} {tile.caption}"
     parts = [html.Img(src=tile.address, alt=""), html.Span(tile.caption)]
-    settings: dict[str, Any] = {"className": "tile" + " wrong" * tile.is_wrong, "title": title}
+    settings: dict[str, Any] = {
+        "className": "tile" + " wrong" * tile.is_wrong + " wordy" * (len(tile.caption) > 18),
+        "title": title,
+    }
     if is_pickable:
         return html.Button(parts, **settings, **data(row=str(tile.position)))
     return html.Div(parts, **settings, disable_n_clicks=True)

@@ -8,12 +8,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
-from fifa_dash.arrays import Floats, Ints, mask_of
+from fifa_dash.arrays import Floats, Ints, Mask, mask_of
 from fifa_dash.data.outcomes import Outcome, mean
 from fifa_dash.data.split import Split
 from fifa_dash.groups.lingering import Dependence
 from fifa_dash.groups.verdicts import FEWEST_JUDGED
 from fifa_dash.remedies.correction.layer import Proposal, applied
+
+#: The share of the loss on its rows that a part must take away.
+SLIGHT = 0.03
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,14 @@ class Gain:
     low: float = np.nan
     high: float = np.nan
 
-    def helps(self, *, is_confirmed: bool) -> bool:
-        """A confirmed fault needs only a likely gain. Anything else must rule out none."""
-        if self.helped + self.harmed < FEWEST_JUDGED:
-            return False
-        return self.gain > (self.gain - self.low) * (0.3 if is_confirmed else 1)
+    @property
+    def is_clear(self) -> bool:
+        return self.helped + self.harmed >= FEWEST_JUDGED and self.low > 0
+
+    @property
+    def is_slight(self) -> bool:
+        """Then the rows have tested next to nothing, though a refit on them may change much."""
+        return not self.gain > SLIGHT * self.loss_before
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,17 +52,15 @@ class Scorer:
             return Gain()
         then, now = (replace(self.outcome, prediction=each).loss for each in (before, after))
         falls = (then - now)[inside]
-        # Rows that change may stand together, as when two files were joined. That is no lingering.
-        changed = inside & (before != after)
-        dependence = Dependence.of(then - now, changed, inside, self.split, len(inside) // 4)
-        independent = size / dependence.inflation(changed * 1.0)
+        independent = size / self._inflation(then - now, inside & (before != after), inside)
         # A few rows that all gain alike would otherwise seem certain.
-        variance = (falls.var() + mean(falls**2) / size) / independent
+        variance = (falls.var() + mean(falls**2) / independent) / independent
         margin = float(stats.t.ppf(0.975, max(independent - 1, 2)) * np.sqrt(variance))
         counts = (size, int((falls > 0).sum()), int((falls < 0).sum()))
         gain = mean(falls)
         losses = (mean(then[inside]), mean(now[inside]))
-        return Gain(*counts, *losses, gain, gain - margin, gain + margin)
+        most = 1 if np.isin(falls, [-1, 0, 1]).all() and self.outcome.loss_is_share else np.inf
+        return Gain(*counts, *losses, gain, max(gain - margin, -most), min(gain + margin, most))
 
     def overall(self, proposals: Sequence[Proposal]) -> Gain:
         return self.gain(self.outcome.prediction, applied(self.outcome.prediction, proposals))
@@ -66,12 +70,22 @@ class Scorer:
         before = applied(self.outcome.prediction, beneath)
         return self.gain(before, applied(before, [proposal]), proposal.rows)
 
-    def helpful(self, proposals: Sequence[Proposal], standing: Sequence[bool | None]) -> list[bool]:
-        """`standing` tells whether each part's fault is confirmed, or is None to rule it out."""
+    def helpful(self, proposals: Sequence[Proposal]) -> list[bool]:
+        """Each is judged on top of those before it that helped."""
         kept: list[Proposal] = []
-        for proposal, is_confirmed in zip(proposals, standing, strict=True):
-            if is_confirmed is not None and self.of_part(proposal, kept).helps(
-                is_confirmed=is_confirmed
-            ):
+        for proposal in proposals:
+            if (gain := self.of_part(proposal, kept)).is_clear and not gain.is_slight:
                 kept.append(proposal)
         return [proposal in kept for proposal in proposals]
+
+    def _inflation(self, falls: Floats, changed: Mask, inside: Mask) -> float:
+        """Changed rows may stand together, as when two files were joined. That is no lingering."""
+        readings = [(falls, inside)]
+        # A short run of rows cannot show how long errors linger, but the other rows do.
+        readings += [(self.outcome.error, np.ones_like(inside))] * self.outcome.signed
+        return max(
+            Dependence.of(signal, changed, pool, self.split, len(pool) // 4).inflation(
+                changed * 1.0
+            )
+            for signal, pool in readings
+        )

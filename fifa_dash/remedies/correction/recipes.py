@@ -10,7 +10,7 @@ from fifa_dash.arrays import Mask
 from fifa_dash.groups.discovery import Discovery
 from fifa_dash.groups.overall import overall_bias
 from fifa_dash.remedies.correction.gains import Scorer
-from fifa_dash.remedies.correction.layer import Layer, Proposal
+from fifa_dash.remedies.correction.layer import NOTHING, Layer, Proposal
 from fifa_dash.remedies.correction.local import local_layer
 from fifa_dash.remedies.correction.paper import GRID, paper_layers
 from fifa_dash.remedies.correction.subjects import Subject, community_subjects, confirmed_subjects
@@ -47,11 +47,10 @@ class Local(Recipe):
 
     def kept(self, task: Task, proposals: Sequence[Proposal], scorer: Scorer) -> list[bool]:
         examiner = task.discovery.examiner
-        standing: list[bool | None] = [not each.is_own for each in task.subjects]
-        if (outcome := examiner.dataset.outcome).signed:
-            bias = overall_bias(outcome, examiner.split, task.discovery.ungrouped)
-            standing.insert(0, False if bias else None)
-        return scorer.helpful(proposals, standing)
+        outcome = examiner.dataset.outcome
+        if outcome.signed and not overall_bias(outcome, examiner.split, task.discovery.ungrouped):
+            proposals = [NOTHING, *proposals[1:]]
+        return scorer.helpful(proposals)
 
 
 @dataclass(frozen=True)
@@ -75,4 +74,4 @@ class Paper(Recipe):
 
     def kept(self, task: Task, proposals: Sequence[Proposal], scorer: Scorer) -> list[bool]:
         """The paper's conditions choose among the groups, so the layer stands or falls whole."""
-        return [scorer.overall(proposals).helps(is_confirmed=False)] * len(proposals)
+        return [scorer.overall(proposals).is_clear] * len(proposals)

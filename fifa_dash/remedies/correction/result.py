@@ -37,6 +37,8 @@ class Correction:
         #: Where the user has overruled the scores, by name.
         usable = {name for name, part in self._parts.items() if part.fix}
         self.switches = {name: on for name, on in (switches or {}).items() if name in usable}
+        #: The user's own names for groups that were found.
+        self.aliases: dict[str, str] = {}
         scoring = fitted.scoring
         self._scorer = Scorer(examiner.dataset.outcome.take(scoring), examiner.split.take(scoring))
 
@@ -56,7 +58,10 @@ class Correction:
 
     def switch(self, name: str, on: bool) -> None:
         """Overrule the scores for a group, or for the "Overall bias"."""
+        if not isinstance(on, bool | np.bool_):
+            raise InputError(f"A switch is True or False; got {on!r}.")
         known = {each.casefold(): part for each, part in self._parts.items()}
+        known |= {alias.casefold(): self._parts[each] for alias, each in self.aliases.items()}
         wanted = str(getattr(name, "name", name)).casefold()
         if (part := known.get(wanted) or known.get(f"group {wanted}")) is None:
             listing = phrasing.names(self._parts, most=20) or "none"

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from fifa_dash.arrays import Floats
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.remedies.correction import wording
 from fifa_dash.remedies.correction.fitting import Fitted
@@ -26,9 +27,7 @@ class Scorecard:
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
-        before, counted = self.scorer.outcome, self._counted
-        layered = [*counted[: self._has_bias], self.fitted.unmatched, *counted[self._has_bias :]]
-        others = {AFTER: applied(before.prediction, layered), **self.fitted.baselines}
+        before, others = self.scorer.outcome, {AFTER: self._after, **self.fitted.baselines}
         return {BEFORE: before} | {n: replace(before, prediction=p) for n, p in others.items()}
 
     def gains(self) -> pd.DataFrame:
@@ -42,10 +41,16 @@ class Scorecard:
             each.is_hopeful and 0 < len(each.counted.rows) == len(each.proposal.rows)
             for each in self.fitted.evidence
         )
-        by_hand = bool(self.switches) or any(own)
-        return wording.statement(
-            self.outcomes, self.scorer, self.fitted.basis, self.on, by_hand=by_hand
-        )
+        scorer, after, fitted = self.scorer, self._after, self.fitted
+        is_blind = not (self.switches or any(own))
+        sentences = [
+            wording.of_the_gain(scorer, after, fitted.basis, is_blind=is_blind),
+            wording.of_the_baselines(scorer, after, fitted.baselines),
+            wording.of_the_use(
+                scorer, self.on, after, applied(scorer.outcome.prediction, self._on)
+            ),
+        ]
+        return " ".join(filter(None, sentences))
 
     def _parts(self) -> list[dict[str, Any]]:
         lines: list[dict[str, Any]] = []
@@ -69,23 +74,35 @@ class Scorecard:
     def _unmatched(self) -> list[dict[str, Any]]:
         gain = self.scorer.of_part(self.fitted.unmatched, self._counted[: self._has_bias])
         line = _line("Other groups", "unmatched", gain)
-        return [line | {"counted": True, "reason": wording.UNMATCHED}] * bool(gain.rows)
+        return [line | {"counted": True, "reason": wording.UNMATCHED}] * bool(
+            gain.rows and not self.switches
+        )
 
     def _wholes(self) -> list[dict[str, Any]]:
         before = self.scorer.outcome.prediction
-        ours = _line(
-            "Overall", "overall", self.scorer.gain(before, self.outcomes[AFTER].prediction)
-        )
+        ours = _line("Overall", "overall", self.scorer.gain(before, self._after))
         baselines = self.fitted.baselines.items()
         return [ours, *(_line(n, "baseline", self.scorer.gain(before, p)) for n, p in baselines)]
 
     @cached_property
+    def _after(self) -> Floats:
+        counted, place = self._counted, self._has_bias
+        unmatched = [] if self.switches else [self.fitted.unmatched]
+        return applied(
+            self.scorer.outcome.prediction, [*counted[:place], *unmatched, *counted[place:]]
+        )
+
+    @property
     def _counted(self) -> list[Proposal]:
-        """Per part, what the overall figures count: the rehearsal's choice, or else the user's."""
-        return [
-            {True: each.proposal, False: NOTHING, None: each.counted}[self.switches.get(part.name)]
-            for part, each in zip(self.fitted.layer.parts, self.fitted.evidence, strict=True)
-        ]
+        """Per part, what the overall figures count. Once the user sets a switch, no choice is blind
+        any more, and they show just what is on.
+        """
+        return self._on if self.switches else [each.counted for each in self.fitted.evidence]
+
+    @property
+    def _on(self) -> list[Proposal]:
+        parts = zip(self.fitted.layer.parts, self.fitted.evidence, strict=True)
+        return [each.proposal if part.name in self.on else NOTHING for part, each in parts]
 
     @property
     def _has_bias(self) -> bool:

@@ -2,58 +2,68 @@
 
 from collections.abc import Sequence
 
-from fifa_dash.data.outcomes import Outcome
+from fifa_dash.arrays import Floats
 from fifa_dash.data.split import Basis
 from fifa_dash.groups.verdicts import FEWEST_JUDGED
-from fifa_dash.phrasing import count, listing
+from fifa_dash.phrasing import count, listing, percent
 from fifa_dash.remedies.correction.baselines import GLOBAL, OFFSET
 from fifa_dash.remedies.correction.fitting import Evidence
-from fifa_dash.remedies.correction.gains import Gain, Scorer
+from fifa_dash.remedies.correction.gains import SLIGHT, Gain, Scorer
 from fifa_dash.remedies.correction.layer import BIAS, Part
 
-UNMATCHED = "Found only without the scoring rows. The overall gain counts them, but none is in use."
+UNMATCHED = (
+    "Found only without the scoring rows. They count in the overall gain, but are not in use."
+)
 _ROWS = {"time": "the latest {}", "order": "the last {} of the table", "blocks": "{} set aside"}
 _BASELINES = {OFFSET: "a constant offset", GLOBAL: "one global model"}
 
 
-def statement(
-    outcomes: dict[str, Outcome], scorer: Scorer, basis: Basis, on: Sequence[str], *, by_hand: bool
-) -> str:
-    before, after, *_ = outcomes.values()
-    gain, show = scorer.gain(before.prediction, after.prediction), before.show_finely
-    rows = _ROWS[basis].format(count(gain.rows, "row"))
-    if gain.helped + gain.harmed:
-        sentences = [
-            f"On {rows}, which no step of the fitting saw, the {before.loss_name} goes from "
-            f"{show(gain.loss_before)} to {show(gain.loss_after)}: "
-            f"a gain of {in_words(gain, before)}."
-        ]
-        sentences += ["That could be luck."] * (gain.low <= 0 < gain.gain)
-    else:
-        sentences = [f"Made without {rows}, the correction gains nothing on them."]
-    if by_hand:
-        sentences.append(
-            "You set a switch or picked a group with those rows in view, so that may be hopeful."
-        )
+def of_the_gain(scorer: Scorer, after: Floats, basis: Basis, *, is_blind: bool) -> str:
+    outcome, gain = scorer.outcome, scorer.gain(scorer.outcome.prediction, after)
+    rows, show = _ROWS[basis].format(count(gain.rows, "row")), outcome.show_finely
+    if not gain.helped + gain.harmed:
+        return f"On {rows}, a correction made without them changes nothing."
+    ends = (gain.low, gain.high) if gain.gain >= 0 else (-gain.high, -gain.low)
+    low, high = (outcome.show_gain(end, is_bare=True) for end in ends)
+    sentence = (
+        f"On {rows}, a correction made without them takes the {outcome.loss_name} from "
+        f"{show(gain.loss_before)} to {show(gain.loss_after)}: "
+        f"{'a gain of' if gain.gain >= 0 else 'worse by'} {outcome.show_gain(abs(gain.gain))} "
+        f"({low} to {high} at 95%)."
+    )
+    sentence += " That could be luck." * (gain.low <= 0 < gain.gain)
+    seen = " You set a switch or picked a group with those rows in view, so it may be too high."
+    return sentence + seen * (not is_blind and gain.gain > 0)
+
+
+def of_the_baselines(scorer: Scorer, after: Floats, baselines: dict[str, Floats]) -> str:
+    """Those that beat both the correction and doing nothing."""
+    sentences, outcome = [], scorer.outcome
     for name, words in _BASELINES.items():
-        lead = scorer.gain(after.prediction, outcomes[name].prediction)
-        if lead.gain > 0 and (lead.low > 0 or lead.gain > gain.loss_before / 100):
+        lead = scorer.gain(after, baselines[name])
+        is_ahead = lead.low > 0 or lead.gain > lead.loss_before / 100
+        if is_ahead and lead.loss_after < outcome.loss.mean():
             how = "does better" if lead.low > 0 else "may do better"
-            sentences.append(f"{words.capitalize()} {how}, with {show(lead.loss_after)}.")
-    return " ".join([*sentences, _in_use(on)])
+            sentences.append(
+                f"{words.capitalize()} {how}, with {outcome.show_finely(lead.loss_after)}."
+            )
+    return " ".join(sentences)
 
 
-def in_words(gain: Gain, outcome: Outcome) -> str:
-    low, high = (outcome.show_gain(end, is_bare=True) for end in (gain.low, gain.high))
-    return f"{outcome.show_gain(gain.gain)} ({low} to {high} at 95%)"
-
-
-def _in_use(on: Sequence[str]) -> str:
+def of_the_use(scorer: Scorer, on: Sequence[str], counted: Floats, switched_on: Floats) -> str:
+    """With a second figure where the scores have changed the switches enough to matter."""
     if not on:
         return "No part is switched on, so predictions stay as they are."
-    groups = len(on) - (BIAS in on)
+    groups, show = len(on) - (BIAS in on), scorer.outcome.show_finely
     parts = ["the overall bias"] * (BIAS in on) + [count(groups, "group")] * bool(groups)
-    return f"Refitted on all rows, it corrects {listing(parts)}."
+    sentence = f"Refitted on all rows, it corrects {listing(parts)}."
+    shift = scorer.gain(counted, switched_on)
+    if abs(shift.gain) > shift.loss_before / 100:
+        sentence += (
+            f" With just what is now on, those rows come to {show(shift.loss_after)}; but they set "
+            "the switches, so that is no fair test."
+        )
+    return sentence
 
 
 def reason(
@@ -67,13 +77,12 @@ def reason(
         sentences.append(_why_off(part, gain))
     if gain.rows and on != counted and part.fix:
         sentences.append(
-            "The overall gain does not count it: the earlier rows alone did not speak for it."
-            if on
-            else "The overall gain still counts it: the earlier rows spoke for it."
+            f"It was {'off' if on else 'on'} before the scores were known, so the overall gain "
+            f"{'leaves it out' if on else 'counts it'}."
         )
-    if evidence.is_hopeful and gain.rows:
+    if evidence.is_hopeful and gain.gain > 0:
         sentences.append(
-            "Its outline was drawn with scoring rows in view, so its gain may be hopeful."
+            "Its rows were chosen with scoring rows in view, so its gain may be too high."
         )
     return " ".join(filter(None, sentences))
 
@@ -87,6 +96,13 @@ def _why_off(part: Part, gain: Gain) -> str:
         return "Left out: it changes too few scoring rows to be judged."
     if gain.gain <= 0:
         return "Left out: it does not help."
-    if part.name == BIAS and gain.helps(is_confirmed=False):
+    if gain.is_slight:
+        new = " If its fault is new in the scoring rows, it cannot be tested yet." * (
+            part.name != BIAS
+        )
+        return f"Left out: it takes away under {percent(SLIGHT)} of the loss.{new}"
+    if not gain.is_clear:
+        return "Left out: its gain could be luck."
+    if part.name == BIAS:
         return "Left out: the analysis found no overall bias."
-    return "Left out: its gain could be luck."
+    return "Left out: it added nothing to the parts that were on."

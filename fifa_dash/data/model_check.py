@@ -5,16 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from fifa_dash.arrays import Floats, Ints, thinned
+from fifa_dash.arrays import Floats, Ints, as_numbers, thinned
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.variables import label_key
 from fifa_dash.phrasing import percent
+from fifa_dash.vision.images import Images
+from fifa_dash.vision.networks import OUTPUT, Network
 
 LEAST_AGREEMENT = 0.8
 _ADVICE = (
-    "so these maps may not be of the model behind them. Give the images as the model takes them: "
+    "so it may not be the model behind them. Give the images as the model takes them: "
     "bytes are divided by 255, and other values go in as they are."
 )
 
@@ -26,8 +29,12 @@ class ModelCheck:
     caution: str = ""
 
     @classmethod
-    def of(cls, outcome: Outcome, rows: Ints, scores: Floats) -> ModelCheck:
-        predicted = outcome.prediction[rows]
+    def of(cls, network: Network, images: Images, outcome: Outcome, positions: Ints) -> ModelCheck:
+        rows = _rows_to_check(outcome)
+        predicted, scores = (
+            outcome.prediction[rows],
+            scores_of(network, images[positions[rows]], outcome),
+        )
         if outcome.signed:
             slack = (predicted.std() * scores[:, 0].std()) * LEAST_AGREEMENT
             agrees = np.cov(predicted, scores[:, 0], bias=True)[0, 1] >= slack
@@ -48,7 +55,16 @@ class ModelCheck:
         return cls(units, caution * (agreement < LEAST_AGREEMENT))
 
 
-def rows_to_check(outcome: Outcome) -> Ints:
+def scores_of(network: Network, images: Images, outcome: Outcome) -> Floats:
+    """Where a function gives labels, each class scores 1 or 0."""
+    values, classes = network.outputs(images, [OUTPUT])[OUTPUT], outcome.variable
+    if classes.categories and values.shape[1] == 1 and values.dtype.kind != "f":
+        codes = classes.encode(pd.Series(values[:, 0]))
+        values = codes[:, None] == np.arange(len(classes.categories))
+    return as_numbers(values, "The model's output").astype(float)
+
+
+def _rows_to_check(outcome: Outcome) -> Ints:
     """A few of every predicted class."""
     if outcome.signed:
         return thinned(np.arange(len(outcome.prediction)), 32)

@@ -13,7 +13,7 @@ from fifa_dash.data import array_files
 from fifa_dash.data.attachments import Attachments
 from fifa_dash.errors import InputError
 from fifa_dash.vision import files
-from fifa_dash.vision.finding import Among
+from fifa_dash.vision.finding import GivenFiles
 
 _IMAGES = (*files.ENDINGS, ".zip")
 #: Models in these forms are code, which the server never runs.
@@ -54,7 +54,7 @@ def attachments(uploads: Sequence[Upload]) -> Attachments:
         images=next(iter(roles["images"].values()), None),
         model=next(iter(models), None),
         saliency=roles["saliency"] or None,
-        find=Among(ending_in(*_IMAGES)),
+        find=GivenFiles(ending_in(*_IMAGES)),
         notes=tuple(notes),
     )
 

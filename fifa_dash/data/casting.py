@@ -45,7 +45,7 @@ def with_guesses(
 ) -> tuple[Roles, list[str]]:
     notes = []
     embedded = [name for name in frame.embedded if name in table and name not in roles.context]
-    roles = replace(roles, inputs=tuple(dict.fromkeys([*roles.inputs, *embedded])))
+    roles = replace(roles, inputs=(*(n for n in roles.inputs if n not in embedded), *embedded))
     if roles.time is None and (time := guess.guess_time(table, _free(table, roles))):
         roles = replace(roles, time=time)
         notes.append(f"Took {time!r} as the time.")

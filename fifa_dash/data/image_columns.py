@@ -16,7 +16,7 @@ from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import names
 from fifa_dash.vision.files import ENDINGS, Finder, read_images
-from fifa_dash.vision.finding import Among
+from fifa_dash.vision.finding import GivenFiles
 from fifa_dash.vision.images import Images, square
 
 _PIXEL = re.compile(r"(pixel|pix|px)[ _]?\d+(_\d+)?|\d+x\d+", re.IGNORECASE)
@@ -35,7 +35,9 @@ def with_images(
         if others:
             raise InputError("The file of images holds several arrays. Save the images alone.")
     elif isinstance(given, str | os.PathLike) and str(given) not in table and _holds_files(given):
-        return with_guessed_images(frame, Among([Path(given).expanduser()]), shape, is_needed=True)
+        return with_guessed_images(
+            frame, GivenFiles([Path(given).expanduser()]), shape, is_needed=True
+        )
     if not _is_text(given):
         return replace(frame, images=Images.of(frame.per_row(given, "images")))
     texts: list[Any] = [given] if isinstance(given, str | os.PathLike) else list(given)

@@ -79,7 +79,10 @@ def dataset_of(frame: Frame, setup: Setup) -> Dataset:
         *_doubt_of_the_model(frame, scored, positions),
     ]
 
-    screened = screen(rows, roles, scored.outcome, chosen=setup.inputs is not None)
+    projection = frame.embeddings.projection if frame.embeddings else None
+    is_derived = projection and (projection.origin != "given" or projection.axes is not None)
+    derived = frame.embedded if is_derived else []
+    screened = screen(rows, roles, scored.outcome, chosen=setup.inputs is not None, derived=derived)
     variables = tuple(labelled(variable, setup) for variable in screened.columns.variables)
     # The truth and the prediction are amounts of one thing, so either's unit serves both.
     unit = setup.units.get(roles.truth) or setup.units.get(roles.prediction, "")

@@ -1,6 +1,7 @@
 """Decide which of the offered columns can serve as inputs, and say why the others cannot."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -42,11 +43,16 @@ class Screened:
     questions: dict[str, str]
 
 
-def screen(table: pd.DataFrame, roles: Roles, outcome: Outcome, *, chosen: bool) -> Screened:
-    """Code the inputs and the context. Inputs that were `chosen` stay, even if they leak."""
+def screen(
+    table: pd.DataFrame, roles: Roles, outcome: Outcome, *, chosen: bool, derived: Collection[str]
+) -> Screened:
+    """Code the inputs and the context. Inputs that were `chosen` stay, even if they leak.
+
+    Those `derived` here, from images or wide embeddings, come last and cannot leak.
+    """
     offered = [*roles.inputs, *roles.context]
     columns = Columns.encode((Variable.of(name, table[name]) for name in offered), table)
-    leaks = find_leaks(columns.first(len(roles.inputs)), outcome)
+    leaks = find_leaks(columns.first(len(set(roles.inputs) - set(derived))), outcome)
     unfit: dict[str, list[str]] = defaultdict(list)
     inputs: list[str] = []
     context: list[str] = []

@@ -6,7 +6,8 @@ import numpy as np
 
 from fifa_dash.corrections import Kept
 from fifa_dash.groups.findings import Examiner
-from fifa_dash.remedies.correction.fitting import Evidence, Fitted
+from fifa_dash.remedies.correction.evidence import Evidence
+from fifa_dash.remedies.correction.fitting import Fitted
 from fifa_dash.remedies.correction.layer import Proposal
 from fifa_dash.remedies.correction.result import Correction
 from fifa_dash.storage.records import CorrectionRecord

@@ -18,8 +18,8 @@ from fifa_dash.groups.shapes import Definition, Shape
 from fifa_dash.groups.verdicts import Verdict
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
+from fifa_dash.remedies.correction.fitting import GridLine
 from fifa_dash.remedies.correction.layer import Layer
-from fifa_dash.remedies.correction.rehearsal import GridLine
 from fifa_dash.vision.images import Layout
 
 #: One bit per row of the dataset, or for `unseen` of the whole table.

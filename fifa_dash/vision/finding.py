@@ -14,7 +14,7 @@ LARGEST_IMAGE = 200e6
 Place = Path | tuple[zipfile.ZipFile, str]
 
 
-class Among:
+class GivenFiles:
     """By the file's name, and among several of one name by the folders above it."""
 
     def __init__(self, paths: Iterable[Path]) -> None:

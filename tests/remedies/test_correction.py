@@ -278,3 +278,13 @@ def test_what_cannot_be_used_is_told_and_percentages_are_refused(correction):
     chances = fifa.analyze(table.assign(prediction=0.1 + 0.8 * table["prediction"])).correction()
     with pytest.raises(InputError, match="from 0 to 1"):
         chances.predict(table.assign(prediction=10 + 80 * table["prediction"]))
+
+
+def test_the_score_is_that_of_a_correction_made_from_the_earlier_rows_alone():
+    table = tables.inputs()
+    error = tables.noise(3_000, memory=0.5) + 1 + 6 * (table["a"] > 1.2) - 5 * (table["b"] > 1.5)
+    table = timed(tables.with_error(table, error))
+    scored = fifa.analyze(table).correction().outcomes()["Corrected"].prediction
+    alone = fifa.analyze(table[:2_250]).correction()
+    assert len(alone.on) > 1
+    np.testing.assert_allclose(scored, alone.predict(table[2_250:]))

@@ -49,6 +49,7 @@ def share_within(saliency, area):
 def test_the_last_hidden_layer_serves_as_embeddings(analysis):
     expected = pictures.layers(IMAGES)["hidden"]
     np.testing.assert_allclose(analysis.dataset.frame.embeddings.values, expected, atol=1e-4)
+    assert not analysis.questions, "activations are known before the outcome"
     wrong = (TABLE["truth"] != TABLE["prediction"]).to_numpy()
     assert tables.overlap(analysis.groups[0].rows, wrong) > 0.95
 

@@ -14,8 +14,8 @@ from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError
 from fifa_dash.groups.discovery import Progress
 from fifa_dash.remedies.correction import tables
+from fifa_dash.remedies.correction.fitting import STAGES
 from fifa_dash.remedies.correction.layer import BIAS
-from fifa_dash.remedies.correction.rehearsal import STAGES
 from fifa_dash.remedies.correction.result import Correction
 
 NAME, TITLE = "correction", "Correction"

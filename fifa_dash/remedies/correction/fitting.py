@@ -1,38 +1,45 @@
 """From an analysis to its correction.
 
-A rehearsal finds, chooses and fits everything without a quarter of the rows, and those then score
-it once. Its groups are matched with the analysis's own, which are fitted on all rows for use.
+A correction is made in three moves: rehearse it without a quarter of the rows, switch on the parts
+that help on those, and refit on all rows. That quarter has then chosen, and can no longer judge. So
+the rehearsal's own switches come from a trial, which is a rehearsal of the rehearsal. What the
+quarter scores is thus the very correction that the other rows alone would have given.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.split import Basis
 from fifa_dash.groups.discovery import Progress
+from fifa_dash.remedies.correction.baselines import baselines
+from fifa_dash.remedies.correction.evidence import Evidence, evidence_for
 from fifa_dash.remedies.correction.gains import Scorer
-from fifa_dash.remedies.correction.layer import BIAS, NOTHING, Layer, Proposal, applied
+from fifa_dash.remedies.correction.layer import Layer, Proposal, applied
 from fifa_dash.remedies.correction.recipes import Recipe, Task
-from fifa_dash.remedies.correction.rehearsal import REFITTING, GridLine, Rehearsal, rehearse
-from fifa_dash.remedies.correction.subjects import Subject
+from fifa_dash.remedies.correction.rehearsal import Rehearsal
 
-#: Two groups are counterparts if they share this part of the smaller one.
-SHARED = 0.3
+STAGES = REHEARSING, TRYING, REFITTING, COMPARING = (
+    "Finding and fitting again, without the rows that will score the correction",
+    "Trying which groups to correct",
+    "Fitting the correction on all rows",
+    "Fitting the baselines",
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """What a part that was fitted without the scoring rows makes of them."""
+@dataclass(frozen=True)
+class GridLine:
+    """The paper's layer at one C."""
 
-    proposal: Proposal
-    #: The part of that which the rehearsal had switched on, and so the overall gain counts.
-    counted: Proposal
-    #: Whether the group's outline was drawn with scoring rows in view.
-    is_hopeful: bool = False
+    c: float
+    #: The groups that qualify.
+    groups: int
+    #: The gain on the rows that choose C.
+    trial_gain: float
+    is_chosen: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,86 +58,39 @@ class Fitted:
 
 
 def fit_correction(task: Task, recipe: Recipe, progress: Progress) -> Fitted:
-    examiner = task.discovery.examiner
-    own = [each for each in task.subjects if each.is_own]
-    rehearsal = rehearse(task.discovery, own, recipe, progress)
-    progress(REFITTING)
-    (layer,) = recipe.layers(task, np.ones(examiner.dataset.size, bool), rehearsal.choice)
+    progress(REHEARSING)
+    rehearsal = Rehearsal.of(task, recipe, lambda stage: progress(REHEARSING))
+    progress(TRYING)
+    trial = Rehearsal.of(rehearsal.task, recipe, lambda stage: progress(TRYING))
+    trial_gains = [trial.scorer.overall(each).gain for each in trial.proposals]
+    choice = int(np.argmax(trial_gains))
+    tried, _ = evidence_for(rehearsal.task, recipe, trial, choice)
+    blind = _switches(rehearsal.task, recipe, rehearsal.layers[choice], tried, trial.scorer)
 
-    scoring = rehearsal.scoring
-    scorer = Scorer(examiner.dataset.outcome.take(scoring), examiner.split.take(scoring))
-    by_name, unmatched = _matched(rehearsal, task.subjects)
-    by_name |= _stand_ins(task, recipe, by_name, scoring)
-    evidence = tuple(by_name[part.name] for part in layer.parts)
-    kept = recipe.kept(task, [each.proposal for each in evidence], scorer)
-    prediction = scorer.outcome.prediction
+    progress(REFITTING)
+    (layer,) = recipe.layers(task, np.ones_like(rehearsal.scoring), choice)
+    evidence, unmatched = evidence_for(task, recipe, rehearsal, choice, blind)
+    grid = {}
+    for place, c in enumerate(recipe.grid):
+        groups = sum(bool(part.fix) for part in rehearsal.layers[place].parts)
+        line = GridLine(c, groups, trial_gains[place], place == choice)
+        grid[line] = applied(rehearsal.scored.outcome.prediction, rehearsal.proposals[place])
+
+    progress(COMPARING)
     return Fitted(
         layer,
-        tuple(is_kept and bool(part.fix) for is_kept, part in zip(kept, layer.parts, strict=True)),
-        evidence,
+        _switches(task, recipe, layer, evidence, rehearsal.scorer),
+        tuple(evidence[part.name] for part in layer.parts),
         unmatched,
-        scoring,
+        rehearsal.scoring,
         rehearsal.basis,
-        rehearsal.baselines,
-        {line: applied(prediction, proposals) for line, proposals in rehearsal.grid.items()},
+        baselines(rehearsal.task.discovery.examiner.dataset, rehearsal.scored),
+        grid,
     )
 
 
-def _matched(
-    rehearsal: Rehearsal, subjects: Sequence[Subject]
-) -> tuple[dict[str, Evidence], Proposal]:
-    """The rehearsal alone decides which rows change. The analysis's groups only share them out."""
-    scoring, names = rehearsal.scoring, [part.name for part in rehearsal.layer.parts]
-    done = dict(zip(names, zip(rehearsal.proposals, rehearsal.kept, strict=True), strict=True))
-    found = [each for each in subjects if not each.is_own]
-    values, counted = np.full(scoring.sum(), np.nan), np.zeros(scoring.sum(), bool)
-    owners = np.full(len(values), -1)
-    for earlier in (each for each in rehearsal.subjects if not each.is_own):
-        proposal, is_kept = done[earlier.name]
-        values[proposal.rows], counted[proposal.rows] = proposal.values, is_kept
-        owners[proposal.rows] = _counterpart(rehearsal.members(earlier), found, scoring)
-    # Not so for a community, which holds a row because of its error.
-    for place, each in enumerate(found):
-        owners[each.members[scoring] & ~np.isnan(values) & bool(each.definition)] = place
-
-    def share(rows: Mask) -> Proposal:
-        return Proposal(np.flatnonzero(rows), values[rows])
-
-    evidence = {
-        each.name: Evidence(share(owners == place), share((owners == place) & counted))
-        for place, each in enumerate(found)
-    }
-    seen = {e.name: not e.unseen[scoring].all() for e in subjects if e.unseen is not None}
-    for name in done.keys() & {BIAS, *seen}:
-        proposal, is_kept = done[name]
-        evidence[name] = Evidence(proposal, proposal if is_kept else NOTHING, seen.get(name, False))
-    return evidence, share((owners < 0) & counted)
-
-
-def _counterpart(members: Mask, others: Sequence[Subject], scoring: Mask) -> int:
-    """The place of the one that is most like it on the other rows, or else -1."""
-    shared = np.array([np.count_nonzero(members & each.members) for each in others])
-    sizes = np.array([np.count_nonzero(each.members & ~scoring) for each in others])
-    shared[shared < SHARED * np.minimum(sizes, members.sum())] = 0
-    return int(shared.argmax()) if shared.any() else -1
-
-
-def _stand_ins(
-    task: Task, recipe: Recipe, evidence: dict[str, Evidence], scoring: Mask
-) -> dict[str, Evidence]:
-    """A group that the rehearsal missed keeps its outline, and is tried for its switch alone."""
-    missed = {
-        each.name
-        for each in task.subjects
-        if not each.is_own
-        and len(evidence[each.name].proposal.rows) < each.members[scoring].sum() / 2
-    }
-    if not missed or recipe.grid:
-        return {}
-    (layer,) = recipe.layers(task, ~scoring)
-    proposals = layer.proposals(task.discovery.examiner.dataset.take(scoring))
-    return {
-        part.name: replace(evidence[part.name], proposal=proposal, is_hopeful=True)
-        for part, proposal in zip(layer.parts, proposals, strict=True)
-        if part.name in missed
-    }
+def _switches(
+    task: Task, recipe: Recipe, layer: Layer, evidence: dict[str, Evidence], scorer: Scorer
+) -> tuple[bool, ...]:
+    kept = recipe.kept(task, [evidence[part.name].proposal for part in layer.parts], scorer)
+    return tuple(is_kept and bool(p.fix) for is_kept, p in zip(kept, layer.parts, strict=True))

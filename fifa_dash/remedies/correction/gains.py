@@ -81,8 +81,9 @@ class Scorer:
     def _inflation(self, falls: Floats, changed: Mask, inside: Mask) -> float:
         """Changed rows may stand together, as when two files were joined. That is no lingering."""
         readings = [(falls, inside)]
-        # A short run of rows cannot show how long errors linger, but the other rows do.
-        readings += [(self.outcome.error, np.ones_like(inside))] * self.outcome.signed
+        # A few runs of rows cannot show how long errors linger, but the other rows do.
+        if self.outcome.signed and changed.mean() < 0.5:
+            readings.append((self.outcome.error, np.ones_like(inside)))
         return max(
             Dependence.of(signal, changed, pool, self.split, len(pool) // 4).inflation(
                 changed * 1.0

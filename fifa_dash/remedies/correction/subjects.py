@@ -26,7 +26,8 @@ class Subject:
         return self.unseen is not None
 
     def take(self, rows: Mask) -> Subject:
-        return replace(self, members=self.members[rows])
+        unseen = None if self.unseen is None else self.unseen[rows]
+        return replace(self, members=self.members[rows], unseen=unseen)
 
     def recognised_by(self, examiner: Examiner) -> Subject:
         """With a definition that needs no context, and no components of other rows."""

@@ -7,7 +7,7 @@ from fifa_dash.data.split import Basis
 from fifa_dash.groups.verdicts import FEWEST_JUDGED
 from fifa_dash.phrasing import count, listing, percent
 from fifa_dash.remedies.correction.baselines import GLOBAL, OFFSET
-from fifa_dash.remedies.correction.fitting import Evidence
+from fifa_dash.remedies.correction.evidence import Evidence
 from fifa_dash.remedies.correction.gains import SLIGHT, Gain, Scorer
 from fifa_dash.remedies.correction.layer import BIAS, Part
 

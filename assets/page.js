@@ -20,8 +20,9 @@
     return [pages.map(({ id }) => id.tab !== tab || root.dock === "folded"), unfolds ? root.dock : dash.no_update];
   };
 
-  fifa.feedTab = (selection, tab, size, page) =>
-    selection && tab === page.tab && size !== "folded" ? selection : dash.no_update;
+  fifa.feedTab = (selection, tab, size) => {
+    if (selection && size !== "folded") dash.set_props(`${tab}-selection`, { data: selection });
+  };
 
   // The grid tells of an edit a moment after the click that ends it.
   fifa.afterEditing = (clicks) => new Promise((resolve) => setTimeout(resolve, 150, clicks));

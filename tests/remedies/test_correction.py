@@ -274,6 +274,9 @@ def test_a_switch_follows_its_rows_through_names_and_graphs(analysis):
 def test_what_cannot_be_used_is_told_and_percentages_are_refused(correction):
     notes = correction.explain(INPUTS.assign(c=np.nan, grade="Z9")).attrs["notes"]
     assert "'c' has no value" in notes[0] and "never saw: 'Z9'" in notes[1]
+    assert correction.explain(INPUTS).attrs["notes"] == []
+    thousands = correction.explain(INPUTS.assign(prediction=INPUTS["prediction"] / 1_000))
+    assert "Check its unit" in thousands.attrs["notes"][0]
     table = mistaken(0, (0, 1))
     chances = fifa.analyze(table.assign(prediction=0.1 + 0.8 * table["prediction"])).correction()
     with pytest.raises(InputError, match="from 0 to 1"):

@@ -33,5 +33,13 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("dock-size", "value"),
         at_start=True,
     )
+    # One callback without outputs: Dash would spend time on every tab's store at each selection.
+    in_browser(
+        app,
+        "feedTab",
+        Input("selection", "data"),
+        Input("tab", "value"),
+        Input("dock-size", "value"),
+    )
     for tab in TABS.values():
         tab.register(app, workspace)

@@ -8,7 +8,7 @@ from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import feed, register_feed, waiting
+from fifa_dash.dashboard.tabs import feed, waiting
 from fifa_dash.dashboard.widgets import aria, button, data, empty, plot, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError
@@ -39,8 +39,6 @@ def layout() -> list[Any]:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    register_feed(app, NAME)
-
     @app.callback(
         Output("correction-layer", "value"),
         Output("corrected-note", "children"),

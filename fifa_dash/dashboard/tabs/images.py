@@ -6,7 +6,7 @@ from dash import Dash, Input, Output, State, ctx, html, no_update
 
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.opened import Opened, Selection, View
-from fifa_dash.dashboard.tabs import feed, register_feed, waiting
+from fifa_dash.dashboard.tabs import feed, waiting
 from fifa_dash.dashboard.tabs.image_sheets import NO_MODEL, gallery_sheet, map_sheet, neuron_sheet
 from fifa_dash.dashboard.widgets import dropdown, empty, options, switch
 from fifa_dash.dashboard.workspace import Workspace
@@ -39,8 +39,6 @@ def layout() -> list[Any]:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    register_feed(app, NAME)
-
     @app.callback(
         Output("picture-tools", "hidden"),
         Output("picture-view", "options"),

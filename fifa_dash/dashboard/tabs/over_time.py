@@ -5,7 +5,7 @@ from typing import Any
 from dash import Dash, Input, Output, html, no_update
 
 from fifa_dash.dashboard.opened import Selection
-from fifa_dash.dashboard.tabs import feed, register_feed
+from fifa_dash.dashboard.tabs import feed
 from fifa_dash.dashboard.widgets import empty, plot, register_brush
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.figures.errors import time_figure
@@ -21,7 +21,6 @@ def layout() -> list[Any]:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    register_feed(app, NAME)
     register_brush(app, "time-plot")
 
     @app.callback(

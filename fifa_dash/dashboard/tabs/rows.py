@@ -7,7 +7,7 @@ import numpy as np
 from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
 
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import feed, register_feed
+from fifa_dash.dashboard.tabs import feed
 from fifa_dash.dashboard.widgets import button, in_browser
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.explain.rows import Rows, cell_text
@@ -52,8 +52,6 @@ def layout() -> list[Any]:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    register_feed(app, NAME)
-
     @app.callback(Output("grid", "columnDefs"), Input("view", "data"))
     def show_columns(view: View) -> list[dict[str, Any]]:
         dataset = workspace.holder(view).analysis.dataset

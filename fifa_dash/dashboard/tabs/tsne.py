@@ -7,7 +7,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import feed, register_feed, waiting
+from fifa_dash.dashboard.tabs import feed, waiting
 from fifa_dash.dashboard.widgets import (
     dropdown,
     in_browser,
@@ -43,8 +43,6 @@ def layout() -> list[Any]:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    register_feed(app, NAME)
-
     @app.callback(
         Output("space", "options"),
         Output("space", "value"),

@@ -11,9 +11,8 @@ from pandas.api import types
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.files import Written
 from fifa_dash.data.frames import Table
-from fifa_dash.data.intake import Intake, NewTable
+from fifa_dash.data.intake import Intake
 from fifa_dash.data.variables import Variable, label_key
-from fifa_dash.errors import InputError
 from fifa_dash.remedies.correction.features import Reading
 from fifa_dash.remedies.correction.layer import BIAS, Layer
 
@@ -28,7 +27,7 @@ class Corrector:
     def explain(self, table: Table | Written, **beside: Any) -> pd.DataFrame:
         output = self.layer.output
         new = self.intake.take(table, self.layer.variables, **beside)
-        self._check_chances(new)
+        doubts = [each.doubt(new.values_of(each.variable)) for each in self.layer.design.features]
         before = Reading(new, output).prediction
         after, bias, groups = before.copy(), np.zeros(new.size), np.full(new.size, "", object)
         proposals = self.layer.proposals(new, ~new.left_out())
@@ -53,17 +52,8 @@ class Corrector:
                 {"prediction": cells, "corrected": corrected, "changed": is_changed}
             )
         lines.insert(2, "group", pd.array(groups, dtype="str"))
-        lines.attrs["notes"] = list(new.notes)
+        lines.attrs["notes"] = [*new.notes, *filter(None, doubts)]
         return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines
-
-    def _check_chances(self, new: NewTable) -> None:
-        for variable in (each.variable for each in self.layer.design.features if each.is_chance):
-            values = new.values_of(variable)
-            if len(stray := values[(values < -1e-6) | (values > 1 + 1e-6)]):
-                raise InputError(
-                    f"{variable.name!r} held probabilities from 0 to 1, and here it has "
-                    f"{stray[0]:g}. Give it as the analysis had it."
-                )
 
 
 def _relabelled(cells: pd.Series, codes: Floats, rows: Mask, classes: Variable) -> pd.Series:

@@ -12,6 +12,8 @@ from fifa_dash.data.bins import FEW_VALUES
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.scoring import are_probabilities
 from fifa_dash.data.variables import Source, Variable
+from fifa_dash.errors import InputError
+from fifa_dash.phrasing import number
 
 #: The commonest values that get a column of their own, and the columns of a whole matrix.
 MOST_LEVELS, MOST_COLUMNS = 50, 500
@@ -89,6 +91,24 @@ class Feature:
         scale = (np.clip(seen, low, high).std() or seen.std() or 1) if len(seen) else 1
         has_gaps = len(seen) < len(values)
         return cls(variable, float(centre), float(scale), tuple(levels), has_gaps, is_chance)
+
+    def doubt(self, values: Floats) -> str:
+        """Of a new table's values, if they are on another scale, as when 32.802 meant thousands."""
+        seen, name = values[~np.isnan(values)], self.variable.name
+        if self.is_chance and len(stray := seen[(seen < -1e-6) | (seen > 1 + 1e-6)]):
+            raise InputError(
+                f"{name!r} held probabilities from 0 to 1, and here it has {stray[0]:g}. "
+                "Give it as the analysis had it."
+            )
+        is_amount = self.variable.kind == "number" and not self.is_chance
+        if not (is_amount and len(seen) and abs(self.centre) > 3 * self.scale):
+            return ""
+        if not (median := float(np.median(seen))) or 0.01 < abs(median / self.centre) < 100:
+            return ""
+        return (
+            f"{name!r} is about {number(median)} here, and was about {number(self.centre)}. "
+            "Check its unit and its decimal mark."
+        )
 
     def columns(self, values: Floats) -> Floats:
         parts = [values == level for level in self.levels] + [np.isnan(values)] * self.has_gaps

@@ -101,12 +101,14 @@ class Feature:
                 "Give it as the analysis had it."
             )
         is_amount = self.variable.kind == "number" and not self.is_chance
-        if not (is_amount and len(seen) and abs(self.centre) > 3 * self.scale):
+        if not (is_amount and abs(self.centre) > 3 * self.scale):
             return ""
-        if not (median := float(np.median(seen))) or 0.01 < abs(median / self.centre) < 100:
+        # The centre is that of the groups, so a single value near it is enough.
+        ratios = np.abs(seen[seen != 0] / self.centre)
+        if len(ratios) < 5 or ((ratios > 0.01) & (ratios < 100)).any():
             return ""
         return (
-            f"{name!r} is about {number(median)} here, and was about {number(self.centre)}. "
+            f"{name!r} is about {number(float(np.median(seen)))} here, and was about {number(self.centre)}. "
             "Check its unit and its decimal mark."
         )
 

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
 
-from fifa_dash.arrays import Floats, Ints, thinned
+from fifa_dash.arrays import Floats, Ints
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import listing
 
@@ -40,7 +40,8 @@ class Projection:
     def fitted(self, values: Floats, rows: Ints) -> Projection:
         if values.shape[1] <= COMPONENTS or len(rows) < 2:
             return self
-        sample = values[thinned(rows, FITTED_ROWS)]
+        # By lot, since every second row may be of one kind, such as the clean copy of an image.
+        sample = values[np.sort(np.random.default_rng(0).permutation(rows)[:FITTED_ROWS])]
         centre = _centre(sample)
         sample = _centred(sample, centre)
         # Every unit counts alike, as in the paper, except those that hardly ever fire.

@@ -3,6 +3,7 @@ import pytest
 
 import fifa_dash as fifa
 from fifa_dash import InputError
+from fifa_dash.data import embeddings
 from tests import tables
 
 DIRECTIONS = np.random.default_rng(0).normal(size=(2, 300))
@@ -58,3 +59,12 @@ def test_other_embeddings_than_the_analysis_had_are_refused(reduced):
         reduced.groups[0].contains(table)
     with pytest.raises(InputError, match=r"200 values in 'first'.*299 values"):
         reduced.groups[0].contains(table, embeddings=vectors[:, 1:])
+
+
+def test_components_are_found_on_rows_of_every_kind(monkeypatch):
+    monkeypatch.setattr(embeddings, "FITTED_ROWS", 500)
+    vectors = np.random.default_rng(0).normal(size=(1_000, 300))
+    vectors[1::2] += 3
+    reduced = embeddings.Embeddings.of({"layer": vectors}, "given")
+    first = reduced.projection.columns(reduced.values)["embedding_pc1"]
+    assert abs(first[::2].mean() - first[1::2].mean()) > 10 * first[::2].std()

@@ -17,6 +17,8 @@ from fifa_dash.remedies.correction.layer import KEEP, Fix, Linear
 
 #: The values of C to choose from.
 STRENGTHS = (0.03, 1.0)
+#: In the shared model, a column of this height marks each group. The higher, the less it shrinks.
+MARK = 3
 
 
 def class_fixes(
@@ -43,7 +45,7 @@ def class_fixes(
                 class_fix(matrix[own[g] & taught], labels[own[g] & taught], strength)
                 for g in wanted
             ]
-        marked = np.column_stack([matrix, 3 * np.transpose(own)])
+        marked = np.column_stack([matrix, MARK * np.transpose(own)])
         shared = class_fix(marked[taught], labels[taught], strength)
         return [_for_group(shared, matrix.shape[1], group) for group in wanted]
 
@@ -95,7 +97,7 @@ def _for_group(shared: Fix, width: int, group: int) -> Fix:
     if not shared.model.weights:
         return shared
     weights = np.array(shared.model.weights)
-    intercepts = shared.model.intercepts + 3 * weights[:, width + group]
+    intercepts = shared.model.intercepts + MARK * weights[:, width + group]
     return replace(shared, model=Linear.of(intercepts, weights[:, :width]))
 
 

@@ -107,8 +107,9 @@ class Feature:
         ratios = np.abs(seen[seen != 0] / self.centre)
         if len(ratios) < 5 or ((ratios > 0.01) & (ratios < 100)).any():
             return ""
+        now, then = number(float(np.median(seen))), number(self.centre)
         return (
-            f"{name!r} is about {number(float(np.median(seen)))} here, and was about {number(self.centre)}. "
+            f"{name!r} is about {now} here, and was about {then}. "
             "Check its unit and its decimal mark."
         )
 

@@ -16,6 +16,7 @@ from fifa_dash.remedies.correction.features import Design, Output, Reading
 from fifa_dash.remedies.correction.layer import BIAS, Fix, Layer, Linear, Part
 from fifa_dash.remedies.correction.subjects import Subject
 
+NO_INPUTS = "No input sets its rows apart, so they cannot be told in a new table."
 FOLDS = 5
 #: Per row. The first leaves the group's mean error alone.
 PENALTIES = np.array([1e9, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003])
@@ -43,9 +44,6 @@ def local_layer(dataset: Dataset, split: Split, subjects: Sequence[Subject]) -> 
         lack = "It has too few rows to learn from." if each in inside else NO_INPUTS
         parts.append(part if part.fix else replace(part, definition=None, remark=lack))
     return Layer(output, design, tuple(parts))
-
-
-NO_INPUTS = "No input sets its rows apart, so they cannot be told in a new table."
 
 
 def _bias(error: Floats, ungrouped: Mask) -> Part:

@@ -73,9 +73,9 @@ class Corrections:
     def usual_layer(self) -> str:
         return self.shelf.chosen or LAYERS[self.discovery.method.recipe == "paper"]
 
-    def ready(self, layer: str, named: Iterable[Group]) -> Correction | None:
+    def is_ready(self, layer: str, named: Iterable[Group]) -> bool:
         kept = self.shelf.kept.get(layer)
-        return kept.correction if kept and kept.named == _digest(named) else None
+        return kept is not None and kept.named == _digest(named)
 
     def get(
         self, layer: str, accuracy: float | None, named: list[Group], progress: Progress
@@ -83,7 +83,7 @@ class Corrections:
         self._check(layer, accuracy)
         kept = self.shelf.kept.get(layer)
         accuracy = kept.accuracy if kept and accuracy is None else accuracy
-        if not (kept and self.ready(layer, named) and kept.accuracy == accuracy):
+        if not (kept and self.is_ready(layer, named) and kept.accuracy == accuracy):
             kept = self.shelf.kept[layer] = self._fitted(layer, accuracy, named, progress)
         parts = {rows: name for name, rows in kept.rows.items()}
         twins = ((group.name, parts.get(digest_of(group.members))) for group in named)

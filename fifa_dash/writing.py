@@ -1,9 +1,10 @@
-"""Write a file whole or not at all."""
+"""Choose where a file goes, and write it whole or not at all."""
 
 import os
+import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -20,6 +21,16 @@ def checked_path(path: PathLike, endings: list[str]) -> Path:
     if not (file := Path(path).expanduser()).parent.is_dir():
         raise InputError(f"There is no folder {file.parent}. Create it, or choose another.")
     return file
+
+
+def is_one_of(file: Path, others: Iterable[Path]) -> bool:
+    """Also through a link, or under another spelling of its path."""
+    return file.exists() and any(other.exists() and file.samefile(other) for other in others)
+
+
+def plain_name(name: str) -> str:
+    """With no character that could lead out of a folder, or that a file system refuses."""
+    return re.sub(r"[^\w .,()+&-]", "_", name).strip(". ")
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fifa_dash.cli.options import add_analysis_options, analyze_files, is_saved
 from fifa_dash.cli.terminal import tell, write
 from fifa_dash.errors import InputError
-from fifa_dash.writing import checked_path
+from fifa_dash.writing import checked_path, is_one_of
 
 if TYPE_CHECKING:
     from fifa_dash import Analysis, Correction
@@ -41,13 +41,9 @@ def run(options: Namespace) -> None:
     if (options.new is None) != (options.output is None):
         raise InputError("Give NEW_FILE and -o together, or neither to see the gains alone.")
     output = options.output and checked_path(options.output, ENDINGS)
-    for source in map(Path, [*options.files, options.new] if output else []):
-        if (
-            output.exists()
-            and source.expanduser().exists()
-            and output.samefile(source.expanduser())
-        ):
-            raise InputError(f"{output} is one of the files that are read. Choose another name.")
+    sources = (Path(name).expanduser() for name in [*options.files, options.new])
+    if output and is_one_of(output, sources):
+        raise InputError(f"{output} is one of the files that are read. Choose another name.")
     new = dict.fromkeys(OF_THE_NEW)
     if is_saved(options.files[0]):
         new = {name: vars(options).pop(name) for name in OF_THE_NEW}

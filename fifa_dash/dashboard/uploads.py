@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shutil
 import tempfile
 import weakref
@@ -17,6 +16,7 @@ from fifa_dash.data.loading import FEWEST_ROWS
 from fifa_dash.data.roles import matching_column
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import names
+from fifa_dash.writing import plain_name
 
 
 class Folder:
@@ -37,7 +37,7 @@ class Upload:
     @classmethod
     def receive(cls, name: str, content: IO[bytes]) -> Upload:
         """The browser's name for the file never chooses where it goes."""
-        plain = re.sub(r"[^\w .,()+&-]", "_", name).strip(". ")
+        plain = plain_name(name)
         folder = Folder()
         path = folder.path / (plain.encode()[-200:].decode(errors="ignore") or "table")
         with path.open("wb") as copy:

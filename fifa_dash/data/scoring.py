@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from fifa_dash.arrays import Floats, Ints
+from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.cells import without_gap_words
 from fifa_dash.data.outcomes import LOSSES, Classification, Outcome, Regression
 from fifa_dash.data.roles import name_words
@@ -164,6 +164,11 @@ def _check_classes(variable: Variable, true: Floats, predicted: Floats) -> None:
         )
 
 
+def outside_0_to_1(values: Floats) -> Mask:
+    """By more than rounding explains."""
+    return (values < -1e-6) | (values > 1 + 1e-6)
+
+
 def _chances(
     probabilities: pd.DataFrame, classes: Sequence[str], predicted: Floats
 ) -> tuple[Floats | None, Floats | None]:
@@ -171,7 +176,7 @@ def _chances(
     if probabilities.empty:
         return None, None
     values = np.column_stack([Variable("").encode(probabilities[name]) for name in probabilities])
-    if ((values < -1e-6) | (values > 1 + 1e-6)).any() or np.isnan(values).all():
+    if outside_0_to_1(values).any() or np.isnan(values).all():
         raise InputError(f"Probabilities must lie between 0 and 1. Check {names(probabilities)}.")
     if values.shape[1] == 1:
         if len(classes) > 2:

@@ -19,6 +19,11 @@ from fifa_dash.phrasing import percent
 MANY_CATEGORIES = 20
 
 
+def check_rest(rows: Mask) -> None:
+    if rows.all():
+        raise InputError("Every row is selected, so there is no rest. Select fewer rows.")
+
+
 @dataclass(frozen=True, eq=False)
 class Comparer:
     dataset: Dataset
@@ -26,8 +31,7 @@ class Comparer:
     def compare(self, rows: Mask, other: Mask | None = None) -> pd.DataFrame:
         """One line per input and context column, the most different first."""
         if other is None:
-            if rows.all():
-                raise InputError("Every row is selected, so there is no rest. Select fewer rows.")
+            check_rest(rows)
             return self._everything.compare(rows)
         both = np.concatenate([np.flatnonzero(rows), np.flatnonzero(other)])
         sides = _Sides(self.dataset.columns.take(both), len(self.dataset.roles.inputs))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -14,15 +14,15 @@ from fifa_dash.arrays import Floats, Mask, thinned
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.embeddings import are_alike
 from fifa_dash.data.model_check import ModelCheck, scores_of
-from fifa_dash.errors import InputError, check_choice
+from fifa_dash.errors import InputError
 from fifa_dash.explain.gallery import images_of
 from fifa_dash.explain.saliency import Saliency
+from fifa_dash.groups.discovery import Progress
 from fifa_dash.phrasing import names
 from fifa_dash.vision.images import Images
 from fifa_dash.vision.networks import OUTPUT, Network, failures_told
 from fifa_dash.vision.occlusion import occlusion
 
-Progress = Callable[[str], object]
 #: Unless the user asks for more, maps are made for this many small images, or large ones.
 MANY, FEW, SMALL_IMAGE = 100, 24, 64 * 64
 #: The images between two reports of progress.
@@ -87,7 +87,6 @@ class Explainer:
 
     def brought(self, members: Mask, name: str, most: int | None) -> Saliency:
         maps = self.dataset.frame.maps
-        check_choice("The name of the maps", name, maps)
         rows = thinned(np.flatnonzero(members), most or len(members))
         return Saliency(
             name, "your own", maps[name][self.dataset.positions[rows]], self.dataset, rows

@@ -10,7 +10,7 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.embeddings import Embeddings
 from fifa_dash.errors import InputError, check_choice
 from fifa_dash.explain import ks
-from fifa_dash.explain.comparison import holm
+from fifa_dash.explain.comparison import check_rest, holm
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +33,8 @@ class Neurons:
 
     def compare(self, layer: str, rows: Mask, other: Mask | None = None) -> pd.DataFrame:
         """One line per neuron, the most different first."""
-        if other is None and rows.all():
-            raise InputError("Every row is selected, so there is no rest. Select fewer rows.")
         if other is None:
+            check_rest(rows)
             if (ranks := self._ranked.get(layer)) is None:
                 self._ranked.clear()
                 ranks = self._ranked[layer] = ks.Ranks.of(self._values(layer, np.ones_like(rows)).T)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fifa_dash.arrays import mask_of
+from fifa_dash.arrays import Floats, Ints, mask_of
 from fifa_dash.groups.communities import FEWEST_ROWS, communities
 from fifa_dash.groups.findings import Examiner, Finding
 from fifa_dash.groups.rules import Match
@@ -11,14 +11,17 @@ from fifa_dash.groups.target import Target
 from fifa_dash.mapper.graph import Graph
 
 
+def paper_communities(graph: Graph, error: Floats) -> list[Ints]:
+    """A correction knows a found group by its community, so both must start from these."""
+    return communities(graph, error, resolution=2)
+
+
 def paper_findings(examiner: Examiner, graph: Graph) -> list[Finding]:
     """The clearest community comes first, and a confirmed one keeps its rows."""
     outcome, search = examiner.dataset.outcome, examiner.split.search
     loss = examiner.capped_loss
     excess = loss - loss[search].mean()
-    raised = [
-        rows for rows in communities(graph, outcome.error, resolution=2) if excess[rows].sum() > 0
-    ]
+    raised = [rows for rows in paper_communities(graph, outcome.error) if excess[rows].sum() > 0]
     raised.sort(key=lambda rows: -excess[rows].sum() / np.sqrt(len(rows)))
     findings: list[Finding] = []
     taken = examiner.nothing_taken

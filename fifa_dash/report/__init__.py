@@ -8,7 +8,7 @@ from fifa_dash.group import Group
 from fifa_dash.groups.discovery import Progress
 from fifa_dash.report import graph_files, page, sheets
 from fifa_dash.report.contents import Contents
-from fifa_dash.writing import PathLike, checked_path, replacing
+from fifa_dash.writing import PathLike, checked_path, is_one_of, replacing
 
 WRITERS = {
     ".html": page.write_html,
@@ -24,8 +24,7 @@ def export(
 ) -> None:
     file = checked_path(path, list(WRITERS))
     earlier = (Path(name) for table in analysis.study.past for name in table.files)
-    for source in (*analysis.dataset.frame.files, *earlier):
-        if file.exists() and source.exists() and file.samefile(source):
-            raise InputError(f"{path} is a table that was analysed. Choose another name.")
+    if is_one_of(file, [*analysis.dataset.frame.files, *earlier]):
+        raise InputError(f"{path} is a table that was analysed. Choose another name.")
     with replacing(file) as stream:
         WRITERS[file.suffix.lower()](Contents(analysis, groups, progress), stream)

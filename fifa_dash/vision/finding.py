@@ -1,7 +1,6 @@
 """Find the image that a table names among given files, folders and zips, and nowhere else."""
 
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Sequence
@@ -9,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO
 
 from fifa_dash.errors import InputError
+from fifa_dash.writing import plain_name
 
 LARGEST_IMAGE = 200e6
 Place = Path | tuple[zipfile.ZipFile, str]
@@ -61,7 +61,7 @@ def _contents(path: Path) -> list[tuple[str, Place]]:
 def _parts(name: str) -> list[str]:
     """Odd characters count alike, as an upload does not keep them."""
     parts = PureWindowsPath(name).parts or ("",)
-    return [re.sub(r"[^\w .,()+&-]", "_", part).strip(". ").lower() for part in parts]
+    return [plain_name(part).lower() for part in parts]
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:

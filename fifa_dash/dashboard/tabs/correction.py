@@ -69,7 +69,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             return analysis.correction(layer, progress=progress)
 
         try:
-            if not analysis.corrections.ready(layer, analysis.my_groups.values()):
+            if not analysis.corrections.is_ready(layer, analysis.my_groups.values()):
                 key = [layer, analysis.my_groups.edition]
                 if (job := waiting.finished(opened, "gains", key, work, STAGES)) is None:
                     return no_update

@@ -10,7 +10,7 @@ import numpy as np
 from fifa_dash.arrays import Floats, Ints, thinned
 from fifa_dash.data.bins import FEW_VALUES
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.scoring import are_probabilities
+from fifa_dash.data.scoring import are_probabilities, outside_0_to_1
 from fifa_dash.data.variables import Source, Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import number
@@ -95,7 +95,7 @@ class Feature:
     def doubt(self, values: Floats) -> str:
         """Of a new table's values, if they are on another scale, as when 32.802 meant thousands."""
         seen, name = values[~np.isnan(values)], self.variable.name
-        if self.is_chance and len(stray := seen[(seen < -1e-6) | (seen > 1 + 1e-6)]):
+        if self.is_chance and len(stray := seen[outside_0_to_1(seen)]):
             raise InputError(
                 f"{name!r} held probabilities from 0 to 1, and here it has {stray[0]:g}. "
                 "Give it as the analysis had it."

@@ -34,8 +34,8 @@ class Correction:
         self.fitted, self.dataset, self._examiner = fitted, examiner.dataset, examiner
         self._parts = {part.name: part for part in fitted.layer.parts}
         self._kept = dict(zip(self._parts, fitted.kept, strict=True))
-        #: Where the user has overruled the scores, by name.
         usable = {name for name, part in self._parts.items() if part.fix}
+        #: Where the user has overruled the scores, by name.
         self.switches = {name: on for name, on in (switches or {}).items() if name in usable}
         #: The user's own names for groups that were found.
         self.aliases: dict[str, str] = {}

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from fifa_dash.arrays import Mask, mask_of
 from fifa_dash.groups.choices import is_on_inputs, recogniser_of
-from fifa_dash.groups.communities import communities
 from fifa_dash.groups.discovery import Discovery
 from fifa_dash.groups.findings import Examiner
+from fifa_dash.groups.paper import paper_communities
 from fifa_dash.groups.shapes import Definition
 
 
@@ -54,7 +54,7 @@ def confirmed_subjects(discovery: Discovery) -> list[Subject]:
 def community_subjects(discovery: Discovery) -> list[Subject]:
     """The paper's groups, the largest first. They hold search rows only."""
     dataset = discovery.examiner.dataset
-    found = communities(discovery.graph, dataset.outcome.error, resolution=2)
+    found = paper_communities(discovery.graph, dataset.outcome.error)
     return [
         Subject(f"Community {number}", mask_of(rows, dataset.size))
         for number, rows in enumerate(sorted(found, key=len, reverse=True), 1)

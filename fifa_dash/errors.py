@@ -1,6 +1,8 @@
 """The one exception for anything wrong with what the user gave."""
 
+import math
 from collections.abc import Collection
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -10,3 +12,17 @@ class InputError(ValueError):
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{option} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def check_whole(option: str, value: object, least: int, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) <= most):
+        span = f"from {least} to {most:,}" if most < math.inf else f"of {least} or more"
+        raise InputError(f"{option} must be a whole number {span}; got {value!r}.")
+    return int(value)
+
+
+def check_above(option: str, value: object, low: float, high: float = math.inf) -> float:
+    if not (isinstance(value, Real) and low < float(value) < high):
+        span = f"between {low} and {high}" if high < math.inf else f"above {low}"
+        raise InputError(f"{option} must be a number {span}; got {value!r}.")
+    return float(value)

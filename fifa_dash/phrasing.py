@@ -1,6 +1,7 @@
 """Numbers and lists as a reader wants them: sensible digits and no scientific notation."""
 
 import math
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -56,7 +57,15 @@ def p_value(value: float) -> str:
 
 
 def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+    return f"{amount:,} {noun if amount == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    """
+    >>> plural("row"), plural("batch"), plural("category"), plural("day")
+    ('rows', 'batches', 'categories', 'days')
+    """
+    return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(?<=ch)$", "e", noun)) + "s"
 
 
 def listing(items: Iterable[str], joiner: str = "and", most: int | None = None) -> str:

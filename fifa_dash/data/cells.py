@@ -32,6 +32,7 @@ _THOUSANDS = {".": "[, '\u2019\u00a0\u202f]", ",": "[. '\u2019\u00a0\u202f]"}
 _DAY_AND_MONTH = re.compile(r"\d{1,2}([./-])\d{1,2}\1(\d{4}|\d{2})\b")
 _YEAR_FIRST = re.compile(r"\d{4}([./-])\d{1,2}\1\d{1,2}(\b|T)")
 _NAMED_MONTH = re.compile(r"(\d{1,2}[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} \d{1,2},? )\d{2,4}\b")
+_ZONED = r".*\d:\d\d.*(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)$"
 _DAY_OR_MONTH = "day or month first. Set dayfirst=True or False (--dayfirst, --no-dayfirst)"
 #: The cells that show what a column might be. Every cell must then bear it out.
 _GLANCE = 200
@@ -150,7 +151,9 @@ def _parse_dates(cells: pd.Series, formats: list[str]) -> pd.Series | None:
         parsed = pd.to_datetime(left, format=option, errors="coerce", utc=True)
         dates[left.index] = parsed.dt.tz_localize(None).dt.as_unit("us")
         if dates.count() == cells.count():
-            return dates
+            # A time with a zone is a moment, and one without is what the plant's clock showed.
+            is_zoned = cells.head(_GLANCE).str.match(_ZONED).any()
+            return dates.dt.tz_localize("UTC") if is_zoned else dates
     return None
 
 

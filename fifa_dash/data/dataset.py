@@ -78,7 +78,7 @@ class Dataset:
         """A number per id."""
         if self.roles.id is None:
             return None
-        return pd.factorize(self._cells(self.roles.id).astype("str"))[0]
+        return pd.factorize(self.cells(self.roles.id).astype("str"))[0]
 
     @cached_property
     def every_column(self) -> dict[str, tuple[Variable, Floats]]:
@@ -98,7 +98,7 @@ class Dataset:
         name = find_column(self.frame.table.columns, name, purpose)
         if name in self.every_column:
             return self.every_column[name][0]
-        return labelled(Variable.of(name, self._cells(name)), self.setup)
+        return labelled(Variable.of(name, self.cells(name)), self.setup)
 
     def values_of(self, variable: Variable) -> Floats:
         """Coded as `variable` says, which may stem from another table."""
@@ -106,7 +106,7 @@ class Dataset:
         if own == variable:
             return values
         name = find_column(self.frame.table.columns, variable.name, "this group")
-        return variable.encode(self._cells(name))
+        return variable.encode(self.cells(name))
 
     def take(self, rows: Mask) -> Dataset:
         """These rows alone, coded as before."""
@@ -134,5 +134,5 @@ class Dataset:
             values[self.columns.places[name]] = frame.table[name].to_numpy()[self.positions]
         return replace(self, frame=frame, columns=replace(self.columns, values=values))
 
-    def _cells(self, name: str) -> pd.Series:
+    def cells(self, name: str) -> pd.Series:
         return cleaned_column(self.frame.table, name, self.setup).iloc[self.positions]

@@ -48,10 +48,10 @@ class NewTable:
             self._coded[variable] = variable.encode(self.cells(variable.name))
         return self._coded[variable]
 
-    def left_out(self) -> Mask:
-        """The rows that meet a condition for leaving rows out, as far as it needs no truth."""
+    def left_out(self, *, by_truth: bool = False) -> Mask:
+        """The rows that meet a condition for leaving rows out. One on the truth counts if asked."""
         columns, met = self.table.columns, np.zeros(self.size, bool)
-        truth = matching_column(columns, self.setup.truth)
+        truth = None if by_truth else matching_column(columns, self.setup.truth)
         for criterion in self.setup.leave_out:
             if (column := matching_column(columns, criterion.column)) not in (None, truth):
                 cells = self.cells(criterion.column)

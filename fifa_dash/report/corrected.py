@@ -16,7 +16,6 @@ from fifa_dash.report.sheets import write_sheets, write_table
 from fifa_dash.writing import replacing
 
 ENDINGS = [".csv", ".xlsx", ".parquet"]
-_ZONED = r".*\d:\d\d.*(Z|[-+]\d\d(:?\d\d)?)$"
 
 
 def write_corrected(corrector: Corrector, new: Written, path: Path, **beside: Any) -> list[str]:
@@ -53,6 +52,6 @@ def _typed(new: Written) -> pd.DataFrame:
     for name, cells in new.table.items() if new.is_text else ():
         with suppress(InputError):
             typed = replace(new, table=cells.to_frame()).typed(mark)[name]
-            if typed.count() == (cells != "").sum() and not cells.head(50).str.match(_ZONED).any():
+            if typed.count() == (cells != "").sum() and not getattr(typed.dtype, "tz", None):
                 table[name] = typed
     return table

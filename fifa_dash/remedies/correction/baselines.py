@@ -7,8 +7,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from fifa_dash.arrays import Floats, thinned
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcomes import Outcome
+from fifa_dash.data.output import Output, Reading
 from fifa_dash.remedies.correction.classifiers import STRENGTHS, class_fix, fitted, labels_of
-from fifa_dash.remedies.correction.features import Design, Output, Reading
+from fifa_dash.remedies.correction.features import Design
 from fifa_dash.remedies.correction.layer import Fix
 
 OFFSET, GLOBAL = "Constant offset", "Global model"

@@ -12,7 +12,8 @@ from sklearn.linear_model import LogisticRegression
 
 from fifa_dash.arrays import Floats, Ints, mask_of
 from fifa_dash.data.outcomes import Outcome
-from fifa_dash.remedies.correction.features import MOST_LEVELS, Design, Reading
+from fifa_dash.data.output import Reading
+from fifa_dash.remedies.correction.features import MOST_LEVELS, Design
 from fifa_dash.remedies.correction.layer import KEEP, Fix, Linear
 
 #: The values of C to choose from.

@@ -12,8 +12,8 @@ from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.files import Written
 from fifa_dash.data.frames import Table
 from fifa_dash.data.intake import Intake
+from fifa_dash.data.output import Reading
 from fifa_dash.data.variables import Variable, label_key
-from fifa_dash.remedies.correction.features import Reading
 from fifa_dash.remedies.correction.layer import BIAS, Layer
 
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from fifa_dash.arrays import Floats, Ints, thinned
 from fifa_dash.data.bins import FEW_VALUES
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.scoring import are_probabilities, outside_0_to_1
-from fifa_dash.data.variables import Source, Variable
+from fifa_dash.data.output import Output, Reading
+from fifa_dash.data.scoring import outside_0_to_1
+from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import number
 
@@ -19,51 +20,6 @@ from fifa_dash.phrasing import number
 MOST_LEVELS, MOST_COLUMNS = 50, 500
 #: A classifier also gets the products of this many leading components, at this weight.
 MOST_CROSSED, CROSSED_WEIGHT = 28, 0.3
-
-
-@dataclass(frozen=True)
-class Output:
-    """The table's column of predictions."""
-
-    variable: Variable
-    #: Whether it holds the probability of the second of two classes.
-    is_chance: bool
-
-    @classmethod
-    def of(cls, dataset: Dataset) -> Output:
-        variable, _ = dataset.every_column[dataset.roles.prediction]
-        cells = dataset.frame.table[variable.name]
-        return cls(variable, bool(variable.categories) and are_probabilities(cells))
-
-    @property
-    def column(self) -> Variable:
-        return Variable(self.variable.name) if self.is_chance else self.variable
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """A table's coded columns, with its predictions coded like the truth."""
-
-    source: Source
-    output: Output
-    _coded: dict[Variable, Floats] = field(default_factory=dict)
-
-    @property
-    def size(self) -> int:
-        return self.source.size
-
-    @property
-    def prediction(self) -> Floats:
-        return self.values_of(self.output.variable)
-
-    def values_of(self, variable: Variable) -> Floats:
-        if variable not in self._coded:
-            if self.output.is_chance and variable == self.output.variable:
-                chance = self.values_of(self.output.column)
-                self._coded[variable] = np.where(np.isnan(chance), np.nan, chance >= 0.5)
-            else:
-                self._coded[variable] = self.source.values_of(variable)
-        return self._coded[variable]
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.data.output import Output, Reading
 from fifa_dash.data.variables import Source, Variable
 from fifa_dash.groups.shapes import Definition
-from fifa_dash.remedies.correction.features import Design, Output, Reading
+from fifa_dash.remedies.correction.features import Design
 
 BIAS = "Overall bias"
 #: Among a classifier's answers: leave the prediction as it is.

@@ -9,10 +9,11 @@ from scipy.stats import trim_mean
 
 from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.output import Output, Reading
 from fifa_dash.data.split import Split
 from fifa_dash.groups.target import FEWEST_FITTED
 from fifa_dash.remedies.correction.classifiers import class_fixes
-from fifa_dash.remedies.correction.features import Design, Output, Reading
+from fifa_dash.remedies.correction.features import Design
 from fifa_dash.remedies.correction.layer import BIAS, Fix, Layer, Linear, Part
 from fifa_dash.remedies.correction.subjects import Subject
 

@@ -10,9 +10,10 @@ from fifa_dash import phrasing
 from fifa_dash.arrays import Ints, Mask, thinned
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcomes import Outcome, mean
+from fifa_dash.data.output import Output, Reading
 from fifa_dash.groups.communities import FEWEST_ROWS
 from fifa_dash.remedies.correction.classifiers import fitted
-from fifa_dash.remedies.correction.features import Design, Output, Reading
+from fifa_dash.remedies.correction.features import Design
 from fifa_dash.remedies.correction.layer import Fix, Layer, Linear, Part
 from fifa_dash.remedies.correction.subjects import Subject
 

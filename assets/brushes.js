@@ -32,17 +32,28 @@
     return { where: axes.map((axis, at) => (labels[at] === undefined ? [meta[axis], "is missing"] : [meta[axis], "is", labels[at]])) };
   }
 
-  const onBrush = (narrows) => (brush, click, { layout }) => {
-    const [id, prop] = trigger().split(".");
-    const isClick = prop === "clickData";
-    if (!layout.meta || !(isClick ? click && layout.meta.labels : brush?.range)) return;
-    const step = isClick ? clicked(click, layout) : brushed(brush, layout);
+  // Each point of a figure over periods knows the first and the last that it holds.
+  function timed({ points }, { meta }) {
+    const ends = points.flatMap((point) => point.customdata ?? []);
+    return ends.length ? { ...meta.picks, periods: [Math.min(...ends), Math.max(...ends)] } : null;
+  }
+
+  function pick(brush, click, { layout }, narrows) {
+    const isClick = trigger().endsWith(".clickData");
+    const { meta } = layout;
+    if (!meta || !(isClick ? click && (meta.labels || meta.picks) : brush?.range)) return;
+    const step = meta.picks ? timed(isClick ? click : brush, layout) : isClick ? clicked(click, layout) : brushed(brush, layout);
     // Or the same click a second time would be no change, and go unheard.
-    if (isClick) dash.set_props(id, { clickData: null });
-    if (step) fifa.pick({ ...step, has_errors: Boolean(layout.meta.has_errors) }, keys, narrows || isClick);
+    if (isClick) dash.set_props(dash.callback_context.triggered_id, { clickData: null });
+    if (step) fifa.pick({ ...step, has_errors: Boolean(meta.has_errors) }, keys, narrows || (isClick && !meta.picks && !meta.replaces));
+  }
+  fifa.setByBrush = (brush, click, figure) => pick(brush, click, figure, false);
+  fifa.narrowByBrush = (brush, click, figure) => pick(brush, click, figure, true);
+  fifa.setByChart = (brushes, clicks, figures) => {
+    const { triggered, triggered_id: id, inputs_list: [charts] } = dash.callback_context;
+    const place = charts.findIndex((chart) => chart.id.chart === id?.chart);
+    if (triggered.length === 1 && place >= 0) pick(brushes[place], clicks[place], figures[place], false);
   };
-  fifa.setByBrush = onBrush(false);
-  fifa.narrowByBrush = onBrush(true);
 
   let space = null;
   fifa.useMap = (ready) => {

@@ -24,7 +24,7 @@
     setProps("sending", { hidden: false });
     try {
       for (const [place, file] of files.entries()) await send(file, purpose !== "more" && place === 0);
-      setProps(purpose === "correct" ? "to-correct" : "uploaded", { data: Date.now() });
+      setProps(["new", "more"].includes(purpose) ? "uploaded" : `to-${purpose}`, { data: Date.now() });
     } catch (reason) {
       setProps("upload-alert", { children: reason && `The upload failed: ${reason}` });
     }

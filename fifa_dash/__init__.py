@@ -8,11 +8,16 @@ from fifa_dash.errors import InputError
 if TYPE_CHECKING:
     from fifa_dash.analysis import Analysis
     from fifa_dash.data.files import read_table
+    from fifa_dash.drift.result import Drift
+    from fifa_dash.drift.variables import drift_table
     from fifa_dash.estimators import CorrectedClassifier, CorrectedRegressor
     from fifa_dash.group import Group
     from fifa_dash.mapper.cover import Cover
-    from fifa_dash.opening import analyze, load
+    from fifa_dash.opening import analyze, load, select_training_data
     from fifa_dash.remedies.correction.result import Correction
+    from fifa_dash.remedies.training.detection import Detection
+    from fifa_dash.remedies.training.result import TrainingData
+    from fifa_dash.remedies.update.result import Updates
     from fifa_dash.vision.models import activations
 
 __all__ = [
@@ -21,12 +26,18 @@ __all__ = [
     "CorrectedRegressor",
     "Correction",
     "Cover",
+    "Detection",
+    "Drift",
     "Group",
     "InputError",
+    "TrainingData",
+    "Updates",
     "activations",
     "analyze",
+    "drift_table",
     "load",
     "read_table",
+    "select_training_data",
 ]
 
 # Loaded on first use, so that the command line starts without the numerical libraries.
@@ -36,11 +47,17 @@ _HOMES = {
     "CorrectedRegressor": "estimators",
     "Correction": "remedies.correction.result",
     "Cover": "mapper.cover",
+    "Detection": "remedies.training.detection",
+    "Drift": "drift.result",
     "Group": "group",
+    "TrainingData": "remedies.training.result",
+    "Updates": "remedies.update.result",
     "activations": "vision.models",
     "analyze": "opening",
+    "drift_table": "drift.variables",
     "load": "opening",
     "read_table": "data.files",
+    "select_training_data": "opening",
 }
 
 

@@ -28,15 +28,20 @@ from fifa_dash.groups.overall import Bias, Detectable, overall_bias, smallest_de
 from fifa_dash.groups.shapes import Recogniser, Shape
 from fifa_dash.mapper.layout import Layout
 from fifa_dash.my_groups import MyGroups
+from fifa_dash.plant import InThePlant, Kept
 from fifa_dash.remedies.correction.result import Correction
 from fifa_dash.writing import PathLike, checked_path
 
 
-class Analysis:
+class Analysis(InThePlant):
     """The graph of a model's errors, the groups found in it, and those that the user has named."""
 
     def __init__(
-        self, discovery: Discovery, my_groups: MyGroups, shelf: Shelf | None = None
+        self,
+        discovery: Discovery,
+        my_groups: MyGroups,
+        shelf: Shelf | None = None,
+        kept: Kept | None = None,
     ) -> None:
         self._discovery, self.method, self.graph = discovery, discovery.method, discovery.graph
         #: The groups that the user has named, by name.
@@ -52,6 +57,7 @@ class Analysis:
         #: Stretches of time with raised loss that no group explains.
         self.episodes = listed("Episode ", discovery.episodes, study)
         self.corrections = Corrections(discovery, self.groups + self.candidates, shelf or Shelf())
+        self.kept = kept or Kept()
         self._maps: dict[str, RowMap] = {}
 
     @property
@@ -79,7 +85,9 @@ class Analysis:
         cleared = {name: None for name in settings if name in parts}
         method = replace(self.method, settings=replace(self.method.settings, **cleared))
         discovery = discover(self.study.examiner, method.changed(**settings), progress)
-        rebuilt = Analysis(discovery, self.my_groups, self.corrections.shelf.for_another_graph())
+        rebuilt = Analysis(
+            discovery, self.my_groups, self.corrections.shelf.for_another_graph(), self.kept
+        )
         rebuilt._maps = {space: each for space, each in self._maps.items() if space != "graph"}
         return rebuilt
 
@@ -91,7 +99,12 @@ class Analysis:
         """The same findings, with named groups and a selection of its own."""
         study = replace(self.study, turns=Turns(self.study.turns.keys))
         named = [group.copy(study=study) for group in self.my_groups.values()]
-        return Analysis(self._discovery, MyGroups(study, named), self.corrections.shelf.copy())
+        return Analysis(
+            self._discovery,
+            MyGroups(study, named),
+            self.corrections.shelf.copy(),
+            replace(self.kept),
+        )
 
     @cached_property
     def bias(self) -> Bias | None:
@@ -267,6 +280,7 @@ class Analysis:
             self.study,
             *groups,
             self.corrections.shelf,
+            self.kept,
         )
 
     def show(self, *, port: int | None = None, browser: bool = True) -> None:

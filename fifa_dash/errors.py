@@ -15,6 +15,8 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
 
 
 def check_whole(option: str, value: object, least: int, most: float = math.inf) -> int:
+    """It may be given as text."""
+    value = int(value) if isinstance(value, str) and value.strip().isdecimal() else value
     if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) <= most):
         span = f"from {least} to {most:,}" if most < math.inf else f"of {least} or more"
         raise InputError(f"{option} must be a whole number {span}; got {value!r}.")

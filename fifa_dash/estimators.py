@@ -129,14 +129,7 @@ def wrapped(model: Any, correction: Correction) -> CorrectedRegressor | Correcte
     kind = CorrectedClassifier if corrector.layer.output.variable.categories else CorrectedRegressor
     estimator = kind(model, layer=correction.layer)
     estimator.estimator_ = model
-    return estimator._take(correction, _given_columns(correction.dataset))
-
-
-def _given_columns(dataset: Dataset) -> list[str]:
-    """The columns of an array: the table's own that are not the model's outputs or the truth."""
-    roles = dataset.roles
-    others = {roles.truth, roles.prediction, roles.id, roles.time, *roles.probabilities}
-    return list(dataset.setup.inputs or [n for n in dataset.frame.table if n not in others])
+    return estimator._take(correction, correction.dataset.offered)
 
 
 def _classes_of_chances(dataset: Dataset) -> list[str | None]:

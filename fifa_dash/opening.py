@@ -1,4 +1,4 @@
-"""The two ways to an `Analysis`: `analyze` a table, or `load` a saved one."""
+"""The ways in: `analyze` a table, `load` a saved analysis, or `select_training_data`."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -13,15 +13,17 @@ from fifa_dash.carrying import carry_over, changes
 from fifa_dash.data.array_files import Arrays
 from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.frames import Tables
+from fifa_dash.data.frames import Tables, as_frame
 from fifa_dash.data.loading import load_dataset
 from fifa_dash.data.roles import Name, Names
 from fifa_dash.data.setup import Setup
-from fifa_dash.errors import InputError
+from fifa_dash.errors import InputError, check_choice
 from fifa_dash.groups.discovery import READING, Method, Progress, discover, examiner_of, silent
 from fifa_dash.mapper.clustering import Clusterer
 from fifa_dash.mapper.lenses import LensChoice
 from fifa_dash.my_groups import MyGroups
+from fifa_dash.remedies.training.plan import Plan
+from fifa_dash.remedies.training.result import TrainingData
 from fifa_dash.study import Study
 from fifa_dash.vision.models import as_network
 from fifa_dash.writing import PathLike
@@ -161,7 +163,48 @@ def analysis_of(
     examiner = examiner_of(dataset, method)
     discovery, study = discover(examiner, method, progress), Study.of(examiner)
     named = carry_over(earlier.my_groups, discovery, study) if earlier else MyGroups(study)
-    return Analysis(discovery, named)
+    return Analysis(
+        discovery, named, kept=earlier.kept.carried(earlier.dataset, dataset) if earlier else None
+    )
+
+
+def select_training_data(
+    table: Tables,
+    *,
+    category: Name = None,
+    event: Name = None,
+    inputs: Names = None,
+    components: int | None = None,
+    cut: float | None = None,
+    choose: object = None,
+    progress: Progress = silent,
+    **setup: Any,
+) -> TrainingData:
+    """Cluster the categories of a table of sensor readings by how they behave in normal running.
+
+    Parameters
+    ----------
+    table
+        As for `analyze`. It needs no predictions.
+    category, event
+        The columns of the product's grade, and of the events that a model is to foretell. Both
+        are guessed from their names. Without events, every row is normal.
+    inputs
+        The sensors. The default is every other numeric column.
+    components
+        The principal components of the covariance matrices that are kept, by default 2.
+    cut, choose
+        The distance up to which categories join, by default in the tree's widest gap; and a
+        category whose cluster is chosen, in place of the largest.
+    setup
+        `time`, `ignore`, `leave_out`, `gaps` and the reader's options, as for `analyze`.
+    """
+    for name in setup:
+        check_choice("A keyword", name, [each.name for each in fields(Setup)])
+    given = {"category": category, "event": event, "inputs": inputs, "components": components}
+    plan, reading = Plan().changed(**given, cut=cut, choose=choose), Setup.of(**setup)
+    progress(READING)
+    return TrainingData.of(as_frame(table, reading), reading, plan, progress)
 
 
 def load(path: PathLike, *, model: Any = None) -> Analysis:
@@ -174,5 +217,5 @@ def load(path: PathLike, *, model: Any = None) -> Analysis:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Give the path of a .fifa file; got a {type(path).__name__}.")
     network = None if model is None else as_network(model)
-    discovery, study, named, shelf = loading.load(Path(path).expanduser(), network)
-    return Analysis(discovery, MyGroups(study, named), shelf)
+    discovery, study, named, shelf, kept = loading.load(Path(path).expanduser(), network)
+    return Analysis(discovery, MyGroups(study, named), shelf, kept)

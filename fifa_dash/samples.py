@@ -17,6 +17,7 @@ class Sample:
     about: str
     #: Columns that are known only after the outcome, and so cannot define a group.
     context: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
     #: For a sample with images, whose file and model have its own name: the layers to look into.
     layers: tuple[str, ...] = ()
 
@@ -24,7 +25,7 @@ class Sample:
         with as_file(files("fifa_dash.sample_data") / self.file) as path:
             frame = Frame(read_table(path), (self.about,), (Path(self.file),), self.title)
             if not self.layers:
-                return analyze(frame, context=self.context)
+                return analyze(frame, context=self.context, ignore=self.ignore)
             images, model = path.with_suffix(".npz"), path.with_suffix(".onnx")
             return analyze(
                 frame, context=self.context, images=images, model=model, layers=self.layers
@@ -41,6 +42,19 @@ SAMPLES = {
         "Simulated arc furnace",
         "Simulated heats, and a neural network that predicts the electrical energy of each in kWh.",
         context=(*(f"{term}_energy" for term in _ENERGY_TERMS), "power_on_time", "power_off_time"),
+    ),
+    "preheater": Sample(
+        "simulated_preheater.csv",
+        "Simulated air preheater",
+        "Simulated hourly readings of a power plant that drifts away from its model. "
+        "See the tabs Drift and Update.",
+    ),
+    "paper-machine": Sample(
+        "simulated_paper_machine.csv",
+        "Simulated paper machine",
+        "Simulated readings of six grades, and an autoencoder that warns of sheet breaks. "
+        "See the tab Training data.",
+        ignore=("sheet_break",),
     ),
     "power-plant": Sample(
         "power_plant.csv",

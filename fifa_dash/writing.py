@@ -13,6 +13,7 @@ from fifa_dash.errors import InputError
 from fifa_dash.phrasing import listing
 
 PathLike = str | os.PathLike[str]
+TABLE_ENDINGS = [".csv", ".xlsx", ".parquet"]
 
 
 def checked_path(path: PathLike, endings: list[str]) -> Path:
@@ -26,6 +27,12 @@ def checked_path(path: PathLike, endings: list[str]) -> Path:
 def is_one_of(file: Path, others: Iterable[Path]) -> bool:
     """Also through a link, or under another spelling of its path."""
     return file.exists() and any(other.exists() and file.samefile(other) for other in others)
+
+
+def unread_path(path: PathLike, endings: list[str], read: Iterable[Path]) -> Path:
+    if is_one_of(file := checked_path(path, endings), read):
+        raise InputError(f"{path} is one of the files that are read. Choose another name.")
+    return file
 
 
 def plain_name(name: str) -> str:

@@ -6,11 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from simulate_furnace import MODEL_INPUTS, simulate_heats
+from simulate_plant import PREHEATER_INPUTS, simulate_paper_machine, simulate_preheater
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+import fifa_dash as fifa
 
 SAMPLES = Path(__file__).resolve().parents[1] / "sample_data"
 LAND_COVER = {
@@ -68,6 +71,22 @@ def simulated_furnace() -> pd.DataFrame:
     return present.assign(predicted_kwh=model.predict(present[MODEL_INPUTS]).round().astype(int))
 
 
+def simulated_preheater() -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    past, present = (simulate_preheater(160, rng, drifts=each) for each in (False, True))
+    model = network(20).fit(past[PREHEATER_INPUTS], past["pressure_drop_pa"])
+    predicted = model.predict(present[PREHEATER_INPUTS]).round(1)
+    return present.assign(predicted_pressure_drop_pa=predicted)
+
+
+def simulated_paper_machine() -> pd.DataFrame:
+    """The model is one autoencoder for all grades."""
+    table = simulate_paper_machine(np.random.default_rng(0))
+    predictions = fifa.select_training_data(table).detect(seeds=1).predictions("all data")
+    return table.join(predictions[["event_ahead", "predicted_event_ahead"]].astype("Int64"))
+
+
 if __name__ == "__main__":
-    for make in (power_plant, land_cover, simulated_furnace):
+    simulated = (simulated_furnace, simulated_preheater, simulated_paper_machine)
+    for make in (power_plant, land_cover, *simulated):
         make().to_csv(SAMPLES / f"{make.__name__}.csv", index=False, lineterminator="\n")

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from fifa_dash.cli import correct, find, report, serve
+from fifa_dash.cli import correct, drift, find, report, serve, training_data, update
 from fifa_dash.cli.terminal import tell
 from fifa_dash.errors import InputError
 
@@ -16,17 +16,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=version("fifa-dash"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (serve, find, report, correct):
-        name = command.__name__.rpartition(".")[2]
+    for command in (serve, find, report, correct, drift, update, training_data):
+        name = command.__name__.rpartition(".")[2].replace("_", "-")
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
     options = parser.parse_args(arguments)
     try:
-        options.run(options)
+        return options.run(options) or 0
     except InputError as error:
         tell(f"fifa-dash: {error}")
         return 2
     except KeyboardInterrupt:
         return 130
-    return 0

@@ -2,20 +2,16 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from fifa_dash.cli.options import add_analysis_options, analyze_files, is_saved
-from fifa_dash.cli.terminal import tell, write
+from fifa_dash.cli.options import add_analysis_options, analyze_files, of_the_new_table
+from fifa_dash.cli.results import output_paths, records
+from fifa_dash.cli.terminal import tell, telling_once, write
 from fifa_dash.errors import InputError
-from fifa_dash.writing import checked_path, is_one_of
+from fifa_dash.writing import TABLE_ENDINGS
 
 if TYPE_CHECKING:
-    from fifa_dash import Analysis, Correction
-
-#: With a saved analysis, these options are about the new table.
-OF_THE_NEW = ("embeddings", "images", "sheet", "decimal", "dayfirst")
+    from fifa_dash import Correction
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,53 +31,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from fifa_dash.data.files import read_written
-    from fifa_dash.report.corrected import ENDINGS, write_corrected
+    from fifa_dash.report.corrected import write_corrected
 
     if (options.new is None) != (options.output is None):
         raise InputError("Give NEW_FILE and -o together, or neither to see the gains alone.")
-    output = options.output and checked_path(options.output, ENDINGS)
-    sources = (Path(name).expanduser() for name in [*options.files, options.new])
-    if output and is_one_of(output, sources):
-        raise InputError(f"{output} is one of the files that are read. Choose another name.")
-    new = dict.fromkeys(OF_THE_NEW)
-    if is_saved(options.files[0]):
-        new = {name: vars(options).pop(name) for name in OF_THE_NEW}
-    analysis = analyze_files(options)
-    written = read_written(options.new, *(new["sheet"] or ())[:1]) if output else None
-    correction = fitted(analysis, options.layer)
+    outputs = output_paths(
+        filter(None, [options.output]), TABLE_ENDINGS, [*options.files, options.new]
+    )
+    new = of_the_new_table(options)
+    analysis, written = analyze_files(options), new.read(options.new)
+    correction = analysis.correction(options.layer, progress=telling_once())
     for name, on in [*((n, True) for n in options.on), *((n, False) for n in options.off)]:
         correction.switch(name, on)
     if written:
-        corrector = _reading_as(correction.corrector, new)
-        beside = {name: new[name] for name in ("embeddings", "images")}
-        for note in write_corrected(corrector, written, output, **beside):
+        for note in write_corrected(correction.corrector, written, outputs[0], **new.beside):
             tell(note)
-        tell(f"Wrote {output}.")
+        tell(f"Wrote {outputs[0]}.")
     write(json.dumps(as_record(correction), indent=2) if options.json else as_text(correction))
 
 
-def fitted(analysis: "Analysis", layer: str | None = None) -> "Correction":
-    told: set[str] = set()
-
-    def once(stage: str) -> None:
-        if stage not in told:
-            told.add(stage)
-            tell(stage)
-
-    return analysis.correction(layer, progress=once)
-
-
-def _reading_as(corrector: Any, new: dict[str, Any]) -> Any:
-    given = {name: new[name] for name in ("decimal", "dayfirst") if new[name] is not None}
-    intake = replace(corrector.intake, setup=replace(corrector.intake.setup, **given))
-    return replace(corrector, intake=intake)
-
-
 def as_record(correction: "Correction") -> dict[str, object]:
-    def records(table: Any, orient: str = "records") -> object:
-        return json.loads(table.to_json(orient=orient, double_precision=15))
-
     return {
         "layer": correction.layer,
         "statement": correction.statement,

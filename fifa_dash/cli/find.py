@@ -3,14 +3,12 @@
 import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fifa_dash.cli import correct
+from fifa_dash.cli import correct, results
 from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
-from fifa_dash.cli.terminal import tell, write
-from fifa_dash.errors import InputError
-from fifa_dash.phrasing import count, names, percent
+from fifa_dash.cli.terminal import telling_once, write
+from fifa_dash.phrasing import count, percent
 from fifa_dash.writing import checked_path
 
 if TYPE_CHECKING:
@@ -30,28 +28,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     output = None if options.output is None else checked_path(options.output, [".fifa"])
     analysis = analyze_files(options)
-    correction = correct.fitted(analysis) if options.correction else None
+    correction = analysis.correction(progress=telling_once()) if options.correction else None
     if output:
-        _check_no_group_is_lost(output, analysis)
-        analysis.save(output)
-        tell(f"Saved {output}.")
+        results.save(analysis, output)
     if options.json:
         fitted = {"correction": correct.as_record(correction)} if correction else {}
         write(json.dumps(_as_record(analysis) | fitted, indent=2))
     else:
         write(_as_text(analysis) + (f"\n\n{correct.as_text(correction)}" if correction else ""))
-
-
-def _check_no_group_is_lost(output: Path, analysis: "Analysis") -> None:
-    from fifa_dash import load
-
-    if output.exists() and (
-        lost := [n for n in load(output).my_groups if n not in analysis.my_groups]
-    ):
-        raise InputError(
-            f"{output} has named groups that would be lost: {names(lost)}. "
-            f"Choose another name, or carry them over with --like {output}."
-        )
 
 
 def _as_record(analysis: "Analysis") -> dict[str, object]:

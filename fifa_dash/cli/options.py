@@ -1,6 +1,7 @@
 """The options of every command that analyses a file."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ from fifa_dash.errors import InputError
 
 if TYPE_CHECKING:
     from fifa_dash.analysis import Analysis
+    from fifa_dash.data.files import Written
 
 Options = dict[str, dict[str, Any]]
 _ONE, _SEVERAL = {"metavar": "COLUMN"}, {"metavar": "COLUMN", "nargs": "+"}
@@ -78,13 +80,44 @@ FILES = "a table (CSV, Excel, Parquet, JSON Lines), several to be joined, or a s
 
 def add_analysis_options(parser: ArgumentParser) -> None:
     for title, options in SECTIONS.items():
-        group = parser.add_argument_group(title)
-        for name, settings in options.items():
-            group.add_argument(_flag(name), **settings)
+        add_section(parser, title, options)
+
+
+def add_section(parser: ArgumentParser, title: str, options: Options) -> None:
+    group = parser.add_argument_group(title)
+    for name, settings in options.items():
+        group.add_argument(_flag(name), **settings)
+
+
+@dataclass(frozen=True)
+class NewTableOptions:
+    embeddings: str | None = None
+    images: list[str] | None = None
+    sheet: list[str] | None = None
+    decimal: str | None = None
+    dayfirst: bool | None = None
+
+    @property
+    def beside(self) -> dict[str, Any]:
+        return {"embeddings": self.embeddings, "images": self.images}
+
+    def read(self, file: str | None) -> "Written | None":
+        from fifa_dash.data.files import read_written
+
+        if file is None:
+            return None
+        written = read_written(file, *(self.sheet or ())[:1])
+        return replace(written, decimal=self.decimal, dayfirst=self.dayfirst)
+
+
+def of_the_new_table(options: Namespace) -> NewTableOptions:
+    """A saved analysis has its own settings, so with one these options are taken for NEW_FILE."""
+    names = vars(NewTableOptions()) if is_saved(options.files[0]) else ()
+    return NewTableOptions(**{name: vars(options).pop(name) for name in names})
 
 
 def refuse_options(options: Namespace, reason: str) -> None:
-    if stray := _given(options):
+    if stray := given_options(options):
         raise InputError(f"{_flag(next(iter(stray)))} {reason}")
 
 
@@ -99,16 +132,18 @@ def analyze_files(options: Namespace) -> "Analysis":
     if any(map(is_saved, files)):
         if len(files) > 1:
             raise InputError("To apply a saved analysis to a table, give it with --like.")
-        model = vars(options).pop("model")
+        model = vars(options).pop("model", None)
         refuse_options(options, "needs a table. A saved analysis has its own settings.")
         return load(files[0], model=model)
-    analysis = analyze(files if len(files) > 1 else files[0], progress=tell, **_given(options))
+    analysis = analyze(
+        files if len(files) > 1 else files[0], progress=tell, **given_options(options)
+    )
     for note in (*analysis.notes, *analysis.questions):
         tell(note)
     return analysis
 
 
-def _given(options: Namespace) -> dict[str, Any]:
+def given_options(options: Namespace) -> dict[str, Any]:
     names = (name for section in SECTIONS.values() for name in section)
     given = {name: value for name in names if (value := getattr(options, name, None)) is not None}
     for name in given.keys() & {"types", "names", "units"}:

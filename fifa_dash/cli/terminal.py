@@ -2,6 +2,8 @@
 
 import re
 import sys
+from collections.abc import Callable
+from functools import cache
 from typing import TextIO
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -17,3 +19,8 @@ def write(text: str, stream: TextIO | None = None) -> None:
 def tell(text: str) -> None:
     """Progress and messages go to stderr, which leaves stdout to the result."""
     write(text, sys.stderr)
+
+
+def telling_once() -> Callable[[str], None]:
+    """For progress that repeats its stage, so that it can be cancelled there."""
+    return cache(tell)

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from fifa_dash.dashboard.uploads import Upload
 from fifa_dash.data import array_files
 from fifa_dash.data.attachments import Attachments
+from fifa_dash.data.files import WORKBOOKS
 from fifa_dash.errors import InputError
 from fifa_dash.vision import files
 from fifa_dash.vision.finding import GivenFiles
@@ -67,3 +69,20 @@ def _role(name: str, array: Any, *, has_files: bool) -> str | None:
     if re.search(r"salienc|cam\b|heat|maps?\b", name) or (has_files and np.ndim(array) > 2):
         return "saliency"
     return "images" if np.ndim(array) > 2 or re.search("image|pixel", name) else "embeddings"
+
+
+@dataclass(frozen=True, eq=False)
+class Guest:
+    """A table that was sent to a tab, with its extras."""
+
+    table: Upload
+    extras: list[Upload]
+
+    @property
+    def ending(self) -> str:
+        """For a file that is made from it."""
+        return ".xlsx" if self.table.path.suffix.lower() in WORKBOOKS else ".csv"
+
+    def beside(self) -> dict[str, Any]:
+        sent = attachments(self.extras)
+        return {name: getattr(sent, name) for name in ("embeddings", "images", "find")}

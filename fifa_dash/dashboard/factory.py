@@ -6,7 +6,7 @@ from importlib.resources import files
 from dash import Dash, dcc, html
 
 from fifa_dash.analysis import Analysis
-from fifa_dash.dashboard import link
+from fifa_dash.dashboard import downloads, link
 from fifa_dash.dashboard.dialogs import (
     conditions,
     export,
@@ -81,6 +81,6 @@ def create_app(
         ],
         className="page",
     )
-    for part in (*PANELS, *DIALOGS):
+    for part in (*PANELS, *DIALOGS, downloads):
         part.register(app, workspace)
     return app

@@ -13,7 +13,11 @@ import numpy as np
 
 from fifa_dash.analysis import Analysis
 from fifa_dash.arrays import Mask
+from fifa_dash.dashboard.bench import Bench
+from fifa_dash.dashboard.extras import Guest
 from fifa_dash.dashboard.jobs import Job
+from fifa_dash.drift.periods import Periods
+from fifa_dash.drift.stream import Stream
 from fifa_dash.figures.drawing import Drawing
 from fifa_dash.group import SELECTION, Group
 from fifa_dash.groups.choices import Choice
@@ -31,6 +35,10 @@ class Step(TypedDict, total=False):
     error: list[float]
     #: Positions in the table, ticked in the grid.
     rows: list[int]
+    #: The first and the last of a run of periods, and how the time was cut into those.
+    periods: list[int]
+    period: int | str
+    timezone: str | None
     #: A lasso on the t-SNE of a space.
     space: str
     corners: list[list[float]]
@@ -57,6 +65,9 @@ class Opened:
     key: str = field(default_factory=lambda: f"g{secrets.token_hex(6)}")
     #: What each tab waits for, by what it has asked.
     jobs: dict[str, dict[str, Job[Any]]] = field(default_factory=dict)
+    #: A new table that the tab Drift checks, and what the tab Training data works on.
+    watched: Guest | None = None
+    bench: Bench | None = None
 
     def __post_init__(self) -> None:
         self._held: dict[str, Group] = {}
@@ -70,6 +81,11 @@ class Opened:
         analysis = self.analysis
         regions = {analysis.mark(g): analysis.graph.nodes_of(g.members) for g in analysis.groups}
         return Drawing.of(analysis.layout, regions)
+
+    def workbench(self) -> Bench:
+        analysis = self.analysis
+        self.bench = self.bench or Bench(analysis.dataset.frame, analysis, analysis.kept)
+        return self.bench
 
     def group(self, selection: Selection) -> Group | None:
         with self._lock:
@@ -149,6 +165,11 @@ class Opened:
         elif "error" in step:
             low, high = step["error"]
             members = (dataset.outcome.error >= low) & (dataset.outcome.error <= high)
+        elif "periods" in step:
+            periods = Periods.of(Stream.of(dataset), step["period"], step["timezone"])
+            members = (periods.of_row >= step["periods"][0]) & (
+                periods.of_row <= step["periods"][1]
+            )
         elif "corners" in step:
             members = analysis.row_map(step["space"]).rows_within(np.array(step["corners"]))
         return Group(SELECTION, Choice(members, is_blind=is_blind), analysis.study)

@@ -62,7 +62,7 @@ class Upload:
         if len(fitting) != 1:
             raise InputError(
                 f"The column {column!r} must be on exactly one sheet, and is on "
-                f"{names(fitting) or 'none'}. Save the sheet to correct as a file of its own."
+                f"{names(fitting) or 'none'}. Save that sheet as a file of its own."
             )
         return next(iter(fitting.values()))
 

@@ -25,6 +25,19 @@ def dropdown(id: str, label: str, about: str = "", **settings: Any) -> html.Div:
     return field(label, control, about, role="group", title=label)
 
 
+def entry(id: str, label: str, about: str, size: str = "", **settings: Any) -> html.Div:
+    """A short text among a tab's tools."""
+    return field(
+        label, dcc.Input(id=id, value="", className=f"entry {size}", **settings), title=about
+    )
+
+
+def entries(*ids: str) -> list[Input | State]:
+    """Wiring that fires when the user leaves one of them, and not when it is filled in for them."""
+    endings = [Input(id, event) for id in ids for event in ("n_submit", "n_blur")]
+    return [*endings, *(State(id, "value") for id in ids)]
+
+
 def options(labels: dict[Any, str]) -> list[Any]:
     """As a list, since a browser sorts the keys of a dict if they look like numbers."""
     return [{"value": value, "label": label} for value, label in labels.items()]
@@ -55,7 +68,7 @@ def dialog(id: str, title: str, body: list[Any], actions: list[Any], kind: str =
     )
 
 
-def plot(id: str, figure: Any = None) -> dcc.Graph:
+def plot(id: str | dict[str, str], figure: Any = None) -> dcc.Graph:
     config: Any = {"displayModeBar": False, "doubleClick": False, "showTips": False}
     drawn = {} if figure is None else {"figure": figure}
     return dcc.Graph(id=id, config=config, responsive=True, style={"height": None}, **drawn)

@@ -68,6 +68,13 @@ class Dataset:
         return [name for name in self.roles.inputs if name not in embedded]
 
     @property
+    def offered(self) -> list[str]:
+        """The columns that a model without names for them may have had, constant ones too."""
+        roles = self.roles
+        others = {roles.truth, roles.prediction, roles.id, roles.time, *roles.probabilities}
+        return list(self.setup.inputs or [n for n in self.frame.table if n not in others])
+
+    @property
     def components(self) -> list[str]:
         """The columns that stand for embeddings too wide to be columns themselves."""
         embeddings = self.frame.embeddings
@@ -108,7 +115,7 @@ class Dataset:
         name = find_column(self.frame.table.columns, variable.name, "this group")
         return variable.encode(self.cells(name))
 
-    def take(self, rows: Mask) -> Dataset:
+    def take(self, rows: Ints | Mask) -> Dataset:
         """These rows alone, coded as before."""
         return replace(
             self,

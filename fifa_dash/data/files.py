@@ -55,6 +55,9 @@ class Written:
     #: Whether its cells are all text, and have yet to be given types.
     is_text: bool = False
     separator: str | None = None
+    #: What the user has said of this very file, which goes before an analysis's settings.
+    decimal: str | None = None
+    dayfirst: bool | None = None
 
     def typed(
         self, decimal: str | None, dayfirst: bool | None = None, only: Collection[str] | None = None
@@ -63,7 +66,8 @@ class Written:
         if not self.is_text:
             return self.table
         with _faults_told(self.file):
-            decimal = decimal or ("." if self.separator in {None, ","} else None)
+            dayfirst = dayfirst if self.dayfirst is None else self.dayfirst
+            decimal = self.decimal or decimal or ("." if self.separator in {None, ","} else None)
             return type_columns(self.table, decimal, dayfirst, only)
 
 

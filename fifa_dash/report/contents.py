@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,8 @@ from fifa_dash import phrasing
 from fifa_dash.analysis import Analysis
 from fifa_dash.data.grid import unique_names
 from fifa_dash.data.setup import EVERY_COLUMN
+from fifa_dash.drift.timeline import RANG
+from fifa_dash.drift.watch import Watch
 from fifa_dash.errors import InputError
 from fifa_dash.explain.rows import Rows
 from fifa_dash.figures import colouring, theme
@@ -20,6 +22,7 @@ from fifa_dash.figures.drawing import Drawing
 from fifa_dash.group import Group
 from fifa_dash.groups.discovery import Progress
 from fifa_dash.remedies.correction.result import Correction
+from fifa_dash.sections import Result, Section
 
 CAUTION = "Groups show where the model fails, not why: a rule is an association, and no cause."
 
@@ -45,6 +48,26 @@ class Contents:
         with suppress(InputError):
             return self.analysis.correction(progress=self.progress) if self.chosen is None else None
         return None
+
+    @cached_property
+    def results(self) -> list[Result]:
+        """Drift, where the table has a time or an alarm; and what the user has asked for."""
+        analysis, kept, results = self.analysis, self.analysis.kept, list[Result]()
+        if self.chosen is not None:
+            return results
+        self.progress("Looking for drift")
+        with suppress(InputError):
+            drift = analysis.drift()
+            if analysis.dataset.time or kept.watch != Watch() or drift.status == RANG:
+                results.append(replace(kept.updates, drift=drift) if kept.updates else drift)
+        if kept.plan:
+            with suppress(InputError):
+                results.append(kept.detection or analysis.training_data(progress=self.progress))
+        return results
+
+    @property
+    def sections(self) -> list[Section]:
+        return [section for result in self.results for section in result.sections()]
 
     @cached_property
     def colouring(self) -> colouring.Colouring:

@@ -1,4 +1,4 @@
-"""A new table with its corrected predictions. Its own cells stay as they were written."""
+"""A new table with corrected or updated predictions. Its own cells stay as they were written."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -12,10 +12,8 @@ from fifa_dash.data.grid import unique_names
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count
 from fifa_dash.remedies.correction.corrector import Corrector
-from fifa_dash.report.sheets import write_sheets, write_table
-from fifa_dash.writing import replacing
-
-ENDINGS = [".csv", ".xlsx", ".parquet"]
+from fifa_dash.remedies.update.result import Updates
+from fifa_dash.report.sheets import write_any_table
 
 
 def write_corrected(corrector: Corrector, new: Written, path: Path, **beside: Any) -> list[str]:
@@ -24,19 +22,33 @@ def write_corrected(corrector: Corrector, new: Written, path: Path, **beside: An
     before, notes = lines.pop("prediction"), lines.attrs.pop("notes")
     changed = int(((before != lines["corrected"]) & before.notna()).sum())
     ours = {"corrected": f"corrected_{corrector.layer.output.variable.name}"}
-    titles = unique_names([*new.table, *(ours.get(n, f"correction_{n}") for n in lines)])
-    ending = path.suffix.lower()
-    own = new.table if ending == ".csv" else _typed(new)
-    table = pd.concat([own.reset_index(drop=True), lines], axis=1).set_axis(titles, axis=1)
-    with replacing(path) as stream:
-        if ending == ".csv":
-            write_table(table, stream, new.separator or ",", _decimal_mark(new))
-        elif ending == ".xlsx":
-            write_sheets({"Corrected": table}, stream)
-        else:
-            mixed = [name for name in table if table[name].dtype == object]
-            table.astype(dict.fromkeys(mixed, "str")).to_parquet(stream)
-    return [f"Changed {changed:,} of {count(len(table), 'prediction')}.", *notes]
+    write_beside(
+        new, lines.rename(columns=lambda n: ours.get(n, f"correction_{n}")), path, "Corrected"
+    )
+    return [f"Changed {changed:,} of {count(len(lines), 'prediction')}.", *notes]
+
+
+def write_predicted(
+    updates: Updates, new: Written, path: Path, *which: Any, **beside: Any
+) -> list[str]:
+    """As `write_corrected`, with the predictions of an updated network."""
+    predictions = updates.predict(new, *which, **beside)
+    name = "stand_in" if updates.is_stand_in else "updated"
+    write_beside(
+        new,
+        predictions.to_frame(f"{name}_{updates.drift.dataset.roles.prediction}"),
+        path,
+        "Predicted",
+    )
+    done = f"Predicted {count(predictions.count(), 'row')} with {updates.describe(*which)}."
+    return [done, *predictions.attrs["notes"]]
+
+
+def write_beside(new: Written, lines: pd.DataFrame, path: Path, sheet: str) -> None:
+    own = new.table if path.suffix.lower() == ".csv" else _typed(new)
+    table = pd.concat([own.reset_index(drop=True), lines], axis=1)
+    table = table.set_axis(unique_names(table.columns), axis=1)
+    write_any_table(table, path, sheet, new.separator or ",", _decimal_mark(new))
 
 
 def _decimal_mark(new: Written) -> str:

@@ -18,6 +18,7 @@ from fifa_dash.remedies.correction import tables
 from fifa_dash.remedies.correction.result import Correction
 from fifa_dash.report.contents import CAUTION, Contents
 from fifa_dash.report.pictures import pictures
+from fifa_dash.sections import Section
 from fifa_dash.vision.tiles import png_address
 
 KS_LINES, PLOTTED, EXAMPLES = 8, 4, 5
@@ -34,7 +35,12 @@ def write_html(contents: Contents, stream: BinaryIO) -> None:
     analysis = contents.analysis
     sections = [_section(contents, *each) for each in _distinct(contents)]
     outlined = contents.drawing(section["group"] for section in sections)
+    results = contents.sections
     page = _TEMPLATES.get_template("page.html").render(
+        heading="Where the model fails",
+        title=analysis.title,
+        results=results,
+        still=_still,
         analysis=analysis,
         outcome=analysis.dataset.outcome,
         contents=contents,
@@ -44,9 +50,21 @@ def write_html(contents: Contents, stream: BinaryIO) -> None:
         correction=_correction(contents.correction) if contents.correction else None,
         today=date.today(),
         version=version("fifa-dash"),
-        plotly=get_plotlyjs() if sections or contents.correction else "",
+        plotly=get_plotlyjs() if sections or results or contents.correction else "",
         phrasing=phrasing,
         shift=shift_in_words,
+    )
+    stream.write(page.encode(errors="replace"))
+
+
+def write_sections(title: str, sections: list[Section], stream: BinaryIO) -> None:
+    page = _TEMPLATES.get_template("result.html").render(
+        heading="FiFa Dash",
+        title=title,
+        results=sections,
+        still=_still,
+        today=date.today(),
+        plotly=get_plotlyjs(),
     )
     stream.write(page.encode(errors="replace"))
 

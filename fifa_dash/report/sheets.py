@@ -2,6 +2,7 @@
 
 import csv
 from datetime import date
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -14,6 +15,7 @@ from fifa_dash.group import summary
 from fifa_dash.groups.discovery import Progress, silent
 from fifa_dash.phrasing import count
 from fifa_dash.report.contents import CAUTION, Contents
+from fifa_dash.writing import replacing
 
 #: Excel's own limits on a sheet.
 MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384
@@ -45,6 +47,18 @@ def write_table(
     )
 
 
+def write_any_table(table: pd.DataFrame, path: Path, sheet: str, *marks: str) -> None:
+    """By the ending of the path. `marks` are a CSV's separator and decimal mark."""
+    with replacing(path) as stream:
+        if (ending := path.suffix.lower()) == ".csv":
+            write_table(table, stream, *marks)
+        elif ending == ".xlsx":
+            write_sheets({sheet: table}, stream)
+        else:
+            mixed = [name for name in table if table[name].dtype == object]
+            table.astype(dict.fromkeys(mixed, "str")).to_parquet(stream, index=False)
+
+
 def _as_text(cells: pd.Series) -> pd.Series:
     """An apostrophe keeps a spreadsheet from running the cell."""
     cells = cells.astype("str")
@@ -56,18 +70,24 @@ def write_xlsx(contents: Contents, stream: BinaryIO) -> None:
     rows, analysis = _fitting(contents.rows()), contents.analysis
     about = [*contents.sentences(), *analysis.questions, CAUTION]
     about += [contents.correction.statement] if contents.correction else []
+    about += [sentence for each in contents.results for sentence in each.statements()]
     settings = [*contents.settings().items(), *(("Note", note) for note in analysis.notes)]
     sheets = {
         "Summary": pd.DataFrame({analysis.title: about}),
         "Groups": _groups(contents),
         "Differences": _differences(contents),
         **({"Correction": contents.correction.gains()} if contents.correction else {}),
+        **_sheets_of_results(contents),
         "Rows": rows,
         "Settings": pd.DataFrame(
             [*settings, ("Python", contents.code())], columns=["setting", "value"]
         ),
     }
     write_sheets(sheets, stream, contents.progress)
+
+
+def _sheets_of_results(contents: Contents) -> dict[str, pd.DataFrame]:
+    return {name: table for each in contents.results for name, table in each.sheets().items()}
 
 
 def _fitting(rows: pd.DataFrame) -> pd.DataFrame:

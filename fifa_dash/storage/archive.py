@@ -21,7 +21,7 @@ from fifa_dash.errors import InputError
 from fifa_dash.writing import replacing
 
 #: Raise this with any change to what is stored, and keep a file of each in tests/storage/.
-VERSION = 2
+VERSION = 3
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, pa.ArrowException),
     *(ValueError, LookupError, TypeError, RuntimeError, OSError),

@@ -21,6 +21,7 @@ from fifa_dash.groups.choices import Choice, Turns
 from fifa_dash.groups.discovery import Discovery, Method
 from fifa_dash.groups.findings import Examiner, Finding
 from fifa_dash.mapper.graph import Graph
+from fifa_dash.plant import Kept
 from fifa_dash.storage import corrections, frames, records
 from fifa_dash.storage.archive import opened
 from fifa_dash.storage.migrations import migrated
@@ -30,7 +31,7 @@ from fifa_dash.vision.networks import Network
 _NOT_PER_ROW = ("node_", "edges", "past/", "table/", "correction/")
 
 
-def load(path: Path, network: Network | None) -> tuple[Discovery, Study, list[Group], Shelf]:
+def load(path: Path, network: Network | None) -> tuple[Discovery, Study, list[Group], Shelf, Kept]:
     with opened(path) as found:
         archive = migrated(found)
         record, arrays = records.Record.model_validate_json(archive.record), archive.arrays
@@ -61,6 +62,7 @@ def load(path: Path, network: Network | None) -> tuple[Discovery, Study, list[Gr
             study,
             [_named(each, study, size) for each in record.my_groups],
             Shelf(kept, record.chosen_layer),
+            Kept(record.watch, record.plan),
         )
 
 

@@ -7,7 +7,9 @@ from fifa_dash.storage.archive import Archive
 
 
 def migrated(archive: Archive) -> Archive:
-    return _from_version_1(archive) if archive.version == 1 else archive
+    for step in (_from_version_1, _from_version_2)[archive.version - 1 :]:
+        archive = step(archive)
+    return archive
 
 
 def _from_version_1(archive: Archive) -> Archive:
@@ -20,3 +22,9 @@ def _from_version_1(archive: Archive) -> Archive:
         arrays["table/embeddings"] = archive.table[columns].to_numpy(float)
     record |= {"corrections": {}, "chosen_layer": None}
     return replace(archive, record=json.dumps(record).encode(), arrays=arrays)
+
+
+def _from_version_2(archive: Archive) -> Archive:
+    """There were no settings for drift or training data."""
+    record = json.loads(archive.record) | {"watch": {}, "plan": None}
+    return replace(archive, record=json.dumps(record).encode())

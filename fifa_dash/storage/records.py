@@ -13,6 +13,7 @@ from fifa_dash.data.roles import Roles
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.split import Basis
 from fifa_dash.data.variables import Variable
+from fifa_dash.drift.watch import Watch
 from fifa_dash.group import Before
 from fifa_dash.groups.shapes import Definition, Shape
 from fifa_dash.groups.verdicts import Verdict
@@ -20,6 +21,7 @@ from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
 from fifa_dash.remedies.correction.fitting import GridLine
 from fifa_dash.remedies.correction.layer import Layer
+from fifa_dash.remedies.training.plan import Plan
 from fifa_dash.vision.images import Layout
 
 #: One bit per row of the dataset, or for `unseen` of the whole table.
@@ -140,3 +142,5 @@ class Record(BaseModel):
     #: By layer.
     corrections: dict[str, CorrectionRecord]
     chosen_layer: str | None
+    watch: Watch
+    plan: Plan | None

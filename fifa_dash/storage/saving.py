@@ -14,6 +14,7 @@ from fifa_dash.groups.discovery import Discovery, Method
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
 from fifa_dash.phrasing import listing
+from fifa_dash.plant import Kept
 from fifa_dash.storage import corrections, frames, records
 from fifa_dash.storage.archive import Archive
 from fifa_dash.study import Study
@@ -27,6 +28,7 @@ def save(
     episodes: list[Group],
     named: Iterable[Group],
     shelf: Shelf,
+    kept: Kept,
 ) -> None:
     dataset, split, graph = study.examiner.dataset, study.examiner.split, discovery.graph
     method, notes = _method(discovery.method)
@@ -43,6 +45,8 @@ def save(
         past=tuple(records.FootprintRecord(each.files, each.variables) for each in study.past),
         corrections={name: each for name, (each, _) in fitted.items()},
         chosen_layer=shelf.chosen,
+        watch=kept.watch,
+        plan=kept.plan,
     )
     for _, more in fitted.values():
         arrays |= more

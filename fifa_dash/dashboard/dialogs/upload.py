@@ -50,7 +50,6 @@ def layout() -> html.Dialog:
         html.H3("Or try a sample"),
         *samples,
         dcc.Store("uploaded"),
-        dcc.Store("to-correct"),
     ]
     close = dcc.ConfirmDialogProvider(
         button("close-table", "Close the open table"),

@@ -2,11 +2,25 @@
 
 from dash import ALL, Dash, Input, Output, html
 
-from fifa_dash.dashboard.tabs import correction, errors, images, over_time, rows, tsne
+from fifa_dash.dashboard import blocks
+from fifa_dash.dashboard.tabs import (
+    correction,
+    drift,
+    errors,
+    images,
+    over_time,
+    rows,
+    training,
+    tsne,
+    update,
+)
 from fifa_dash.dashboard.widgets import in_browser, switch
 from fifa_dash.dashboard.workspace import Workspace
 
-TABS = {tab.NAME: tab for tab in (rows, errors, over_time, tsne, images, correction)}
+TABS = {
+    tab.NAME: tab
+    for tab in (rows, errors, over_time, tsne, images, correction, drift, update, training)
+}
 
 
 def layout() -> html.Section:
@@ -41,5 +55,6 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("tab", "value"),
         Input("dock-size", "value"),
     )
+    blocks.register(app)
     for tab in TABS.values():
         tab.register(app, workspace)

@@ -1,15 +1,16 @@
 """What a correction would gain, with a switch per group."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 
 from fifa_dash.analysis import Analysis
-from fifa_dash.dashboard import remote
+from fifa_dash.dashboard import downloads, guests, remote
 from fifa_dash.dashboard.opened import Selection, View
 from fifa_dash.dashboard.tabs import feed, waiting
-from fifa_dash.dashboard.widgets import aria, button, data, empty, plot, switch
+from fifa_dash.dashboard.widgets import aria, data, empty, plot, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError
 from fifa_dash.groups.discovery import Progress
@@ -17,6 +18,7 @@ from fifa_dash.remedies.correction import tables
 from fifa_dash.remedies.correction.fitting import STAGES
 from fifa_dash.remedies.correction.layer import BIAS
 from fifa_dash.remedies.correction.result import Correction
+from fifa_dash.report.corrected import write_corrected
 
 NAME, TITLE = "correction", "Correction"
 LAYERS = {"local": "A model per group", "paper": "As in the paper"}
@@ -26,10 +28,10 @@ def layout() -> list[Any]:
     about = "Add corrected predictions to a table that has the inputs and the model's predictions"
     tools = [
         switch("correction-layer", "Kind of correction", LAYERS),
-        button("correct-file", "Correct a new table", title=about, **data(chooses="correct")),
+        *guests.chooser("correct", "Correct a new table", about),
     ]
     stage = [html.Div(id="gains", className="sheet"), waiting.layout("gains", "the correction")]
-    note = html.P(id="corrected-note", role="status")
+    note = html.P(id="corrected-note", role="status", className="outcome")
     return [
         html.Div(tools, className="tools"),
         note,
@@ -82,6 +84,19 @@ def register(app: Dash, workspace: Workspace) -> None:
         if isinstance(pressed, dict):
             correction.switch(pressed["part"], pressed["part"] not in correction.on)
         return _sheet(correction, analysis)
+
+    @app.callback(Input("to-correct", "data"), State("view", "data"))
+    def correct(nonce: int, view: View) -> None:
+        guest, analysis = guests.arrived(workspace), workspace.holder(view).analysis
+
+        def writer(file: Path, announce: Progress) -> list[str]:
+            written = guest.table.only_sheet_with(analysis.roles.prediction)
+            corrector = analysis.correction(progress=announce).corrector
+            announce("Correcting")
+            return write_corrected(corrector, written, file, **guest.beside())
+
+        name = f"{downloads.stem_of(guest.table.path.name)}-corrected"
+        downloads.offer(workspace, name, guest.ending, writer, note="corrected-note")
 
 
 def _sheet(correction: Correction, analysis: Analysis) -> list[Any]:

@@ -1,0 +1,70 @@
+"""Print a result, as text or as JSON, and check where its files are to go."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fifa_dash.cli.terminal import tell, write
+from fifa_dash.errors import InputError
+from fifa_dash.phrasing import names
+from fifa_dash.writing import unread_path
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fifa_dash import Analysis
+    from fifa_dash.sections import Result
+
+REPORTS = [".html", ".xlsx"]
+
+
+def add_output_options(parser: ArgumentParser, files: str) -> None:
+    parser.add_argument(
+        "-o", "--output", action="append", default=[], help=f"{files}; may be repeated"
+    )
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def output_paths(
+    given: Iterable[str], endings: list[str], read: Iterable[str | None]
+) -> list[Path]:
+    """Checked before the work starts."""
+    sources = [Path(name).expanduser() for name in read if name]
+    # A saved analysis may be saved again, with its new settings.
+    tables = [each for each in sources if each.suffix.lower() != ".fifa"]
+    return [unread_path(name, endings, tables) for name in given]
+
+
+def show(result: "Result", outputs: Iterable[Path], options: Namespace) -> None:
+    """Of the `outputs`, it writes the reports."""
+    for output in outputs:
+        if output.suffix.lower() in REPORTS:
+            result.report(output)
+            tell(f"Wrote {output}.")
+    if options.json:
+        tables = {name: records(table) for name, table in result.frames().items()}
+        write(json.dumps(result.facts() | tables, indent=2))
+    else:
+        blocks = (block for section in result.sections() for block in section.blocks)
+        write("\n\n".join(filter(None, map(str, blocks))))
+
+
+def records(table: "pd.DataFrame", orient: str = "records") -> Any:
+    return json.loads(table.to_json(orient=orient, double_precision=15, date_format="iso"))
+
+
+def save(analysis: "Analysis", output: Path) -> None:
+    """Never over named groups that it does not have itself."""
+    from fifa_dash import load
+
+    if output.exists() and (
+        lost := [n for n in load(output).my_groups if n not in analysis.my_groups]
+    ):
+        raise InputError(
+            f"{output} has named groups that would be lost: {names(lost)}. "
+            f"Choose another name, or carry them over with --like {output}."
+        )
+    analysis.save(output)
+    tell(f"Saved {output}.")

@@ -1,0 +1,104 @@
+"""Choose training data by product grade, and try the choice with a detector of rare events."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fifa_dash.cli import results
+from fifa_dash.cli.options import (
+    COLUMNS,
+    PREPARING,
+    READING,
+    Options,
+    add_section,
+    analyze_files,
+    given_options,
+    is_saved,
+)
+from fifa_dash.cli.terminal import tell, telling_once
+from fifa_dash.errors import InputError
+from fifa_dash.writing import TABLE_ENDINGS, unread_path
+
+if TYPE_CHECKING:
+    from fifa_dash import TrainingData
+
+CHOOSING: Options = {
+    "category": {"metavar": "COLUMN", "help": "the product's grade (default: guessed)"},
+    "event": {"metavar": "COLUMN", "help": "marks the events (default: guessed)"},
+    "components": {"type": int, "metavar": "N", "help": "of the covariances (default: 2)"},
+    "cut": {"type": float, "metavar": "DISTANCE", "help": "default: in the tree's widest gap"},
+    "choose": {"metavar": "CATEGORY", "help": "take its cluster (default: the largest)"},
+}
+DETECTING: Options = {
+    "lead": {"help": "how early to detect: rows, or such as 4min (default: 2)"},
+    "false_alarms": {"type": float, "metavar": "SHARE", "help": "of normal rows (default: 0.04)"},
+    "seeds": {"type": int, "metavar": "N", "help": "default: 10"},
+    "split": {"choices": ["stretches", "rows"], "help": "what is held out (default: stretches)"},
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        metavar="FILE",
+        nargs="+",
+        help="a table, with or without predictions, or a saved analysis",
+    )
+    results.add_output_options(
+        parser, "a report as .html or .xlsx, or the detector's analysis as .fifa"
+    )
+    parser.add_argument(
+        "--rows", metavar="FILE", help="write the chosen rows: .csv, .xlsx or .parquet"
+    )
+    parser.add_argument("--no-detector", action="store_true", help="train no autoencoders")
+    add_section(parser, "choosing", CHOOSING)
+    add_section(parser, "the detector", DETECTING)
+    sensors = {"inputs": COLUMNS["inputs"] | {"help": "the sensors (default: all other numbers)"}}
+    add_section(parser, "columns", sensors | {name: COLUMNS[name] for name in ("ignore", "time")})
+    add_section(parser, "preparing", {n: each for n, each in PREPARING.items() if n != "like"})
+    add_section(parser, "reading", READING)
+
+
+def run(options: Namespace) -> None:
+    read = [Path(each).expanduser() for each in options.files]
+    outputs = [unread_path(each, [*results.REPORTS, ".fifa"], read) for each in options.output]
+    rows = results.output_paths(
+        [options.rows] if options.rows else [], TABLE_ENDINGS, options.files
+    )
+    saved = [each for each in outputs if each.suffix.lower() == ".fifa"]
+    if saved and options.no_detector:
+        raise InputError("A .fifa file holds a detector's predictions. Leave out --no-detector.")
+    selection, detecting = _selection(options), _of(options, DETECTING)
+    for output in rows:
+        selection.export(output)
+        tell(f"Wrote {output}.")
+    detection = None
+    if not options.no_detector and (selection.plan.event or saved or detecting):
+        try:
+            detection = selection.detect(**detecting, progress=telling_once())
+        except InputError as error:
+            if saved or detecting:
+                raise
+            tell(str(error))
+    if detection and saved:
+        analysis = detection.analysis()
+        for output in saved:
+            results.save(analysis, output)
+    results.show(detection or selection, outputs, options)
+
+
+def _selection(options: Namespace) -> "TrainingData":
+    from fifa_dash import select_training_data
+
+    files, choosing = options.files, _of(options, CHOOSING)
+    choosing["progress"] = telling_once()
+    if any(map(is_saved, files)):
+        inputs = vars(options).pop("inputs")
+        return analyze_files(options).training_data(**choosing, inputs=inputs)
+    return select_training_data(
+        files if len(files) > 1 else files[0], **choosing, **given_options(options)
+    )
+
+
+def _of(options: Namespace, section: Options) -> dict[str, Any]:
+    return {name: value for name in section if (value := getattr(options, name)) is not None}

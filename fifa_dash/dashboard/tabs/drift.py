@@ -1,0 +1,231 @@
+"""The alarm over time, and beside it what has shifted in the selection or in all later rows."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+
+from fifa_dash.analysis import Analysis
+from fifa_dash.arrays import mask_of
+from fifa_dash.dashboard import blocks, guests, remote
+from fifa_dash.dashboard.opened import Opened, Selection, View
+from fifa_dash.dashboard.tabs import feed, waiting
+from fifa_dash.dashboard.widgets import (
+    button,
+    dropdown,
+    empty,
+    entries,
+    entry,
+    number_in,
+    options,
+    plot,
+    register_brush,
+)
+from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.drift import telling
+from fifa_dash.drift.periods import CALENDAR
+from fifa_dash.drift.result import Drift
+from fifa_dash.drift.shift import Shift
+from fifa_dash.drift.watch import Watch
+from fifa_dash.errors import InputError
+from fifa_dash.group import Group
+from fifa_dash.groups.discovery import Progress
+from fifa_dash.phrasing import exact
+from fifa_dash.sections import notes_of
+
+NAME, TITLE = "drift", "Drift"
+FIELDS = ("period", "timezone", "factor", "times")
+
+
+def layout() -> list[Any]:
+    about = (
+        "day, week, month, a length such as 8h, a number of rows, or a column that names batches"
+    )
+    tools = [
+        entry("period", "Period", about, list="lengths", placeholder="automatic"),
+        html.Datalist([html.Option(value=each) for each in CALENDAR], id="lengths"),
+        html.Div(
+            entry("timezone", "Zone", "Whose midnight ends a day", placeholder="UTC"),
+            id="zone-place",
+        ),
+        entry("factor", "Alarm above", "How many times the reference error", size="short"),
+        entry("times", "\u00d7 reference,", "How many periods running", size="short"),
+        html.Span("times running"),
+        button("set-reference", "Selection as reference"),
+        button("reset-reference", "Reset", title="Go back to the usual reference"),
+        *guests.chooser("watch", "Check a new table", "Set later rows against this table"),
+        button("close-watched", "Back to this table", hidden=True),
+    ]
+    course = [
+        html.P(id="alarm-statement"),
+        plot("alarm-plot"),
+        html.P(id="alarm-hint", className="fit"),
+    ]
+    details = [
+        html.Div(id="shift-head", className="blocks"),
+        html.Div([dropdown("drifted", "Plot"), plot("drifted-plot")], id="drifted-place"),
+        html.Div(id="shift-rest", className="blocks"),
+    ]
+    halves = [
+        html.Div(course, className="course"),
+        html.Div(html.Div(details, className="sheet"), className="stage"),
+    ]
+    stage = [
+        html.Div(halves, id="drift-halves", hidden=True),
+        html.Div(id="no-drift", className="sheet"),
+        waiting.layout("drift", "the drift"),
+    ]
+    return [
+        html.Div(tools, className="tools"),
+        html.P(id="drift-alert", role="alert"),
+        html.Div(stage, className="stage"),
+        feed(NAME),
+        dcc.Store("watch-changed"),
+    ]
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    register_brush(app, "alarm-plot")
+    alert = remote.telling("drift-alert")
+
+    @app.callback(*(Output(name, "value") for name in FIELDS), Input("view", "data"))
+    def offer_settings(view: View) -> tuple[str, ...]:
+        watch = workspace.holder(view).analysis.kept.watch
+        return str(watch.period or ""), watch.timezone or "", exact(watch.factor), str(watch.times)
+
+    @app.callback(*entries(*FIELDS), State("view", "data"), on_error=alert)
+    def change_settings(*values: Any) -> None:
+        *_, period, zone, factor, times, view = values
+        analysis = workspace.holder(view).analysis
+        numbers = {"factor": number_in(factor, "The factor") or 0, "times": (times or "").strip()}
+        watch = replace(analysis.kept.watch, period=None, timezone=None)
+        _keep(
+            analysis,
+            watch.changed(period=period.strip() or None, timezone=zone.strip() or None, **numbers),
+        )
+
+    @app.callback(
+        Input("set-reference", "n_clicks"),
+        Input("reset-reference", "n_clicks"),
+        State("selection", "data"),
+        on_error=alert,
+    )
+    def change_reference(sets: int, resets: int, selection: Selection) -> None:
+        opened = workspace.holder(selection)
+        analysis, group = opened.analysis, opened.group(selection)
+        watch = replace(analysis.kept.watch, reference=None)
+        if ctx.triggered_id == "set-reference":
+            if group is None:
+                raise InputError("First drag over the periods that are to be the reference.")
+            watch = watch.changed(reference=mask_of(group.rows, analysis.dataset.table_size))
+            remote.select([])
+        _keep(analysis, watch)
+
+    @app.callback(
+        Input("to-watch", "data"),
+        Input("close-watched", "n_clicks"),
+        State("view", "data"),
+        on_error=alert,
+    )
+    def change_table(nonce: int, clicks: int, view: View) -> None:
+        opened = workspace.holder(view)
+        opened.watched = guests.arrived(workspace) if ctx.triggered_id == "to-watch" else None
+        _keep(opened.analysis, opened.analysis.kept.watch)
+
+    @app.callback(
+        Output("no-drift", "children"),
+        Input("drift-selection", "data"),
+        Input("watch-changed", "data"),
+        Input("drifted", "value"),
+        *waiting.inputs("drift"),
+        State("view", "data"),
+    )
+    def show_drift(selection: Selection | None, changed: float, variable: str, *others: Any) -> Any:
+        if selection is None or selection["graph"] != others[-1]["graph"]:
+            return no_update
+        opened = workspace.holder(selection)
+        watch, guest = opened.analysis.kept.watch, opened.watched
+        _show_tools(opened)
+
+        def work(progress: Progress) -> Drift:
+            progress("Comparing the periods")
+            analysis, roles = opened.analysis, opened.analysis.roles
+            table = guest and guest.table.only_sheet_with(roles.prediction)
+            drift = analysis.drift_under(watch, table, **(guest.beside() if guest else {}))
+            _ = drift.statement, drift.whole.correlations
+            return drift
+
+        key = [watch, guest and guest.table.path, opened.analysis.my_groups.edition]
+        if (job := waiting.finished(opened, "drift", key, work)) is None:
+            return no_update
+        try:
+            drift = job.result()
+        except InputError as error:
+            set_props("drift-halves", {"hidden": True})
+            return empty("Drift cannot be checked.", remote.on_screen(str(error)))
+        group = None if guest else opened.group(selection)
+        shift, doubt = _shift(drift, group)
+        if set(ctx.triggered_prop_ids) != {"drifted.value"}:
+            _show_course(drift, group)
+            _show_shift(drift, shift, doubt)
+        _show_variable(shift, variable)
+        return None
+
+
+def _keep(analysis: Analysis, watch: Watch) -> None:
+    if watch != analysis.kept.watch:
+        analysis.kept.watch, analysis.kept.updates = watch, None
+    set_props("drift-alert", {"children": None})
+    set_props("watch-changed", {"data": time.time()})
+
+
+def _shift(drift: Drift, group: Group | None) -> tuple[Shift, str]:
+    try:
+        return drift.shift(group), ""
+    except InputError as error:
+        return drift.whole, str(error)
+
+
+def _show_tools(opened: Opened) -> None:
+    has_guest = bool(opened.watched)
+    for name in ("set-reference", "watch-file"):
+        set_props(name, {"hidden": has_guest})
+    set_props("close-watched", {"hidden": not has_guest})
+    set_props("reset-reference", {"hidden": opened.analysis.kept.watch.reference is None})
+
+
+def _show_course(drift: Drift, group: Group | None) -> None:
+    timeline, is_new = drift.timeline, drift.is_of_new_table
+    hint = (
+        drift.title
+        if is_new
+        else f"Click a {timeline.periods.noun}, or drag over several, to select their rows."
+    )
+    set_props("drift-halves", {"hidden": False})
+    set_props("zone-place", {"hidden": timeline.stream.zone is None and not drift.watch.timezone})
+    set_props("period", {"placeholder": str(drift.watch.period)})
+    set_props("alarm-statement", {"children": timeline.statement, "className": drift.status})
+    set_props("alarm-plot", {"figure": telling.figure(drift, group.members if group else None)})
+    set_props("alarm-hint", {"children": hint})
+
+
+def _show_shift(drift: Drift, shift: Shift, doubt: str) -> None:
+    head = [*notes_of([doubt]), *telling.variable_blocks(shift)]
+    rest = [
+        *telling.correlation_blocks(shift),
+        *telling.group_blocks(drift, shift),
+        *telling.alarm_blocks(drift),
+        *notes_of(drift.notes),
+    ]
+    set_props("shift-head", {"children": blocks.drawn(head, NAME)})
+    set_props("shift-rest", {"children": blocks.drawn(rest, NAME)})
+
+
+def _show_variable(shift: Shift, chosen: str | None) -> None:
+    """Until the user picks one, that which moved most."""
+    table = shift.variables.dropna(subset="psi")
+    labels = dict(zip(table["variable"], table["label"], strict=True))
+    shown = chosen if chosen and chosen in labels else next(iter(labels))
+    set_props("drifted", {"options": options(labels), "placeholder": labels[shown]})
+    set_props("drifted-plot", {"figure": shift.plot(shown)})

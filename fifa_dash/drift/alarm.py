@@ -1,0 +1,85 @@
+"""The alarm: an error above its limit, several periods running."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fifa_dash import phrasing
+from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.data.outcomes import Outcome
+from fifa_dash.drift.watch import MEASURES, Watch
+
+#: A period with fewer rows than this, and under half the usual number, is passed over.
+FEWEST_JUDGED = 5
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A mean of the errors' sizes, each raised to a power."""
+
+    key: str
+    name: str
+    power: int = 1
+
+    def terms(self, outcome: Outcome) -> Floats:
+        return np.abs(outcome.error) ** self.power
+
+    def of_mean(self, mean: Floats) -> Floats:
+        return mean ** (1 / self.power)
+
+    def of(self, outcome: Outcome, rows: Ints | Mask | slice = slice(None)) -> float:
+        return float(self.of_mean(self.terms(outcome)[rows].mean()))
+
+
+def measures_of(outcome: Outcome, first: str = "rmse") -> list[Measure]:
+    if not outcome.signed:
+        return [Measure("error_rate", "error rate")]
+    both = [Measure(key, name, 2 if key == "rmse" else 1) for key, name in MEASURES.items()]
+    return sorted(both, key=lambda each: each.key != first)
+
+
+def show_size(outcome: Outcome, error: float) -> str:
+    """A value of any of the measures."""
+    return outcome.amount(error) if outcome.signed else phrasing.percent(error)
+
+
+@dataclass(frozen=True)
+class Alarm:
+    measure: Measure
+    reference_error: float
+    factor: float
+    times: int
+
+    @classmethod
+    def of(cls, watch: Watch, outcome: Outcome, reference: Ints) -> Alarm:
+        measure = measures_of(outcome, watch.measure)[0]
+        error = watch.reference_error or measure.of(outcome, reference)
+        # A classifier without a mistake so far is not one that makes none.
+        least = 0 if outcome.signed or watch.reference_error else 0.5 / len(reference)
+        return cls(measure, max(error, least), watch.factor, watch.times)
+
+    @property
+    def limit(self) -> float:
+        return self.factor * self.reference_error
+
+    def is_above(self, errors: Floats) -> Mask:
+        """Rounding must not lift an error rate of exactly twice the reference above it."""
+        return errors > self.limit * (1 + 1e-9)
+
+    def spells(self, errors: Floats, judged: Mask) -> list[Ints]:
+        """The periods of each run that rings. One that is not judged neither counts nor ends it.
+
+        >>> errors, judged = np.array([3, 3, 1, 3, 0, 3, 3, 3, 2]), np.arange(9) != 4
+        >>> Alarm(Measure("mae", "MAE"), 1, 2, 3).spells(errors, judged)
+        [array([3, 5, 6, 7])]
+        """
+        periods = np.flatnonzero(judged)
+        ends = np.flatnonzero(np.diff(self.is_above(errors[periods]), prepend=False, append=False))
+        return [periods[a:b] for a, b in ends.reshape(-1, 2) if b - a >= self.times]
+
+
+def are_judged(sizes: Floats | Ints) -> Mask:
+    usual = np.median(sizes[sizes > 0]) if sizes.any() else 1
+    return sizes >= min(FEWEST_JUDGED, usual / 2)

@@ -1,0 +1,163 @@
+"""From an analysis, and perhaps a new table, to their `Drift`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fifa_dash.arrays import Ints, Mask, mask_of
+from fifa_dash.data.files import Written
+from fifa_dash.data.frames import Table
+from fifa_dash.data.roles import matching_column
+from fifa_dash.drift.alarm import Alarm
+from fifa_dash.drift.periods import Periods, usual_period
+from fifa_dash.drift.result import Drift
+from fifa_dash.drift.shift import OTHERS, Shift, Side
+from fifa_dash.drift.stream import Stream, new_stream
+from fifa_dash.drift.timeline import Timeline
+from fifa_dash.drift.variables import watched_variables
+from fifa_dash.drift.watch import Watch
+from fifa_dash.errors import InputError
+from fifa_dash.groups.findings import Examiner
+from fifa_dash.groups.shapes import Definition
+from fifa_dash.phrasing import count, listing, plural
+
+FEWEST_IN_REFERENCE = 5
+Groups = Mapping[str, Definition]
+
+
+def drift_within(examiner: Examiner, groups: Groups, watch: Watch) -> Drift:
+    dataset = examiner.dataset
+    if examiner.split.is_shuffled:
+        raise InputError(
+            "The rows are sorted by the truth, the prediction or the error, so their order says "
+            "nothing of time. Give the table a time column, or its rows in the order of time."
+        )
+    stream = Stream.of(dataset)
+    period = watch.period or usual_period(stream, watch.timezone)
+    periods = Periods.of(stream, period, watch.timezone)
+    if (given := watch.reference_among(stream.positions)) is None:
+        # Whole periods, and at least one of them on each side.
+        ends = int(np.searchsorted(periods.starts, len(periods.order) / 4))
+        given = periods.rows_of(np.arange(min(ends, len(periods) - 1)))
+        if len(periods) < 2:
+            raise InputError(f"All rows lie in one {periods.noun}. Choose a shorter period.")
+    names, owners = _owners(groups, stream)
+    reference = _reference(stream, given, owners)
+    others = stream.order[~given[stream.order]]
+    later = stream.order[np.flatnonzero(given[stream.order])[-1] + 1 :]
+    # A reference that reaches to the end, or lies all over the table, has nothing after it.
+    side = (
+        Side("Later", stream, later, owners)
+        if len(later) >= len(others) / 10
+        else Side(OTHERS, stream, others, owners)
+    )
+    if not len(side.rows):
+        raise InputError("The reference holds every row. Choose a shorter one, or a new table.")
+    alarm = Alarm.of(watch, stream.outcome, reference.rows)
+    timeline = Timeline(stream, periods, alarm, mask_of(side.rows, stream.size))
+    shift = Shift(reference, side, watched_variables(dataset), names)
+    notes = _notes(timeline, replace(timeline, watched=given), reference, watch)
+    frame = dataset.frame
+    return Drift(
+        dataset, replace(watch, period=period), timeline, shift, frame.title, frame.files, notes
+    )
+
+
+def drift_into(
+    examiner: Examiner, groups: Groups, watch: Watch, table: Table | Written, **beside: Any
+) -> Drift:
+    dataset, watched = examiner.dataset, watched_variables(examiner.dataset)
+    own, stream = Stream.of(dataset), new_stream(dataset, table, watched, **beside)
+    usable = {name: each for name, each in groups.items() if all(map(stream.has, each.variables))}
+    names, owners = _owners(usable, own)
+    given = watch.reference_among(own.positions)
+    given = np.ones(own.size, bool) if given is None else given
+    reference = _reference(own, given, owners)
+    # The analysis sets the period, so that each week's check is cut alike.
+    is_undated = bool(own.time) and not stream.time
+    period = watch.period or usual_period(
+        replace(own, time=None) if is_undated else own, watch.timezone
+    )
+    alarm = Alarm.of(watch, own.outcome, reference.rows)
+    periods = Periods.of(stream, period, watch.timezone)
+    timeline = Timeline(stream, periods, alarm, np.ones(stream.size, bool))
+    _, later_owners = _owners({name: usable[name] for name in names}, stream, keeps_all=True)
+    shift = Shift(reference, Side("New", stream, stream.order, later_owners), watched, names)
+    earlier = None
+    if not examiner.split.is_shuffled and not _is_batch_of_new_only(period, own, stream):
+        earlier = Timeline(own, Periods.of(own, period, watch.timezone), alarm, given)
+    notes = (*stream.notes, *_notes(timeline, earlier, reference, watch))
+    if lost := [name for name in groups if name not in usable]:
+        notes += (f"{listing(lost)} cannot be told in the new table, which lacks their columns.",)
+    file = table.file if isinstance(table, Written) else table
+    files: tuple[Path, ...] = (
+        (Path(file).expanduser(),) if isinstance(file, str | os.PathLike) else ()
+    )
+    title = f"{files[0].name if files else 'A new table'} against {dataset.frame.title}"
+    files += dataset.frame.files
+    return Drift(dataset, replace(watch, period=period), timeline, shift, title, files, notes)
+
+
+def _is_batch_of_new_only(period: int | str, own: Stream, new: Stream) -> bool:
+    in_own, in_new = (matching_column(each.columns, period) for each in (own, new))
+    return bool(in_new) and not in_own
+
+
+def _owners(groups: Groups, stream: Stream, *, keeps_all: bool = False) -> tuple[list[str], Ints]:
+    """A row goes to the first group that holds it. A group that gets none is dropped."""
+    owners, names = np.full(stream.size, -1), list[str]()
+    for name, definition in groups.items():
+        if (taken := definition.contains(stream.rows) & (owners < 0)).any() or keeps_all:
+            owners[taken] = len(names)
+            names.append(name)
+    return names, np.where(owners < 0, len(names), owners)
+
+
+def _reference(stream: Stream, given: Mask, owners: Ints) -> Side:
+    if len(rows := stream.order[given[stream.order]]) < FEWEST_IN_REFERENCE:
+        raise InputError(
+            f"The reference has {count(len(rows), 'row')} with a place in time, and needs at "
+            f"least {FEWEST_IN_REFERENCE}. Choose a longer one."
+        )
+    return Side("Reference", stream, rows, owners)
+
+
+def _notes(
+    timeline: Timeline, earlier: Timeline | None, reference: Side, watch: Watch
+) -> tuple[str, ...]:
+    """`earlier` is the alarm tried on the reference itself."""
+    stream, periods, rows = timeline.stream, timeline.periods, reference.rows
+    span = ""
+    if reference.stream.time is None:
+        span = ", among rows {:,} to {:,}".format(*reference.stream.positions[rows[[0, -1]]] + 1)
+    elif earlier and len(own := np.flatnonzero(earlier.is_watched)):
+        first, last = (earlier.periods.labels[each] for each in own[[0, -1]])
+        span = f": {first.split(' to ')[0]} to {last.split(' to ')[-1]}"
+    notes = [f"The reference is {count(len(rows), 'row')}{span}."]
+    if earlier and earlier.spells:
+        notes.append(
+            f"The alarm would have rung {count(len(earlier.spells), 'time')} in the reference "
+            "itself, so one alarm alone may be no news."
+        )
+    if not timeline.alarm.reference_error:
+        notes.append("The reference has no error at all, so any error is above the limit.")
+    if not reference.stream.time:
+        notes.append("There is no time column, so the order of the rows serves.")
+    elif stream.zone is not None:
+        hint = "" if watch.timezone else " Set timezone= (--timezone) for another."
+        notes.append(f"Periods follow the clock of {watch.timezone or stream.zone}.{hint}")
+    elif watch.timezone:
+        notes.append("The times have no zone, so they are taken as the plant's clock showed them.")
+    if lost := stream.size - len(periods.order):
+        notes.append(
+            f"No {periods.noun} holds {count(lost, 'row')}, for lack of a time or a batch."
+        )
+    if thin := int((timeline.is_watched & ~timeline.judged & (timeline.sizes > 0)).sum()):
+        notes.append(f"The alarm passes over {plural(periods.noun)} with too few rows: {thin:,}.")
+    return tuple(notes)

@@ -1,0 +1,197 @@
+"""The part of an `Analysis` that is about a model in a running plant."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from fifa_dash.arrays import Mask, mask_of
+from fifa_dash.data.criteria import Criterion
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.files import Written
+from fifa_dash.data.frames import Table
+from fifa_dash.data.picking import as_mask
+from fifa_dash.drift.checking import Groups, drift_into, drift_within
+from fifa_dash.drift.result import Drift
+from fifa_dash.drift.watch import Watch
+from fifa_dash.errors import InputError
+from fifa_dash.group import Group
+from fifa_dash.groups.choices import is_on_inputs
+from fifa_dash.groups.discovery import Method, Progress, silent
+from fifa_dash.my_groups import MyGroups
+from fifa_dash.remedies.training.detection import Detection
+from fifa_dash.remedies.training.plan import Plan
+from fifa_dash.remedies.training.result import TrainingData
+from fifa_dash.remedies.update.comparing import compare_updates
+from fifa_dash.remedies.update.result import Updates
+from fifa_dash.study import Study
+
+
+@dataclass(eq=False)
+class Kept:
+    """What the dashboard and the report show. The file holds the settings, but no network."""
+
+    watch: Watch = field(default_factory=Watch)
+    plan: Plan | None = None
+    #: The user's own network, for a replay under other settings.
+    model: Any = None
+    updates: Updates | None = None
+    detection: Detection | None = None
+
+    def carried(self, then: Dataset, now: Dataset) -> Kept:
+        """To another analysis. The reference is rows of one table, and holds for that alone."""
+        if now.frame.has_the_table_of(then.frame):
+            return Kept(self.watch, self.plan)
+        return Kept(replace(self.watch, reference=None), self.plan and replace(self.plan, cut=None))
+
+
+class InThePlant:
+    dataset: Dataset
+    study: Study
+    method: Method
+    groups: list[Group]
+    my_groups: MyGroups
+    kept: Kept
+
+    def keep(self, result: Drift | Updates | TrainingData | Detection) -> None:
+        """Have the report and the dashboard show it, and later calls start from its settings."""
+        kept, dataset = self.kept, self.dataset
+        match result:
+            case Drift() if result.dataset is dataset:
+                kept.watch, kept.updates = result.watch, None
+            case Updates() if result.drift.dataset is dataset:
+                kept.watch, kept.updates = result.drift.watch, result
+                kept.model = None if result.is_stand_in else result.original.estimator
+            case TrainingData() if result.readings.frame is dataset.frame:
+                kept.plan, kept.detection = result.plan, None
+            case Detection() if result.selection.readings.frame is dataset.frame:
+                kept.plan, kept.detection = result.selection.plan, result
+            case _:
+                raise InputError("Give a result of this analysis, such as that of its drift().")
+
+    def drift(
+        self,
+        new_table: Table | Written | None = None,
+        *,
+        reference: Any = None,
+        period: int | str | None = None,
+        timezone: str | None = None,
+        factor: float | None = None,
+        times: int | None = None,
+        measure: str | None = None,
+        reference_error: float | None = None,
+        embeddings: Any = None,
+        images: Any = None,
+    ) -> Drift:
+        """Set later rows, or a new table, against a reference period, and sound the alarm.
+
+        Parameters
+        ----------
+        reference
+            A condition such as `("year", "is", 2011)`, a group, positions or a mask. By default
+            it is the first quarter of the rows; against a new table, all of them.
+        period
+            "hour", "day", "week", "month", "year", a length such as "8h", a number of rows, or a
+            column that names each row's batch. By default a day, if that holds rows enough.
+        timezone
+            Whose midnight ends a day, for times that have a zone.
+        factor, times, measure
+            The alarm rings when the "rmse", or else the "mae", is above `factor` (2) times the
+            reference error `times` (3) periods running. A classifier has its error rate.
+        reference_error
+            In place of the error on the reference, as when the model was trained on that.
+        """
+        watch = self.kept.watch.changed(
+            reference=None if reference is None else self._reference(reference),
+            period=period,
+            timezone=timezone,
+            factor=factor,
+            times=times,
+            measure=measure,
+            reference_error=reference_error,
+        )
+        return self.drift_under(watch, new_table, embeddings=embeddings, images=images)
+
+    def drift_under(
+        self, watch: Watch, new_table: Table | Written | None = None, **beside: Any
+    ) -> Drift:
+        examiner, groups = self.study.examiner, self._known_groups()
+        if new_table is None:
+            return drift_within(examiner, groups, watch)
+        return drift_into(examiner, groups, watch, new_table, **beside)
+
+    def updates(
+        self,
+        model: Any = None,
+        *,
+        batches: int | Sequence[int] = (5, 8),
+        when: str = "alarm",
+        progress: Progress = silent,
+        **settings: Any,
+    ) -> Updates:
+        """Replay the rows after the reference, updating a network in three ways.
+
+        Parameters
+        ----------
+        model
+            A fitted scikit-learn MLP, alone or in a pipeline. It is never changed. Without one,
+            a stand-in is trained on the reference.
+        batches
+            The batch sizes to try, in periods. An update learns from the latest two batches.
+        when
+            "alarm" updates when that rings, and the ensemble after every batch from then on.
+            "batch" updates all of them after every batch.
+        settings
+            As for `drift`.
+        """
+        drift = self.drift(None, **settings)
+        return compare_updates(drift, model, batches, when, self.method.random_state, progress)
+
+    def training_data(self, *, progress: Progress = silent, **settings: Any) -> TrainingData:
+        """As `select_training_data`, on this table and its inputs."""
+        return self.training_data_under((self.kept.plan or Plan()).changed(**settings), progress)
+
+    def training_data_under(self, plan: Plan, progress: Progress = silent) -> TrainingData:
+        dataset = self.dataset
+        inputs = plan.inputs or dataset.roles.inputs
+        found = TrainingData.of(
+            dataset.frame, dataset.settled, replace(plan, inputs=inputs), progress
+        )
+        return replace(found, plan=replace(found.plan, inputs=plan.inputs))
+
+    def _reference(self, given: Any) -> Mask:
+        dataset = self.dataset
+        if isinstance(given, str) and given in self.my_groups:
+            given = self.my_groups[given]
+        if isinstance(given, Group):
+            if given.study.examiner is not self.study.examiner:
+                raise InputError("Give a group of this analysis as the reference.")
+            return mask_of(given.rows, dataset.table_size)
+        is_list = isinstance(given, tuple | list) and len(given)
+        if is_list and isinstance(given[0], str | tuple | list):
+            met = np.ones(dataset.size, bool)
+            for criterion in map(Criterion.of, [given] if isinstance(given[0], str) else given):
+                variable = dataset.variable(criterion.column, "the reference")
+                met &= criterion.checked(variable).holds(dataset.values_of(variable))
+            return mask_of(dataset.positions[met], dataset.table_size)
+        if isinstance(given, str | slice):
+            raise InputError(
+                "Give the reference as a condition such as ('time', '<', '2025-03-01'), a group, "
+                f"row positions or a mask; got {given!r}."
+            )
+        return as_mask(given, dataset.frame)
+
+    def _known_groups(self) -> Groups:
+        """Those that inputs tell. One picked by its errors or its time would explain itself."""
+        examiner = self.study.examiner
+        return {
+            group.name: definition
+            for group in (*self.groups, *self.my_groups.values())
+            if group.size
+            and (definition := group.definition)
+            and is_on_inputs(definition, examiner)
+            and group.choice.is_blind
+        }

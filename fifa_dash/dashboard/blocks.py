@@ -37,7 +37,7 @@ def _parts(block: Block, tab: str) -> list[Any]:
     style = {"gridAutoRows": f"{block.height}px"}
     return [
         html.H3(block.caption),
-        html.Div(charts, className="charts" + " wide" * block.is_wide, style=style),
+        html.Div(charts, className="charts" + " full" * block.is_wide, style=style),
     ]
 
 

@@ -19,7 +19,7 @@ _ON_SCREEN = {
     r"Set dayfirst=.*": "Choose the order of the dates.",
     r"Name the id of each with .*": "Choose the id column of each.",
     r" Set timezone= \(--timezone\) for another\.": " Type another under Zone.",
-    r"Name the column that tells the products apart with .*": "Choose the Category, such as the grade.",
+    r"Name the column that tells the products apart with .*": "Choose a Category, such as grade.",
     r"Name their column with event=.*": "Choose their column under Events.",
     r"Choose some with inputs=.*": "Make some of them context under Set-up.",
     r"with (join_on|sheet|prediction|truth)= \(--[\w-]+\)": "in this form",

@@ -17,7 +17,7 @@ from fifa_dash.data.roles import matching_column
 from fifa_dash.drift.alarm import Alarm
 from fifa_dash.drift.periods import Periods, usual_period
 from fifa_dash.drift.result import Drift
-from fifa_dash.drift.shift import OTHERS, Shift, Side
+from fifa_dash.drift.shift import LATER, NEW, OTHERS, Shift, Side
 from fifa_dash.drift.stream import Stream, new_stream
 from fifa_dash.drift.timeline import Timeline
 from fifa_dash.drift.variables import watched_variables
@@ -53,7 +53,7 @@ def drift_within(examiner: Examiner, groups: Groups, watch: Watch) -> Drift:
     later = stream.order[np.flatnonzero(given[stream.order])[-1] + 1 :]
     # A reference that reaches to the end, or lies all over the table, has nothing after it.
     side = (
-        Side("Later", stream, later, owners)
+        Side(LATER, stream, later, owners)
         if len(later) >= len(others) / 10
         else Side(OTHERS, stream, others, owners)
     )
@@ -88,7 +88,7 @@ def drift_into(
     periods = Periods.of(stream, period, watch.timezone)
     timeline = Timeline(stream, periods, alarm, np.ones(stream.size, bool))
     _, later_owners = _owners({name: usable[name] for name in names}, stream, keeps_all=True)
-    shift = Shift(reference, Side("New", stream, stream.order, later_owners), watched, names)
+    shift = Shift(reference, Side(NEW, stream, stream.order, later_owners), watched, names)
     earlier = None
     if not examiner.split.is_shuffled and not _is_batch_of_new_only(period, own, stream):
         earlier = Timeline(own, Periods.of(own, period, watch.timezone), alarm, given)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from fifa_dash import phrasing
 from fifa_dash.arrays import Floats, Ints
 from fifa_dash.data.outcomes import Outcome
 
@@ -56,13 +55,12 @@ def rise_statement(table: pd.DataFrame, losses: Sequence[Floats], outcome: Outco
     sentence = f"The {outcome.loss_name} {'rose' if after > before else 'fell'} {change}."
     if len(table) == 1:
         return f"{sentence} There is no known group to which that could be put down."
-    parts = {
-        "from the share of rows in known groups": table["more_rows"].sum(),
-        "from the loss inside those groups": table["worse"].iloc[:-1].sum(),
-        "from elsewhere": table["worse"].iloc[-1],
-    }
-    shares = (f"{round(100 * part / (after - before))}% {where}" for where, part in parts.items())
-    return f"{sentence} Of that, {phrasing.listing(shares).replace('%', '% comes', 1)}."
+    parts = (table["more_rows"].sum(), table["worse"].iloc[:-1].sum())
+    more, worse = (round(100 * part / (after - before)) for part in parts)
+    return (
+        f"{sentence} Of that, {more:,}% comes from the share of rows in known groups, {worse:,}% "
+        f"from the loss inside those groups, and {100 - more - worse:,}% from elsewhere."
+    )
 
 
 def stretch_means(values: Floats) -> Floats:

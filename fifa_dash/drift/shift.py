@@ -23,8 +23,8 @@ from fifa_dash.figures.drift import correlations_figure
 
 #: The variables whose correlations are computed, the most moved first, and those that are drawn.
 MOST_CORRELATED, MOST_DRAWN = 60, 14
-#: In place of later rows, for a reference that has next to none after it.
-OTHERS = "Others"
+#: What is set against the reference, unless rows are picked. It may have no later rows.
+LATER, NEW, OTHERS = "Later", "New", "Others"
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,13 @@ class Shift:
 
     @property
     def of_variables(self) -> str:
-        return statement_of(self.variables)
+        is_picked = self.later.name not in (LATER, NEW, OTHERS)
+        return statement_of(self.variables, f" in {self.later_in_words}" * is_picked)
+
+    @property
+    def later_in_words(self) -> str:
+        words = {LATER: "the later rows", NEW: "the new rows", OTHERS: "the other rows"}
+        return (words | {"Selection": "the selection"}).get(self.later.name, self.later.name)
 
     @property
     def of_loss(self) -> str:

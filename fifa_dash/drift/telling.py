@@ -119,7 +119,7 @@ def variable_blocks(shift: Shift) -> list[Block]:
 def correlation_blocks(shift: Shift) -> list[Block]:
     if len(table := shift.correlations) < 2:
         return []
-    caption = f"Correlations: the reference below the diagonal, {shift.later.name} above"
+    caption = f"Correlations: the reference below the diagonal, {shift.later_in_words} above"
     notes = [f"These {MOST_DRAWN} changed most."] * (len(table) > MOST_DRAWN)
     if flat := table.attrs["without"]:
         notes.append(
@@ -175,7 +175,7 @@ def group_blocks(drift: Drift, shift: Shift) -> list[Block]:
 
 
 def _figure(value: float) -> str:
-    return f"{value:.2f}" if abs(value) < 10 else phrasing.number(value)
+    return f"{value:.3f}" if abs(value) < 1 else phrasing.number(value)
 
 
 def _medians(before: float, after: float) -> str:

@@ -111,6 +111,10 @@ class Timeline:
 
     @property
     def statement(self) -> str:
+        return f"{self.finding} {self.rule}"
+
+    @property
+    def finding(self) -> str:
         judged = phrasing.count(int(self.judged.sum()), self.periods.noun)
         if not self.judged.any():
             lack = "a truth and a prediction" if not self.stream.scored.any() else "rows enough"
@@ -127,16 +131,14 @@ class Timeline:
             when = f"{word.get(self.periods.noun, 'in') if is_moment else 'in'} {first}"
             again = f", and {phrasing.count(more, 'more time')} since" * bool(more)
             now = "It is still ringing." if self.is_ringing else "It has since stopped."
-            return f"The alarm rang {when}{again}. {now} {self.rule}"
+            return f"The alarm rang {when}{again}. {now}"
         if self._cannot_ring:
-            return (
-                f"The alarm cannot ring: no error rate is above 100%. Lower the factor. {self.rule}"
-            )
+            return "The alarm cannot ring: no error rate is above 100%. Lower the factor."
         if self.status == UNKNOWN:
-            return f"The error is above the limit, but {judged} cannot ring the alarm. {self.rule}"
+            return f"The error is above the limit, but {judged} cannot ring the alarm."
         above = self.alarm.is_above(self.error[self.judged])
         last = ", though the last is above the limit" * bool(above[-1])
-        return f"The alarm did not ring in {judged}{last}. {self.rule}"
+        return f"The alarm did not ring in {judged}{last}."
 
     @property
     def _cannot_ring(self) -> bool:

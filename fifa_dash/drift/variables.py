@@ -83,16 +83,16 @@ def moves(variables: Sequence[Variable], sides: Sides) -> pd.DataFrame:
     return table.loc[ranked.sort_values(["rank", "size"]).index].reset_index(drop=True)
 
 
-def statement_of(table: pd.DataFrame) -> str:
+def statement_of(table: pd.DataFrame, where: str) -> str:
     drifted, usual, absent = (
         table.loc[table["verdict"] == verdict, "label"].tolist()
         for verdict in (DRIFTED, USUAL, ABSENT)
     )
     compared = phrasing.count(len(table) - len(absent), "variable")
     sentences = [
-        f"{len(drifted):,} of {compared} drifted: {phrasing.listing(drifted, most=6)}."
+        f"{len(drifted):,} of {compared} drifted{where}: {phrasing.listing(drifted, most=6)}."
         if drifted
-        else f"Of {compared}, none drifted."
+        else f"Of {compared}, none drifted{where}."
     ]
     if usual:
         moved = phrasing.listing(usual, most=3)

@@ -165,10 +165,10 @@ def register(app: Dash, workspace: Workspace) -> None:
             set_props("drift-halves", {"hidden": True})
             return empty("Drift cannot be checked.", remote.on_screen(str(error)))
         group = None if guest else opened.group(selection)
-        shift, doubt = _shift(drift, group)
+        shift, hint = _shift(drift, group)
         if set(ctx.triggered_prop_ids) != {"drifted.value"}:
             _show_course(drift, group)
-            _show_shift(drift, shift, doubt)
+            _show_shift(drift, shift, hint)
         _show_variable(shift, variable)
         return None
 
@@ -182,7 +182,7 @@ def _keep(analysis: Analysis, watch: Watch) -> None:
 
 def _shift(drift: Drift, group: Group | None) -> tuple[Shift, str]:
     try:
-        return drift.shift(group), ""
+        return drift.shift(group), "Press Esc to compare all later rows." * bool(group)
     except InputError as error:
         return drift.whole, str(error)
 
@@ -205,18 +205,18 @@ def _show_course(drift: Drift, group: Group | None) -> None:
     set_props("drift-halves", {"hidden": False})
     set_props("zone-place", {"hidden": timeline.stream.zone is None and not drift.watch.timezone})
     set_props("period", {"placeholder": str(drift.watch.period)})
-    set_props("alarm-statement", {"children": timeline.statement, "className": drift.status})
+    set_props("alarm-statement", {"children": timeline.finding, "className": drift.status})
     set_props("alarm-plot", {"figure": telling.figure(drift, group.members if group else None)})
     set_props("alarm-hint", {"children": hint})
 
 
-def _show_shift(drift: Drift, shift: Shift, doubt: str) -> None:
-    head = [*notes_of([doubt]), *telling.variable_blocks(shift)]
+def _show_shift(drift: Drift, shift: Shift, hint: str) -> None:
+    head = [*notes_of([hint]), *telling.variable_blocks(shift)]
     rest = [
         *telling.correlation_blocks(shift),
         *telling.group_blocks(drift, shift),
         *telling.alarm_blocks(drift),
-        *notes_of(drift.notes),
+        *notes_of([drift.timeline.rule, *drift.notes]),
     ]
     set_props("shift-head", {"children": blocks.drawn(head, NAME)})
     set_props("shift-rest", {"children": blocks.drawn(rest, NAME)})

@@ -137,13 +137,12 @@ def detection_blocks(detection: Detection, rows: Any = None) -> list[Block]:
     plan, seeds = detection.selection.plan, detection.by_seed()
     cells = {"": list(MEASURES.values())}
     for data, own in seeds.groupby("data"):
-        cells[str(data).capitalize()] = [_shown(key, own[key].mean()) for key in MEASURES]
-        if plan.seeds > 1:
-            ends = ((_shown(key, own[key].min()), _shown(key, own[key].max())) for key in MEASURES)
-            cells[f"Range, {str(data).split()[0]}"] = [" to ".join(each) for each in ends]
+        cells[str(data).capitalize()] = [_with_range(key, own[key]) for key in MEASURES]
     with suppress(InputError):
         for data, line in detection.scores(rows).iterrows() if rows is not None else ():
-            cells[f"In the selection: {data}"] = [_shown(key, line[key]) for key in MEASURES]
+            cells[f"{getattr(rows, 'name', 'Selection')}, {data}"] = [
+                _shown(key, line[key]) for key in MEASURES
+            ]
     lead = plan.lead if isinstance(plan.lead, str) else count(plan.lead, "row")
     ahead = f"lie within {lead} before an event" if plan.lead else "are events"
     trial = detection.trial
@@ -157,7 +156,7 @@ def detection_blocks(detection: Detection, rows: Any = None) -> list[Block]:
         str(each) for each in clusters if not trial.is_ahead[trial.clusters == each].any()
     ]:
         notes.append(f"Cluster {listing(quiet)} has no event, and can only raise false alarms.")
-    caption = f"Means over {count(plan.seeds, 'seed')}, on rows that no autoencoder had seen"
+    caption = f"On unseen rows: the mean over {count(plan.seeds, 'seed')}, and the range"
     return [
         Words(detection.statement),
         Grid("detection", caption, pd.DataFrame(cells)),
@@ -169,6 +168,11 @@ def _shown(key: str, value: float) -> str:
     if np.isnan(value):
         return "no events" if key != "false_positive_rate" else "no normal rows"
     return number(value) if key in COUNTS else f"{value:.3f}"
+
+
+def _with_range(key: str, values: pd.Series) -> str:
+    mean, low, high = (_shown(key, each) for each in values.agg(["mean", "min", "max"]))
+    return mean if low == high else f"{mean} ({low} to {high})"
 
 
 def _cluster(line: pd.Series) -> str:

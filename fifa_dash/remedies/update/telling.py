@@ -89,7 +89,7 @@ def score_blocks(updates: Updates, rows: Any = None) -> list[Block]:
         "95% interval": scores.apply(_interval, axis=1).where(is_updated, ""),
     }
     if picked := _replayed(updates, rows).sum():
-        title = f"{updates.alarm.measure.name} in {phrasing.count(picked, 'selected row')}"
+        title = f"On {phrasing.count(picked, 'selected row')}"
         cells[title] = sizes(updates.scores(rows)[updates.alarm.measure.key])
     is_best = (scores["name"] == updates.line().name) & (scores["low"] > 0)
     caption = "Each row was predicted before any update had seen it"

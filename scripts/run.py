@@ -18,6 +18,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 #: It is large, so its tests are skipped unless --torch asks for it.
 TORCH = "torch==2.13.0"
+SIDE_BY_SIDE = ("--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile")
 
 
 def run(*command: str | Path) -> None:
@@ -61,7 +62,8 @@ def main(command: str = "", *arguments: str) -> None:
         install("[test]", *[TORCH] * ("--torch" in arguments))
         install_browser()
         os.chdir(ROOT)
-        run(PYTHON, "-m", "pytest", *(each for each in arguments if each != "--torch"))
+        options = (each for each in arguments if each != "--torch")
+        run(PYTHON, "-m", "pytest", *SIDE_BY_SIDE, *options)
     else:
         sys.exit(__doc__)
 

@@ -53,6 +53,9 @@ def move_of(variable: Variable, reference: Floats, later: Floats) -> Move:
         )
     statistic, untied = cramer_von_mises(*sides) if min(map(len, sides)) > 1 else (np.nan, np.nan)
     remark = _remark(variable, sides, gaps)
+    # A PSI stops growing once one decile holds every row, however far they then move.
+    if verdict == USUAL and _has_left(*sides):
+        verdict, remark = DRIFTED, remark or "Most later values lie outside the reference's range."
     if not remark and np.isnan(statistic):
         remark = "CvM needs two values on each side."
     elif statistic > 2 * untied + 1:
@@ -153,6 +156,12 @@ def _usual_psi(
     # Noise in a PSI falls with the rows, so that of a short run is scaled to the sides' lengths.
     swing = psi(before, counts).max() * (1 / n + 1 / m) / (1 / length - 1 / n)
     return float(max(luck, swing))
+
+
+def _has_left(reference: Floats, later: Floats) -> bool:
+    if min(len(reference), len(later)) < 5:
+        return False
+    return not reference[0] <= later[len(later) // 2] <= reference[-1]
 
 
 _NO_ORDER = "Categories have no order, and so no CvM."

@@ -61,6 +61,27 @@ def switch_to(page, label):
     page.locator(".switch").get_by_text(label, exact=True).click()
 
 
+def click_on(page, mark):
+    """A mark of a plot, which lies under the layer that takes the clicks."""
+    mark.scroll_into_view_if_needed()
+    box = mark.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.wait_for_selector(".hovertext")
+    page.mouse.down()
+    page.mouse.up()
+
+
+def enter(page, field, text):
+    page.locator(field).fill(text)
+    page.locator(field).press("Enter")
+
+
+def send(page, button, *files):
+    with page.expect_file_chooser() as chooser:
+        press(page, button)
+    chooser.value.set_files(files)
+
+
 def upload(page, *files):
     press(page, "Open")
     with page.expect_file_chooser() as chooser:

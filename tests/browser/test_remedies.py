@@ -18,9 +18,7 @@ def test_a_switch_changes_the_gain_the_saved_file_and_a_corrected_table(visit, a
     expect(page.locator("#measure-table")).to_contain_text("RMSE")
 
     with page.expect_download() as fetched:
-        with page.expect_file_chooser() as chooser:
-            hands.press(page, "Correct a new table")
-        chooser.value.set_files(tmp_path / "new.csv")
+        hands.send(page, "Correct a new table", tmp_path / "new.csv")
     fetched.value.save_as(tmp_path / "out.csv")
     expect(page.locator("#corrected-note")).to_contain_text("of 100 predictions")
     corrected = fifa.read_table(tmp_path / "out.csv")["corrected_prediction"]

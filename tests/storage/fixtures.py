@@ -42,6 +42,8 @@ def regression():
     groups.add("Both", analysis.where(("night", "is", True)) - analysis.where(("d", "<", 0)))
     groups.add("Seen", analysis.where(("time", "<", "2025-02-03"), judge=False))
     analysis.correction().switch("Plane", True)
+    analysis.keep(analysis.drift(reference=("time", "<", "2025-02-08"), period="12h", factor=1.5))
+    analysis.keep(analysis.training_data(category="grade", cut=0.2, choose="B1"))
     return analysis
 
 
@@ -104,6 +106,13 @@ def facts(analysis):
         corrected = correction.predict(table)
         rounded = corrected.round(6) if corrected.dtype == float else corrected
         more[layer] = [correction.on, checksum(rounded), checksum(correction.gains()["helped"])]
+    if analysis.kept.plan:
+        drift, selection = analysis.drift(), analysis.training_data()
+        more["plant"] = [
+            round(drift.limit, 9),
+            drift.alarms()["rang"].tolist(),
+            checksum(selection.rows),
+        ]
     if frame.images:
         arrays = [frame.images.pixels, frame.embeddings.values, *frame.maps.values()]
         more["arrays"] = [*map(checksum, arrays), zlib.crc32(frame.network.content)]

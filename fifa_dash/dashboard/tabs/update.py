@@ -37,7 +37,7 @@ def layout() -> list[Any]:
         *guests.chooser("predict", "Predict a new table", "Add the updated network's predictions"),
     ]
     sheet = [
-        html.Div(id="update-scores", className="blocks"),
+        html.Div(id="update-summary", className="blocks"),
         html.Div(id="update-details", className="blocks"),
     ]
     stage = [html.Div(sheet, className="sheet"), waiting.layout("updates", "the replay")]
@@ -63,7 +63,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         return ", ".join(map(str, sizes)), when, None, None
 
     @app.callback(
-        Output("update-scores", "children"),
+        Output("update-summary", "children"),
         Output("update-details", "children"),
         Input("update-selection", "data"),
         Input("batches", "value"),

@@ -34,7 +34,7 @@ def main() -> None:
     arguments.add_argument("--report", help="write the first seed's report to this .html file")
     options = arguments.parse_args()
     table = fifa.read_table(options.data / "raw" / "gas_turbine.csv.gz")
-    is_late, scores = table["year"] >= 2014, []
+    is_late, scores = table["year"] >= 2014, list[pd.DataFrame]()
     for seed in options.seeds:
         analysis, model = analysed(table, seed)
         for when in ("alarm", "batch"):

@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 import fifa_dash as fifa
 from tests import tables
 
@@ -41,3 +43,14 @@ def test_the_images_example_finds_the_noise(monkeypatch):
     exec(example_of("docs/images.md"), scope := {"fifa": fifa})
     assert (scope["analysis"].rows(scope["group"])["noise"] == "noisy").mean() > 0.95
     assert scope["saliency"].mean.any() and not scope["saliency"].caution
+
+
+@pytest.mark.parametrize(
+    ("page", "finding"),
+    [("drift", "The alarm rang"), ("updates", "stand-in"), ("training-data", "'tissue' is odd")],
+)
+def test_an_example_on_a_sample_shows_its_finding(page, finding, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    code = example_of(f"docs/{page}.md").replace("sample_data", (ROOT / "sample_data").as_posix())
+    exec(code, {"fifa": fifa})
+    assert finding in capsys.readouterr().out

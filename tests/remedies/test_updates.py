@@ -34,7 +34,7 @@ def pipeline(mlp):
 
 @pytest.fixture(scope="module")
 def plant():
-    """The process changes at row 1,200 of 2,400. Gives the table, and a network that it outdates."""
+    """A table whose process changes at row 1,200 of 2,400, and a network that this outdates."""
     table = tables.inputs(2_400)[INPUTS]
     truth = 50 + 5 * table["a"] + 3 * table["b"] + 0.5 * tables.noise(2_400)
     truth += (table.index >= 1_200) * (6 + 2 * table["b"])

@@ -41,6 +41,10 @@
   function pick(brush, click, { layout }, narrows) {
     const isClick = trigger().endsWith(".clickData");
     const { meta } = layout;
+    if (meta?.space && !isClick && brush?.lassoPoints) {
+      const { x, y } = brush.lassoPoints;
+      return fifa.pick({ space: meta.space, corners: x.map((at, n) => [at, y[n]]), has_errors: true }, keys);
+    }
     if (!meta || !(isClick ? click && (meta.labels || meta.picks) : brush?.range)) return;
     const step = meta.picks ? timed(isClick ? click : brush, layout) : isClick ? clicked(click, layout) : brushed(brush, layout);
     // Or the same click a second time would be no change, and go unheard.

@@ -24,6 +24,10 @@
     if (selection && size !== "folded") dash.set_props(`${tab}-selection`, { data: selection });
   };
 
+  // Cytoscape fits its drawing to the size that it had before a tab was shown or resized.
+  const fitting = new ResizeObserver(([{ target }]) => target.clientWidth && target._cyreg.cy.resize().fit(undefined, 6));
+  fifa.fitNetwork = () => void setTimeout(() => (fitting.disconnect(), fitting.observe(byId("pattern-network"))), 50);
+
   // The grid tells of an edit a moment after the click that ends it.
   fifa.afterEditing = (clicks) => new Promise((resolve) => setTimeout(resolve, 150, clicks));
 

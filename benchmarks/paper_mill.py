@@ -27,13 +27,14 @@ def on_few_rows(detection: fifa.Detection) -> str:
     return ", ".join(f"{name} {low:.3f} to {high:.3f}" for name, (low, high) in ends.items())
 
 
-def has_odd_grade(seed: int, memory: float) -> bool:
+def odd_and_parted(seed: int, memory: float) -> tuple[bool, bool]:
     rng, sizes = np.random.default_rng(seed), [3_000, 1_500, 800, 300, 60, 25]
     causes = signal.lfilter([1], [1, -memory], rng.normal(size=(sum(sizes), 12)), axis=0)
     table = pd.DataFrame(causes @ rng.normal(size=(12, 12))).assign(
         grade=np.repeat(list("abcdef"), sizes)
     )
-    return bool((fifa.select_training_data(table).categories()["verdict"] == "odd").any())
+    selection = fifa.select_training_data(table)
+    return (selection.categories()["verdict"] == "odd").any(), len(selection.rows) < len(table)
 
 
 def main() -> None:
@@ -45,13 +46,13 @@ def main() -> None:
     print("The paper:", PAPER, sep="\n")
     for split in ("rows", "stretches"):
         started = time.perf_counter()
-        detection = selection.detect(lead="4min", split=split)
+        detection = selection.with_cut(selection.widest_cut).detect(lead="4min", split=split)
         print(f"\nsplit={split}: {detection.statement} ({time.perf_counter() - started:.1f} s)")
         print(detection.by_seed().groupby("data")[SHOWN].agg(["mean", "min", "max"]).T.round(3))
         print("All data, in 95% of draws of 2,924 rows:", on_few_rows(detection))
     for memory in (0, 0.9, 0.99):
-        odd = sum(has_odd_grade(seed, memory) for seed in range(100))
-        print(f"Six like grades, neighbours correlated at {memory}: one odd in {odd} of 100 tables")
+        odd, parted = np.sum([odd_and_parted(seed, memory) for seed in range(100)], axis=0)
+        print(f"Of 100 tables of like grades, correlated at {memory}: {odd} odd, {parted} parted")
 
 
 if __name__ == "__main__":

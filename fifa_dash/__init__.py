@@ -7,14 +7,20 @@ from fifa_dash.errors import InputError
 
 if TYPE_CHECKING:
     from fifa_dash.analysis import Analysis
+    from fifa_dash.audit.patterns import Patterns
+    from fifa_dash.audit.suspects import Suspects
     from fifa_dash.data.files import read_table
     from fifa_dash.drift.result import Drift
     from fifa_dash.drift.variables import drift_table
-    from fifa_dash.estimators import CorrectedClassifier, CorrectedRegressor
+    from fifa_dash.estimators.corrected import CorrectedClassifier, CorrectedRegressor
+    from fifa_dash.estimators.indecision import IndecisionClassifier
+    from fifa_dash.estimators.labels import LabelChecker
+    from fifa_dash.estimators.transparent import TransparentClassifier
     from fifa_dash.group import Group
     from fifa_dash.mapper.cover import Cover
-    from fifa_dash.opening import analyze, load, select_training_data
+    from fifa_dash.opening import analyze, find_patterns, load, select_training_data, suspect_labels
     from fifa_dash.remedies.correction.result import Correction
+    from fifa_dash.remedies.indecision.result import Indecision
     from fifa_dash.remedies.training.detection import Detection
     from fifa_dash.remedies.training.result import TrainingData
     from fifa_dash.remedies.update.result import Updates
@@ -29,35 +35,51 @@ __all__ = [
     "Detection",
     "Drift",
     "Group",
+    "Indecision",
+    "IndecisionClassifier",
     "InputError",
+    "LabelChecker",
+    "Patterns",
+    "Suspects",
     "TrainingData",
+    "TransparentClassifier",
     "Updates",
     "activations",
     "analyze",
     "drift_table",
+    "find_patterns",
     "load",
     "read_table",
     "select_training_data",
+    "suspect_labels",
 ]
 
 # Loaded on first use, so that the command line starts without the numerical libraries.
 _HOMES = {
     "Analysis": "analysis",
-    "CorrectedClassifier": "estimators",
-    "CorrectedRegressor": "estimators",
+    "CorrectedClassifier": "estimators.corrected",
+    "CorrectedRegressor": "estimators.corrected",
     "Correction": "remedies.correction.result",
     "Cover": "mapper.cover",
     "Detection": "remedies.training.detection",
     "Drift": "drift.result",
     "Group": "group",
+    "Indecision": "remedies.indecision.result",
+    "IndecisionClassifier": "estimators.indecision",
+    "LabelChecker": "estimators.labels",
+    "Patterns": "audit.patterns",
+    "Suspects": "audit.suspects",
     "TrainingData": "remedies.training.result",
+    "TransparentClassifier": "estimators.transparent",
     "Updates": "remedies.update.result",
     "activations": "vision.models",
     "analyze": "opening",
     "drift_table": "drift.variables",
+    "find_patterns": "opening",
     "load": "opening",
     "read_table": "data.files",
     "select_training_data": "opening",
+    "suspect_labels": "opening",
 }
 
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import mask_of
+from fifa_dash.classifying import OfClassifiers
 from fifa_dash.corrections import Corrections, Shelf
 from fifa_dash.data.criteria import Criterion, several
 from fifa_dash.data.dataset import Dataset
@@ -26,14 +27,16 @@ from fifa_dash.groups.choices import Choice, Turns
 from fifa_dash.groups.discovery import Discovery, Progress, discover, silent
 from fifa_dash.groups.overall import Bias, Detectable, overall_bias, smallest_detectable
 from fifa_dash.groups.shapes import Recogniser, Shape
+from fifa_dash.kept import Kept
 from fifa_dash.mapper.layout import Layout
 from fifa_dash.my_groups import MyGroups
-from fifa_dash.plant import InThePlant, Kept
+from fifa_dash.plant import InThePlant
 from fifa_dash.remedies.correction.result import Correction
+from fifa_dash.sections import Result
 from fifa_dash.writing import PathLike, checked_path
 
 
-class Analysis(InThePlant):
+class Analysis(InThePlant, OfClassifiers):
     """The graph of a model's errors, the groups found in it, and those that the user has named."""
 
     def __init__(
@@ -214,12 +217,12 @@ class Analysis(InThePlant):
     @selection.setter
     def selection(self, chosen: Group | str | ArrayLike | None) -> None:
         if chosen is not None:
-            chosen = self._group(chosen) if isinstance(chosen, Group | str) else self.select(chosen)
+            chosen = self.named(chosen) if isinstance(chosen, Group | str) else self.select(chosen)
         self.my_groups.selection = chosen
 
     def rows(self, group: Group | str | None = None) -> pd.DataFrame:
         """The analysed rows, or a group's, with their original values, error and groups."""
-        members = np.ones(self.dataset.size, bool) if group is None else self._group(group).members
+        members = np.ones(self.dataset.size, bool) if group is None else self.named(group).members
         groups = {each.name: each.members for each in self.reported}
         return Rows(self.dataset).frame(np.flatnonzero(members), groups)
 
@@ -233,7 +236,7 @@ class Analysis(InThePlant):
         check_choice("space", space, spaces(self.dataset))
         if space not in self._maps:
             points = points_in(space, self.dataset, self.graph)
-            self._maps[space] = map_rows(points, progress)
+            self._maps[space] = replace(map_rows(points, progress), space=space)
         return self._maps[space]
 
     def correction(
@@ -252,6 +255,10 @@ class Analysis(InThePlant):
         layer, named = layer or self.corrections.usual_layer, list(self.my_groups.values())
         return self.corrections.get(layer, accuracy, named, progress)
 
+    def keep(self, result: Result) -> None:
+        """Have the report and the dashboard show it, and later calls start from its settings."""
+        self.kept.take(result, self.dataset)
+
     @property
     def reported(self) -> list[Group]:
         """What a report tells of, unless it is given other groups."""
@@ -266,7 +273,7 @@ class Analysis(InThePlant):
         """Write .html, .xlsx, .csv (the rows), or .png or .graphml (the graph), by the ending."""
         from fifa_dash.report import export
 
-        chosen = None if groups is None else list(map(self._group, several(groups)))
+        chosen = None if groups is None else list(map(self.named, several(groups)))
         export(self, path, chosen, progress)
 
     def save(self, path: PathLike) -> None:
@@ -289,7 +296,8 @@ class Analysis(InThePlant):
 
         show(self, port=port, browser=browser)
 
-    def _group(self, given: object) -> Group:
+    def named(self, given: object) -> Group:
+        """The group of that name or number."""
         if isinstance(given, Group) and given.study.examiner is self.study.examiner:
             return given
         if not isinstance(given, str):

@@ -1,7 +1,8 @@
-"""The ways in: `analyze` a table, `load` a saved analysis, or `select_training_data`."""
+"""The ways in: `analyze` a table, `load` a saved analysis, or look into a table with no model."""
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from fifa_dash.analysis import Analysis
+from fifa_dash.audit.labelled import labelled_dataset
+from fifa_dash.audit.patterns import Patterns
+from fifa_dash.audit.suspects import Suspects
+from fifa_dash.audit.trials import HELD_OUT
 from fifa_dash.carrying import carry_over, changes
 from fifa_dash.data.array_files import Arrays
 from fifa_dash.data.attachments import Attachments
@@ -163,9 +168,13 @@ def analysis_of(
     examiner = examiner_of(dataset, method)
     discovery, study = discover(examiner, method, progress), Study.of(examiner)
     named = carry_over(earlier.my_groups, discovery, study) if earlier else MyGroups(study)
-    return Analysis(
-        discovery, named, kept=earlier.kept.carried(earlier.dataset, dataset) if earlier else None
-    )
+    kept = earlier.kept.carried(earlier.dataset, dataset) if earlier else None
+    analysis = Analysis(discovery, named, kept=kept)
+    # Thresholds that this table cannot set anew, as when it has no catch-all row, stay as they are.
+    with suppress(InputError):
+        if analysis.kept.thresholds:
+            analysis.keep(analysis.indecision())
+    return analysis
 
 
 def select_training_data(
@@ -194,17 +203,57 @@ def select_training_data(
     components
         The principal components of the covariance matrices that are kept, by default 2.
     cut, choose
-        The distance up to which categories join, by default in the tree's widest gap; and a
-        category whose cluster is chosen, in place of the largest.
+        The distance up to which categories join, by default in the tree's widest gap, unless that
+        could be noise; and a category whose cluster is chosen, in place of the largest.
     setup
         `time`, `ignore`, `leave_out`, `gaps` and the reader's options, as for `analyze`.
     """
-    for name in setup:
-        check_choice("A keyword", name, [each.name for each in fields(Setup)])
+    _check_keywords(setup)
     given = {"category": category, "event": event, "inputs": inputs, "components": components}
     plan, reading = Plan().changed(**given, cut=cut, choose=choose), Setup.of(**setup)
     progress(READING)
     return TrainingData.of(as_frame(table, reading), reading, plan, progress)
+
+
+def find_patterns(
+    table: Tables,
+    *,
+    target: str = "truth",
+    positive: object = None,
+    granularity: int | str | None = None,
+    split: str = HELD_OUT,
+    progress: Progress = silent,
+    **setup: Any,
+) -> Patterns:
+    """As `Analysis.patterns`, but it needs no predictions. `setup` is as for `analyze`."""
+    dataset = _labelled(table, progress, setup)
+    found = Patterns.of(dataset, None, progress, target, positive, granularity, split)
+    return replace(found, notes=(*dataset.notes, *found.notes))
+
+
+def suspect_labels(
+    table: Tables,
+    *,
+    most: int | None = None,
+    granularity: int | str | None = None,
+    progress: Progress = silent,
+    **setup: Any,
+) -> Suspects:
+    """As `Analysis.suspects`, but it needs no predictions. `setup` is as for `analyze`."""
+    dataset = _labelled(table, progress, setup)
+    found = Suspects.of(dataset, None, progress, most, granularity)
+    return replace(found, notes=(*dataset.notes, *found.notes))
+
+
+def _labelled(table: Tables, progress: Progress, setup: dict[str, Any]) -> Dataset:
+    _check_keywords(setup)
+    progress(READING)
+    return labelled_dataset(table, **setup)
+
+
+def _check_keywords(setup: dict[str, Any]) -> None:
+    for name in setup:
+        check_choice("A keyword", name, [each.name for each in fields(Setup)])
 
 
 def load(path: PathLike, *, model: Any = None) -> Analysis:

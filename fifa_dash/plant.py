@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,31 +21,13 @@ from fifa_dash.errors import InputError
 from fifa_dash.group import Group
 from fifa_dash.groups.choices import is_on_inputs
 from fifa_dash.groups.discovery import Method, Progress, silent
+from fifa_dash.kept import Kept
 from fifa_dash.my_groups import MyGroups
-from fifa_dash.remedies.training.detection import Detection
 from fifa_dash.remedies.training.plan import Plan
 from fifa_dash.remedies.training.result import TrainingData
 from fifa_dash.remedies.update.comparing import compare_updates
 from fifa_dash.remedies.update.result import Updates
 from fifa_dash.study import Study
-
-
-@dataclass(eq=False)
-class Kept:
-    """What the dashboard and the report show. The file holds the settings, but no network."""
-
-    watch: Watch = field(default_factory=Watch)
-    plan: Plan | None = None
-    #: The user's own network, for a replay under other settings.
-    model: Any = None
-    updates: Updates | None = None
-    detection: Detection | None = None
-
-    def carried(self, then: Dataset, now: Dataset) -> Kept:
-        """To another analysis. The reference is rows of one table, and holds for that alone."""
-        if now.frame.has_the_table_of(then.frame):
-            return Kept(self.watch, self.plan)
-        return Kept(replace(self.watch, reference=None), self.plan and replace(self.plan, cut=None))
 
 
 class InThePlant:
@@ -55,22 +37,6 @@ class InThePlant:
     groups: list[Group]
     my_groups: MyGroups
     kept: Kept
-
-    def keep(self, result: Drift | Updates | TrainingData | Detection) -> None:
-        """Have the report and the dashboard show it, and later calls start from its settings."""
-        kept, dataset = self.kept, self.dataset
-        match result:
-            case Drift() if result.dataset is dataset:
-                kept.watch, kept.updates = result.watch, None
-            case Updates() if result.drift.dataset is dataset:
-                kept.watch, kept.updates = result.drift.watch, result
-                kept.model = None if result.is_stand_in else result.original.estimator
-            case TrainingData() if result.readings.frame is dataset.frame:
-                kept.plan, kept.detection = result.plan, None
-            case Detection() if result.selection.readings.frame is dataset.frame:
-                kept.plan, kept.detection = result.selection.plan, result
-            case _:
-                raise InputError("Give a result of this analysis, such as that of its drift().")
 
     def drift(
         self,

@@ -56,6 +56,12 @@ SAMPLES = {
         "See the tab Training data.",
         ignore=("sheet_break",),
     ),
+    "inspection": Sample(
+        "simulated_inspection.csv",
+        "Simulated surface inspection",
+        "Simulated faults on steel plates, and a classifier that was not trained on 'other'. "
+        "See the tabs Confidence, Patterns and Labels.",
+    ),
     "power-plant": Sample(
         "power_plant.csv",
         "Combined-cycle power plant",

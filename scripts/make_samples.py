@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from simulate_furnace import MODEL_INPUTS, simulate_heats
+from simulate_inspection import MEASURES, simulate_faults, with_slips
 from simulate_plant import PREHEATER_INPUTS, simulate_paper_machine, simulate_preheater
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import fifa_dash as fifa
 
@@ -86,7 +87,24 @@ def simulated_paper_machine() -> pd.DataFrame:
     return table.join(predictions[["event_ahead", "predicted_event_ahead"]].astype("Int64"))
 
 
+def simulated_inspection() -> pd.DataFrame:
+    """The model has learnt neither the class 'other' nor galvanised plates."""
+    rng = np.random.default_rng(0)
+    past, present = simulate_faults(3_000, rng), simulate_faults(2_000, rng)
+    past = past[(past["fault"] != "other") & (past["coating"] != "galvanised")]
+    model = make_pipeline(FunctionTransformer(np.log), StandardScaler(), LogisticRegression())
+    model.fit(past[MEASURES], past["fault"])
+    chances = pd.DataFrame(model.predict_proba(present[MEASURES]).round(3), columns=model.classes_)
+    table = present.assign(predicted_fault=model.predict(present[MEASURES]))
+    return with_slips(table, rng).join(chances.add_prefix("p_"))
+
+
 if __name__ == "__main__":
-    simulated = (simulated_furnace, simulated_preheater, simulated_paper_machine)
+    simulated = (
+        simulated_furnace,
+        simulated_preheater,
+        simulated_paper_machine,
+        simulated_inspection,
+    )
     for make in (power_plant, land_cover, *simulated):
         make().to_csv(SAMPLES / f"{make.__name__}.csv", index=False, lineterminator="\n")

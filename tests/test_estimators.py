@@ -8,6 +8,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import fifa_dash as fifa
 
@@ -67,3 +68,8 @@ def test_a_wrapped_correction_predicts_as_the_correction_does(columns):
     assert expected["changed"].sum() > 50
     pd.testing.assert_frame_equal(deployed.explain(NEW), expected)
     assert X.to_numpy()[7, 0].tobytes() not in pickle.dumps(deployed), "it holds no analysed row"
+
+
+@parametrize_with_checks([fifa.TransparentClassifier(), fifa.LabelChecker()])
+def test_scikit_learns_conventions_hold(estimator, check):
+    check(estimator)

@@ -47,7 +47,14 @@ def test_the_images_example_finds_the_noise(monkeypatch):
 
 @pytest.mark.parametrize(
     ("page", "finding"),
-    [("drift", "The alarm rang"), ("updates", "stand-in"), ("training-data", "'tissue' is odd")],
+    [
+        ("indecision", "undecided"),
+        ("patterns", "holds"),
+        ("labels", "may be wrong"),
+        ("drift", "The alarm rang"),
+        ("updates", "stand-in"),
+        ("training-data", "'tissue' is odd"),
+    ],
 )
 def test_an_example_on_a_sample_shows_its_finding(page, finding, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

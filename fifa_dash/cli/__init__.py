@@ -4,7 +4,18 @@ import argparse
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from fifa_dash.cli import correct, drift, find, report, serve, training_data, update
+from fifa_dash.cli import (
+    correct,
+    drift,
+    find,
+    indecision,
+    labels,
+    patterns,
+    report,
+    serve,
+    training_data,
+    update,
+)
 from fifa_dash.cli.terminal import tell
 from fifa_dash.errors import InputError
 
@@ -16,7 +27,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=version("fifa-dash"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (serve, find, report, correct, drift, update, training_data):
+    for command in (
+        serve,
+        find,
+        report,
+        correct,
+        drift,
+        update,
+        training_data,
+        indecision,
+        patterns,
+        labels,
+    ):
         name = command.__name__.rpartition(".")[2].replace("_", "-")
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)

@@ -27,6 +27,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     for state in ("on", "off"):
         help = f"switch a group {state}, by its name or number; may be repeated"
         parser.add_argument(f"--{state}", metavar="GROUP", action="append", default=[], help=help)
+    parser.add_argument(
+        "--always-decide", action="store_true", help="pass over the saved thresholds"
+    )
     add_analysis_options(parser)
 
 
@@ -44,7 +47,10 @@ def run(options: Namespace) -> None:
     for name, on in [*((n, True) for n in options.on), *((n, False) for n in options.off)]:
         correction.switch(name, on)
     if written:
-        for note in write_corrected(correction.corrector, written, outputs[0], **new.beside):
+        decider = None if options.always_decide else analysis.decider
+        for note in write_corrected(
+            correction.corrector, decider, written, outputs[0], **new.beside
+        ):
             tell(note)
         tell(f"Wrote {outputs[0]}.")
     write(json.dumps(as_record(correction), indent=2) if options.json else as_text(correction))

@@ -59,10 +59,7 @@ def run(options: Namespace) -> int:
     new = of_the_new_table(options)
     analysis = analyze_files(options)
     drift = analysis.drift(new.read(options.new), **settings(options, analysis), **new.beside)
-    analysis.keep(drift)
-    for output in outputs:
-        if output.suffix.lower() == ".fifa":
-            results.save(analysis, output)
+    results.keep(drift, analysis, outputs)
     results.show(drift, outputs, options)
     if not options.fail_on_drift:
         return STATUSES[drift.status]

@@ -1,9 +1,10 @@
 """The options of every command that analyses a file."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fifa_dash.cli.terminal import tell
 from fifa_dash.errors import InputError
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from fifa_dash.analysis import Analysis
     from fifa_dash.data.files import Written
 
+T = TypeVar("T")
 Options = dict[str, dict[str, Any]]
 _ONE, _SEVERAL = {"metavar": "COLUMN"}, {"metavar": "COLUMN", "nargs": "+"}
 COLUMNS: Options = {
@@ -76,6 +78,23 @@ SECTIONS = {
     "reading": READING,
 }
 FILES = "a table (CSV, Excel, Parquet, JSON Lines), several to be joined, or a saved analysis"
+LABELLED = "a table, with or without predictions, or a saved analysis"
+GRANULARITY: Options = {
+    "granularity": {
+        "metavar": "N",
+        "help": "bins per numeric column, or 'values' (default: 5, or up to 12 values as they are)",
+    }
+}
+
+
+def add_labelled_options(parser: ArgumentParser) -> None:
+    add_section(parser, "columns", COLUMNS)
+    add_table_options(parser)
+
+
+def add_table_options(parser: ArgumentParser) -> None:
+    add_section(parser, "preparing", {n: each for n, each in PREPARING.items() if n != "like"})
+    add_section(parser, "reading", READING)
 
 
 def add_analysis_options(parser: ArgumentParser) -> None:
@@ -135,17 +154,23 @@ def analyze_files(options: Namespace) -> "Analysis":
         model = vars(options).pop("model", None)
         refuse_options(options, "needs a table. A saved analysis has its own settings.")
         return load(files[0], model=model)
-    analysis = analyze(
-        files if len(files) > 1 else files[0], progress=tell, **given_options(options)
-    )
+    analysis = on_tables(analyze, options, {"progress": tell})
     for note in (*analysis.notes, *analysis.questions):
         tell(note)
     return analysis
 
 
+def on_tables(function: Callable[..., T], options: Namespace, settings: dict[str, Any]) -> T:
+    files = options.files
+    return function(files if len(files) > 1 else files[0], **settings, **given_options(options))
+
+
+def given_of(options: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
+
+
 def given_options(options: Namespace) -> dict[str, Any]:
-    names = (name for section in SECTIONS.values() for name in section)
-    given = {name: value for name in names if (value := getattr(options, name, None)) is not None}
+    given = given_of(options, (name for section in SECTIONS.values() for name in section))
     for name in given.keys() & {"types", "names", "units"}:
         if lone := [pair for pair in given[name] if "=" not in pair]:
             raise InputError(f"{_flag(name)} takes {PREPARING[name]['metavar']}; got {lone[0]!r}.")

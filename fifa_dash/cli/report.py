@@ -6,6 +6,15 @@ from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
 from fifa_dash.cli.terminal import tell
 from fifa_dash.writing import checked_path
 
+#: By the name of its command, the method that gives each.
+SECTIONS = {
+    "update": "updates",
+    "training-data": "training_data",
+    "indecision": "indecision",
+    "patterns": "patterns",
+    "labels": "suspects",
+}
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", help=FILES)
@@ -19,6 +28,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--group", action="append", help="a group's name or number; may be repeated (default: all)"
     )
+    parser.add_argument(
+        "--with",
+        dest="sections",
+        nargs="+",
+        choices=SECTIONS,
+        default=[],
+        metavar="SECTION",
+        help=f"add these, with their usual settings: {', '.join(SECTIONS)}",
+    )
     add_analysis_options(parser)
 
 
@@ -27,6 +45,8 @@ def run(options: Namespace) -> None:
 
     outputs = [checked_path(output, list(WRITERS)) for output in options.output]
     analysis = analyze_files(options)
+    for name in options.sections:
+        analysis.keep(getattr(analysis, SECTIONS[name])())
     for output in outputs:
         analysis.report(output, options.group)
         tell(f"Wrote {output}.")

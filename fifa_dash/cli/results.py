@@ -55,6 +55,14 @@ def records(table: "pd.DataFrame", orient: str = "records") -> Any:
     return json.loads(table.to_json(orient=orient, double_precision=15, date_format="iso"))
 
 
+def keep(result: "Result", analysis: "Analysis", outputs: Iterable[Path]) -> None:
+    """Of the `outputs`, it writes the saved analyses."""
+    analysis.keep(result)
+    for output in outputs:
+        if output.suffix.lower() == ".fifa":
+            save(analysis, output)
+
+
 def save(analysis: "Analysis", output: Path) -> None:
     """Never over named groups that it does not have itself."""
     from fifa_dash import load

@@ -2,18 +2,19 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from fifa_dash.cli import results
 from fifa_dash.cli.options import (
     COLUMNS,
-    PREPARING,
-    READING,
+    LABELLED,
     Options,
     add_section,
+    add_table_options,
     analyze_files,
-    given_options,
+    given_of,
     is_saved,
+    on_tables,
 )
 from fifa_dash.cli.terminal import tell, telling_once
 from fifa_dash.errors import InputError
@@ -26,7 +27,11 @@ CHOOSING: Options = {
     "category": {"metavar": "COLUMN", "help": "the product's grade (default: guessed)"},
     "event": {"metavar": "COLUMN", "help": "marks the events (default: guessed)"},
     "components": {"type": int, "metavar": "N", "help": "of the covariances (default: 2)"},
-    "cut": {"type": float, "metavar": "DISTANCE", "help": "default: in the tree's widest gap"},
+    "cut": {
+        "type": float,
+        "metavar": "DISTANCE",
+        "help": "default: in the widest gap, if that is real",
+    },
     "choose": {"metavar": "CATEGORY", "help": "take its cluster (default: the largest)"},
 }
 DETECTING: Options = {
@@ -38,12 +43,7 @@ DETECTING: Options = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "files",
-        metavar="FILE",
-        nargs="+",
-        help="a table, with or without predictions, or a saved analysis",
-    )
+    parser.add_argument("files", metavar="FILE", nargs="+", help=LABELLED)
     results.add_output_options(
         parser, "a report as .html or .xlsx, or the detector's analysis as .fifa"
     )
@@ -55,8 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_section(parser, "the detector", DETECTING)
     sensors = {"inputs": COLUMNS["inputs"] | {"help": "the sensors (default: all other numbers)"}}
     add_section(parser, "columns", sensors | {name: COLUMNS[name] for name in ("ignore", "time")})
-    add_section(parser, "preparing", {n: each for n, each in PREPARING.items() if n != "like"})
-    add_section(parser, "reading", READING)
+    add_table_options(parser)
 
 
 def run(options: Namespace) -> None:
@@ -68,7 +67,7 @@ def run(options: Namespace) -> None:
     saved = [each for each in outputs if each.suffix.lower() == ".fifa"]
     if saved and options.no_detector:
         raise InputError("A .fifa file holds a detector's predictions. Leave out --no-detector.")
-    selection, detecting = _selection(options), _of(options, DETECTING)
+    selection, detecting = _selection(options), given_of(options, DETECTING)
     for output in rows:
         selection.export(output)
         tell(f"Wrote {output}.")
@@ -90,15 +89,9 @@ def run(options: Namespace) -> None:
 def _selection(options: Namespace) -> "TrainingData":
     from fifa_dash import select_training_data
 
-    files, choosing = options.files, _of(options, CHOOSING)
+    files, choosing = options.files, given_of(options, CHOOSING)
     choosing["progress"] = telling_once()
     if any(map(is_saved, files)):
         inputs = vars(options).pop("inputs")
         return analyze_files(options).training_data(**choosing, inputs=inputs)
-    return select_training_data(
-        files if len(files) > 1 else files[0], **choosing, **given_options(options)
-    )
-
-
-def _of(options: Namespace, section: Options) -> dict[str, Any]:
-    return {name: value for name in section if (value := getattr(options, name)) is not None}
+    return on_tables(select_training_data, options, choosing)

@@ -10,7 +10,7 @@ from fifa_dash.analysis import Analysis
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.setup import Setup
 from fifa_dash.groups.discovery import Progress
-from fifa_dash.plant import Kept
+from fifa_dash.kept import Kept
 from fifa_dash.remedies.training.plan import Plan
 from fifa_dash.remedies.training.readings import choices
 from fifa_dash.remedies.training.result import TrainingData

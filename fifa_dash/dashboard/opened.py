@@ -22,6 +22,7 @@ from fifa_dash.figures.drawing import Drawing
 from fifa_dash.group import SELECTION, Group
 from fifa_dash.groups.choices import Choice
 from fifa_dash.groups.shapes import Operation
+from fifa_dash.remedies.indecision.result import Indecision
 
 
 class Step(TypedDict, total=False):
@@ -68,6 +69,8 @@ class Opened:
     #: A new table that the tab Drift checks, and what the tab Training data works on.
     watched: Guest | None = None
     bench: Bench | None = None
+    #: What the tab Confidence shows, whether or not it is kept.
+    indecision: Indecision | None = None
 
     def __post_init__(self) -> None:
         self._held: dict[str, Group] = {}

@@ -5,6 +5,7 @@ import re
 import secrets
 import time
 from collections.abc import Callable
+from typing import Any
 
 from dash import set_props
 
@@ -22,6 +23,9 @@ _ON_SCREEN = {
     r"Name the column that tells the products apart with .*": "Choose a Category, such as grade.",
     r"Name their column with event=.*": "Choose their column under Events.",
     r"Choose some with inputs=.*": "Make some of them context under Set-up.",
+    r"Name their columns with probabilities= \(--\w+\)": "Choose them under Set-up",
+    r"Set target='errors'.*": "Choose the model's errors.",
+    r"^granularity must be 2 to (\S+) bins": r"Bins must be 2 to \1",
     r"with (join_on|sheet|prediction|truth)= \(--[\w-]+\)": "in this form",
     r"list it in inputs= \(--inputs\)": "give it the role 'input' under Set-up",
     r"list it in gaps= \(--gaps\)": "mark it as one under Set-up",
@@ -74,6 +78,11 @@ def show_analysis(workspace: Workspace, analysis: Analysis, source: str | None =
 def select(steps: list[Step] | None, **flags: bool) -> None:
     """None keeps the steps, and has the panels look at them again."""
     set_props("command", {"data": {"steps": steps, "at": time.time(), **flags}})
+
+
+def select_rows(opened: Opened, rows: Any) -> None:
+    """Positions that were picked with the errors in view, and so get no verdict."""
+    select(opened.steps_to(opened.analysis.select(rows, judge=False)))
 
 
 def groups_changed(opened: Opened, steps: list[Step] | None, **flags: bool) -> None:

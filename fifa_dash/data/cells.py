@@ -63,7 +63,7 @@ def type_columns(
         return _booleans_or_text(table[name])
 
     result = pd.DataFrame({name: typed(name) for name in table})
-    result.attrs = table.attrs
+    result.attrs = table.attrs | ({"dayfirst": order == "day"} if order else {})
     return result
 
 

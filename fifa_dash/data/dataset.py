@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.cleaning import cleaned_column, labelled
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.outcomes import Outcome
+from fifa_dash.data.picking import as_mask
 from fifa_dash.data.roles import Roles, find_column
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Columns, Variable
@@ -114,6 +116,12 @@ class Dataset:
             return values
         name = find_column(self.frame.table.columns, variable.name, "this group")
         return variable.encode(self.cells(name))
+
+    def members(self, rows: Any) -> Mask:
+        """A group, positions in the table or a mask over it; or None for all."""
+        if rows is None:
+            return np.ones(self.size, bool)
+        return as_mask(rows.rows if hasattr(rows, "members") else rows, self.frame)[self.positions]
 
     def take(self, rows: Ints | Mask) -> Dataset:
         """These rows alone, coded as before."""

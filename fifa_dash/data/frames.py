@@ -44,6 +44,8 @@ class Frame:
     #: The model behind the predictions, and saliency maps by name that the user has brought.
     network: Network | None = None
     maps: dict[str, Floats] = field(default_factory=dict)
+    #: The order in which its file wrote day and month, if it showed one.
+    dayfirst: bool | None = None
 
     @property
     def embedded(self) -> list[str]:
@@ -107,7 +109,15 @@ def as_frame(source: Tables, setup: Setup) -> Frame:
     )
     passed_over = [f"{name}: {note}" for name, frame in named.items() for note in frame.notes]
     files = tuple(file for frame in frames for file in frame.files)
-    return Frame(table, (*passed_over, *notes), files, " + ".join(names), key=key, is_joined=True)
+    return Frame(
+        table,
+        (*passed_over, *notes),
+        files,
+        " + ".join(names),
+        key=key,
+        is_joined=True,
+        dayfirst=frames[0].dayfirst,
+    )
 
 
 def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
@@ -119,7 +129,9 @@ def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
     file, title = Path(source).expanduser().resolve(), Path(source).name
     if sheet and file.suffix.lower() in WORKBOOKS:
         title += f" ({sheet})"
-    return replace(_own(table), files=(file,), title=title, labels=None)
+    return replace(
+        _own(table), files=(file,), title=title, labels=None, dayfirst=table.attrs.get("dayfirst")
+    )
 
 
 def _own(table: Any) -> Frame:

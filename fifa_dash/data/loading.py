@@ -60,7 +60,9 @@ def load_dataset(
 
 
 def dataset_of(frame: Frame, setup: Setup) -> Dataset:
-    setup = spelt_as_in(frame.table, setup)
+    # Next week's export may lie within the first twelve days of a month.
+    dayfirst = frame.dayfirst if setup.dayfirst is None else setup.dayfirst
+    setup = replace(spelt_as_in(frame.table, setup), dayfirst=dayfirst)
     table, cleaning = cleaned(frame.table, setup)
     kept, leaving = kept_rows(table, setup)
     table = table.drop(columns=list(find_columns(table, setup.ignore, "ignore")))

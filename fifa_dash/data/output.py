@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from fifa_dash.arrays import Floats
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.intake import NewTable
 from fifa_dash.data.scoring import are_probabilities
 from fifa_dash.data.variables import Source, Variable
 
@@ -29,6 +31,13 @@ class Output:
     @property
     def column(self) -> Variable:
         return Variable(self.variable.name) if self.is_chance else self.variable
+
+    def labels_in(self, table: NewTable) -> pd.Series:
+        """A classifier's predicted classes, as that table spells them."""
+        if not self.is_chance:
+            return table.cells(self.variable.name)
+        labels = {code: each[0] for code, each in enumerate(self.variable.spellings)}
+        return pd.Series(Reading(table, self).prediction).map(labels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,6 +51,8 @@ def preview(frame: Frame, setup: Setup) -> Preview:
         roles = {n: role for n, role in _without_outcome(frame, setup).items() if n in types}
         lacking = [role for role in ("truth", "prediction") if role not in roles.values()]
         advice = f"Choose the column that holds the {' and the one that holds the '.join(lacking)}."
+        if "prediction" in lacking:
+            advice += " A table that has none can go to Training data, under Another table."
         return Preview(roles, types, notes=frame.notes, problem=advice if lacking else str(error))
     given = _by_column(dataset.roles)
     roles = {name: given.get(name, "ignored") for name in shown}

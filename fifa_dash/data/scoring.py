@@ -179,33 +179,44 @@ def _chances(
     if outside_0_to_1(values).any() or np.isnan(values).all():
         raise InputError(f"Probabilities must lie between 0 and 1. Check {names(probabilities)}.")
     if values.shape[1] == 1:
-        if len(classes) > 2:
+        # The truth may have further classes, which the model was not trained on.
+        if len(pair := np.arange(len(classes)) if len(classes) <= 2 else np.unique(predicted)) > 2:
             return values[:, 0], None
-        confidence = _binary_confidence(values[:, 0], predicted)
+        confidence = _binary_confidence(values[:, 0], predicted == pair[-1])
         is_chosen = predicted[:, None] == np.arange(len(classes))
-        return confidence, np.where(is_chosen, confidence[:, None], 1 - confidence[:, None])
-    values = values[:, _column_per_class(list(map(str, probabilities)), classes, values, predicted)]
+        chances = np.where(is_chosen, confidence[:, None], 1 - confidence[:, None])
+        return confidence, chances * np.isin(np.arange(len(classes)), pair)
+    columns = _column_per_class(list(map(str, probabilities)), classes, values, predicted)
+    values = np.pad(values, [(0, 0), (0, 1)])[:, columns]
     return values[np.arange(len(values)), predicted.astype(int)], values
 
 
-def _binary_confidence(chance: Floats, predicted: Floats) -> Floats:
+def _binary_confidence(chance: Floats, is_second: Mask) -> Floats:
     """One column may be the confidence itself, or the probability of either class."""
-    readings = [chance, *(np.where(predicted == c, chance, 1 - chance) for c in (1, 0))]
+    readings = [chance, *(np.where(each, chance, 1 - chance) for each in (is_second, ~is_second))]
     return max(readings, key=lambda reading: float(np.nanmean(reading)))
 
 
 def _column_per_class(
     columns: list[str], classes: Sequence[str], values: Floats, predicted: Floats
 ) -> list[int]:
-    """Match by name, or else take the order that agrees with the predicted classes."""
+    """Match by name, or else take the order that agrees with the predicted classes.
+
+    A class that is never predicted may have no column, and gets -1.
+    """
     keys = [label_key(re.sub(r"(?i)^[a-z]*[_ (]+|\)$", "", column)) for column in columns]
-    if {*map(label_key, classes)} <= set(keys):
-        return [keys.index(label_key(label)) for label in classes]
-    if len(columns) != len(classes):
+    named = [keys.index(key) if key in keys else -1 for key in map(label_key, classes)]
+    used = np.unique(predicted).astype(int)
+    if min(named) >= 0 or (min(named[code] for code in used) >= 0 and len({*named}) > len(keys)):
+        return named
+    if len(columns) not in (len(classes), len(used)):
         raise InputError(
             f"There are {len(columns)} columns of probabilities for {len(classes)} classes. "
             "Give one per class, named like 'p_<class>'."
         )
     votes = np.zeros((len(classes), len(columns)))
     np.add.at(votes, (predicted.astype(int), np.nan_to_num(values).argmax(axis=1)), 1)
-    return list(linear_sum_assignment(votes + np.eye(len(classes)) / 2, maximize=True)[1])
+    lines = used if len(columns) < len(classes) else np.arange(len(classes))
+    matched = np.full(len(classes), -1)
+    matched[lines] = linear_sum_assignment(votes[lines] + np.eye(len(lines)) / 2, maximize=True)[1]
+    return matched.tolist()

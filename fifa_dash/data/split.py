@@ -82,6 +82,17 @@ def split_rows(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Sp
     return Split(held_out, order, cases, parts, is_shuffled=is_sorted and dataset.time is None)
 
 
+def folds_of(dataset: Dataset, split: Split) -> list[Mask]:
+    """Parts that hold every row once, and can each be held out."""
+    parts = split.parts if split.parts is not None else quarters(dataset).parts
+    assert parts is not None
+    return [parts == part for part in np.unique(parts)]
+
+
+def quarters(dataset: Dataset) -> Split:
+    return split_rows(dataset, 0.25, np.random.default_rng(0))
+
+
 def scoring_rows(dataset: Dataset, split: Split) -> tuple[Mask, Basis]:
     """The quarter of the rows that is most like those to come, and how it was picked."""
     if dataset.time is not None:
@@ -96,7 +107,7 @@ def scoring_rows(dataset: Dataset, split: Split) -> tuple[Mask, Basis]:
         ranks = pd.factorize(split.cases)[0]
         if 0.1 <= (last := ranks > np.quantile(ranks, 0.75)).mean() <= 0.6:
             return last, "order"
-    blocks = split_rows(dataset, 0.25, np.random.default_rng(0)).held_out
+    blocks = quarters(dataset).held_out
     if not blocks.any():
         raise InputError(
             "The rows repeat too few different ids or cases for some to be set aside, so a "

@@ -55,7 +55,9 @@ class Alarm:
     @classmethod
     def of(cls, watch: Watch, outcome: Outcome, reference: Ints) -> Alarm:
         measure = measures_of(outcome, watch.measure)[0]
-        error = watch.reference_error or measure.of(outcome, reference)
+        error = watch.reference_error or measure.of(
+            outcome, reference[~are_wild(outcome, reference)]
+        )
         # A classifier without a mistake so far is not one that makes none.
         least = 0 if outcome.signed or watch.reference_error else 0.5 / len(reference)
         return cls(measure, max(error, least), watch.factor, watch.times)
@@ -78,6 +80,20 @@ class Alarm:
         periods = np.flatnonzero(judged)
         ends = np.flatnonzero(np.diff(self.is_above(errors[periods]), prepend=False, append=False))
         return [periods[a:b] for a, b in ends.reshape(-1, 2) if b - a >= self.times]
+
+
+def are_wild(outcome: Outcome, rows: Ints) -> Mask:
+    """Errors ten times those of 99 rows in 100. One slip of a sensor would decide an RMSE."""
+    sizes = np.abs(outcome.error[rows])
+    if len(rows) < 20:
+        return np.zeros(len(rows), bool)
+    bar = 10 * np.partition(sizes, place := -1 - max(2, len(rows) // 100))[place]
+    return sizes > (bar or np.inf)
+
+
+def of_wild(positions: Ints) -> str:
+    rows = phrasing.count(len(positions), "row")
+    return f"{rows} with an error far beyond all others, such as row {positions[0] + 1:,}."
 
 
 def are_judged(sizes: Floats | Ints) -> Mask:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from fifa_dash.arrays import Ints, Mask, mask_of
 from fifa_dash.data.files import Written
 from fifa_dash.data.frames import Table
 from fifa_dash.data.roles import matching_column
-from fifa_dash.drift.alarm import Alarm
+from fifa_dash.drift.alarm import Alarm, are_wild, of_wild
 from fifa_dash.drift.periods import Periods, usual_period
 from fifa_dash.drift.result import Drift
 from fifa_dash.drift.shift import LATER, NEW, OTHERS, Shift, Side
@@ -64,9 +65,10 @@ def drift_within(examiner: Examiner, groups: Groups, watch: Watch) -> Drift:
     shift = Shift(reference, side, watched_variables(dataset), names)
     notes = _notes(timeline, replace(timeline, watched=given), reference, watch)
     frame = dataset.frame
-    return Drift(
-        dataset, replace(watch, period=period), timeline, shift, frame.title, frame.files, notes
+    settled = watch.changed(
+        period=period, reference=mask_of(stream.positions[given], len(frame.table))
     )
+    return Drift(dataset, settled, timeline, shift, frame.title, frame.files, notes)
 
 
 def drift_into(
@@ -76,8 +78,7 @@ def drift_into(
     own, stream = Stream.of(dataset), new_stream(dataset, table, watched, **beside)
     usable = {name: each for name, each in groups.items() if all(map(stream.has, each.variables))}
     names, owners = _owners(usable, own)
-    given = watch.reference_among(own.positions)
-    given = np.ones(own.size, bool) if given is None else given
+    given, remarks = _reference_for_new(examiner, watch)
     reference = _reference(own, given, owners)
     # The analysis sets the period, so that each week's check is cut alike.
     is_undated = bool(own.time) and not stream.time
@@ -92,7 +93,7 @@ def drift_into(
     earlier = None
     if not examiner.split.is_shuffled and not _is_batch_of_new_only(period, own, stream):
         earlier = Timeline(own, Periods.of(own, period, watch.timezone), alarm, given)
-    notes = (*stream.notes, *_notes(timeline, earlier, reference, watch))
+    notes = (*stream.notes, *_notes(timeline, earlier, reference, watch), *remarks)
     if lost := [name for name in groups if name not in usable]:
         notes += (f"{listing(lost)} cannot be told in the new table, which lacks their columns.",)
     file = table.file if isinstance(table, Written) else table
@@ -102,6 +103,25 @@ def drift_into(
     title = f"{files[0].name if files else 'A new table'} against {dataset.frame.title}"
     files += dataset.frame.files
     return Drift(dataset, replace(watch, period=period), timeline, shift, title, files, notes)
+
+
+def _reference_for_new(examiner: Examiner, watch: Watch) -> tuple[Mask, list[str]]:
+    """All rows, unless the model was already failing in them: that would raise the limit."""
+    dataset = examiner.dataset
+    if (given := watch.reference_among(dataset.positions)) is not None:
+        return given, []
+    # The new table may be cut by a column or a calendar that the analysed one lacks.
+    for period in (watch.period, None):
+        with suppress(InputError):
+            if not (
+                own := drift_within(examiner, {}, replace(watch, period=period))
+            ).timeline.spells:
+                break
+            note = (
+                "The alarm rang in the analysed rows, so only their first quarter is the reference."
+            )
+            return mask_of(own.whole.reference.rows, dataset.size), [note]
+    return np.ones(dataset.size, bool), []
 
 
 def _is_batch_of_new_only(period: int | str, own: Stream, new: Stream) -> bool:
@@ -144,6 +164,10 @@ def _notes(
         notes.append(
             f"The alarm would have rung {count(len(earlier.spells), 'time')} in the reference "
             "itself, so one alarm alone may be no news."
+        )
+    if len(wild := rows[are_wild(reference.stream.outcome, rows)]) and not watch.reference_error:
+        notes.append(
+            f"The reference's error leaves out {of_wild(reference.stream.positions[wild])}"
         )
     if not timeline.alarm.reference_error:
         notes.append("The reference has no error at all, so any error is above the limit.")

@@ -13,14 +13,15 @@ import plotly.graph_objects as go
 
 from fifa_dash.arrays import Mask
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.picking import as_mask
 from fifa_dash.drift import telling
 from fifa_dash.drift.rise import ELSEWHERE
-from fifa_dash.drift.shift import OTHERS, Shift
+from fifa_dash.drift.shift import OTHERS, OWN, Shift
 from fifa_dash.drift.timeline import Timeline
 from fifa_dash.drift.watch import Watch
 from fifa_dash.errors import InputError
 from fifa_dash.sections import Result, Section
+
+FEWEST_OWN = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,15 +128,21 @@ class Drift(Result):
         return pd.concat(tables, ignore_index=True)
 
     def shift(self, later: Any = None) -> Shift:
-        """Rows of the reference are no later rows, unless they are all that was picked."""
+        """Rows of the reference are no later rows, unless they are all that was picked.
+
+        A kind of row that the reference has too differs from its other rows without any drift.
+        So it is set against its own.
+        """
         if later is None:
             return self.whole
         reference, side = self.whole.reference, self.whole.later
         order = side.stream.order
-        rows = order[self.members(later)[order]]
+        rows = order[places := np.flatnonzero((members := self.members(later))[order])]
         if not self.is_of_new_table:
             if len(outside := rows[~np.isin(rows, reference.rows, kind="table")]):
-                rows = outside
+                own, rows = reference.rows[members[reference.rows]], outside
+                if len(own) >= FEWEST_OWN and np.ptp(places) >= len(places):
+                    reference = replace(reference, name=OWN, rows=own)
             else:
                 reference = replace(reference, rows=reference.rows[~np.isin(reference.rows, rows)])
         if not (len(rows) and len(reference.rows)):
@@ -148,9 +155,7 @@ class Drift(Result):
         """A group, positions or a mask, as a mask over the stream."""
         stream = self.timeline.stream
         if not self.is_of_new_table:
-            return as_mask(rows.rows if hasattr(rows, "members") else rows, self.dataset.frame)[
-                stream.positions
-            ]
+            return self.dataset.members(rows)
         if np.asarray(rows).dtype.kind not in "biu":
             raise InputError("Give a mask over the new table, or positions in it.")
         is_mask = np.asarray(rows).dtype == bool

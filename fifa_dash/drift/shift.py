@@ -25,6 +25,7 @@ from fifa_dash.figures.drift import correlations_figure
 MOST_CORRELATED, MOST_DRAWN = 60, 14
 #: What is set against the reference, unless rows are picked. It may have no later rows.
 LATER, NEW, OTHERS = "Later", "New", "Others"
+OWN = "Its rows in the reference"
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from fifa_dash import phrasing
 from fifa_dash.arrays import Mask
 from fifa_dash.drift.alarm import measures_of, show_size
 from fifa_dash.drift.measures import DRIFTED, SLIGHT
-from fifa_dash.drift.shift import MOST_DRAWN, Shift
+from fifa_dash.drift.shift import MOST_DRAWN, OWN, Shift
 from fifa_dash.figures.drift import Course, alarm_figure, shares_figure
 from fifa_dash.sections import Block, Charts, Grid, Section, Words, notes_of
 
@@ -100,7 +100,8 @@ def variable_blocks(shift: Shift) -> list[Block]:
         "Verdict": table["verdict"],
     }
     sizes = (f"{phrasing.count(len(each.rows), 'row')}" for each in (shift.later, shift.reference))
-    caption = "{} ({}) against the reference ({})".format(shift.later.name, *sizes)
+    against = OWN.lower() if shift.reference.name == OWN else "the reference"
+    caption = "{0} ({2}) against {1} ({3})".format(shift.later.name, against, *sizes)
     caption += f": {len(table)} of {len(whole):,} variables" * (len(table) < len(whole))
     remarks = table[table["remark"] != ""].groupby("remark", sort=False)["label"]
     return [

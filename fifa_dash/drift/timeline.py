@@ -68,7 +68,7 @@ class Timeline:
         if self.spells:
             return RANG
         is_open = self.alarm.is_above(self.error[self.judged]).all()
-        return UNKNOWN if is_open or self._cannot_ring else QUIET
+        return UNKNOWN if is_open or self._cannot_ring or self._is_blind else QUIET
 
     def table(self) -> pd.DataFrame:
         periods, state = self.periods, np.full(len(self.periods), "below", object)
@@ -134,11 +134,19 @@ class Timeline:
             return f"The alarm rang {when}{again}. {now}"
         if self._cannot_ring:
             return "The alarm cannot ring: no error rate is above 100%. Lower the factor."
+        if self._is_blind:
+            last = self.periods.labels[np.flatnonzero(self.judged)[-1]]
+            return f"The alarm cannot be checked after {last}: it lacks truths or predictions."
         if self.status == UNKNOWN:
             return f"The error is above the limit, but {judged} cannot ring the alarm."
         above = self.alarm.is_above(self.error[self.judged])
         last = ", though the last is above the limit" * bool(above[-1])
         return f"The alarm did not ring in {judged}{last}."
+
+    @property
+    def _is_blind(self) -> bool:
+        """Whether it could have rung, unseen, since the last period that was judged."""
+        return not self.judged[self.is_watched][-max(self.alarm.times, 2) :].any()
 
     @property
     def _cannot_ring(self) -> bool:

@@ -24,6 +24,7 @@ class RowMap:
     #: Each row's place, from 0 to 1 both ways. One outside the sample lies on its nearest in it.
     places: Floats
     sample: Ints
+    space: str = ""
 
     def rows_within(self, corners: Floats) -> Mask:
         """By winding number, so that a lasso which laps its own start holds what it circled."""

@@ -92,17 +92,13 @@ def probabilities_figure(outcome: Classification, sides: Sides) -> go.Figure:
     for side, colour in reversed(list(sides)):
         values = chances[thinned(np.flatnonzero(side))][:, shown]
         if len(values := values[~np.isnan(values).any(axis=1)]):
-            marks = np.quantile(values, [0.05, 0.25, 0.5, 0.75, 0.95], axis=0).round(3).tolist()
-            parts: Any = dict(
-                zip(("lowerfence", "q1", "median", "q3", "upperfence"), marks, strict=True)
-            )
             traces.append(
                 go.Box(
                     y=list(range(len(shown))),
                     orientation="h",
                     line={"color": colour, "width": 1.5},
                     name="",
-                    **parts,
+                    **box_parts(values),
                 )
             )
     layout = theme.layout(
@@ -116,6 +112,11 @@ def probabilities_figure(outcome: Classification, sides: Sides) -> go.Figure:
         ),
     )
     return go.Figure(traces, layout)
+
+
+def box_parts(values: Floats) -> dict[str, Any]:
+    marks = np.quantile(values, [0.05, 0.25, 0.5, 0.75, 0.95], axis=0).round(3).tolist()
+    return dict(zip(("lowerfence", "q1", "median", "q3", "upperfence"), marks, strict=True))
 
 
 def _title(text: str) -> dict[str, Any]:

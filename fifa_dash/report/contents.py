@@ -63,7 +63,10 @@ class Contents:
         if kept.plan:
             with suppress(InputError):
                 results.append(kept.detection or analysis.training_data(progress=self.progress))
-        return results
+        if kept.thresholds:
+            with suppress(InputError):
+                results.append(analysis.indecision())
+        return [*results, *filter(None, [kept.patterns, kept.suspects])]
 
     @property
     def sections(self) -> list[Section]:

@@ -12,20 +12,33 @@ from fifa_dash.data.grid import unique_names
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count
 from fifa_dash.remedies.correction.corrector import Corrector
+from fifa_dash.remedies.indecision.deciding import Decider
 from fifa_dash.remedies.update.result import Updates
 from fifa_dash.report.sheets import write_any_table
 
 
-def write_corrected(corrector: Corrector, new: Written, path: Path, **beside: Any) -> list[str]:
+def write_corrected(
+    corrector: Corrector, decider: Decider | None, new: Written, path: Path, **beside: Any
+) -> list[str]:
     """Gives sentences on what was done, and on what in the table could not be used."""
     lines = corrector.explain(new, **beside)
     before, notes = lines.pop("prediction"), lines.attrs.pop("notes")
-    changed = int(((before != lines["corrected"]) & before.notna()).sum())
+    is_changed, undecided = (before != lines["corrected"]) & before.notna(), ""
+    if decider:
+        because = (answers := decider.explain(new, **beside))["because"]
+        is_changed &= because == ""
+        corrected = decider.masked(lines["corrected"], because).astype("str")
+        lines = lines.assign(corrected=corrected, changed=is_changed, undecided=because)
+        notes = list(dict.fromkeys([*notes, *answers.attrs["notes"]]))
+        undecided = f", and left {(because != '').sum():,} undecided"
     ours = {"corrected": f"corrected_{corrector.layer.output.variable.name}"}
     write_beside(
         new, lines.rename(columns=lambda n: ours.get(n, f"correction_{n}")), path, "Corrected"
     )
-    return [f"Changed {changed:,} of {count(len(lines), 'prediction')}.", *notes]
+    return [
+        f"Changed {is_changed.sum():,} of {count(len(lines), 'prediction')}{undecided}.",
+        *notes,
+    ]
 
 
 def write_predicted(

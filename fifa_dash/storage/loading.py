@@ -20,8 +20,8 @@ from fifa_dash.group import Group
 from fifa_dash.groups.choices import Choice, Turns
 from fifa_dash.groups.discovery import Discovery, Method
 from fifa_dash.groups.findings import Examiner, Finding
+from fifa_dash.kept import Kept
 from fifa_dash.mapper.graph import Graph
-from fifa_dash.plant import Kept
 from fifa_dash.storage import corrections, frames, records
 from fifa_dash.storage.archive import opened
 from fifa_dash.storage.migrations import migrated
@@ -62,7 +62,7 @@ def load(path: Path, network: Network | None) -> tuple[Discovery, Study, list[Gr
             study,
             [_named(each, study, size) for each in record.my_groups],
             Shelf(kept, record.chosen_layer),
-            Kept(record.watch, record.plan),
+            Kept(record.watch, record.plan, record.thresholds),
         )
 
 

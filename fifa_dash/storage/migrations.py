@@ -25,6 +25,6 @@ def _from_version_1(archive: Archive) -> Archive:
 
 
 def _from_version_2(archive: Archive) -> Archive:
-    """There were no settings for drift or training data."""
-    record = json.loads(archive.record) | {"watch": {}, "plan": None}
+    """There were no settings for drift or training data, and no thresholds."""
+    record = json.loads(archive.record) | {"watch": {}, "plan": None, "thresholds": None}
     return replace(archive, record=json.dumps(record).encode())

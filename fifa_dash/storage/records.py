@@ -21,6 +21,7 @@ from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
 from fifa_dash.remedies.correction.fitting import GridLine
 from fifa_dash.remedies.correction.layer import Layer
+from fifa_dash.remedies.indecision.thresholds import Thresholds
 from fifa_dash.remedies.training.plan import Plan
 from fifa_dash.vision.images import Layout
 
@@ -144,3 +145,4 @@ class Record(BaseModel):
     chosen_layer: str | None
     watch: Watch
     plan: Plan | None
+    thresholds: Thresholds | None

@@ -11,10 +11,10 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.footprints import ARRAYS
 from fifa_dash.group import Group
 from fifa_dash.groups.discovery import Discovery, Method
+from fifa_dash.kept import Kept
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
 from fifa_dash.phrasing import listing
-from fifa_dash.plant import Kept
 from fifa_dash.storage import corrections, frames, records
 from fifa_dash.storage.archive import Archive
 from fifa_dash.study import Study
@@ -47,6 +47,7 @@ def save(
         chosen_layer=shelf.chosen,
         watch=kept.watch,
         plan=kept.plan,
+        thresholds=kept.thresholds,
     )
     for _, more in fitted.values():
         arrays |= more

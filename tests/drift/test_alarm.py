@@ -115,6 +115,32 @@ def test_a_new_table_is_set_against_all_analysed_rows(sizes, dropped, status):
     assert "nan" not in drift.statement and drift.plots()
 
 
+def test_weeks_in_which_the_model_already_failed_do_not_raise_the_limit():
+    drift = fifa.analyze(plant([1] * 8 + [4] * 8)).drift(plant([4] * 3, "2025-04-01"))
+    assert drift.limit == pytest.approx(2) and drift.status == "alarm"
+
+
+def test_one_slip_of_a_sensor_in_the_reference_does_not_silence_the_alarm():
+    table = plant()
+    table.loc[5, "truth"] = 0
+    drift = fifa.analyze(table).drift()
+    assert drift.limit == pytest.approx(2) and "such as row 6." in " ".join(drift.notes)
+
+
+def test_a_model_that_has_stopped_predicting_gets_no_all_clear(daily):
+    new = plant([1] * 7, "2025-04-01")
+    drift = daily.drift(new.assign(prediction=new["prediction"][:24]))
+    assert drift.status == "unknown" and "cannot be checked after 2025-04-01" in drift.statement
+
+
+def test_a_later_export_has_the_order_of_day_and_month_that_the_first_showed(tmp_path):
+    for name, table in {"old.csv": plant(), "new.csv": plant([1, 1], "2025-04-02")}.items():
+        table.to_csv(tmp_path / name, index=False, date_format="%d/%m/%Y %H:%M")
+    fifa.analyze(tmp_path / "old.csv").save(tmp_path / "run.fifa")
+    drift = fifa.load(tmp_path / "run.fifa").drift(tmp_path / "new.csv")
+    assert drift.periods()["period"].tolist() == ["2025-04-02", "2025-04-03"]
+
+
 def test_rows_that_an_export_repeats_do_not_ring_again(daily):
     drift = daily.drift(plant([*SIZES, 1, 1]).pipe(lambda new: pd.concat([plant(), new[-48:]])))
     assert drift.periods()["period"].tolist() == ["2025-03-17", "2025-03-18"]

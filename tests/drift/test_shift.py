@@ -49,15 +49,21 @@ def test_each_groups_shares_over_time_are_those_of_a_groupby(analysis, table):
     assert own["loss_share"].tolist() == pytest.approx(sums.sum().eval("`in` / all").tolist())
 
 
-def test_a_selection_is_set_against_the_reference(analysis, table):
+def test_a_group_is_set_against_its_own_rows_in_the_reference(analysis, table):
     drift, picked = analysis.drift(reference=range(1_000)), analysis.where(("b", ">", 0.5))
-    reference, later = table[:1_000], table[1_000:].query("b > 0.5")
+    reference, later = table[:1_000].query("b > 0.5"), table[1_000:].query("b > 0.5")
     line = drift.variables(picked).set_index("variable").loc["b"]
     wanted = stats.cramervonmises_2samp(reference["b"], later["b"]).statistic
-    assert line["verdict"] == "drifted" and line["cvm"] == pytest.approx(wanted)
+    assert line["verdict"] == "steady" and line["cvm"] == pytest.approx(wanted)
     both = drift.correlations(picked)
     np.testing.assert_allclose(np.tril(both), np.tril(reference[both.columns].corr()))
     np.testing.assert_allclose(np.triu(both), np.triu(later[both.columns].corr()))
+
+
+def test_a_period_is_set_against_the_whole_reference(analysis, table):
+    line = analysis.drift(reference=range(1_000)).variables(range(900, 1_200)).set_index("variable")
+    wanted = stats.cramervonmises_2samp(table["b"][:1_000], table["b"][1_000:1_200]).statistic
+    assert line.at["b", "cvm"] == pytest.approx(wanted)
 
 
 def test_a_stuck_a_dead_and_a_waking_sensor_are_each_told(table, tmp_path):

@@ -66,6 +66,16 @@ def test_the_cut_and_the_choice_decide_the_exported_rows(mill, selection, tmp_pa
     assert written["s0"].tolist() == pytest.approx(mill.query("grade == 'tissue'")["s0"].tolist())
 
 
+def test_like_grades_are_all_kept_and_two_families_are_parted(mill):
+    like = mill[mill["grade"].isin(["news", "book", "copy"])]
+    assert len(fifa.select_training_data(like).rows) == len(like)
+    two = mill[mill["grade"].isin(["news", "tissue"])]
+    families = fifa.select_training_data(
+        two.assign(grade=two["grade"] + (two.index // 300).astype(str))
+    )
+    assert families.chosen == ["news0", "news1", "news2"]
+
+
 def test_labels_move_earlier_and_the_events_themselves_are_not_scored(mill, detection):
     predictions, breaks = detection.predictions(), mill.index[mill["sheet_break"] == 1]
     ahead = predictions.index[predictions["event_ahead"]]
@@ -132,5 +142,6 @@ def test_the_paper_mills_grade_51_stands_apart_and_is_called_noise(shared_data):
         shared_data / "raw/paper_mill.csv.gz", category="x28", event="y"
     )
     distances = selection.categories().set_index("category")["distance"]
-    assert distances["51"] > 2 * distances.drop("51").median() and "51" not in selection.chosen
+    assert distances["51"] > 2 * distances.drop("51").median()
+    assert "51" in selection.chosen and "51" not in selection.with_cut(selection.widest_cut).chosen
     assert "'51' (26 rows)" in selection.statement and "could be noise" in selection.statement

@@ -157,6 +157,15 @@ def test_a_stand_in_is_called_so_and_takes_gaps(plant, tmp_path):
     assert len(pd.read_excel(tmp_path / "run.xlsx", "Updates", engine="openpyxl")) == 6
 
 
+def test_a_new_category_a_gap_and_a_slip_cost_their_own_rows_alone(plant):
+    table = plant[0].copy()
+    table.loc[[1_500, 1_600], "grade"], table.loc[1_700, "a"] = "Z", np.nan
+    table.loc[1_800, "truth"] = -9_999
+    updates = fifa.analyze(table).updates(plant[1], batches=2, **WATCH)
+    assert set(range(600, 2_400)) - set(updates.predictions().index) == {1_500, 1_600, 1_700, 1_800}
+    assert updates.scores()["cut"].max() > 0.4
+
+
 def test_a_classifier_learns_its_new_boundary():
     table = tables.inputs(2_400)[INPUTS]
     truth = np.where(table["a"] + 0.2 * tables.noise(2_400) > (table.index >= 1_200), "hi", "lo")

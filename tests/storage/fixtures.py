@@ -51,7 +51,7 @@ def classification():
     table = tables.inputs(500).round(2)
     table = tables.with_mistakes(table, 0.03 + 0.7 * (table["a"] > 0.8), ("x", "y", "z"))
     rng = np.random.default_rng(0)
-    return fifa.analyze(
+    analysis = fifa.analyze(
         table,
         probabilities=0.1 + 0.7 * pd.get_dummies(table["prediction"]).to_numpy(),
         embeddings=rng.normal(size=(500, 2)).round(1),
@@ -60,6 +60,8 @@ def classification():
         cover=fifa.Cover(4, 0.4),
         clusterer=("k-means", 2),
     )
+    analysis.keep(analysis.indecision(precision=0.93, groups=analysis.where(("a", ">", 0.8))))
+    return analysis
 
 
 def images():
@@ -113,6 +115,9 @@ def facts(analysis):
             drift.alarms()["rang"].tolist(),
             checksum(selection.rows),
         ]
+    if analysis.decider:
+        answers = analysis.decider.explain(table)
+        more["undecided"] = [repr(analysis.kept.thresholds.limits), checksum(answers["because"])]
     if frame.images:
         arrays = [frame.images.pixels, frame.embeddings.values, *frame.maps.values()]
         more["arrays"] = [*map(checksum, arrays), zlib.crc32(frame.network.content)]

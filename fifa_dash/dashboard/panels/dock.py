@@ -4,11 +4,14 @@ from dash import ALL, Dash, Input, Output, html
 
 from fifa_dash.dashboard import blocks
 from fifa_dash.dashboard.tabs import (
+    confidence,
     correction,
     drift,
     errors,
     images,
+    labels,
     over_time,
+    patterns,
     rows,
     training,
     tsne,
@@ -19,7 +22,20 @@ from fifa_dash.dashboard.workspace import Workspace
 
 TABS = {
     tab.NAME: tab
-    for tab in (rows, errors, over_time, tsne, images, correction, drift, update, training)
+    for tab in (
+        rows,
+        errors,
+        over_time,
+        tsne,
+        images,
+        correction,
+        confidence,
+        patterns,
+        labels,
+        drift,
+        update,
+        training,
+    )
 }
 
 

@@ -93,7 +93,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             written = guest.table.only_sheet_with(analysis.roles.prediction)
             corrector = analysis.correction(progress=announce).corrector
             announce("Correcting")
-            return write_corrected(corrector, written, file, **guest.beside())
+            return write_corrected(corrector, analysis.decider, written, file, **guest.beside())
 
         name = f"{downloads.stem_of(guest.table.path.name)}-corrected"
         downloads.offer(workspace, name, guest.ending, writer, note="corrected-note")

@@ -10,7 +10,7 @@ from fifa_dash.analysis import Analysis
 from fifa_dash.arrays import mask_of
 from fifa_dash.dashboard import blocks, guests, remote
 from fifa_dash.dashboard.opened import Opened, Selection, View
-from fifa_dash.dashboard.tabs import feed, waiting
+from fifa_dash.dashboard.tabs import feed, is_due, waiting
 from fifa_dash.dashboard.widgets import (
     button,
     dropdown,
@@ -72,7 +72,7 @@ def layout() -> list[Any]:
         html.Div(html.Div(details, className="sheet"), className="stage"),
     ]
     stage = [
-        html.Div(halves, id="drift-halves", hidden=True),
+        html.Div(halves, id="drift-halves", className="halves", hidden=True),
         html.Div(id="no-drift", className="sheet"),
         waiting.layout("drift", "the drift"),
     ]
@@ -142,7 +142,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         State("view", "data"),
     )
     def show_drift(selection: Selection | None, changed: float, variable: str, *others: Any) -> Any:
-        if selection is None or selection["graph"] != others[-1]["graph"]:
+        if not is_due(selection, others[-1]):
             return no_update
         opened = workspace.holder(selection)
         watch, guest = opened.analysis.kept.watch, opened.watched

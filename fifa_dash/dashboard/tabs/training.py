@@ -11,7 +11,7 @@ from fifa_dash.dashboard import blocks, downloads, guests, remote
 from fifa_dash.dashboard.bench import Bench
 from fifa_dash.dashboard.dialogs import progress
 from fifa_dash.dashboard.opened import Selection, View, made_ready
-from fifa_dash.dashboard.tabs import feed, waiting
+from fifa_dash.dashboard.tabs import feed, is_due, waiting
 from fifa_dash.dashboard.widgets import button, dropdown, empty, entries, entry, field, options
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.data.frames import as_frame
@@ -75,7 +75,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         State("view", "data"),
     )
     def show_tree(selection: Selection | None, *others: Any) -> Any:
-        if selection is None or selection["graph"] != others[-1]["graph"]:
+        if not is_due(selection, others[-1]):
             return no_update
         opened = workspace.holder(selection)
         bench = opened.workbench()
@@ -124,11 +124,11 @@ def register(app: Dash, workspace: Workspace) -> None:
         if ctx.triggered_id != "to-train":
             opened.bench = None
             return _redraw()
-        table = guests.arrived(workspace).table
+        table, dayfirst = guests.arrived(workspace).table, opened.analysis.dataset.setup.dayfirst
 
         def work(announce: Progress) -> Callable[[], None]:
             announce("Reading")
-            bench = Bench(as_frame(table.path, Setup(sheet=(table.sheet(),))))
+            bench = Bench(as_frame(table.path, Setup(sheet=(table.sheet(),), dayfirst=dayfirst)))
 
             def finish() -> None:
                 opened.bench = bench

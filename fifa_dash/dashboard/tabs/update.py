@@ -8,7 +8,7 @@ from dash import Dash, Input, Output, State, ctx, html, no_update, set_props
 
 from fifa_dash.dashboard import blocks, downloads, guests, remote
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import feed, waiting
+from fifa_dash.dashboard.tabs import feed, is_due, waiting
 from fifa_dash.dashboard.widgets import button, dropdown, empty, entry, options, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError
@@ -77,7 +77,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         selection: Selection | None, text: str, when: str, version: str, *others: Any
     ) -> Any:
         *_, view, tab = others
-        if selection is None or selection["graph"] != view["graph"] or tab != NAME:
+        if not is_due(selection, view) or tab != NAME:
             return no_update
         opened = workspace.holder(selection)
         analysis, kept, sizes = opened.analysis, opened.analysis.kept, _sizes(text)

@@ -43,10 +43,7 @@ class Corrector:
             told = {"corrected": after, "bias_change": bias, "group_change": change}
             lines = pd.DataFrame({"prediction": before, **told})
         else:
-            cells, is_changed = new.cells(output.variable.name), (after != before) & (groups != "")
-            if output.is_chance:
-                labels = {code: each[0] for code, each in enumerate(output.variable.spellings)}
-                cells = pd.Series(before).map(labels)
+            cells, is_changed = output.labels_in(new), (after != before) & (groups != "")
             corrected = _relabelled(cells, after, is_changed, output.variable)
             lines = pd.DataFrame(
                 {"prediction": cells, "corrected": corrected, "changed": is_changed}

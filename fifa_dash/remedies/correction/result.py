@@ -22,7 +22,7 @@ from fifa_dash.remedies.correction.gains import Scorer
 from fifa_dash.remedies.correction.scorecard import Scorecard
 
 if TYPE_CHECKING:
-    from fifa_dash.estimators import CorrectedClassifier, CorrectedRegressor
+    from fifa_dash.estimators.corrected import CorrectedClassifier, CorrectedRegressor
 
 
 class Correction:
@@ -93,7 +93,7 @@ class Correction:
 
     def wrap(self, model: Any) -> CorrectedRegressor | CorrectedClassifier:
         """A scikit-learn estimator: your fitted model, and then this correction."""
-        from fifa_dash.estimators import wrapped
+        from fifa_dash.estimators.corrected import wrapped
 
         return wrapped(model, self)
 

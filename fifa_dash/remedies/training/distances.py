@@ -50,6 +50,9 @@ class Stack:
         axes = self._axes(self.scatter)
         return float(np.trace(axes.T @ self.scatter @ axes) / (np.trace(self.scatter) or 1))
 
+    def between(self, one: Floats, other: Floats) -> float:
+        return float(np.linalg.norm((one - other) @ self._axes(self.scatter)))
+
     def distances_of(self, matrix: Floats, place: int) -> Floats:
         """To each category, were `matrix` to take this one's place in the PCA."""
         axes = self._axes(

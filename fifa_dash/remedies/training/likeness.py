@@ -15,7 +15,7 @@ from fifa_dash.errors import InputError, check_whole
 from fifa_dash.groups.discovery import Progress
 from fifa_dash.phrasing import names
 from fifa_dash.remedies.training.distances import Stack, covariance
-from fifa_dash.remedies.training.oddness import FEWEST_ROWS, Oddness, oddness
+from fifa_dash.remedies.training.oddness import FEWEST_ROWS, ODD, ORDINARY, Oddness, oddness
 from fifa_dash.remedies.training.readings import Readings
 
 
@@ -55,8 +55,28 @@ class Likeness:
     def tree(self) -> Floats:
         return hierarchy.linkage(squareform(self.stack.distances), "average")
 
-    @property
+    @cached_property
     def usual_cut(self) -> float:
+        """No rows are given up for a gap that noise could have made."""
+        is_real = any(each.verdict == ODD for each in self.oddities) or self._is_gap_real()
+        return self.widest_cut if is_real else 1.05 * float(self.tree[-1, 2]) or 1.0
+
+    def _is_gap_real(self) -> bool:
+        """Whether its sides lie twice as far apart as the halves of their categories suggest."""
+        readings, stack, noise = self.readings, self.stack, []
+        for code in self.compared:
+            halves = np.array_split(readings.normal[code], 2)
+            noise.append(stack.between(*(covariance(readings.matrix[each]) for each in halves)))
+        clusters = self.clusters(self.widest_cut)[self.compared]
+        # A category that stands alone has had a test of its own.
+        counts = (np.bincount(clusters)[clusters] > 1) | [
+            e.verdict != ORDINARY for e in self.oddities
+        ]
+        across = (clusters[:, None] != clusters) & np.outer(counts, counts)
+        return bool((stack.distances - np.hypot.outer(noise, noise))[across].sum() > 0)
+
+    @property
+    def widest_cut(self) -> float:
         """In the widest gap between two merges."""
         heights = self.tree[:, 2] if len(self.tree) > 1 else np.append(0, self.tree[:, 2])
         widest = int(np.diff(heights).argmax())

@@ -57,6 +57,11 @@ class TrainingData(Result):
         """The distance up to which categories join one cluster."""
         return self.plan.cut or self.likeness.usual_cut
 
+    @property
+    def widest_cut(self) -> float:
+        """In the tree's widest gap. It is the default, unless that gap could be noise."""
+        return self.likeness.widest_cut
+
     @cached_property
     def clusters(self) -> Ints:
         return self.likeness.clusters(self.cut)

@@ -35,8 +35,10 @@ def statement(selection: TrainingData) -> str:
     odd, clusters = table[table["verdict"] == ODD], table["cluster"].fillna(0)
     sentences = [_of_odd(name, line) for _, line in odd.head(3).iterrows()]
     sentences += [f"So are {names(odd['category'][3:])}."] * (len(odd) > 3)
-    if len(doubted := table[(clusters > 1) & (table["verdict"] == ORDINARY)]):
-        usual = table.loc[clusters == 1, "distance"].median()
+    likeness = selection.likeness
+    parted = likeness.clusters(min(selection.cut, likeness.widest_cut))
+    if len(doubted := table[(parted > 1) & (table["verdict"] == ORDINARY)]):
+        usual = table.loc[parted == 1, "distance"].median()
         sentences.append(_of_doubted(name, doubted.loc[doubted["distance"].idxmax()], usual))
     if not (table["verdict"] != UNTESTED).any():
         sentences.append("There are too few rows to tell whether any category is odd.")
@@ -47,6 +49,8 @@ def statement(selection: TrainingData) -> str:
         f"{names(selection.chosen)}, with {len(selection.rows):,} of "
         f"{count(table['rows'].sum(), 'row')}."
     )
+    if clusters.max() == 1 and parted.max() > 1:
+        sentences.append(f"A cut at {number(likeness.widest_cut)} would part them.")
     return " ".join(sentences)
 
 
@@ -116,17 +120,18 @@ def detection_statement(detection: Detection) -> str:
     before, after = scores.loc[ALL_DATA], scores.loc[SELECTED]
     if detection.trial.ratios[ALL_DATA].tobytes() == detection.trial.ratios[SELECTED].tobytes():
         sentences = [
-            f"One cluster holds every row, so the selected data are all data: the F1 is "
-            f"{before['f1']:.3f} and the AUC {before['auc']:.3f}."
+            f"One cluster holds every row, so it has all data: the F1 is "
+            f"{before['f1']:.3f} and the AUC {before['auc']:.3f}. "
+            "Try a lower cut."
         ]
     else:
         verdict = (
             "a real gain" if low > 0 else "a real loss" if high < 0 else "so it could be noise"
         )
         sentences = [
-            f"With the selected data, the F1 goes from {before['f1']:.3f} to {after['f1']:.3f} "
-            f"and the AUC from {before['auc']:.3f} to {after['auc']:.3f}. The change in F1 "
-            f"lies between {low:+.3f} and {high:+.3f}, {verdict}."
+            f"With a detector per cluster, the F1 goes from {before['f1']:.3f} to "
+            f"{after['f1']:.3f} and the AUC from {before['auc']:.3f} to {after['auc']:.3f}. "
+            f"The change in F1 lies between {low:+.3f} and {high:+.3f}, {verdict}."
         ]
     if max(before["auc"], after["auc"]) < 0.6:
         sentences.append("The detector is little better than guessing, which has an AUC of 0.5.")
@@ -156,6 +161,7 @@ def detection_blocks(detection: Detection, rows: Any = None) -> list[Block]:
         str(each) for each in clusters if not trial.is_ahead[trial.clusters == each].any()
     ]:
         notes.append(f"Cluster {listing(quiet)} has no event, and can only raise false alarms.")
+    notes.append("Selected data: each row is judged by its own cluster's detector, chosen or not.")
     caption = f"On unseen rows: the mean over {count(plan.seeds, 'seed')}, and the range"
     return [
         Words(detection.statement),

@@ -14,13 +14,13 @@ from fifa_dash import phrasing
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.criteria import several
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.drift.alarm import Alarm, show_size
+from fifa_dash.drift.alarm import Alarm, are_wild, of_wild, show_size
 from fifa_dash.drift.result import Drift
 from fifa_dash.errors import InputError, check_choice, check_whole
 from fifa_dash.groups.discovery import Progress
 from fifa_dash.remedies.update.layering import Layering
 from fifa_dash.remedies.update.methods import METHODS, Examples, NoUpdate, Updater, Version
-from fifa_dash.remedies.update.models import Model
+from fifa_dash.remedies.update.models import UNTAKEN, Model
 from fifa_dash.remedies.update.replay import Replay, with_predictions
 from fifa_dash.remedies.update.result import Updates
 from fifa_dash.remedies.update.scores import CORRECTION, NO_UPDATE, YOURS, Line
@@ -48,14 +48,13 @@ def compare_updates(
             model, reference = stand_in(dataset, reference, seed)
         features = model.features(model.table_of(dataset))
         usable = np.all(np.isfinite(features), axis=1)
-        examples, replay = (
-            Examples(model, features, *model.targets(dataset.outcome.truth)),
-            Replay(timeline, usable, when),
-        )
+        is_wild = are_wild(dataset.outcome, np.arange(dataset.size))
+        # Several in a row are a failure of the model, and that is what updates are for.
+        is_wild &= timeline.periods.sums(is_wild)[timeline.periods.of_row] <= 2
+        examples = Examples(model, features, *model.targets(dataset.outcome.truth))
+        replay = Replay(timeline, usable & ~is_wild, when)
         if not (replay.scored.any() and usable[reference].any()):
-            raise InputError(
-                "The model can take no gaps, and every reference or later row has one."
-            )
+            raise InputError(f"Every reference or later row has {UNTAKEN}.")
         original, unchanged = NoUpdate(examples), np.full(dataset.size, np.nan)
         for rows in np.array_split(np.flatnonzero(usable), usable.sum() // 50_000 + 1):
             unchanged[rows] = original.predict(rows)
@@ -76,7 +75,11 @@ def compare_updates(
                 predictions = replay.run(updater, bell, batch, partial(progress, stage))
                 lines.append(Line(method, batch, name, predictions, updater.versions, baseline))
     lines += [Line(YOURS, None, "Your model", given, [Version()], given)] * is_apart
+    # Each stands below the line that its cut is against.
+    lines.sort(key=lambda line: {YOURS: 1, CORRECTION: 2}.get(line.method, 0))
     notes = _notes(drift, model, alarm, usable, is_apart, when)
+    if is_wild.any():
+        notes += (f"The replay leaves out {of_wild(dataset.positions[is_wild])}",)
     return Updates(drift, model, replay, alarm, lines, seed, drift.title, drift.files, notes)
 
 
@@ -125,7 +128,5 @@ def _notes(
     if is_apart:
         notes.append("The correction layer lies on your model, and its cut is against that.")
     if lost := int((~usable).sum()):
-        notes.append(
-            f"Left out {phrasing.count(lost, 'row')} with gaps, which the model cannot take."
-        )
+        notes.append(f"Left out {phrasing.count(lost, 'row')} with {UNTAKEN}.")
     return tuple(notes)

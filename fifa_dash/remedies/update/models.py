@@ -25,6 +25,8 @@ from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count, names
 from fifa_dash.remedies.perceptron import Perceptron
 
+UNTAKEN = "a gap or a new category that the model cannot take"
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -78,11 +80,11 @@ class Model:
         return pd.DataFrame(dict(zip(titles, columns, strict=True)))
 
     def features(self, table: pd.DataFrame) -> Floats:
-        """What the first layer gets. A row with a gap that the model cannot take is all NaN."""
+        """What the first layer gets. A row that the model cannot take is all NaN."""
         try:
             return self._prepared(table)
         except (ValueError, TypeError) as error:
-            if (complete := table.notna().all(axis=1).to_numpy()).all() or not complete.any():
+            if (complete := self._takeable(table)).all() or not complete.any():
                 raise InputError(f"The model cannot take this table: {error}") from error
             some = self.features(table[complete])
             features = np.full((len(table), some.shape[1]), np.nan)
@@ -128,6 +130,20 @@ class Model:
         vars(mlp).pop("_optimizer", None)
         mlp._best_coefs, mlp._best_intercepts = copy.deepcopy((mlp.coefs_, mlp.intercepts_))
         return estimator
+
+    def _takeable(self, table: pd.DataFrame) -> Mask:
+        """The rows without the gaps and categories that it refuses, each tried in a usual row."""
+        usual, takeable = table.mode().head(1), np.ones(len(table), bool)
+        for name, cells in table.items():
+            is_label = cells.dtype.kind != "f" and cells.nunique() <= 200
+            for row in (cells if is_label else cells[cells.isna()]).drop_duplicates().index:
+                try:
+                    self._prepared(
+                        usual.assign(**{str(name): cells[[row]].array}).astype(table.dtypes)
+                    )
+                except (ValueError, TypeError):
+                    takeable &= ~cells.isin(cells[[row]]).to_numpy()
+        return takeable
 
     def _prepared(self, table: pd.DataFrame) -> Floats:
         values: Any = table if hasattr(self.estimator, "feature_names_in_") else table.to_numpy()

@@ -23,7 +23,7 @@ from fifa_dash.errors import InputError
 from fifa_dash.explain.shapley import Mixtures
 from fifa_dash.remedies.update import telling
 from fifa_dash.remedies.update.methods import METHODS, Version
-from fifa_dash.remedies.update.models import Model
+from fifa_dash.remedies.update.models import UNTAKEN, Model
 from fifa_dash.remedies.update.replay import Replay
 from fifa_dash.remedies.update.scores import NO_UPDATE, Line, score_table
 from fifa_dash.sections import Result, Section
@@ -171,7 +171,7 @@ class Updates(Result):
         )
         values = np.ravel(estimator.predict(given)) if usable.any() else np.zeros(0)
         predictions = pd.Series(values, np.flatnonzero(usable)).reindex(table.index)
-        lost = f"The model cannot take the gaps in {phrasing.count(int((~usable).sum()), 'row')}."
+        lost = f"No prediction for {phrasing.count(int((~usable).sum()), 'row')} with {UNTAKEN}."
         predictions.attrs["notes"] = [*new.notes, *[lost] * (not usable.all())]
         return (
             predictions.set_axis(new_table.index)

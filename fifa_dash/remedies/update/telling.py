@@ -71,6 +71,7 @@ def score_blocks(updates: Updates, rows: Any = None) -> list[Block]:
     """With a column for `rows`, as far as they were replayed."""
     scores, outcome = updates.scores(), updates.drift.dataset.outcome
     is_updated = scores["updates"] > 0
+    is_on_yours = (scores["method"] == CORRECTION) & (scores["method"] == YOURS).any()
 
     def sizes(errors: pd.Series) -> list[str]:
         return [show_size(outcome, each) for each in errors]
@@ -85,7 +86,9 @@ def score_blocks(updates: Updates, rows: Any = None) -> list[Block]:
             each.name[0].upper() + each.name[1:]: sizes(scores[each.key])
             for each in updates.measures
         },
-        "Cut": scores["cut"].map(phrasing.percent).where(is_updated, ""),
+        "Cut": (scores["cut"].map(phrasing.percent) + np.where(is_on_yours, " of yours", "")).where(
+            is_updated, ""
+        ),
         "95% interval": scores.apply(_interval, axis=1).where(is_updated, ""),
     }
     if picked := _replayed(updates, rows).sum():

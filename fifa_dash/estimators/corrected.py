@@ -9,10 +9,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_predict
 from sklearn.utils.validation import check_is_fitted
 
+from fifa_dash.data.confidence import Confidence
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.grid import unique_names
-from fifa_dash.data.outcomes import Classification
-from fifa_dash.data.variables import Variable, label_key
+from fifa_dash.data.variables import label_key
 from fifa_dash.errors import InputError
 from fifa_dash.opening import analyze
 from fifa_dash.remedies.correction.result import Correction
@@ -134,18 +134,8 @@ def wrapped(model: Any, correction: Correction) -> CorrectedRegressor | Correcte
 
 def _classes_of_chances(dataset: Dataset) -> list[str | None]:
     """Per column of probabilities, its class, or None if it holds the predicted class's."""
-    outcome, labels = dataset.outcome, []
-    for name in dataset.roles.probabilities:
-        assert isinstance(outcome, Classification) and outcome.confidence is not None
-        readings: dict[Any, Any] = {None: outcome.confidence}
-        if outcome.probabilities is not None:
-            readings = (
-                dict(zip(outcome.variable.categories, outcome.probabilities.T, strict=True))
-                | readings
-            )
-        values = dataset.values_of(Variable(name))
-        labels.append(min(readings, key=lambda each: np.nansum(np.abs(readings[each] - values))))
-    return labels
+    labels, codes = dataset.outcome.variable.categories, Confidence.of(dataset).columns.values()
+    return [None if code is None else labels[code] for code in codes]
 
 
 def _as_table(X: Any, columns: list[str] | None = None) -> pd.DataFrame:

@@ -1,0 +1,177 @@
+"""Where a classifier should answer "undecided", and what that gains."""
+
+import time
+from typing import Any
+
+from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+
+from fifa_dash.analysis import Analysis
+from fifa_dash.dashboard import blocks, remote
+from fifa_dash.dashboard.opened import Opened, Selection, View
+from fifa_dash.dashboard.tabs import feed, is_due, waiting
+from fifa_dash.dashboard.widgets import button, dropdown, empty, field, options
+from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.data.outcomes import Classification
+from fifa_dash.errors import InputError
+from fifa_dash.groups.discovery import Progress
+from fifa_dash.remedies.indecision import telling
+from fifa_dash.remedies.indecision.fitting import never_predicted, usual_precision
+from fifa_dash.remedies.indecision.result import Indecision
+from fifa_dash.remedies.indecision.thresholds import Thresholds
+
+NAME, TITLE = "confidence", "Confidence"
+#: The controls by id, each of which fills in its value.
+BASIS, LEVEL, GROUPS, USED = (
+    "threshold-basis",
+    "threshold-level",
+    "undecided-groups",
+    "use-thresholds",
+)
+
+
+def layout() -> list[Any]:
+    tools = [
+        dropdown(BASIS, "Set by", searchable=False),
+        field("Level", dcc.Slider(0, 100, id=LEVEL, marks=None), id="level-place"),
+        dropdown(GROUPS, "Also", multi=True, clearable=True, placeholder="No group is undecided"),
+        dcc.Checklist(options({"on": "Save, and use when correcting"}), [], id=USED),
+        button("select-undecided", "Select the undecided rows"),
+    ]
+    stage = [
+        html.Div(id="confidence-sheet", className="sheet blocks"),
+        waiting.layout("indecision", "the thresholds"),
+    ]
+    main = [html.P(id="confidence-alert", role="alert"), html.Div(stage, className="stage")]
+    return [
+        html.Div(tools, className="aside"),
+        html.Div(main, className="leaf"),
+        feed(NAME),
+        dcc.Store("thresholds-changed"),
+    ]
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    alert = remote.telling("confidence-alert")
+
+    @app.callback(
+        Output("confidence-sheet", "children"),
+        Input("confidence-selection", "data"),
+        Input("thresholds-changed", "data"),
+        *waiting.inputs("indecision"),
+        State("view", "data"),
+    )
+    def show_thresholds(selection: Selection | None, *others: Any) -> Any:
+        if not is_due(selection, others[-1]):
+            return no_update
+        opened = workspace.holder(selection)
+        analysis = opened.analysis
+
+        def work(progress: Progress) -> Indecision:
+            indecision = analysis.indecision()
+            analysis.first_map(progress)
+            return indecision
+
+        if (job := waiting.finished(opened, "indecision", analysis.kept.thresholds, work)) is None:
+            return no_update
+        try:
+            opened.indecision = job.result()
+        except InputError as error:
+            opened.indecision = None
+            return empty("No thresholds can be set.", remote.on_screen(str(error)))
+        finally:
+            _show_tools(opened)
+        return blocks.drawn(telling.blocks(opened.indecision, opened.group(selection)), NAME)
+
+    @app.callback(
+        *(Input(id, "value") for id in (BASIS, LEVEL, GROUPS, USED)),
+        State("view", "data"),
+        on_error=alert,
+    )
+    def change_thresholds(
+        basis: str, level: float, groups: list[str], used: list[str], view: View
+    ) -> None:
+        opened = workspace.holder(view)
+        analysis, given = (
+            opened.analysis,
+            {BASIS: basis, LEVEL: level, GROUPS: groups or [], USED: used},
+        )
+        fired = ctx.triggered_prop_ids
+        # Filling in the controls fires this too, with what they were filled with.
+        changed = {
+            id
+            for id, value in _values(opened).items()
+            if f"{id}.value" in fired and given[id] != value
+        }
+        if not changed or level is None:
+            return
+        if (
+            (changed == {USED} and not used)
+            or not (opened.indecision or groups)
+            or (GROUPS in changed and not groups and not analysis.indecision().thresholds.limits)
+        ):
+            analysis.kept.thresholds = None
+        else:
+            settings: dict[str, Any] = {"catch_all": basis} if basis else {}
+            if BASIS not in changed:
+                settings |= {"percentile": level} if basis else {"precision": level / 100}
+            elif not basis:
+                settings["precision"] = usual_precision(analysis.dataset.outcome)
+            analysis.keep(
+                analysis.indecision(**settings, groups=groups or [] if GROUPS in changed else None)
+            )
+        set_props("confidence-alert", {"children": None})
+        set_props("thresholds-changed", {"data": time.time()})
+
+    @app.callback(Input("select-undecided", "n_clicks"), State("view", "data"), on_error=alert)
+    def select_undecided(clicks: int, view: View) -> None:
+        opened = workspace.holder(view)
+        if opened.indecision is None or not len(rows := opened.indecision.undecided):
+            raise InputError("No row is undecided.")
+        remote.select_rows(opened, rows)
+
+
+def _values(opened: Opened) -> dict[str, Any]:
+    own = opened.indecision.thresholds if opened.indecision else Thresholds(None, 0.9)
+    return {
+        BASIS: own.catch_all or "",
+        LEVEL: own.level if own.catch_all else round(100 * own.level, 4),
+        GROUPS: list(own.groups),
+        USED: ["on"] * bool(opened.analysis.kept.thresholds),
+    }
+
+
+def _show_tools(opened: Opened) -> None:
+    values, outcome = _values(opened), opened.analysis.dataset.outcome
+    is_classifier = isinstance(outcome, Classification)
+    others = never_predicted(outcome) if isinstance(outcome, Classification) else []
+    is_off = not (opened.indecision and opened.indecision.thresholds.limits)
+    settings = {
+        BASIS: {
+            "options": options(
+                {each: f"A percentile of {each!r}" for each in others}
+                | {"": "A precision to reach (%)"}
+            ),
+            "disabled": is_off,
+        },
+        LEVEL: (
+            {"min": 0, "max": 100, "step": 1}
+            if values[BASIS]
+            else {"min": min(50, values[LEVEL]), "max": 99.9, "step": 0.1}
+        )
+        | {"disabled": is_off},
+        GROUPS: {
+            "options": list(dict.fromkeys([*values[GROUPS], *_failure_modes(opened.analysis)])),
+            "disabled": not is_classifier,
+        },
+        USED: {},
+    }
+    for id, properties in settings.items():
+        set_props(id, {**properties, "value": values[id]})
+    set_props("select-undecided", {"disabled": opened.indecision is None})
+
+
+def _failure_modes(analysis: Analysis) -> list[str]:
+    named = (
+        each for each in analysis.my_groups.values() if each.size and each.verdict.is_confirmed
+    )
+    return [each.name for each in (*analysis.groups, *named)]

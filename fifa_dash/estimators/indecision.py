@@ -1,0 +1,122 @@
+"""The indecision class."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_predict
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import check_is_fitted
+
+from fifa_dash.arrays import Mask
+from fifa_dash.errors import InputError
+from fifa_dash.estimators.tables import classes_of, place_of
+from fifa_dash.remedies.indecision.thresholds import (
+    UNDECIDED,
+    USUAL_PERCENTILE,
+    Answers,
+    are_below,
+    checked_percentile,
+    checked_precision,
+)
+
+
+class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+    """A classifier that answers `undecided` below a confidence threshold per predicted class.
+
+    Parameters
+    ----------
+    estimator
+        It needs `predict_proba`. A fitted one stays as it is, and must not have been trained on
+        the rows given to `fit`. Any other is fitted there.
+    catch_all, percentile
+        A class in `y` that the estimator is not trained on. Each threshold is that percentile of
+        the confidence with which its rows are taken for the class.
+    precision, cv
+        Or else the precision to reach, on predictions that are cross-validated if need be.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        catch_all: Any = None,
+        percentile: float = USUAL_PERCENTILE,
+        precision: float | None = None,
+        cv: Any = 5,
+        undecided: Any = UNDECIDED,
+    ) -> None:
+        self.estimator, self.catch_all, self.percentile = estimator, catch_all, percentile
+        self.precision, self.cv, self.undecided = precision, cv, undecided
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Afterwards `thresholds_` has one per class: 0 for none, and infinity for never."""
+        if (self.catch_all is None) == (self.precision is None):
+            raise InputError("Give either a catch_all class or a precision.")
+        if not hasattr(self.estimator, "predict_proba"):
+            raise InputError("Thresholds need probabilities, and this model has no predict_proba.")
+        by_precision = self.catch_all is None
+        level = (
+            checked_precision(self.precision)
+            if by_precision
+            else checked_percentile(self.percentile)
+        )
+        classes, labels = classes_of(X, y)
+        y, other = (
+            classes[labels],
+            -1 if by_precision else place_of(self.catch_all, classes, "catch_all"),
+        )
+        chances = self._unseen_chances(X, y, labels != other)
+        self.classes_ = np.asarray(self.estimator_.classes_)
+        if not by_precision and classes[other] in self.classes_.tolist():
+            raise InputError(f"The model was trained on {self.catch_all!r}. Give it unfitted.")
+        if self.undecided in self.classes_.tolist():
+            raise InputError(f"{self.undecided!r} is a class. Choose another as undecided=.")
+        predicted = chances.argmax(axis=1)
+        answers = Answers(
+            predicted, chances.max(axis=1), self.classes_[predicted] == y, len(self.classes_)
+        )
+        fit = answers.by_precision if by_precision else answers.by_percentile
+        self.thresholds_ = fit(by_precision | (labels == other), [level])[0]
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.estimator_.predict_proba(X)
+
+    def decided(self, X: Any) -> Mask:
+        return self._answers(X)[1]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The array holds objects if `undecided` is text and the classes are not."""
+        labels, is_decided = self._answers(X)
+        is_mixed = isinstance(self.undecided, str) != (labels.dtype.kind == "U")
+        return np.where(is_decided, labels.astype(object) if is_mixed else labels, self.undecided)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, with an undecided row counted as wrong."""
+        return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.estimator_.n_features_in_
+
+    def _answers(self, X: Any) -> tuple[np.ndarray, Mask]:
+        predicted = (chances := self.predict_proba(X)).argmax(axis=1)
+        return self.classes_[predicted], ~are_below(
+            chances.max(axis=1), self.thresholds_[predicted]
+        )
+
+    def _unseen_chances(self, X: Any, y: np.ndarray, known: Mask) -> np.ndarray:
+        """They are so for the rows that set the thresholds. It also settles `estimator_`."""
+        try:
+            check_is_fitted(self.estimator)
+            self.estimator_ = self.estimator
+        except NotFittedError:
+            self.estimator_ = clone(self.estimator).fit(
+                X if known.all() else _safe_indexing(X, known), y[known]
+            )
+            if known.all():
+                return cross_val_predict(self.estimator, X, y, cv=self.cv, method="predict_proba")
+        return self.estimator_.predict_proba(X)

@@ -1,0 +1,54 @@
+"""Suspect labels."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import KFold
+
+from fifa_dash.arrays import as_numbers, mask_of
+from fifa_dash.data.scoring import outside_0_to_1
+from fifa_dash.errors import InputError
+from fifa_dash.estimators.tables import TakesAnyTable, classes_of, inputs_of
+from fifa_dash.explain.patterns.doubts import Doubts, own_chances
+from fifa_dash.explain.patterns.items import checked_granularity
+from fifa_dash.groups.discovery import silent
+
+
+class LabelChecker(TakesAnyTable, BaseEstimator):
+    """Rank rows by how much speaks against their labels.
+
+    After `fit`, `ranking_` has positions, the most doubted first, and `evidence_` a line for each.
+    `suspects_` are those with strong evidence. `granularity` is as for `TransparentClassifier`.
+    """
+
+    def __init__(
+        self, granularity: int | str | None = None, *, random_state: int | None = 0
+    ) -> None:
+        self.granularity, self.random_state = granularity, random_state
+
+    def fit(self, X: Any, y: Any, probabilities: Any = None) -> Self:
+        """`probabilities` are rows by sorted classes, from a model that never saw these labels."""
+        inputs = inputs_of(self, X)
+        self.classes_, labels = classes_of(X, y)
+        parts = KFold(min(5, len(labels)), shuffle=True, random_state=self.random_state)
+        folds = [mask_of(rows, len(labels)) for _, rows in parts.split(labels)]
+        if probabilities is None:
+            chances = own_chances(inputs, labels, folds)
+        else:
+            chances, shape = (
+                as_numbers(probabilities, "probabilities"),
+                (len(labels), len(self.classes_)),
+            )
+            if chances.shape != shape or outside_0_to_1(chances).any():
+                raise InputError(f"probabilities must lie between 0 and 1, in the shape {shape}.")
+        doubts = Doubts.of(
+            inputs, labels, chances, folds, checked_granularity(self.granularity), silent
+        )
+        self.ranking_, self.suspects_ = doubts.rows, doubts.rows[: doubts.suspects]
+        self.evidence_ = doubts.table(self.classes_.tolist())
+        return self
+
+    def fit_predict(self, X: Any, y: Any, probabilities: Any = None) -> np.ndarray:
+        """As an outlier detector does: -1 for a suspect, and 1 for any other row."""
+        return 1 - 2 * mask_of(self.fit(X, y, probabilities).suspects_, len(y))

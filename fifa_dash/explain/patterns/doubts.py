@@ -1,0 +1,175 @@
+"""How much speaks against each row's label, from evidence that the row took no part in."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import threadpool_limits
+
+from fifa_dash.arrays import Floats, Ints, Mask, thinned
+from fifa_dash.data.variables import Columns
+from fifa_dash.errors import InputError
+from fifa_dash.explain.patterns.items import Granularity
+from fifa_dash.explain.patterns.learning import Check, Training
+from fifa_dash.mapper.metrics import normalised_points
+
+#: Of more rows, those that the probabilities dispute most are looked into.
+MOST_EXAMINED, MOST_CLASSES = 5_000, 50
+#: Per fold, the most doubted rows for which a pattern is quoted.
+MOST_WORDED = 250
+#: No model is believed beyond this. Its say counts 1, and the others' as follows.
+LEAST_CHANCE, PATTERNS_SAY, NEIGHBOURS_SAY = 0.001, 0.5, 1.5
+#: A slip stands alone. Where this many neighbours share a label, it is the model that fails.
+NEIGHBOURS, DEFENDING = 20, 6
+#: The model's odds against a label at which its row teaches no patterns; and a suspect's doubt.
+UNTAUGHT, SUSPECT = 4.0, 6.0
+
+
+@dataclass(frozen=True, eq=False)
+class Doubts:
+    #: By the place of each examined row, the most doubted first. Classes are codes.
+    lines: pd.DataFrame
+    is_sampled: bool
+
+    @classmethod
+    def of(
+        cls,
+        inputs: Columns,
+        labels: Ints,
+        chances: Floats,
+        folds: Sequence[Mask],
+        granularity: Granularity,
+        progress: Callable[[str], object],
+    ) -> Doubts:
+        """A row whose `chances` are gaps, or whose class the model lacks, is not examined."""
+        is_known = np.nansum(chances, axis=0) > 0
+        usable = np.flatnonzero(is_known[labels] & ~np.isnan(chances).any(axis=1))
+        check_classes(np.unique(labels[usable]))
+        logs = np.where(is_known, np.log(np.nan_to_num(chances).clip(LEAST_CHANCE)), -np.inf)
+        against = _against(logs[usable], labels[usable])[1]
+        rows = usable[np.argsort(-against, kind="stable")[:MOST_EXAMINED]]
+        progress("Finding each row's neighbours")
+        neighbours = _neighbours(inputs, labels, rows, usable, len(is_known))
+        defended = rows[neighbours[np.arange(len(rows)), labels[rows]] >= DEFENDING]
+        logs[defended, labels[defended]] = logs[defended].max(axis=1)
+        # One wrong label among the training rows spoils the purity of every pattern that it holds.
+        teaching = usable[_against(logs[usable], labels[usable])[1] < np.log(UNTAUGHT)]
+        parts, is_sampled = [], False
+        for number, fold in enumerate(folds, 1):
+            check = partial(progress, f"Finding patterns: part {number} of {len(folds)}")
+            training = Training.of(inputs, labels, teaching[~fold[teaching]], granularity)
+            own, near = rows[fold[rows]], neighbours[fold[rows]]
+            lines = _weighed(
+                training, inputs.take(own), labels[own], chances[own], logs[own], near, check
+            )
+            parts.append(lines.set_axis(own))
+            is_sampled |= training.is_sampled
+        return cls(
+            pd.concat(parts).sort_values("doubt", ascending=False, kind="stable"), is_sampled
+        )
+
+    @property
+    def rows(self) -> Ints:
+        return self.lines.index.to_numpy()
+
+    @property
+    def suspects(self) -> int:
+        return int((self.lines["doubt"] >= SUSPECT).sum())
+
+    def table(self, classes: Sequence[object]) -> pd.DataFrame:
+        named, lines = pd.Series(classes).to_numpy(), self.lines
+        table = lines.assign(label=named[lines["label"]], likelier=named[lines["likelier"]])
+        table.insert(0, "rank", np.arange(1, len(table) + 1))
+        return table
+
+
+def _weighed(
+    training: Training,
+    inputs: Columns,
+    labels: Ints,
+    chances: Floats,
+    logs: Floats,
+    neighbours: Ints,
+    check: Check,
+) -> pd.DataFrame:
+    """Backing counts a pattern by its training rows, which ranks better than the paper's score."""
+    codes, backing, sides = training.itemiser.codes(inputs), np.zeros_like(neighbours), {}
+    for label in np.unique(training.labels).tolist():
+        sides[label] = side = training.side(training.labels == label, check)
+        backing[:, label] = side.pure.scores(codes, check, side.pure.supports)
+    evidence = logs + PATTERNS_SAY * np.log1p(backing) + NEIGHBOURS_SAY * np.log1p(neighbours)
+    likelier, doubt = _against(evidence, labels)
+    rows, classes = np.arange(len(labels)), {"label": labels, "likelier": likelier}
+    figures: dict[str, Floats | Ints] = {
+        "probability": chances,
+        "backing": backing,
+        "neighbours": neighbours,
+    }
+    quoted = [("", 0)] * len(rows)
+    for row in np.argsort(-doubt)[:MOST_WORDED]:
+        if backing[row, likelier[row]]:
+            quoted[row] = sides[likelier[row]].commonest(codes[row])
+    lines = {
+        f"{side}_{name}": each[rows, at]
+        for name, each in figures.items()
+        for side, at in classes.items()
+    }
+    patterns = pd.DataFrame(quoted, columns=["pattern", "pattern_rows"]).astype(
+        {"pattern": "str", "pattern_rows": int}
+    )
+    return pd.DataFrame(classes | {"doubt": doubt} | lines).join(patterns)
+
+
+def check_classes(present: Ints) -> None:
+    if not 2 <= len(present) <= MOST_CLASSES:
+        raise InputError(
+            f"Checking labels takes 2 to {MOST_CLASSES} classes; got {len(present):,}."
+        )
+
+
+def own_chances(inputs: Columns, labels: Ints, folds: Sequence[Mask]) -> Floats:
+    """For a table without a model's probabilities: a logistic regression's, on unseen folds."""
+    check_classes(np.unique(labels))
+    points = normalised_points(inputs, "variance", np.ones(inputs.size, bool))
+    chances = np.zeros((inputs.size, labels.max() + 1))
+    with (
+        threadpool_limits(1),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
+        for fold in folds:
+            rows = thinned(np.flatnonzero(~fold), 50_000)
+            if len(np.unique(labels[rows])) < 2:
+                chances[np.ix_(fold, labels[rows[:1]])] = 1
+                continue
+            model = LogisticRegression(max_iter=200).fit(points[rows], labels[rows])
+            chances[np.ix_(fold, model.classes_)] = model.predict_proba(points[fold])
+    # A class with all its rows in one fold is still one that a row could have.
+    return np.where(np.bincount(labels) > 0, chances.clip(1e-9), 0)
+
+
+def _neighbours(inputs: Columns, labels: Ints, rows: Ints, among: Ints, classes: int) -> Ints:
+    """Per row and class, how many of the row's nearest have it."""
+    others = np.union1d(thinned(among, 50_000), rows)
+    points = normalised_points(inputs.take(others), "variance", np.ones(len(others), bool))
+    search = NearestNeighbors(n_neighbors=min(NEIGHBOURS + 1, len(others)), algorithm="brute").fit(
+        points
+    )
+    near = others[search.kneighbors(points[np.searchsorted(others, rows)], return_distance=False)]
+    # Among many equal rows, a row need not be one of its own nearest.
+    counts = (is_other := near != rows[:, None]) & (is_other.cumsum(axis=1) <= NEIGHBOURS)
+    return ((labels[near][:, :, None] == np.arange(classes)) & counts[:, :, None]).sum(axis=1)
+
+
+def _against(evidence: Floats, labels: Ints) -> tuple[Ints, Floats]:
+    """The best other class, and its lead over the label."""
+    rows, others = np.arange(len(labels)), evidence.copy()
+    others[rows, labels] = -np.inf
+    return others.argmax(axis=1), others.max(axis=1) - evidence[rows, labels]

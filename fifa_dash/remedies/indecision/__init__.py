@@ -1,0 +1,1 @@
+"""The indecision class: below a threshold per predicted class, the answer is "undecided"."""

@@ -1,0 +1,82 @@
+"""Apply thresholds to new rows. Like a corrector, this holds no analysed row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fifa_dash.data.confidence import Confidence
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.files import Written
+from fifa_dash.data.frames import Table
+from fifa_dash.data.grid import unique_names
+from fifa_dash.data.intake import Intake
+from fifa_dash.data.output import Output, Reading
+from fifa_dash.data.variables import label_key
+from fifa_dash.remedies.indecision.thresholds import (
+    ALWAYS,
+    NEVER,
+    UNDECIDED,
+    Thresholds,
+    are_below,
+)
+
+UNSURE = "low confidence"
+
+
+@dataclass(frozen=True, eq=False)
+class Decider:
+    thresholds: Thresholds
+    intake: Intake
+    output: Output
+    confidence: Confidence
+
+    @classmethod
+    def of(cls, thresholds: Thresholds, dataset: Dataset) -> Decider:
+        return cls(thresholds, Intake.of(dataset), Output.of(dataset), Confidence.of(dataset))
+
+    @property
+    def word(self) -> str:
+        """It is none of the classes."""
+        return unique_names([*self.output.variable.categories, UNDECIDED])[-1]
+
+    def explain(self, table: Table | Written, **beside: Any) -> pd.DataFrame:
+        thresholds, output = self.thresholds, self.output
+        inputs = (each for group in thresholds.groups.values() for each in group.variables)
+        new = self.intake.take(table, [output.column, *self.confidence.columns, *inputs], **beside)
+        rows = Reading(new, output)
+        codes, confidence = np.nan_to_num(rows.prediction).astype(int), self.confidence.read(rows)
+        because = np.where(are_below(confidence, limits := self._limits[codes]), UNSURE, "").astype(
+            object
+        )
+        for name, group in reversed(thresholds.groups.items()):
+            because[group.contains(new)] = name
+        because[np.isnan(rows.prediction) | new.left_out()] = ""
+        prediction = output.labels_in(new)
+        lines = pd.DataFrame(
+            {
+                "prediction": prediction,
+                "answer": self.masked(prediction, because),
+                "confidence": confidence,
+                "threshold": np.where(prediction.isna(), np.nan, limits),
+                "because": pd.array(because, "str"),
+            }
+        )
+        lines.attrs["notes"] = list(new.notes)
+        return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines
+
+    def masked(self, labels: pd.Series, because: Any) -> pd.Series:
+        return labels.convert_dtypes().astype(object).mask(np.asarray(because) != "", self.word)
+
+    @property
+    def _limits(self) -> np.ndarray:
+        """By code. The last is for a class that the analysis never saw."""
+        thresholds = self.thresholds
+        limits = {label_key(label): limit for label, limit in thresholds.limits.items()}
+        # A precision cannot be promised for a class that was never measured.
+        unknown = NEVER if limits and thresholds.catch_all is None else ALWAYS
+        labels = self.output.variable.categories
+        return np.array([*(limits.get(label_key(each), unknown) for each in labels), unknown])

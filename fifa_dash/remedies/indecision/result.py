@@ -1,0 +1,120 @@
+"""The public `Indecision`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fifa_dash.arrays import Mask
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.frames import Table
+from fifa_dash.explain.tsne import RowMap
+from fifa_dash.remedies.indecision import telling
+from fifa_dash.remedies.indecision.deciding import Decider
+from fifa_dash.remedies.indecision.thresholds import Thresholds
+from fifa_dash.remedies.indecision.trial import Trial
+from fifa_dash.sections import Result, Section
+
+BEFORE, AFTER = "always decide", "with indecision"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Indecision(Result):
+    """When to answer "undecided". Each row is scored with thresholds that it took no part in.
+
+    A method's `rows` is a group, positions or a mask.
+    """
+
+    dataset: Dataset
+    thresholds: Thresholds
+    trial: Trial
+    row_map: Callable[[], RowMap]
+    title: str
+    files: tuple[Path, ...]
+    notes: tuple[str, ...]
+
+    @cached_property
+    def statement(self) -> str:
+        return telling.statement(self)
+
+    @property
+    def undecided(self) -> np.ndarray:
+        """The positions of the rows that the thresholds leave undecided."""
+        return self.dataset.positions[self.is_undecided]
+
+    @cached_property
+    def is_undecided(self) -> Mask:
+        return self.trial.undecided_by(self.trial.limits([self.thresholds.level])[0])
+
+    def scores(self, rows: Any = None) -> pd.DataFrame:
+        """The share `decided`, the `accuracy` and the `precision`, without and with indecision."""
+        members, trial = self.dataset.members(rows), self.trial
+        sides = {BEFORE: np.zeros(len(members), bool), AFTER: self._tried}
+        return pd.DataFrame([trial.scores(each, members) for each in sides.values()], list(sides))
+
+    def classes(self) -> pd.DataFrame:
+        """A line per predicted class: its `threshold`, the rows that set it, and what it gains."""
+        trial, lines = self.trial, []
+        for code, label in enumerate(self.dataset.outcome.variable.categories):
+            if code != trial.catch_all:
+                own = trial.answers.predicted == code
+                before, after = (
+                    trial.scores(each, own) for each in (trial.grouped & False, self._tried)
+                )
+                lines.append(
+                    {
+                        "class": label,
+                        "predicted": int(own.sum()),
+                        "threshold": self.thresholds.limits.get(label, 0.0),
+                        "set_by": int((own & trial.setting).sum()),
+                        "decided": after["decided"],
+                        "precision_before": before["precision"],
+                        "precision": after["precision"],
+                    }
+                )
+        return pd.DataFrame(lines)
+
+    def curve(self) -> pd.DataFrame:
+        """The scores at other percentiles, or for other precisions, as the column `level`."""
+        trial, every = self.trial, self.dataset.members(None)
+        if trial.catch_all is None:
+            least = min(trial.answers.is_right.mean(), self.thresholds.level, 0.98)
+            levels = np.linspace(np.floor(10 * least) / 10, 1, 21).clip(0.001, 0.999).round(4)
+        else:
+            levels = np.linspace(0, 100, 21)
+        wanted = np.union1d(levels, [self.thresholds.level]).tolist()
+        pairs = zip(wanted, trial.undecided_at(wanted), strict=True)
+        return pd.DataFrame({"level": level, **trial.scores(each, every)} for level, each in pairs)
+
+    def predict(self, new_table: Table, **beside: Any) -> np.ndarray:
+        """The model's predictions in a new table, or "undecided". It needs no truth."""
+        return self.explain(new_table, **beside)["answer"].to_numpy(copy=True)
+
+    def explain(self, new_table: Table, **beside: Any) -> pd.DataFrame:
+        """As `predict`, with each row's `confidence`, its `threshold`, and a `because`."""
+        return Decider.of(self.thresholds, self.dataset).explain(new_table, **beside)
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        return {
+            "indecision": self.scores().rename_axis("answers").reset_index(),
+            "thresholds": self.classes(),
+            "threshold_curve": self.curve(),
+        }
+
+    def facts(self) -> dict[str, Any]:
+        own = self.thresholds
+        level = {"precision" if own.catch_all is None else "percentile": own.level}
+        return super().facts() | {"catch_all": own.catch_all, **level, "groups": list(own.groups)}
+
+    def sections(self) -> list[Section]:
+        return [Section("indecision", "When not to decide", telling.blocks(self))]
+
+    @cached_property
+    def _tried(self) -> Mask:
+        return next(self.trial.undecided_at([self.thresholds.level]))

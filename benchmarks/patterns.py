@@ -29,7 +29,6 @@ def contraceptive(file: Path) -> None:
     scores = (inputs - inputs.mean()) / inputs.std()
     for name, items in {
         "values": inputs,
-        "z to 0.1": scores.round(1),
         "z to 1": scores.round(),
     }.items():
         dropped = fifa.TransparentClassifier("values").fit(items, is_first).contradictory_
@@ -50,14 +49,13 @@ def speed(values: int) -> None:
         found["ours"] = len(learnt.positive.pure) + len(learnt.negative.pure)
 
     def theirs() -> None:
-        one, other = (plain.item_sets(rows[side].tolist()) for side in (truth, ~truth))
-        found["plain"] = len(plain.pure_patterns(one, other)) + len(plain.pure_patterns(other, one))
+        found["plain"] = sum(map(len, plain.learn(rows.tolist(), truth)[1]))
 
     tracemalloc.start()
     ours()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    own, peer = side_by_side(ours, theirs, rounds=3)
+    own, peer = side_by_side(ours, theirs, rounds=1)
     print(
         f"2,000 x 20, {values} values: {own:.2f} s and {peak / 1e6:.0f} MB, plain {peer:.1f} s, "
         f"{peer / own:.0f} times; patterns {found}"

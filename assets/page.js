@@ -46,6 +46,9 @@
     [...byId(id).querySelectorAll(".body :is(button, input)")].find((each) => each.checkVisibility())?.focus();
   };
 
+  // The box beside a slider takes its number only when it is left.
+  document.addEventListener("keydown", ({ key, target }) => key === "Enter" && target.matches(".dash-range-slider-input") && target.blur());
+
   // A list in the grid would need one click to appear and another to open.
   document.addEventListener("click", ({ target }) => {
     if (!target.matches(".choice")) return;

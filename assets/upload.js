@@ -6,8 +6,11 @@
 
   function send(file, isFirst) {
     return new Promise((resolve, reject) => {
+      const { most, refusal } = byId("sending").dataset;
+      if (file.size > Number(most)) return reject(refusal);
       request = new XMLHttpRequest();
       request.open("POST", `upload?${new URLSearchParams({ name: file.name, first: isFirst ? "1" : "" })}`);
+      request.setRequestHeader("Content-Type", "application/octet-stream");
       request.upload.onprogress = ({ loaded, total }) => (byId("upload-progress").value = loaded / total || 0);
       request.onload = () => (request.status < 300 ? resolve() : reject(request.responseText));
       request.onerror = () => reject("the file could not be read, or the server has stopped.");

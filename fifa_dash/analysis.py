@@ -101,13 +101,12 @@ class Analysis(InThePlant, OfClassifiers):
     def copy(self) -> Analysis:
         """The same findings, with named groups and a selection of its own."""
         study = replace(self.study, turns=Turns(self.study.turns.keys))
-        named = [group.copy(study=study) for group in self.my_groups.values()]
-        return Analysis(
-            self._discovery,
-            MyGroups(study, named),
-            self.corrections.shelf.copy(),
-            replace(self.kept),
+        return self.with_groups(
+            MyGroups(study, (g.copy(study=study) for g in self.my_groups.values()))
         )
+
+    def with_groups(self, groups: MyGroups) -> Analysis:
+        return Analysis(self._discovery, groups, self.corrections.shelf.copy(), replace(self.kept))
 
     @cached_property
     def bias(self) -> Bias | None:
@@ -300,7 +299,7 @@ class Analysis(InThePlant, OfClassifiers):
         """The group of that name or number."""
         if isinstance(given, Group) and given.study.examiner is self.study.examiner:
             return given
-        if not isinstance(given, str):
+        if not isinstance(given := str(given) if type(given) is int else given, str):
             raise InputError("Give a group of this analysis, or its name.")
         known = {name.casefold(): group for name, group in self.by_name.items()}
         if (group := known.get(given.casefold()) or known.get(f"group {given}")) is None:

@@ -60,4 +60,5 @@ class Kept:
         if now.frame.has_the_table_of(then.frame):
             return Kept(self.watch, self.plan, thresholds)
         plan = self.plan and replace(self.plan, cut=None)
+        thresholds = thresholds and replace(thresholds, is_carried=True)
         return Kept(replace(self.watch, reference=None), plan, thresholds)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -169,12 +168,7 @@ def analysis_of(
     discovery, study = discover(examiner, method, progress), Study.of(examiner)
     named = carry_over(earlier.my_groups, discovery, study) if earlier else MyGroups(study)
     kept = earlier.kept.carried(earlier.dataset, dataset) if earlier else None
-    analysis = Analysis(discovery, named, kept=kept)
-    # Thresholds that this table cannot set anew, as when it has no catch-all row, stay as they are.
-    with suppress(InputError):
-        if analysis.kept.thresholds:
-            analysis.keep(analysis.indecision())
-    return analysis
+    return Analysis(discovery, named, kept=kept)
 
 
 def select_training_data(

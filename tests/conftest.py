@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,17 @@ from tests import tables
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_backups_in_the_real_home(tmp_path_factory):
+    os.environ["FIFA_DASH_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("FIFA_DASH_HOME", str(folder := tmp_path_factory.mktemp("home")))
+    return folder
 
 
 @pytest.fixture(scope="session")

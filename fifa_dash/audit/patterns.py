@@ -61,11 +61,12 @@ class Patterns(Result):
         task = Task.of(dataset, target, positive, checked_granularity(granularity))
         held = held if held and held.held_out.any() else quarters(dataset)
         training = held.search if split == HELD_OUT else task.first_rows(split)
-        try:
-            trial = task.trial(training, partial(progress, "Finding patterns"))
-        except InputError as error:
-            hint = " Choose another split, or a finer granularity." * ("training row" in str(error))
-            raise InputError(f"{error}{hint}") from None
+        if split != HELD_OUT and len(np.unique(task.is_positive[training])) < 2:
+            lacking = task.names[not task.is_positive[training].any()]
+            raise InputError(
+                f"No training row is {lacking!r}. Choose another split: the rows may be sorted."
+            )
+        trial = task.trial(training, partial(progress, "Finding patterns"))
         return cls(task, split, trial, dataset.frame.title, dataset.frame.files, task.notes)
 
     @property

@@ -25,20 +25,18 @@ BACKING = (
 
 
 def statement(suspects: Suspects) -> str:
-    doubts, table = suspects.doubts, suspects.table()
+    doubts, table = suspects.doubts, suspects.first(None).table()
     checked = count(len(doubts.rows), "checked label")
     sentences = [
-        f"{doubts.suspects:,} of {checked} may be wrong."
-        if doubts.suspects
+        f"{len(table):,} of {checked} may be wrong."
+        if len(table)
         else f"None of {checked} is clearly suspect, which does not show that all are right."
     ]
-    sentences += [f"The {suspects.size:,} most doubted are listed."] * (
-        suspects.size != doubts.suspects
-    )
     if len(table) > 1:
         pairs = table.value_counts(["label", "likelier"])
         (label, likelier), size = pairs.index[0], count(pairs.iloc[0], "row")
         sentences.append(f"Most often {label!r} looks like {likelier!r} ({size}).")
+    sentences += [f"The {len(suspects.rows):,} most doubted are listed."] * bool(suspects.most)
     return " ".join([*sentences, "Nothing was relabelled."])
 
 
@@ -51,14 +49,17 @@ def blocks(suspects: Suspects, selected: Any = None, *, is_narrowed: bool = Fals
         whole.head(MOST_LINES),
     )
     if whole.empty:
-        none = f"No listed row lies{where}." if suspects.size else ""
+        none = f"No listed row lies{where}." if len(suspects.rows) else ""
         return [Words(suspects.statement), *notes_of([none, *suspects.notes])]
 
     def pairs(kind: str, show: Any) -> list[str]:
         sides = (table[f"{side}_{kind}"].map(show) for side in ("likelier", "label"))
         return list(map(" to ".join, zip(*sides, strict=True)))
 
-    name, quoted = dataset.roles.id, zip(table["pattern"], table["pattern_rows"], strict=True)
+    name, quoted = (
+        dataset.roles.id,
+        zip(table["pattern"], pairs("holders", "{:,}".format), strict=True),
+    )
     cells = {
         "Rank": table["rank"].map("{:,}".format),
         "Row": [f"{each + 1:,}" for each in table.index],
@@ -72,8 +73,8 @@ def blocks(suspects: Suspects, selected: Any = None, *, is_narrowed: bool = Fals
         "Probability": pairs("probability", lambda each: percent(round(each, 3))),
         "Backing": pairs("backing", "{:,}".format),
         "Neighbours": pairs("neighbours", str),
-        "Shares with rows of the likelier class alone": [
-            f"{words} ({count(rows, 'row')})" if words else "" for words, rows in quoted
+        "Its commonest pattern, and the rows that hold it": [
+            f"{words} ({rows})" if words else "" for words, rows in quoted
         ],
     }
     caption = f"{count(len(whole), 'listed row')}{where}" + f": the first {len(table)}" * (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash.arrays import Floats
+from fifa_dash.arrays import Floats, Ints
 from fifa_dash.audit import suspect_telling
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.grid import unique_names
@@ -33,8 +33,8 @@ class Suspects(Result):
 
     dataset: Dataset
     doubts: Doubts
-    #: How many of the ranked rows are listed.
-    size: int
+    #: How many of the ranked rows are listed. None lists the clear suspects.
+    most: int | None
     title: str
     files: tuple[Path, ...]
     notes: tuple[str, ...]
@@ -58,7 +58,7 @@ class Suspects(Result):
             chances = own_chances(dataset.inputs, labels, folds)
         doubts = Doubts.of(dataset.inputs, labels, chances, folds, scale, progress)
         frame, notes = dataset.frame, _notes(outcome, chances, doubts)
-        return cls(dataset, doubts, doubts.suspects, frame.title, frame.files, notes).first(most)
+        return cls(dataset, doubts, most, frame.title, frame.files, notes)
 
     @cached_property
     def statement(self) -> str:
@@ -67,16 +67,15 @@ class Suspects(Result):
     @property
     def rows(self) -> np.ndarray:
         """The listed rows' positions in the table, the most doubted first."""
-        return self.dataset.positions[self.doubts.rows[: self.size]]
+        return self.dataset.positions[self._listed]
 
     def first(self, most: int | str | None) -> Suspects:
-        """The list at another length. None gives that at which the evidence ends."""
-        size = min(_checked(most) or self.doubts.suspects, len(self.doubts.rows))
-        return Suspects(self.dataset, self.doubts, size, self.title, self.files, self.notes)
+        """The list at another length. None gives the clear suspects."""
+        return replace(self, most=_checked(most))
 
     def table(self, rows: Any = None) -> pd.DataFrame:
         """The listed rows with their evidence; or those of them in a group, positions or a mask."""
-        table = self.doubts.table(self.dataset.outcome.variable.categories).head(self.size)
+        table = self.doubts.table(self.dataset.outcome.variable.categories).loc[self._listed]
         is_among = self.dataset.members(rows)[table.index]
         return table.set_axis(positions_index(self.rows))[is_among]
 
@@ -95,6 +94,10 @@ class Suspects(Result):
 
     def sections(self) -> list[Section]:
         return [Section("labels", "Labels that may be wrong", suspect_telling.blocks(self))]
+
+    @property
+    def _listed(self) -> Ints:
+        return self.doubts.rows[: self.most] if self.most else self.doubts.suspects
 
     def _numbered(self, rows: Any) -> pd.DataFrame:
         table = self.table(rows)

@@ -50,7 +50,8 @@ class Task:
         notes = []
         if positive is None:
             # A slip of the pen is rarer still.
-            positive = labels[np.where(sizes >= min(10, sizes.max()), sizes, np.inf).argmin()]
+            least = min(10, np.sort(sizes)[-2])
+            positive = labels[np.where(sizes >= least, sizes, np.inf).argmin()]
             notes = [f"Took the rare class {positive!r} as positive."]
         if (code := outcome.variable.encode(pd.Series([positive]))[0]) not in codes:
             raise InputError(
@@ -68,7 +69,9 @@ class Task:
             if not (labels[training_rows] == label).any():
                 raise InputError(f"No training row is {name!r}.")
             if label not in training.labels:
-                raise InputError(f"Every training row that is {name!r} is contradictory.")
+                raise InputError(
+                    f"Every training row that is {name!r} is contradictory. Use more bins."
+                )
         learnt, tested = (
             Learnt.of(training, 1, check),
             thinned(np.flatnonzero(~training_rows), MOST_TESTED),

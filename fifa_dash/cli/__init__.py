@@ -18,6 +18,7 @@ from fifa_dash.cli import (
 )
 from fifa_dash.cli.terminal import tell
 from fifa_dash.errors import InputError
+from fifa_dash.limits import OUT_OF_MEMORY
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -48,6 +49,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return options.run(options) or 0
     except InputError as error:
         tell(f"fifa-dash: {error}")
+        return 2
+    except MemoryError:
+        tell(f"fifa-dash: {OUT_OF_MEMORY}")
         return 2
     except KeyboardInterrupt:
         return 130

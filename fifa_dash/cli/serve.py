@@ -9,6 +9,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="*", help=f"{FILES} (default: a sample)")
     parser.add_argument("--port", type=int, metavar="N", help="default: the first free from 8050")
     parser.add_argument("--host", default="127.0.0.1", help="any but loopback asks for a token")
+    parser.add_argument(
+        "--prefix", metavar="PATH", help="a proxy's, such as /fifa; asks for a token"
+    )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     add_analysis_options(parser)
 
@@ -19,4 +22,10 @@ def run(options: Namespace) -> None:
     if not options.files:
         refuse_options(options, "needs a FILE. The samples have their own settings.")
     analysis = analyze_files(options) if options.files else None
-    serve(analysis, host=options.host, port=options.port, browser=not options.no_browser)
+    serve(
+        analysis,
+        host=options.host,
+        port=options.port,
+        prefix=options.prefix,
+        browser=not options.no_browser,
+    )

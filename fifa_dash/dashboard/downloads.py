@@ -12,7 +12,7 @@ from flask.typing import ResponseReturnValue
 
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import progress
-from fifa_dash.dashboard.uploads import Folder
+from fifa_dash.dashboard.scratch import Folder
 from fifa_dash.dashboard.widgets import in_browser
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError

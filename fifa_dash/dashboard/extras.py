@@ -12,7 +12,7 @@ import numpy as np
 from fifa_dash.dashboard.uploads import Upload
 from fifa_dash.data import array_files
 from fifa_dash.data.attachments import Attachments
-from fifa_dash.data.files import WORKBOOKS
+from fifa_dash.data.workbooks import WORKBOOKS
 from fifa_dash.errors import InputError
 from fifa_dash.vision import files
 from fifa_dash.vision.finding import GivenFiles

@@ -13,6 +13,7 @@ import numpy as np
 
 from fifa_dash.analysis import Analysis
 from fifa_dash.arrays import Mask
+from fifa_dash.dashboard.backups import Backup
 from fifa_dash.dashboard.bench import Bench
 from fifa_dash.dashboard.extras import Guest
 from fifa_dash.dashboard.jobs import Job
@@ -62,6 +63,7 @@ class Selection(View):
 @dataclass(eq=False)
 class Opened:
     analysis: Analysis
+    backup: Backup
     #: Tells this graph from any other, such as one that a tab knew before a restart.
     key: str = field(default_factory=lambda: f"g{secrets.token_hex(6)}")
     #: What each tab waits for, by what it has asked.

@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from dash import set_props
+from dash import ctx, set_props
 
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.opened import Opened, Step
 from fifa_dash.dashboard.workspace import StaleError, Workspace
 from fifa_dash.errors import InputError
+from fifa_dash.limits import OUT_OF_MEMORY
 
 #: The library names its keywords and flags. On the screen the remedy is a control.
 _ON_SCREEN = {
@@ -47,6 +48,9 @@ def telling(alert: str) -> Callable[[Exception], None]:
     """An error handler that shows the message in the element `alert`."""
 
     def tell(error: Exception) -> None:
+        if alert == "failure":
+            # For assets/failures.js, which marks the panels that were waiting for this answer.
+            ctx.response.set_header("X-Failed", "1")
         if isinstance(error, StaleError) and alert == "failure":
             # A panel may be late for a graph that its page has left. Only the page can tell.
             set_props("stale", {"data": {"graph": error.graph, "message": str(error)}})
@@ -54,6 +58,8 @@ def telling(alert: str) -> Callable[[Exception], None]:
         message = "That failed unexpectedly. The terminal shows why."
         if isinstance(error, InputError):
             message = on_screen(str(error))
+        elif isinstance(error, MemoryError):
+            message = OUT_OF_MEMORY
         else:
             logging.getLogger(__name__).error("A callback failed", exc_info=error)
         set_props(alert, {"children": message})
@@ -70,7 +76,7 @@ def show_dialog(name: str, is_open: bool = True) -> None:
 def show_analysis(workspace: Workspace, analysis: Analysis, source: str | None = None) -> str:
     """In place of what is open as `source`, or else as a new source."""
     source = source or secrets.token_hex(6)
-    workspace.user.opened[source] = Opened(analysis)
+    _back_up(workspace.user.add(source, analysis))
     set_props("wanted", {"data": [source, time.time_ns()]})
     return source
 
@@ -86,8 +92,18 @@ def select_rows(opened: Opened, rows: Any) -> None:
 
 
 def groups_changed(opened: Opened, steps: list[Step] | None, **flags: bool) -> None:
+    _back_up(opened)
     set_props("edition", {"data": opened.analysis.my_groups.edition})
     select(steps, **flags)
+
+
+def _back_up(opened: Opened) -> None:
+    """If that fails, the change itself still holds."""
+    try:
+        opened.backup.write(opened.analysis)
+        set_props("backup-failure", {"children": None})
+    except InputError as error:
+        set_props("backup-failure", {"children": str(error)})
 
 
 def poll_again(timer: str, ticks: int | None) -> None:

@@ -14,9 +14,11 @@ from urllib.parse import quote
 
 import waitress
 
+from fifa_dash import limits
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.factory import create_app
 from fifa_dash.dashboard.guard import is_loopback
+from fifa_dash.dashboard.proxy import checked_prefix
 from fifa_dash.errors import InputError
 
 FIRST_PORT = 8050
@@ -28,10 +30,13 @@ def serve(
     is_linked: bool = False,
     host: str = "127.0.0.1",
     port: int | None = None,
+    prefix: str | None = None,
     browser: bool = True,
 ) -> None:
     """Serve until Ctrl-C."""
-    server, address = create_server(analysis, is_linked=is_linked, host=host, port=port)
+    server, address = create_server(
+        analysis, is_linked=is_linked, host=host, port=port, prefix=prefix
+    )
     print(f"FiFa Dash is at {address}  (Ctrl-C stops it)", file=sys.stderr, flush=True)
     if browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
@@ -58,20 +63,30 @@ def create_server(
     is_linked: bool = False,
     host: str = "127.0.0.1",
     port: int | None = None,
+    prefix: str | None = None,
 ) -> tuple[Any, str]:
     """A listening server that is yet to be run, and the address to open."""
-    token = os.environ.get("FIFA_DASH_TOKEN") or (
-        None if is_loopback(host) else secrets.token_urlsafe(24)
-    )
-    app = create_app(analysis, is_linked=is_linked, token=token)
+    prefix = checked_prefix(prefix or os.environ.get("FIFA_DASH_PREFIX"))
+    # A prefix means a proxy, through which others can reach even a loopback address.
+    is_private = is_loopback(host) and prefix == "/"
+    token = os.environ.get("FIFA_DASH_TOKEN") or (None if is_private else secrets.token_urlsafe(24))
+    app = create_app(analysis, is_linked=is_linked, token=token, prefix=prefix)
     listener = _listen(host, port)
     # A page's first requests always outnumber the threads, which is no cause for a warning.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     name = "127.0.0.1" if host in {"0.0.0.0", "::"} else f"[{host}]" if ":" in host else host
-    address = f"http://{name}:{listener.getsockname()[1]}/" + (
+    address = f"http://{name}:{listener.getsockname()[1]}{prefix}" + (
         f"?token={quote(token)}" if token else ""
     )
-    return waitress.create_server(app.server, sockets=[listener], threads=6), address
+    server = waitress.create_server(
+        app.server,
+        sockets=[listener],
+        threads=6,
+        max_request_body_size=limits.FILE.most + 1,
+        # The guard must see that a proxy has been at a request. Nothing trusts these headers.
+        clear_untrusted_proxy_headers=False,
+    )
+    return server, address
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

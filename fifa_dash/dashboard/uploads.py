@@ -3,28 +3,19 @@
 from __future__ import annotations
 
 import shutil
-import tempfile
-import weakref
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from fifa_dash.data.files import Written, first_long_sheet, read_written, sheet_names
-from fifa_dash.data.loading import FEWEST_ROWS
+from fifa_dash.dashboard.scratch import Folder
+from fifa_dash.data.files import Written, read_written
 from fifa_dash.data.roles import matching_column
+from fifa_dash.data.workbooks import likeliest_sheet, sheet_names
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import names
 from fifa_dash.writing import plain_name
-
-
-class Folder:
-    """It is removed when nothing refers to it any more, or else when the server stops."""
-
-    def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="fifa-dash-"))
-        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
 @dataclass(eq=False)
@@ -71,4 +62,4 @@ class Upload:
         if len(self.sheets) < 2:
             return None
         known = next((each for each in wanted if each in self.sheets), None)
-        return known or first_long_sheet(self.path, FEWEST_ROWS) or first_long_sheet(self.path, 0)
+        return known or likeliest_sheet(self.path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import logging
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,10 +15,12 @@ from flask import Flask, Response, request
 from flask_caching import Cache
 
 from fifa_dash.analysis import Analysis
+from fifa_dash.dashboard.backups import Backup, fingerprint, home
 from fifa_dash.dashboard.draft import Draft
 from fifa_dash.dashboard.jobs import HEAVY, Job
 from fifa_dash.dashboard.opened import Opened, View
-from fifa_dash.dashboard.uploads import Folder, Upload
+from fifa_dash.dashboard.scratch import Folder
+from fifa_dash.dashboard.uploads import Upload
 from fifa_dash.errors import InputError
 from fifa_dash.samples import SAMPLES
 
@@ -44,6 +47,8 @@ class Task:
 
 @dataclass(eq=False)
 class User:
+    #: The folder of this user's backups.
+    shelf: Path
     #: By source, the latest last.
     opened: dict[str, Opened] = field(default_factory=dict)
     #: The files behind each source, kept so that its set-up can read them another way.
@@ -52,6 +57,19 @@ class User:
     draft: Draft = field(default_factory=Draft)
     #: The latest export. Its folder goes when the next one takes its place.
     download: tuple[Folder, Path] | None = None
+
+    def add(self, source: str, analysis: Analysis) -> Opened:
+        """In place of what is open as `source`, whose backup it takes over."""
+        earlier = self.opened.get(source)
+        self.opened[source] = Opened(
+            analysis, earlier.backup if earlier else Backup(self.shelf / source)
+        )
+        return self.opened[source]
+
+    def close(self, source: str) -> None:
+        self.tables.pop(source, None)
+        if opened := self.opened.pop(source, None):
+            opened.backup.remove()
 
     def known(self) -> list[Analysis]:
         """The analyses from which a new table may take its settings, the latest first."""
@@ -65,15 +83,23 @@ class User:
 class Workspace:
     """Analyses are kept by reference. Only small results per selection go through the cache."""
 
-    def __init__(self, server: Flask, analysis: Analysis | None, *, is_linked: bool) -> None:
+    def __init__(
+        self, server: Flask, analysis: Analysis | None, *, is_linked: bool, is_shared: bool
+    ) -> None:
         self._cache = Cache(server, config={"CACHE_TYPE": "SimpleCache", "CACHE_THRESHOLD": 500})
         #: What every user may open. Each gets a copy, with groups and a selection of their own.
         self._offered = {SERVED: analysis} if analysis else {}
+        #: The name of its backups, by which they are known when the same file is served again.
+        self._served = fingerprint(analysis) if analysis and not is_linked else SERVED
         self._users: dict[str, User] = {}
+        #: Those who share one linked analysis must not be offered the host's earlier ones.
+        self._recovers = not (is_linked and is_shared)
         #: Whether the one user is also at the Python prompt, and shares the analysis with it.
         self.is_linked = is_linked
         if is_linked and analysis:
-            self._users[""] = User({SERVED: Opened(analysis)})
+            self.user.opened[SERVED] = Opened(
+                analysis, Backup(self.user.shelf / secrets.token_hex(6))
+            )
         else:
             server.after_request(_with_cookie)
 
@@ -82,13 +108,20 @@ class Workspace:
         name = "" if self.is_linked else request.cookies.get(COOKIE)
         if name is None:
             raise InputError("Allow cookies for this address: one keeps your work from others'.")
-        return self._users.setdefault(name, User())
+        if name not in self._users:
+            self._users.setdefault(
+                name, User(home() / hashlib.sha256(name.encode()).hexdigest()[:32])
+            )
+        return self._users[name]
 
     def titles(self) -> dict[str, str]:
-        """By source: the user's own tables, then the samples."""
+        """By source: the user's own tables, those of an earlier server, then the samples."""
         served = {SERVED: self._offered[SERVED].title} if SERVED in self._offered else {}
         own = {source: opened.analysis.title for source, opened in self.user.opened.items()}
         samples = {source: sample.title for source, sample in SAMPLES.items()}
+        taken = {self._served, *(each.backup.folder.name for each in self.user.opened.values())}
+        found = Backup.listed(self.user.shelf) if self._recovers else {}
+        own |= {name: f"{title} (recovered)" for name, title in found.items() if name not in taken}
         return served | {source: own[source] for source in own if source not in samples} | samples
 
     def open(self, source: str) -> Opened:
@@ -96,11 +129,23 @@ class Workspace:
         if source not in user.opened:
             if source not in self.titles():
                 raise InputError(STALE)
-            if source not in self._offered:
-                with HEAVY:
-                    self._offered[source] = self._offered.get(source) or SAMPLES[source].analyze()
-            user.opened.setdefault(source, Opened(self._offered[source].copy()))
+            backup = Backup(user.shelf / (self._served if source == SERVED else source))
+            try:
+                analysis = backup.read()
+            except ValueError as error:
+                if source not in (SERVED, *SAMPLES):
+                    raise
+                # A damaged backup stays where it is, and must not bar the table itself.
+                logging.getLogger(__name__).warning("%s: %s", backup.folder, error)
+                analysis = None
+            user.opened.setdefault(source, Opened(analysis or self._copy_of(source), backup))
         return user.opened[source]
+
+    def _copy_of(self, source: str) -> Analysis:
+        if source not in self._offered:
+            with HEAVY:
+                self._offered[source] = self._offered.get(source) or SAMPLES[source].analyze()
+        return self._offered[source].copy()
 
     def holder(self, view: View) -> Opened:
         opened = self.user.opened.get(view["source"])

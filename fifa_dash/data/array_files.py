@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fifa_dash import limits
 from fifa_dash.errors import InputError
 
 Arrays: TypeAlias = ArrayLike | Mapping[str, ArrayLike] | os.PathLike[str]
@@ -28,9 +29,15 @@ def _read(file: Path) -> Any:
     if not file.is_file():
         raise InputError(f"There is no file at {file}. Check the name and the folder.")
     try:
+        limits.ARRAYS.check(file.stat().st_size, file.name)
         with file.open("rb") as stream:
             content = np.load(stream, allow_pickle=False)
-            return dict(content) if isinstance(content, Mapping) else content
+            if not isinstance(content, np.lib.npyio.NpzFile) or content.zip is None:
+                return content
+            limits.check_unpacked(content.zip, limits.ARRAYS, file.name)
+            return dict(content)
+    except InputError:
+        raise
     except (ValueError, OSError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{file.name} holds no arrays of numbers. Write it with numpy.save or numpy.savez."

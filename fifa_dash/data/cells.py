@@ -28,6 +28,7 @@ GAP_WORDS = [
     ),
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "<na>", "\\n"),
 ]
+_MINUS = "\u2212"
 _THOUSANDS = {".": "[, '\u2019\u00a0\u202f]", ",": "[. '\u2019\u00a0\u202f]"}
 _DAY_AND_MONTH = re.compile(r"\d{1,2}([./-])\d{1,2}\1(\d{4}|\d{2})\b")
 _YEAR_FIRST = re.compile(r"\d{4}([./-])\d{1,2}\1\d{1,2}(\b|T)")
@@ -86,6 +87,14 @@ def to_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Series:
     return pd.to_datetime(digits.where(digits.str.len() >= 8), format="ISO8601", errors="coerce")
 
 
+def has_day_and_month(cells: pd.Series) -> bool:
+    """Whether it is text such as 01/02/2024, whose order must not be left to a guess."""
+    if not pd.api.types.is_string_dtype(glance := cells.head(_GLANCE).dropna()):
+        return False
+    glance = without_gap_words(glance.astype("str").str.strip()).dropna()
+    return bool(len(glance)) and all(map(_DAY_AND_MONTH.match, glance))
+
+
 def without_gap_words(cells: pd.Series) -> pd.Series:
     return cells.mask(cells.str.lower().isin(GAP_WORDS))
 
@@ -94,7 +103,8 @@ def _number_pattern(mark: str) -> str:
     """Leading zeros and very long digit strings are ids, and stay as typed."""
     whole = rf"(0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}({_THOUSANDS[mark]}\d{{3}})+)"
     digits = rf"({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
-    return f"[-+\u2212]?({digits}|[iI]nf(inity)?|INF)"
+    # Accounting systems write a loss as 12- or (12).
+    return rf"([-+{_MINUS}]?({digits}( ?%)?|[iI]nf(inity)?|INF)|{digits}-|\({digits}\))"
 
 
 def _number_readings(cells: pd.Series) -> dict[str, pd.Series]:
@@ -110,9 +120,12 @@ def _number_readings(cells: pd.Series) -> dict[str, pd.Series]:
 
 
 def _parse_numbers(cells: pd.Series, mark: str) -> pd.Series:
-    if cells.str.contains(r"[^\d.eE+-]" if mark == "." else r"[^\deE+-]").any():
+    if cells.str.contains(r"[^\d.eE+-]|-$" if mark == "." else r"[^\deE+-]|-$").any():
         cells = cells.str.replace(_THOUSANDS[mark], "", regex=True)
-        cells = cells.str.replace(mark, ".").str.replace("\u2212", "-")
+        cells = cells.str.replace(mark, ".").str.replace(_MINUS, "-")
+        cells = cells.str.replace(r"^\(?(.*)[-)]$", r"-\1", regex=True)
+        # As a workbook stores them, so that its CSV gives the same numbers.
+        cells = cells.str.replace(r"(?:[eE].*)?%$", "e-2", regex=True)
     numbers = pd.Series(pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False))
     whole = (numbers.round() == numbers).all() and numbers.abs().max() < 1e15
     return (numbers.astype("int64") if whole else numbers).set_axis(cells.index)

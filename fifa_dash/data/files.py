@@ -5,9 +5,10 @@ import gzip
 import io
 import os
 import re
+import zipfile
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,15 +18,24 @@ import clevercsv
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from python_calamine import CalamineError, CalamineWorkbook
+import pyarrow.parquet
+from python_calamine import CalamineError
 
+from fifa_dash import limits
 from fifa_dash.data.cells import type_columns
 from fifa_dash.data.grid import HEAD_ROWS, find_table
+from fifa_dash.data.workbooks import WORKBOOKS, read_sheet
 from fifa_dash.errors import InputError, check_choice
-from fifa_dash.phrasing import names
 
-WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
-DAMAGE = (ValueError, EOFError, zlib.error, csv.Error, pa.ArrowException, CalamineError)
+DAMAGE = (
+    ValueError,
+    EOFError,
+    zlib.error,
+    csv.Error,
+    pa.ArrowException,
+    CalamineError,
+    zipfile.BadZipFile,
+)
 
 
 def read_table(
@@ -37,7 +47,7 @@ def read_table(
 ) -> pd.DataFrame:
     """Read CSV or TSV (gzipped too), a workbook, Parquet or JSON Lines.
 
-    `sheet` names a workbook's sheet; the default is the first that holds anything. `decimal`
+    `sheet` names a workbook's sheet; the default is the first with over 30 lines. `decimal`
     ("." or ",") and `dayfirst` settle columns such as 1,234 and 01/02/2024 where nothing else
     in the file does. Lines that were passed over are listed in `table.attrs["notes"]`.
     """
@@ -58,6 +68,8 @@ class Written:
     #: What the user has said of this very file, which goes before an analysis's settings.
     decimal: str | None = None
     dayfirst: bool | None = None
+    #: The mark that this kind of file has, unless the user says otherwise.
+    usual_decimal: str | None = None
 
     def typed(
         self, decimal: str | None, dayfirst: bool | None = None, only: Collection[str] | None = None
@@ -67,7 +79,7 @@ class Written:
             return self.table
         with _faults_told(self.file):
             dayfirst = dayfirst if self.dayfirst is None else self.dayfirst
-            decimal = self.decimal or decimal or ("." if self.separator in {None, ","} else None)
+            decimal = self.decimal or decimal or self.usual_decimal
             return type_columns(self.table, decimal, dayfirst, only)
 
 
@@ -82,7 +94,7 @@ def read_written(path: str | os.PathLike[str], sheet: str | None = None) -> Writ
 def _faults_told(file: Path) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except FileNotFoundError:
         raise InputError(f"There is no file at {file}. Check the name and the folder.") from None
@@ -96,46 +108,48 @@ def _faults_told(file: Path) -> Iterator[None]:
         ) from error
 
 
-def sheet_names(file: Path) -> list[str]:
-    """Empty for any file but a workbook that can be opened."""
-    try:
-        if file.suffix.lower() not in WORKBOOKS:
-            return []
-        with CalamineWorkbook.from_path(file) as book:
-            return book.sheet_names
-    except (*DAMAGE, OSError):
-        return []
-
-
-def first_long_sheet(file: Path, fewest_rows: int) -> str | None:
-    """A workbook often starts with a cover."""
-    with suppress(*DAMAGE, OSError), CalamineWorkbook.from_path(file) as book:
-        long = (
-            name for name in book.sheet_names if book.get_sheet_by_name(name).height > fewest_rows
-        )
-        return next(long, None)
-    return None
-
-
 def _read(file: Path, sheet: str | None) -> Written:
-    content, suffix = file.read_bytes(), file.suffix.lower()
-    if suffix == ".gz":
-        content, suffix = gzip.decompress(content), Path(file.stem).suffix.lower()
+    limits.FILE.check(file.stat().st_size, file.name)
+    is_packed = file.suffix.lower() == ".gz"
+    content = _unpacked(file) if is_packed else file.read_bytes()
+    suffix = Path(file.stem if is_packed else file.name).suffix.lower()
     if not content or content.isspace():
         raise InputError(f"{file.name} is empty. Give a table with a header and rows.")
     if suffix in {".parquet", ".pq"}:
-        return Written(file, pd.read_parquet(io.BytesIO(content)))
+        return Written(file, _parquet(content, file.name))
     if suffix in WORKBOOKS:
-        return Written(file, find_table(_sheet_grid(content, sheet)), is_text=True)
+        page = read_sheet(content, file.name, sheet)
+        (table := find_table(page.grid)).attrs["notes"][:0] = page.notes
+        return Written(file, table, is_text=True, usual_decimal="." if page.has_points else None)
+    limits.ROWS.check(content.count(b"\n"), file.name)
     text = _decode(content)
     if suffix in {".json", ".jsonl", ".ndjson"}:
-        lines = not text.lstrip().startswith("[")
-        table = pd.read_json(
-            io.StringIO(text), lines=lines, dtype=False, convert_dates=False, precise_float=True
-        )
-        return Written(file, table)
+        return Written(file, _json(text))
     text, separator = _separator(text)
-    return Written(file, find_table(*_text_grid(text, separator)), True, separator)
+    table = find_table(*_text_grid(text, separator))
+    return Written(file, table, True, separator, usual_decimal="." if separator == "," else None)
+
+
+def _unpacked(file: Path) -> bytes:
+    """It is measured first, so that too large a file is refused without being held."""
+    with gzip.open(file) as stream:
+        while stream.read(1 << 22):
+            limits.FILE.check(stream.tell(), f"Unpacked, {file.name}")
+    return gzip.decompress(file.read_bytes())
+
+
+def _parquet(content: bytes, name: str) -> pd.DataFrame:
+    about = pyarrow.parquet.read_metadata(io.BytesIO(content))
+    limits.check_table(about.num_rows, about.num_columns, name)
+    parts = map(about.row_group, range(about.num_row_groups))
+    limits.ARRAYS.check(sum(part.total_byte_size for part in parts), f"Unpacked, {name}")
+    return pd.read_parquet(io.BytesIO(content))
+
+
+def _json(text: str) -> pd.DataFrame:
+    lines = not text.lstrip().startswith("[")
+    stream = io.StringIO(text, newline=None)
+    return pd.read_json(stream, lines=lines, dtype=False, convert_dates=False, precise_float=True)
 
 
 def _decode(content: bytes) -> str:
@@ -160,6 +174,7 @@ def _text_grid(text: str, separator: str) -> tuple[pd.DataFrame, dict[int, int]]
     head = csv.reader(io.StringIO(text[:2_000_000], newline=""), delimiter=separator)
     widths = [len(cells) for cells in islice(head, HEAD_ROWS) if cells]
     columns = [str(index) for index in range(max(widths, key=lambda w: (widths.count(w), w)))]
+    limits.check_table(text.count("\n"), len(columns))
     uneven: dict[int, list[str]] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -186,19 +201,3 @@ def _text_grid(text: str, separator: str) -> tuple[pd.DataFrame, dict[int, int]]
         grid = pd.concat([grid, extra]).sort_index().fillna("")
     counts = dict.fromkeys(lines[:HEAD_ROWS], len(columns))
     return grid, counts | {line: len(cells) for line, cells in uneven.items()}
-
-
-def _sheet_grid(content: bytes, sheet: str | None) -> pd.DataFrame:
-    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    if sheet is not None and sheet not in book.sheet_names:
-        raise InputError(f"There is no sheet {sheet!r}. The sheets are {names(book.sheet_names)}.")
-    for name in book.sheet_names if sheet is None else [sheet]:
-        page = book.get_sheet_by_name(name, load_merged_cells=False)
-        if rows := page.to_python(skip_empty_area=False):
-            cells = [[_cell_text(cell) for cell in row] for row in rows]
-            return pd.DataFrame(cells, index=range(1, len(rows) + 1), dtype="str")
-    raise InputError("The sheet is empty. Choose one with a table, with sheet= (--sheet).")
-
-
-def _cell_text(cell: object) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -14,11 +14,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from fifa_dash.arrays import Floats, as_numbers
 from fifa_dash.data.embeddings import Embeddings
-from fifa_dash.data.files import WORKBOOKS, read_table
+from fifa_dash.data.files import read_table
 from fifa_dash.data.grid import unique_names
 from fifa_dash.data.joining import join
 from fifa_dash.data.setup import Setup
+from fifa_dash.data.workbooks import WORKBOOKS
 from fifa_dash.errors import InputError
+from fifa_dash.limits import check_table
 from fifa_dash.vision.images import Images
 from fifa_dash.vision.networks import Network
 
@@ -139,6 +141,7 @@ def _own(table: Any) -> Frame:
         table = table.to_pandas()
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"Give a DataFrame or the path of a file; got a {type(table).__name__}.")
+    check_table(*table.shape)
     notes = table.attrs.get("notes")
     labels, levels = table.index, _index_columns(table)
     table = table.reset_index(drop=True)

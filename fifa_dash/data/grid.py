@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
+from fifa_dash.data.cells import without_gap_words
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count
 
@@ -27,13 +28,16 @@ def find_table(grid: pd.DataFrame, cell_counts: Mapping[int, int] | None = None)
         raise InputError("The file has no rows below its header. Give a table with rows.")
     start = _header_row(grid.head(HEAD_ROWS))
     header, body = grid.iloc[start], grid.iloc[start + 1 :]
-    end = _end_of_rows(body, width=int((header != "").sum()))
+    end, units = _end_of_rows(body, width=int((header != "").sum())), _lines_of_units(body)
+    passed = {"above the header": start, "of units": units, "below the table": len(body) - end}
+    body = body.iloc[units:end]
+    # Exports that were pasted together keep their headers.
+    alike = body[body[header.str.len().idxmax()] == header[header.str.len().idxmax()]]
+    if len(repeats := alike.index[(alike == header).all(axis=1)]) and len(header) > 1:
+        body, passed["with the header again"] = body.drop(repeats), len(repeats)
     notes = [
-        f"Passed over {count(amount, 'line')} {where}."
-        for amount, where in [(start, "above the header"), (len(body) - end, "below the table")]
-        if amount
+        f"Passed over {count(size, 'line')} {where}." for where, size in passed.items() if size
     ]
-    body = body.iloc[:end]
     if cell_counts:
         _check_widths(body, cell_counts.get(grid.index[start]))
     used = (header != "") | (body != "").any()
@@ -66,6 +70,16 @@ def _header_row(head: pd.DataFrame) -> int:
     if row and _numbers_in(head.iloc[row]) and widths[row - 1] > widths[row] / 2:
         return row - 1
     return row
+
+
+def _lines_of_units(body: pd.DataFrame) -> int:
+    """A first line with no number in it, whose words stand above columns of numbers."""
+    first, below = body.iloc[0], body.iloc[1:HEAD_ROWS]
+    if len(below) < 5 or first.str.match(r"[-+(]?[\d.,]*\d").any():
+        return 0
+    worded = first.index[without_gap_words(first).notna()]
+    are_numbers = [below[name].str.fullmatch(NUMBER.pattern).mean() > 0.8 for name in worded]
+    return int(any(are_numbers))
 
 
 def _end_of_rows(body: pd.DataFrame, width: int) -> int:

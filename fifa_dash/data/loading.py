@@ -10,6 +10,7 @@ import pandas as pd
 from fifa_dash.arrays import Floats, Ints
 from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities
+from fifa_dash.data.cells import has_day_and_month
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Frame, Tables, as_frame
@@ -72,6 +73,8 @@ def dataset_of(frame: Frame, setup: Setup) -> Dataset:
     _check_size(len(positions), given, len(table), leaving)
 
     roles, guesses = with_guesses(table, given, frame, guess_inputs=setup.inputs is None)
+    if roles.time and has_day_and_month(table[roles.time]):
+        return dataset_of(frame, replace(setup, types=setup.types | {roles.time: "date"}))
     notes = [*frame.notes, *cleaning, *leaving, *_taken(rows, roles, setup, scored), *guesses]
     if unscored := len(rows) - len(positions):
         notes.append(f"Left out {count(unscored, 'row')} without a truth or a prediction.")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from fifa_dash.data.cells import has_day_and_month
 from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import names
@@ -102,7 +103,9 @@ def guess_time(table: pd.DataFrame, free: Sequence[str]) -> str | None:
     """A column of dates, or a number that is named plainly as the time and only rises."""
     dates = [name for name in free if types.is_datetime64_any_dtype(table[name])]
     named = [name for name in free if name_words(name) & TIME_WORDS]
-    written = [name for name in named if _holds_iso_dates(table[name])]
+    written = [
+        name for name in named if _holds_iso_dates(table[name]) or has_day_and_month(table[name])
+    ]
     rising = [name for name in _alone(named, TIME_WORDS) if table[name].is_monotonic_increasing]
     return next(iter([name for name in dates if name in named] + dates + written + rising), None)
 

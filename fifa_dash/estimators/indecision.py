@@ -35,6 +35,8 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         the confidence with which its rows are taken for the class.
     precision, cv
         Or else the precision to reach, on predictions that are cross-validated if need be.
+    undecided
+        By default "undecided" among text classes and -1 among others, which the metrics can sort.
     """
 
     def __init__(
@@ -45,7 +47,7 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         percentile: float = USUAL_PERCENTILE,
         precision: float | None = None,
         cv: Any = 5,
-        undecided: Any = UNDECIDED,
+        undecided: Any = None,
     ) -> None:
         self.estimator, self.catch_all, self.percentile = estimator, catch_all, percentile
         self.precision, self.cv, self.undecided = precision, cv, undecided
@@ -71,8 +73,10 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         self.classes_ = np.asarray(self.estimator_.classes_)
         if not by_precision and classes[other] in self.classes_.tolist():
             raise InputError(f"The model was trained on {self.catch_all!r}. Give it unfitted.")
-        if self.undecided in self.classes_.tolist():
-            raise InputError(f"{self.undecided!r} is a class. Choose another as undecided=.")
+        usual = UNDECIDED if isinstance(self.classes_[0], str) else -1
+        self.undecided_ = usual if self.undecided is None else self.undecided
+        if self.undecided_ in self.classes_.tolist():
+            raise InputError(f"{self.undecided_!r} is a class. Choose another as undecided=.")
         predicted = chances.argmax(axis=1)
         answers = Answers(
             predicted, chances.max(axis=1), self.classes_[predicted] == y, len(self.classes_)
@@ -91,8 +95,8 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """The array holds objects if `undecided` is text and the classes are not."""
         labels, is_decided = self._answers(X)
-        is_mixed = isinstance(self.undecided, str) != (labels.dtype.kind == "U")
-        return np.where(is_decided, labels.astype(object) if is_mixed else labels, self.undecided)
+        is_mixed = isinstance(self.undecided_, str) != (labels.dtype.kind == "U")
+        return np.where(is_decided, labels.astype(object) if is_mixed else labels, self.undecided_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy, with an undecided row counted as wrong."""

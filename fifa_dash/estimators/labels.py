@@ -8,6 +8,7 @@ from sklearn.model_selection import KFold
 
 from fifa_dash.arrays import as_numbers, mask_of
 from fifa_dash.data.scoring import outside_0_to_1
+from fifa_dash.data.variables import label_key
 from fifa_dash.errors import InputError
 from fifa_dash.estimators.tables import TakesAnyTable, classes_of, inputs_of
 from fifa_dash.explain.patterns.doubts import Doubts, own_chances
@@ -28,7 +29,7 @@ class LabelChecker(TakesAnyTable, BaseEstimator):
         self.granularity, self.random_state = granularity, random_state
 
     def fit(self, X: Any, y: Any, probabilities: Any = None) -> Self:
-        """`probabilities` are rows by sorted classes, from a model that never saw these labels."""
+        """`probabilities` are by sorted or named classes, from a model that never saw `y`."""
         inputs = inputs_of(self, X)
         self.classes_, labels = classes_of(X, y)
         parts = KFold(min(5, len(labels)), shuffle=True, random_state=self.random_state)
@@ -36,6 +37,9 @@ class LabelChecker(TakesAnyTable, BaseEstimator):
         if probabilities is None:
             chances = own_chances(inputs, labels, folds)
         else:
+            named = {label_key(name): name for name in getattr(probabilities, "columns", ())}
+            if set(keys := list(map(label_key, self.classes_.tolist()))) == set(named):
+                probabilities = probabilities[[named[key] for key in keys]]
             chances, shape = (
                 as_numbers(probabilities, "probabilities"),
                 (len(labels), len(self.classes_)),
@@ -45,7 +49,7 @@ class LabelChecker(TakesAnyTable, BaseEstimator):
         doubts = Doubts.of(
             inputs, labels, chances, folds, checked_granularity(self.granularity), silent
         )
-        self.ranking_, self.suspects_ = doubts.rows, doubts.rows[: doubts.suspects]
+        self.ranking_, self.suspects_ = doubts.rows, doubts.suspects
         self.evidence_ = doubts.table(self.classes_.tolist())
         return self
 

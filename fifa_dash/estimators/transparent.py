@@ -86,6 +86,7 @@ class TransparentClassifier(TakesAnyTable, ClassifierMixin, BaseEstimator):
 
     def explain(self, X: Any, most: int | None = 20) -> pd.DataFrame:
         """The weightiest patterns of one row, and the positions of the training rows `behind`."""
+        X = X.to_frame().T if isinstance(X, pd.Series) else [X] if np.ndim(X) == 1 else X
         if len(codes := self._codes(X)) != 1:
             raise InputError(f"Give one row, such as X[5:6]; got {len(codes):,}.")
         return self.learnt_[self.positive_].held_by(codes[0], most)

@@ -41,11 +41,14 @@ def boxes_figure(
                     hoverinfo="skip",
                 )
             )
-    marked = {at: limits[name] for at, name in enumerate(classes) if 0 < limits[name] <= 1}
+    marked = {at: limits[name] for at, name in enumerate(classes) if limits[name] > 0}
     thresholds = go.Scatter(
-        x=list(marked.values()),
+        x=np.minimum(list(marked.values()), 1.02).tolist(),
         y=list(marked),
-        text=[f"threshold {phrasing.percent(each, 3)}" for each in marked.values()],
+        text=[
+            f"threshold {phrasing.percent(each, 3)}" if each <= 1 else "never decided"
+            for each in marked.values()
+        ],
         mode="markers",
         marker={"symbol": "line-ns", "size": 17, "line": {"color": _MARK, "width": 3}},
         **theme.HOVER_TEXT,
@@ -106,7 +109,7 @@ def classes_map(
         xaxis=hidden,
         yaxis=hidden | {"autorange": "reversed"},
         legend={
-            "title": {"text": title},
+            "title": {"text": title, "side": "top"},
             "orientation": "h",
             "y": 0,
             "itemclick": False,

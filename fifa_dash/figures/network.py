@@ -1,6 +1,8 @@
 """A row, the pure patterns that it holds and the training rows behind them, for Cytoscape."""
 
 import textwrap
+from collections import Counter
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,14 +19,19 @@ def network_elements(row: int, held: pd.DataFrame, positive: str) -> list[dict[s
     """In three columns. `held` has each pattern's `class`, `score` and the rows `behind` it."""
     elements = [_node("row", f"Row {row + 1:,}", theme.SELECTION, 0, 0, "row")]
     heights, behind = dict[int, list[float]](), dict[int, str]()
+    # Long patterns are cut short, so what tells them apart comes first.
+    items = held["pattern"].str.split(" and ").tolist()
+    counts = Counter(chain.from_iterable(items))
+    own = [sorted(each, key=counts.__getitem__) for each in items]
     for place, line in enumerate(held.to_dict("records")):
         colour, y = (
             POSITIVE if line["class"] == positive else NEGATIVE,
             LINE * (place - (len(held) - 1) / 2),
         )
+        words = " and ".join(own[place])
         words = "\n".join(
             textwrap.wrap(
-                f"{line['class']}, {number(line['score'])}: {line['pattern']}",
+                f"{line['class']}, score {number(line['score'])}: {words}",
                 50,
                 max_lines=3,
                 placeholder=" …",

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from fifa_dash import limits
 from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.errors import InputError, check_choice
 
@@ -112,6 +113,8 @@ class NamedClusterer:
     def fit_predict(self, points: Floats) -> Ints:
         if len(np.unique(thinned(points, 300), axis=0)) < self.get_params().get("n_clusters", 2):
             return np.unique(points, axis=0, return_inverse=True)[1]
+        if self.name != "k-means":
+            limits.CELL.check(len(points), "A cell of the cover")
         return self._estimator.fit_predict(points)
 
     def get_params(self) -> dict[str, Any]:
@@ -121,7 +124,7 @@ class NamedClusterer:
         return f"({self.name!r}, {self.setting:.15g})" if self.setting else repr(self.name)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class KeepEveryRow:
     """Stands between kmapper and a clusterer.
 
@@ -131,6 +134,7 @@ class KeepEveryRow:
 
     clusterer: Clusterer
     points: Floats
+    nodes: int = 0
 
     def fit_predict(self, rows: Floats) -> Ints:
         settings = self.clusterer.get_params()
@@ -140,10 +144,14 @@ class KeepEveryRow:
             return np.zeros(len(rows), int)
         try:
             labels = self.clusterer.fit_predict(self.points[rows[:, 0].astype(int)])
+        except InputError:
+            raise
         except ValueError as error:
             raise InputError(
                 f"The clusterer failed on a cell of {len(rows):,} rows: {error}"
             ) from error
+        self.nodes += int(np.count_nonzero(np.bincount(labels - labels.min())))
+        limits.NODES.check(self.nodes, "The graph")
         return np.where(labels < 0, labels.max() + 1, labels)
 
     def get_params(self) -> dict[str, Any]:

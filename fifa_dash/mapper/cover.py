@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fifa_dash import limits
 from fifa_dash.arrays import Floats, Ints
 from fifa_dash.errors import InputError
 
@@ -61,12 +62,14 @@ class Cover:
                 for shift in (-overlap / 2, overlap / 2)
             )
             twice = first != last
+            limits.MEMBERS.check(len(rows) + twice.sum(), "The graph")
             rows = np.concatenate([rows, rows[twice]])
             cells = np.concatenate([cells * intervals + first, (cells * intervals + last)[twice]])
         # One sort by cell and then by row, which keeps the rows of a cell in their order.
         cells, rows = np.divmod(
             np.sort(np.unique(cells, return_inverse=True)[1] * len(data) + rows), len(data)
         )
+        limits.NODES.check(cells[-1] + 1, "The graph")
         return np.split(data[rows], np.flatnonzero(np.diff(cells)) + 1)
 
     def fit(self, data: Floats) -> list[Floats]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fifa_dash import limits
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.errors import InputError
@@ -49,6 +50,10 @@ class Settings:
         chosen = self.cover or cover
         if isinstance(chosen, Cover):
             chosen = _with_classes_apart(chosen.completed(cover), lenses)
+        else:
+            # kmapper's own visits every cell, empty or not.
+            cells = np.broadcast_to(getattr(chosen, "n_cubes", 1), len(lenses))
+            limits.COVER.check(float(cells.prod(dtype=float)), "This cover")
         return build_graph(
             np.column_stack([lens.values for lens in lenses]),
             points,

@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -17,6 +17,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api import types
 
+from fifa_dash import limits
 from fifa_dash.errors import InputError
 from fifa_dash.writing import replacing
 
@@ -57,9 +58,10 @@ def opened(path: Path) -> Iterator[Archive]:
         raise InputError(f"There is no file at {path}. Check the name and the folder.")
     try:
         with zipfile.ZipFile(path) as archive:
+            _refusing(limits.check_unpacked, archive, limits.ARRAYS, path.name)
             stamp = json.loads(archive.read("format.json"))
             if stamp["version"] > VERSION:
-                raise _NewerError(
+                raise _RefusedError(
                     f"{path.name} was saved by a newer FiFa Dash ({stamp['written_by']}, format "
                     f"{stamp['version']}; this one reads up to {VERSION}). Upgrade to open it."
                 )
@@ -68,9 +70,9 @@ def opened(path: Path) -> Iterator[Archive]:
                 for name in archive.namelist()
                 if name.endswith(".npy")
             }
-            table = pd.read_feather(io.BytesIO(archive.read("table.arrow")))
+            table = _table(archive.read("table.arrow"), path.name)
             yield Archive(archive.read("analysis.json"), table, arrays, stamp["version"])
-    except _NewerError:
+    except _RefusedError:
         raise
     except PermissionError as error:
         raise InputError(f"{path} cannot be opened ({error.strerror}).") from error
@@ -81,8 +83,24 @@ def opened(path: Path) -> Iterator[Archive]:
         ) from error
 
 
-class _NewerError(InputError):
-    pass
+class _RefusedError(InputError):
+    """The file may be sound."""
+
+
+def _refusing(check: Callable[..., None], *arguments: Any) -> None:
+    try:
+        check(*arguments)
+    except InputError as error:
+        raise _RefusedError(*error.args) from None
+
+
+def _table(content: bytes, name: str) -> pd.DataFrame:
+    """It is packed once more inside the archive, so it is measured as it is read."""
+    reader, batches, size = pa.ipc.open_file(content), [], 0
+    for batch in map(reader.get_batch, range(reader.num_record_batches)):
+        batches.append(batch)
+        _refusing(limits.ARRAYS.check, size := size + batch.nbytes, f"Unpacked, {name}")
+    return pa.Table.from_batches(batches, reader.schema).to_pandas()
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:

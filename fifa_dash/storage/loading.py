@@ -22,6 +22,7 @@ from fifa_dash.groups.discovery import Discovery, Method
 from fifa_dash.groups.findings import Examiner, Finding
 from fifa_dash.kept import Kept
 from fifa_dash.mapper.graph import Graph
+from fifa_dash.my_groups import MyGroups
 from fifa_dash.storage import corrections, frames, records
 from fifa_dash.storage.archive import opened
 from fifa_dash.storage.migrations import migrated
@@ -64,6 +65,12 @@ def load(path: Path, network: Network | None) -> tuple[Discovery, Study, list[Gr
             Shelf(kept, record.chosen_layer),
             Kept(record.watch, record.plan, record.thresholds),
         )
+
+
+def restored_groups(stored: bytes, study: Study) -> MyGroups:
+    record = records.GroupsRecord.model_validate_json(stored)
+    study, size = replace(study, turns=Turns(record.turns)), study.examiner.dataset.size
+    return MyGroups(study, [_named(each, study, size) for each in record.my_groups])
 
 
 def _dataset(record: records.DatasetRecord, frame: Frame, arrays: dict[str, Any]) -> Dataset:

@@ -126,19 +126,24 @@ class CorrectionRecord:
     grid: tuple[GridLine, ...]
 
 
-class Record(BaseModel):
+class GroupsRecord(BaseModel):
+    """The dashboard backs this part up on its own."""
+
     model_config = ConfigDict(
         ser_json_inf_nan="strings", ser_json_bytes="base64", val_json_bytes="base64", extra="forbid"
     )
 
+    my_groups: tuple[NamedRecord, ...]
+    #: The selections that were judged, so that the bar for the next one stays as high.
+    turns: tuple[str, ...]
+
+
+class Record(GroupsRecord):
     dataset: DatasetRecord
     method: MethodRecord
     is_shuffled: bool
     findings: tuple[FindingRecord, ...]
     episodes: tuple[FindingRecord, ...]
-    my_groups: tuple[NamedRecord, ...]
-    #: The selections that were judged, so that the bar for the next one stays as high.
-    turns: tuple[str, ...]
     past: tuple[FootprintRecord, ...]
     #: By layer.
     corrections: dict[str, CorrectionRecord]

@@ -14,6 +14,7 @@ from fifa_dash.groups.discovery import Discovery, Method
 from fifa_dash.kept import Kept
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
+from fifa_dash.my_groups import MyGroups
 from fifa_dash.phrasing import listing
 from fifa_dash.storage import corrections, frames, records
 from fifa_dash.storage.archive import Archive
@@ -70,6 +71,11 @@ def save(
         arrays |= {f"past/{number}/{name}": getattr(footprint, name) for name in ARRAYS}
     present = {name: array for name, array in arrays.items() if array is not None}
     Archive(record.model_dump_json().encode(), dataset.frame.table, present).write(path)
+
+
+def stored_groups(groups: MyGroups) -> bytes:
+    named, turns = tuple(map(_named, groups.values())), tuple(groups.study.turns.keys)
+    return records.GroupsRecord(my_groups=named, turns=turns).model_dump_json().encode()
 
 
 def _dataset(

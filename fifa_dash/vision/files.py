@@ -1,5 +1,6 @@
 """Read the image files that a column names."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import IO, NamedTuple, TypeVar
 import numpy as np
 from PIL import Image, ImageOps
 
+from fifa_dash import limits
 from fifa_dash.errors import InputError
 
 T = TypeVar("T")
@@ -43,13 +45,17 @@ def read_images(
 
 def _opened(name: str, find: Finder, read: Callable[[Image.Image], T]) -> T:
     try:
-        with Image.open(find(name), formats=FORMATS) as image:
+        quietly = warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
+        with quietly, Image.open(find(name), formats=FORMATS) as image:
+            limits.IMAGE.check(image.width * image.height, repr(name))
             return read(image)
+    except Image.DecompressionBombError:
+        raise InputError(limits.IMAGE.refusal(repr(name))) from None
     except InputError:
         raise
     except FileNotFoundError:
         raise InputError(f"There is no image {name!r}. Check its name and its folder.") from None
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+    except (OSError, ValueError, SyntaxError) as error:
         raise InputError(
             f"{name!r} cannot be read as an image. Save it again as PNG or JPEG."
         ) from error

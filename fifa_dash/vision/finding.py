@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
+from fifa_dash import limits
 from fifa_dash.errors import InputError
 from fifa_dash.writing import plain_name
 
-LARGEST_IMAGE = 200e6
 Place = Path | tuple[zipfile.ZipFile, str]
 
 
@@ -38,8 +38,7 @@ class GivenFiles:
         if isinstance(place, Path):
             return place
         archive, entry = place
-        if archive.getinfo(entry).file_size > LARGEST_IMAGE:
-            raise InputError(f"{name!r} is over {LARGEST_IMAGE / 1e6:.0f} MB. Scale it down.")
+        limits.IMAGE_FILE.check(archive.getinfo(entry).file_size, repr(name))
         try:
             return io.BytesIO(archive.read(entry))
         except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:

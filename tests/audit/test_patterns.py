@@ -147,6 +147,11 @@ def test_a_setting_that_cannot_work_is_refused(mistaken, settings, message):
         mistaken.patterns(**settings)
 
 
+def test_the_rare_class_is_positive_however_few_its_rows():
+    table = tables.inputs(200).assign(label=lambda t: np.where(t.index % 25, "ok", "scrap"))
+    assert fifa.find_patterns(table).positive == "scrap"
+
+
 def test_a_regression_has_patterns_of_its_largest_errors_alone(analysis):
     assert "a > " in analysis.patterns("errors").strongest()["pattern"][0]
     with pytest.raises(InputError, match="no classes"):

@@ -57,6 +57,25 @@ def test_labels_that_nothing_tells_are_not_suspect():
     assert "does not show that all are right" in fifa.suspect_labels(table).statement
 
 
+def test_a_rare_class_and_a_minority_among_equal_rows_are_not_suspect():
+    table, rng = tables.inputs(1_500), np.random.default_rng(5)
+    rare = table.assign(label=rng.random(1_500) < 0.04 * np.exp(0.3 * table["a"]))
+    assert len(fifa.suspect_labels(rare).rows) <= 2
+    mixed = table[["grade", "night"]].assign(label=rng.random(1_500) < 0.2 + 0.6 * table["night"])
+    suspects = fifa.suspect_labels(mixed)
+    assert not len(suspects.rows)
+    row, line = next(suspects.first(1).table().iterrows())
+    assert line["label_neighbours"] == pytest.approx(4, abs=2) and line["label_holders"] > 20, row
+
+
+def test_probabilities_are_matched_by_their_names():
+    table = tables.inputs(300)
+    chance = 1 / (1 + np.exp(-9 * table["a"]))
+    truth = ((table["a"] > 0) ^ (table.index == table["a"].idxmax())) * 1
+    checker = fifa.LabelChecker().fit(table, truth, pd.DataFrame({1: chance, 0: 1 - chance}))
+    assert checker.suspects_.tolist() == [table["a"].idxmax()]
+
+
 def test_a_regression_and_a_single_class_are_refused(analysis):
     with pytest.raises(InputError, match="regression"):
         analysis.suspects()

@@ -18,6 +18,8 @@ def test_thresholds_are_set_saved_and_applied(visit, tmp_path):
     expect(page.locator("#use-thresholds input")).to_be_checked()
     hands.choose(page, "#threshold-basis", "A precision to reach (%)")
     expect(sheet).to_contain_text("the aim of 90%")
+    hands.enter(page, "#threshold-level input", "80")
+    expect(sheet).to_contain_text("the aim of 80%")
     hands.choose(page, "#undecided-groups", "Group 1")
     expect(sheet).to_contain_text("Every row of Group 1 is undecided")
     page.locator("#confidence-sheet .lead").click()

@@ -13,11 +13,12 @@ def client(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     client = create_app().server.test_client()
     client.get("/")
+    client.environ_base["CONTENT_TYPE"] = "application/octet-stream"
     return client
 
 
 def files_in(folder):
-    return [path for path in folder.rglob("*") if path.is_file()]
+    return [path for path in folder.rglob("*") if path.is_file() and path.name != "in-use"]
 
 
 def test_an_upload_is_streamed_to_disk_and_goes_with_the_next(client, tmp_path):
@@ -36,4 +37,4 @@ def test_an_upload_is_streamed_to_disk_and_goes_with_the_next(client, tmp_path):
 def test_a_files_name_cannot_choose_its_place(client, tmp_path, name):
     assert client.post("/upload", query_string={"name": name}, data=b"1").status_code == 204
     (file,) = files_in(tmp_path)
-    assert file.parents[1] == tmp_path / "temporary"
+    assert file.parents[2] == tmp_path / "temporary"

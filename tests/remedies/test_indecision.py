@@ -148,12 +148,11 @@ def test_a_setting_that_cannot_work_is_refused(inspection, settings, message):
 
 def test_kept_thresholds_go_on_to_next_week(inspection, plates):
     (first := inspection.copy()).keep(first.indecision(percentile=60))
-    later = fifa.analyze(plates[:1_000], like=first)
-    assert later.kept.thresholds.limits["dent"] == pytest.approx(
-        wanted_answers(plates[:1_000], 60)[0]["dent"]
-    )
-    without = fifa.analyze(plates.query("fault != 'other'"), like=first)
-    assert without.kept.thresholds == first.kept.thresholds
+    for table in (plates[:150], plates[:300].query("fault != 'other'")):
+        later, wanted = fifa.analyze(table, like=first).indecision(), wanted_answers(plates, 60)[1]
+        assert later.predict(plates).tolist() == wanted.tolist() and later.plots()
+        decided = (wanted[table.query("fault != 'other'").index] != "undecided").mean()
+        assert later.scores()["decided"].iloc[1] == pytest.approx(decided)
 
 
 def test_the_estimator_keeps_the_catch_all_class_from_its_model(plates):
@@ -172,4 +171,4 @@ def test_the_estimator_reaches_a_precision_on_new_rows():
     model = fifa.IndecisionClassifier(LogisticRegression(), precision=0.95)
     answers = model.fit(old[["a", "b"]], old["truth"]).predict(new[["a", "b"]])
     assert 0.95 <= (answers == new["truth"])[model.decided(new[["a", "b"]])].mean() <= 0.975
-    assert set(answers) == {0, 1, "undecided"}
+    assert set(answers) == {0, 1, -1}

@@ -8,6 +8,7 @@ from dash import ALL, Dash, Input, State, ctx, dcc, html, set_props
 from flask import request
 from flask.typing import ResponseReturnValue
 
+from fifa_dash import limits
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import progress, setup
 from fifa_dash.dashboard.draft import Draft
@@ -46,7 +47,12 @@ def layout() -> html.Dialog:
     ]
     body = [
         html.Button(drop, className="drop", autoFocus=True, **data(chooses="new")),
-        html.Div(sending, id="sending", hidden=True),
+        html.Div(
+            sending,
+            id="sending",
+            hidden=True,
+            **data(most=str(limits.FILE.most), refusal=limits.FILE.refusal("The file")),
+        ),
         html.H3("Or try a sample"),
         *samples,
         dcc.Store("uploaded"),
@@ -64,6 +70,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     def receive() -> ResponseReturnValue:
         try:
             user = workspace.user
+            limits.FILE.check(request.content_length or 0, "The file")
             if request.args.get("first"):
                 user.draft = Draft()
             user.draft.add(Upload.receive(request.args.get("name", ""), request.stream))
@@ -84,8 +91,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     @app.callback(Input("closing", "submit_n_clicks"), State("view", "data"))
     def close_table(clicks: int, view: View) -> None:
-        workspace.user.opened.pop(view["source"], None)
-        workspace.user.tables.pop(view["source"], None)
+        workspace.user.close(view["source"])
         set_props("wanted", {"data": [None, time.time()]})
         remote.show_dialog("upload", False)
 

@@ -5,10 +5,11 @@ from typing import Any
 from dash import Dash, Input, Output, State, ctx, html
 
 from fifa_dash.dashboard.widgets import button, dropdown, in_browser, options
-from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.dashboard.workspace import SERVED, Workspace
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.grid import unique_names
 from fifa_dash.data.split import Split
+from fifa_dash.samples import SAMPLES
 
 
 def layout() -> html.Header:
@@ -44,7 +45,9 @@ def register(app: Dash, workspace: Workspace) -> None:
         user, titles = workspace.user, workspace.titles()
         source = picked if ctx.triggered_id == "source" else wanted and wanted[0]
         if not isinstance(source, str) or source not in titles:
-            source = next(reversed(user.opened), next(iter(titles)))
+            source = next(
+                reversed(user.opened), SERVED if SERVED in titles else next(iter(SAMPLES))
+            )
         opened = workspace.open(source)
         user.opened[source] = user.opened.pop(source)
         analysis = opened.analysis

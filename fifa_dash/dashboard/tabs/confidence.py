@@ -37,8 +37,16 @@ def layout() -> list[Any]:
         dcc.Checklist(options({"on": "Save, and use when correcting"}), [], id=USED),
         button("select-undecided", "Select the undecided rows"),
     ]
+    maps = [
+        html.Div(id="confidence-maps", className="blocks"),
+        waiting.layout("maps", "the t-SNE"),
+        dcc.Store("maps-wanted"),
+    ]
     stage = [
-        html.Div(id="confidence-sheet", className="sheet blocks"),
+        html.Div(
+            [html.Div(id="confidence-sheet", className="blocks"), html.Div(maps, id="maps-place")],
+            className="sheet",
+        ),
         waiting.layout("indecision", "the thresholds"),
     ]
     main = [html.P(id="confidence-alert", role="alert"), html.Div(stage, className="stage")]
@@ -67,9 +75,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         analysis = opened.analysis
 
         def work(progress: Progress) -> Indecision:
-            indecision = analysis.indecision()
-            analysis.first_map(progress)
-            return indecision
+            return analysis.indecision()
 
         if (job := waiting.finished(opened, "indecision", analysis.kept.thresholds, work)) is None:
             return no_update
@@ -80,7 +86,22 @@ def register(app: Dash, workspace: Workspace) -> None:
             return empty("No thresholds can be set.", remote.on_screen(str(error)))
         finally:
             _show_tools(opened)
-        return blocks.drawn(telling.blocks(opened.indecision, opened.group(selection)), NAME)
+            set_props("maps-wanted", {"data": {**selection, "at": time.time()}})
+        return blocks.drawn(telling.score_blocks(opened.indecision, opened.group(selection)), NAME)
+
+    # On their own, since the first takes seconds and the figures above need not wait.
+    @app.callback(
+        Output("confidence-maps", "children"), Input("maps-wanted", "data"), *waiting.inputs("maps")
+    )
+    def show_maps(selection: Selection, *others: Any) -> Any:
+        opened = workspace.holder(selection)
+        if (indecision := opened.indecision) is None:
+            waiting.show("maps", None)
+            return None
+        if (job := waiting.finished(opened, "maps", None, opened.analysis.first_map)) is None:
+            return no_update
+        job.result()
+        return blocks.drawn([telling.map_block(indecision, opened.group(selection))], NAME)
 
     @app.callback(
         *(Input(id, "value") for id in (BASIS, LEVEL, GROUPS, USED)),

@@ -36,7 +36,7 @@ def layout() -> list[Any]:
         dropdown("pattern-row", "Draw"),
         button(
             "select-miscalled",
-            "Select errors",
+            "Select miscalled",
             title="The tested rows that the patterns call wrongly",
         ),
     ]

@@ -18,7 +18,7 @@ from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.data.variables import Columns
 from fifa_dash.errors import InputError
 from fifa_dash.explain.patterns.items import Granularity
-from fifa_dash.explain.patterns.learning import Check, Training
+from fifa_dash.explain.patterns.learning import Check, Side, Training
 from fifa_dash.mapper.metrics import normalised_points
 
 #: Of more rows, those that the probabilities dispute most are looked into.
@@ -29,6 +29,8 @@ MOST_WORDED = 250
 LEAST_CHANCE, PATTERNS_SAY, NEIGHBOURS_SAY = 0.001, 0.5, 1.5
 #: A slip stands alone. Where this many neighbours share a label, it is the model that fails.
 NEIGHBOURS, DEFENDING = 20, 6
+#: A label is only clearly suspect if it is this many times less likely than for an average row.
+UNUSUAL = 4.0
 #: The model's odds against a label at which its row teaches no patterns; and a suspect's doubt.
 UNTAUGHT, SUSPECT = 4.0, 6.0
 
@@ -57,7 +59,9 @@ class Doubts:
         against = _against(logs[usable], labels[usable])[1]
         rows = usable[np.argsort(-against, kind="stable")[:MOST_EXAMINED]]
         progress("Finding each row's neighbours")
-        neighbours = _neighbours(inputs, labels, rows, usable, len(is_known))
+        known = np.union1d(thinned(usable, 50_000), rows)
+        compared, places = inputs.take(known), np.searchsorted(known, rows)
+        neighbours = _neighbours(compared, labels[known], places, len(is_known))
         defended = rows[neighbours[np.arange(len(rows)), labels[rows]] >= DEFENDING]
         logs[defended, labels[defended]] = logs[defended].max(axis=1)
         # One wrong label among the training rows spoils the purity of every pattern that it holds.
@@ -67,22 +71,32 @@ class Doubts:
             check = partial(progress, f"Finding patterns: part {number} of {len(folds)}")
             training = Training.of(inputs, labels, teaching[~fold[teaching]], granularity)
             own, near = rows[fold[rows]], neighbours[fold[rows]]
-            lines = _weighed(
+            lines, sides = _weighed(
                 training, inputs.take(own), labels[own], chances[own], logs[own], near, check
             )
-            parts.append(lines.set_axis(own))
+            parts.append(
+                _quoted(
+                    lines,
+                    sides,
+                    training.itemiser.codes(compared),
+                    places[fold[rows]],
+                    labels[known],
+                ).set_axis(own)
+            )
             is_sampled |= training.is_sampled
-        return cls(
-            pd.concat(parts).sort_values("doubt", ascending=False, kind="stable"), is_sampled
-        )
+        lines = pd.concat(parts).sort_values("doubt", ascending=False, kind="stable")
+        usual = (np.bincount(labels[usable]) / len(usable))[lines["label"]]
+        is_clear = (lines["doubt"] >= SUSPECT) & (lines["label_probability"] < usual / UNUSUAL)
+        lines.insert(3, "is_clear", is_clear)
+        return cls(lines, is_sampled)
 
     @property
     def rows(self) -> Ints:
         return self.lines.index.to_numpy()
 
     @property
-    def suspects(self) -> int:
-        return int((self.lines["doubt"] >= SUSPECT).sum())
+    def suspects(self) -> Ints:
+        return self.rows[self.lines["is_clear"]]
 
     def table(self, classes: Sequence[object]) -> pd.DataFrame:
         named, lines = pd.Series(classes).to_numpy(), self.lines
@@ -99,7 +113,7 @@ def _weighed(
     logs: Floats,
     neighbours: Ints,
     check: Check,
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, dict[int, Side]]:
     """Backing counts a pattern by its training rows, which ranks better than the paper's score."""
     codes, backing, sides = training.itemiser.codes(inputs), np.zeros_like(neighbours), {}
     for label in np.unique(training.labels).tolist():
@@ -113,19 +127,30 @@ def _weighed(
         "backing": backing,
         "neighbours": neighbours,
     }
-    quoted = [("", 0)] * len(rows)
-    for row in np.argsort(-doubt)[:MOST_WORDED]:
-        if backing[row, likelier[row]]:
-            quoted[row] = sides[likelier[row]].commonest(codes[row])
     lines = {
         f"{side}_{name}": each[rows, at]
         for name, each in figures.items()
         for side, at in classes.items()
     }
-    patterns = pd.DataFrame(quoted, columns=["pattern", "pattern_rows"]).astype(
-        {"pattern": "str", "pattern_rows": int}
-    )
-    return pd.DataFrame(classes | {"doubt": doubt} | lines).join(patterns)
+    return pd.DataFrame(classes | {"doubt": doubt} | lines), sides
+
+
+def _quoted(
+    lines: pd.DataFrame, sides: dict[int, Side], codes: Ints, places: Ints, labels: Ints
+) -> pd.DataFrame:
+    """With a pattern each. It is pure among its training rows alone, so all rows are counted."""
+    quoted, codes = [("", 0, 0)] * len(lines), np.asfortranarray(codes)
+    for row, line in lines[lines["likelier_backing"] > 0].nlargest(MOST_WORDED, "doubt").iterrows():
+        pure = (side := sides[line["likelier"]]).pure
+        held = pure.held_by(codes[places[row]])
+        alike = labels[pure.holders_of(best := held[pure.supports[held].argmax()], codes)]
+        quoted[row] = (
+            side.words(best),
+            (alike == line["label"]).sum(),
+            (alike == line["likelier"]).sum(),
+        )
+    kinds = {"pattern": "str", "label_holders": int, "likelier_holders": int}
+    return lines.join(pd.DataFrame(quoted, columns=list(kinds)).astype(kinds))
 
 
 def check_classes(present: Ints) -> None:
@@ -155,17 +180,23 @@ def own_chances(inputs: Columns, labels: Ints, folds: Sequence[Mask]) -> Floats:
     return np.where(np.bincount(labels) > 0, chances.clip(1e-9), 0)
 
 
-def _neighbours(inputs: Columns, labels: Ints, rows: Ints, among: Ints, classes: int) -> Ints:
+def _neighbours(inputs: Columns, labels: Ints, rows: Ints, classes: int) -> Ints:
     """Per row and class, how many of the row's nearest have it."""
-    others = np.union1d(thinned(among, 50_000), rows)
-    points = normalised_points(inputs.take(others), "variance", np.ones(len(others), bool))
-    search = NearestNeighbors(n_neighbors=min(NEIGHBOURS + 1, len(others)), algorithm="brute").fit(
-        points
+    points = normalised_points(inputs, "variance", np.ones(inputs.size, bool))
+    search = NearestNeighbors(n_neighbors=min(NEIGHBOURS + 1, inputs.size), algorithm="brute")
+    near = search.fit(points).kneighbors(points[rows], return_distance=False)
+    is_other = near != rows[:, None]
+    found = ((labels[near][:, :, None] == np.arange(classes)) & is_other[:, :, None]).sum(axis=1)
+    # Where more rows than that are equal, any of them would do, so all have their share.
+    twins = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(points), index=False))[0]
+    equal = np.bincount(twins * classes + labels, minlength=len(twins) * classes).reshape(
+        -1, classes
     )
-    near = others[search.kneighbors(points[np.searchsorted(others, rows)], return_distance=False)]
-    # Among many equal rows, a row need not be one of its own nearest.
-    counts = (is_other := near != rows[:, None]) & (is_other.cumsum(axis=1) <= NEIGHBOURS)
-    return ((labels[near][:, :, None] == np.arange(classes)) & counts[:, :, None]).sum(axis=1)
+    equal = equal[twins[rows]] - (labels[rows, None] == np.arange(classes))
+    sizes = equal.sum(axis=1, keepdims=True)
+    return np.where(
+        sizes >= NEIGHBOURS, np.round(NEIGHBOURS * equal / sizes.clip(1)), found
+    ).astype(int)
 
 
 def _against(evidence: Floats, labels: Ints) -> tuple[Ints, Floats]:

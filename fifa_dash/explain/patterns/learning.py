@@ -92,12 +92,6 @@ class Side:
         row, columns = self.pure.rows[self.pure.anchors[pattern]], self.pure.columns_of(pattern)
         return " and ".join(self.itemiser.words(row, columns))
 
-    def commonest(self, row: Ints) -> tuple[str, int]:
-        """Of the patterns that the row holds, that with most training rows; and their number."""
-        held = self.pure.held_by(row)
-        best = held[self.pure.supports[held].argmax()]
-        return self.words(best), self.pure.supports[best]
-
     def behind(self, pattern: int) -> Ints:
         return self.rows[self.pure.holders_of(pattern, self.pure.rows)]
 

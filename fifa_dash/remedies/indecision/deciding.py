@@ -15,10 +15,7 @@ from fifa_dash.data.frames import Table
 from fifa_dash.data.grid import unique_names
 from fifa_dash.data.intake import Intake
 from fifa_dash.data.output import Output, Reading
-from fifa_dash.data.variables import label_key
 from fifa_dash.remedies.indecision.thresholds import (
-    ALWAYS,
-    NEVER,
     UNDECIDED,
     Thresholds,
     are_below,
@@ -49,9 +46,11 @@ class Decider:
         new = self.intake.take(table, [output.column, *self.confidence.columns, *inputs], **beside)
         rows = Reading(new, output)
         codes, confidence = np.nan_to_num(rows.prediction).astype(int), self.confidence.read(rows)
-        because = np.where(are_below(confidence, limits := self._limits[codes]), UNSURE, "").astype(
-            object
-        )
+        because = np.where(
+            are_below(confidence, limits := thresholds.by_code(output.variable.categories)[codes]),
+            UNSURE,
+            "",
+        ).astype(object)
         for name, group in reversed(thresholds.groups.items()):
             because[group.contains(new)] = name
         because[np.isnan(rows.prediction) | new.left_out()] = ""
@@ -70,13 +69,3 @@ class Decider:
 
     def masked(self, labels: pd.Series, because: Any) -> pd.Series:
         return labels.convert_dtypes().astype(object).mask(np.asarray(because) != "", self.word)
-
-    @property
-    def _limits(self) -> np.ndarray:
-        """By code. The last is for a class that the analysis never saw."""
-        thresholds = self.thresholds
-        limits = {label_key(label): limit for label, limit in thresholds.limits.items()}
-        # A precision cannot be promised for a class that was never measured.
-        unknown = NEVER if limits and thresholds.catch_all is None else ALWAYS
-        labels = self.output.variable.categories
-        return np.array([*(limits.get(label_key(each), unknown) for each in labels), unknown])

@@ -7,9 +7,11 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
+from fifa_dash.arrays import Mask
+from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcomes import Classification, Outcome
 from fifa_dash.data.roles import name_words
-from fifa_dash.data.split import folds_of
+from fifa_dash.data.split import folds_of, quarters
 from fifa_dash.errors import InputError
 from fifa_dash.explain.tsne import RowMap
 from fifa_dash.groups.findings import Examiner
@@ -41,6 +43,9 @@ def fit_indecision(
     dataset, split, outcome = examiner.dataset, examiner.split, examiner.dataset.outcome
     if not isinstance(outcome, Classification):
         raise InputError("An indecision class is for classifiers, and this is a regression.")
+    is_as_kept = all(each is None for each in (catch_all, percentile, precision, groups))
+    if earlier and earlier.is_carried and is_as_kept:
+        return _carried(dataset, outcome, earlier, row_map)
     groups = dict((earlier.groups if earlier else {}) if groups is None else groups)
     if outcome.confidence is None and not groups:
         raise InputError(
@@ -49,9 +54,7 @@ def fit_indecision(
         )
     guess = _guessed(outcome, has_columns=len(dataset.roles.probabilities) > 1)
     label, level, notes = _basis(outcome, guess, earlier, catch_all, percentile, precision)
-    labels, grouped = outcome.variable.categories, np.zeros(dataset.size, bool)
-    for group in groups.values():
-        grouped |= group.contains(dataset)
+    labels, grouped = outcome.variable.categories, _rows_in(groups, dataset)
     # The groups were found on the other rows, which would flatter them.
     folds = [split.held_out] if groups and split.held_out.any() else folds_of(dataset, split)
     trial = Trial(outcome, None if label is None else labels.index(label), grouped, folds)
@@ -62,6 +65,28 @@ def fit_indecision(
         notes.append(f"Without a probability, and so below any threshold: {count(gaps, 'row')}.")
     thresholds, frame = Thresholds(label, level, limits, groups), dataset.frame
     return Indecision(dataset, thresholds, trial, row_map, frame.title, frame.files, tuple(notes))
+
+
+def _carried(
+    dataset: Dataset, outcome: Classification, thresholds: Thresholds, row_map: Callable[[], RowMap]
+) -> Indecision:
+    """A short table would set poor ones anew, and is a fair test of the old."""
+    label, frame = thresholds.catch_all, dataset.frame
+    code = None if label is None else int(outcome.variable.encode(pd.Series([label]))[0])
+    trial = Trial(
+        outcome, code, _rows_in(thresholds.groups, dataset), folds_of(dataset, quarters(dataset))
+    )
+    note = (
+        "These thresholds were set on an earlier table. Change a setting to set them on this one."
+    )
+    return Indecision(dataset, thresholds, trial, row_map, frame.title, frame.files, (note,))
+
+
+def _rows_in(groups: Mapping[str, Definition], dataset: Dataset) -> Mask:
+    return np.any(
+        [np.zeros(dataset.size, bool), *(each.contains(dataset) for each in groups.values())],
+        axis=0,
+    )
 
 
 def never_predicted(outcome: Classification) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash.arrays import Mask
+from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Table
 from fifa_dash.explain.tsne import RowMap
@@ -50,7 +50,7 @@ class Indecision(Result):
 
     @cached_property
     def is_undecided(self) -> Mask:
-        return self.trial.undecided_by(self.trial.limits([self.thresholds.level])[0])
+        return self.trial.undecided_by(self._limits)
 
     def scores(self, rows: Any = None) -> pd.DataFrame:
         """The share `decided`, the `accuracy` and the `precision`, without and with indecision."""
@@ -70,8 +70,8 @@ class Indecision(Result):
                 lines.append(
                     {
                         "class": label,
-                        "predicted": int(own.sum()),
-                        "threshold": self.thresholds.limits.get(label, 0.0),
+                        "predicted": int((own & trial.is_known).sum()),
+                        "threshold": self._limits[code],
                         "set_by": int((own & trial.setting).sum()),
                         "decided": after["decided"],
                         "precision_before": before["precision"],
@@ -117,4 +117,10 @@ class Indecision(Result):
 
     @cached_property
     def _tried(self) -> Mask:
+        if self.thresholds.is_carried:
+            return self.is_undecided
         return next(self.trial.undecided_at([self.thresholds.level]))
+
+    @cached_property
+    def _limits(self) -> Floats:
+        return self.thresholds.by_code(self.dataset.outcome.variable.categories)

@@ -38,10 +38,13 @@ def statement(indecision: Indecision) -> str:
         and not lowest_share(*(round(e * after["rows"]) for e in (spared, undecided))) > wrong
     ):
         sentences.append("Any gain in precision could be noise.")
-    if own.catch_all is not None:
+    if after.get("catch_all_rows"):
         caught = f"{percent(after['caught'])} of {count(int(after['catch_all_rows']), 'row')}"
         sentences.append(f"Of {own.catch_all!r}, {caught} are undecided.")
-    elif own.limits:
+        sentences.append(
+            f"With them, the precision is {_share(after['precision_with_catch_all'])}."
+        )
+    elif own.limits and own.catch_all is None:
         verdict = "reaches" if after["precision"] >= own.level else "falls short of"
         sentences.append(f"That {verdict} the aim of {_share(own.level)}.")
     return " ".join(sentences)
@@ -49,22 +52,23 @@ def statement(indecision: Indecision) -> str:
 
 def blocks(indecision: Indecision, selected: Any = None) -> list[Block]:
     """`selected` is a group."""
+    return [*score_blocks(indecision, selected), map_block(indecision, selected)]
+
+
+def score_blocks(indecision: Indecision, selected: Any) -> list[Block]:
     classes = indecision.classes()
     shown: list[Block] = [Words(indecision.statement), _scores(indecision, selected)]
     if indecision.thresholds.limits:
         height = max(200, 70 + 26 * min((classes["predicted"] > 0).sum(), MOST_BOXES))
         caption = "Confidence per predicted class, and what other thresholds would give"
         shown.insert(1, Charts(caption, lambda: _figures(indecision), int(height)))
-        shown.append(_classes(classes))
-    return [
-        *shown,
-        *notes_of([*_notes(indecision, classes), *indecision.notes]),
-        Charts(
-            "A t-SNE, before and after" + ". Selected rows are larger" * bool(selected),
-            lambda: _maps(indecision, selected),
-            300,
-        ),
-    ]
+        shown.append(_classes(classes, is_carried=indecision.thresholds.is_carried))
+    return [*shown, *notes_of([*_notes(indecision, classes), *indecision.notes])]
+
+
+def map_block(indecision: Indecision, selected: Any) -> Charts:
+    caption = "A t-SNE, before and after" + ". Selected rows are larger" * bool(selected)
+    return Charts(caption, lambda: _maps(indecision, selected), 340)
 
 
 def _scores(indecision: Indecision, selected: Any) -> Grid:
@@ -82,7 +86,7 @@ def _scores(indecision: Indecision, selected: Any) -> Grid:
     return Grid("scores", "", pd.DataFrame(cells))
 
 
-def _classes(whole: pd.DataFrame) -> Grid:
+def _classes(whole: pd.DataFrame, *, is_carried: bool) -> Grid:
     table = whole.loc[whole["predicted"].nlargest(MOST_LINES).index.sort_values()]
     words = {ALWAYS: "none", NEVER: "never decided"}
     pairs = zip(table["precision_before"], table["precision"], strict=True)
@@ -97,19 +101,24 @@ def _classes(whole: pd.DataFrame) -> Grid:
     caption = "The thresholds" + f" of the {len(table)} commonest classes" * (
         len(table) < len(whole)
     )
-    return Grid("thresholds", caption, pd.DataFrame(cells))
+    table_of = pd.DataFrame(cells)
+    return Grid("thresholds", caption, table_of.drop(columns="Set by") if is_carried else table_of)
 
 
 def _notes(indecision: Indecision, classes: pd.DataFrame) -> list[str]:
-    own, used = indecision.thresholds, classes[classes["predicted"] > 0]
+    own, used = (
+        indecision.thresholds,
+        classes[is_used := classes["predicted"] + classes["set_by"] > 0],
+    )
     notes = ["Precision counts the decided rows. Accuracy counts an undecided row as wrong."]
     if own.groups:
         notes.append(
-            f"Every row of {listing(own.groups)} is undecided, so only held-out rows score."
+            f"Every row of {listing(own.groups)} is undecided"
+            + ("." if own.is_carried else ", so only held-out rows score.")
         )
-    if not own.limits:
+    if not own.limits or own.is_carried:
         return notes
-    remarks = {"The model never predicts {}.": classes[classes["predicted"] == 0]}
+    remarks = {"The model never predicts {}.": classes[~is_used]}
     if own.catch_all is None:
         remarks["No confidence gives {} that precision, or too few rows show it."] = used[
             used["threshold"] == NEVER
@@ -139,7 +148,11 @@ def _figures(indecision: Indecision) -> dict[str, go.Figure]:
     rows = {labels[code]: answers.predicted == code for code in codes}
     return {
         "boxes": boxes_figure(
-            answers.confidence, rows, kinds, own.limits, dataset.roles.prediction
+            answers.confidence,
+            rows,
+            kinds,
+            dict(zip(labels, own.by_code(labels), strict=False)),
+            dataset.roles.prediction,
         ),
         "curve": curve_figure(indecision.curve(), own.level, is_precision=own.catch_all is None),
     }

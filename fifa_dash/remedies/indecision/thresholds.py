@@ -10,6 +10,7 @@ from numbers import Real
 import numpy as np
 
 from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.data.variables import label_key
 from fifa_dash.errors import InputError, check_above
 from fifa_dash.groups.shapes import Definition
 from fifa_dash.shares import lowest_share
@@ -30,6 +31,15 @@ class Thresholds:
     limits: dict[str, float] = field(default_factory=dict)
     #: Failure modes, whose rows are undecided however confident the model is.
     groups: dict[str, Definition] = field(default_factory=dict)
+    #: Whether they were set on an earlier table.
+    is_carried: bool = False
+
+    def by_code(self, labels: Sequence[str]) -> Floats:
+        """With one more at the end, for a class that is none of these."""
+        limits = {label_key(label): limit for label, limit in self.limits.items()}
+        # A precision cannot be promised for a class that was never measured.
+        unknown = NEVER if limits and self.catch_all is None else ALWAYS
+        return np.array([*(limits.get(label_key(each), unknown) for each in labels), unknown])
 
 
 def checked_percentile(given: object) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash.arrays import Floats, Ints, Mask, thinned
+from fifa_dash.data.cells import has_day_and_month, to_dates
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.roles import (
@@ -152,7 +153,8 @@ def _time(
     variable = Variable(
         name, "number" if Variable.of(name, table[name]).kind == "number" else "date"
     )
-    if np.isnan(times := variable.encode(table[name])).all():
+    cells = to_dates(table[name], setup.dayfirst) if has_day_and_month(table[name]) else table[name]
+    if np.isnan(times := variable.encode(cells)).all():
         raise InputError(f"Column {name!r} holds no dates or numbers. Choose another time.")
     return variable, times
 

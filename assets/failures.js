@@ -1,0 +1,32 @@
+// A panel whose answer failed is marked until one succeeds, so that it never passes for current.
+(() => {
+  const send = window.fetch.bind(window);
+  const failed = new Map();
+
+  function mark(body, isFailed) {
+    if (!isFailed && !failed.size) return;
+    const { output, outputs } = JSON.parse(body);
+    const ids = [outputs ?? []].flat(2).map(({ id }) => id).filter((id) => typeof id === "string");
+    const places = ids.map((id) => document.getElementById(id)?.closest(".dock > .leaf, .panel:not(.dock)"));
+    if (isFailed) failed.set(output, places.filter(Boolean));
+    else failed.delete(output);
+    const marked = new Set([...failed.values()].flat());
+    for (const place of document.querySelectorAll(".leaf, .panel")) place.toggleAttribute("data-failed", marked.has(place));
+  }
+
+  function lost(body, reason) {
+    mark(body, true);
+    window.dash_clientside.set_props("failure", { children: `${reason} What you see may be out of date.` });
+  }
+
+  window.fetch = async (address, request) => {
+    if (!String(address).endsWith("_dash-update-component")) return send(address, request);
+    const response = await send(address, request).catch((error) => {
+      lost(request.body, "The server does not answer. Start it again, and reload this page.");
+      throw error;
+    });
+    if (response.ok) mark(request.body, response.headers.has("X-Failed"));
+    else lost(request.body, `The server refused a request (${response.status}). Reload this page.`);
+    return response;
+  };
+})();

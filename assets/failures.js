@@ -20,7 +20,7 @@
   }
 
   window.fetch = async (address, request) => {
-    if (!String(address).endsWith("_dash-update-component")) return send(address, request);
+    if (!String(address).includes("_dash-update-component")) return send(address, request);
     const response = await send(address, request).catch((error) => {
       lost(request.body, "The server does not answer. Start it again, and reload this page.");
       throw error;

@@ -156,6 +156,8 @@ class Analysis(InThePlant, OfClassifiers):
         if not outcome.loss.any():
             beyond = " beyond the tolerance" if outcome.error.any() else ""
             return f"The model makes no errors{beyond} on these {self.dataset.size:,} rows."
+        if outcome.loss_is_share and (outcome.loss == 1).all():
+            return "Every prediction is wrong. Check the columns of the truth and the prediction."
         if not self.groups:
             return f"No group was confirmed, which is not an all-clear. {self.detectable}"
         rows = sum(group.size for group in self.groups) / self.dataset.size

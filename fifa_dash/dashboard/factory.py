@@ -71,6 +71,9 @@ def create_app(
         add_log_handler=False,
         prevent_initial_callbacks=True,
     )
+    # Each of these can also be switched on from the environment.
+    tools = ("ui", "props_check", "serve_dev_bundles", "hot_reload", "prune_errors")
+    app.enable_dev_tools(False, **{f"dev_tools_{name}": False for name in tools})
     app.server.config.update(DEBUG=False, MAX_CONTENT_LENGTH=limits.FILE.most)
     app.server.wsgi_app = WithoutPrefix(app.server.wsgi_app, prefix)
     guard(app.server, token, prefix, may_be_framed=is_linked)

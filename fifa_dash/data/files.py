@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import os
 import re
 import zipfile
@@ -29,6 +30,7 @@ from fifa_dash.errors import InputError, check_choice
 
 DAMAGE = (
     ValueError,
+    RecursionError,
     EOFError,
     zlib.error,
     csv.Error,
@@ -147,9 +149,12 @@ def _parquet(content: bytes, name: str) -> pd.DataFrame:
 
 
 def _json(text: str) -> pd.DataFrame:
-    lines = not text.lstrip().startswith("[")
-    stream = io.StringIO(text, newline=None)
-    return pd.read_json(stream, lines=lines, dtype=False, convert_dates=False, precise_float=True)
+    """A list of records, or one on each line."""
+    lines = filter(str.strip, io.StringIO(text, newline=None))
+    records = json.loads(text) if text.lstrip().startswith("[") else list(map(json.loads, lines))
+    if not all(isinstance(each, dict) for each in records):
+        raise ValueError("each row must be an object with named values")
+    return pd.DataFrame(records)
 
 
 def _decode(content: bytes) -> str:

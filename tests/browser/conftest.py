@@ -20,12 +20,21 @@ expect.set_options(timeout=20_000)
 
 @contextmanager
 def running(*arguments):
-    """`python app.py`, as a user starts it. Gives the address that it prints."""
+    with started(*arguments) as (_, address):
+        yield address
+
+
+@contextmanager
+def started(*arguments):
+    """`python app.py`, as a user starts it. Gives the process, and the address that it prints."""
     app = Path(__file__).resolve().parents[2] / "app.py"
     command = [sys.executable, app, *arguments, "--port", "0", "--no-browser"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            yield next(found[0] for line in server.stderr if (found := re.search(r"http\S+", line)))
+            yield (
+                server,
+                next(found[0] for line in server.stderr if (found := re.search(r"http\S+", line))),
+            )
         finally:
             server.terminate()
 

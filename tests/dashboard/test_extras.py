@@ -12,6 +12,7 @@ from fifa_dash import InputError
 from fifa_dash.dashboard.draft import Draft
 from fifa_dash.dashboard.extras import attachments
 from fifa_dash.dashboard.uploads import Upload
+from fifa_dash.vision.models import as_network
 from tests import pictures
 
 TABLE, IMAGES = pictures.marked(40)
@@ -103,3 +104,28 @@ def test_a_model_may_come_with_its_weights_in_a_second_file(tmp_path):
     ]
     assert drafted(TABLE, *uploads).frame.embeddings.values.shape == (40, 3)
     assert "as ONNX" in drafted(TABLE, sent("model.pt", lambda stream: None)).shown.problem
+
+
+@pytest.mark.parametrize("location", ["../secret.bin", "absolute"])
+def test_an_uploaded_model_reaches_no_file_outside_its_upload(location):
+    model = pictures.onnx_graph()
+    weights, beside = model.graph.initializer[0], Upload.receive("x", io.BytesIO()).folder
+    (secret := beside.path.parent / "secret.bin").write_bytes(weights.raw_data)
+    onnx.external_data_helper.set_external_data(weights, location.replace("absolute", str(secret)))
+    weights.ClearField("raw_data")
+    sent = attachments(
+        [upload := Upload.receive("model.onnx", io.BytesIO(model.SerializeToString()))]
+    )
+    with pytest.raises(InputError, match="cannot be read as an ONNX model"):
+        as_network(sent.model)
+    assert upload.path.parents[1] == secret.parent
+
+
+def test_nothing_that_is_uploaded_is_unpickled():
+    np.save(content := io.BytesIO(), np.array([{}]), allow_pickle=True)
+    for name, message in {
+        "model.joblib": "Export the model as ONNX",
+        "x.npy": "no arrays of numbers",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            attachments([Upload.receive(name, io.BytesIO(content.getvalue()))])

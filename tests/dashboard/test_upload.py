@@ -38,3 +38,8 @@ def test_a_files_name_cannot_choose_its_place(client, tmp_path, name):
     assert client.post("/upload", query_string={"name": name}, data=b"1").status_code == 204
     (file,) = files_in(tmp_path)
     assert file.parents[2] == tmp_path / "temporary"
+
+
+def test_an_upload_past_the_limit_is_refused_unread(client, tmp_path):
+    answer = client.post("/upload?name=big.csv", environ_overrides={"CONTENT_LENGTH": "2000000001"})
+    assert "over the limit of 2,000 MB" in answer.text and not files_in(tmp_path)

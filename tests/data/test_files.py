@@ -49,6 +49,10 @@ def read(tmp_path):
         CLEAN.encode("cp1252"),
         "Weights, January\n\n" + CLEAN + "\nChecked by the lab\n",
         CLEAN + "Total,,,1234.25\n",
+        CLEAN.replace("-0.25", "0.25-"),
+        CLEAN.replace("-0.25", "(0.25)"),
+        CLEAN.replace("-0.25", "-25%"),
+        CLEAN.replace("009,", "id,when,grade,weight\n009,"),
     ],
     ids=lambda content: repr(content[:24]),
 )
@@ -62,6 +66,27 @@ def test_gzip_parquet_and_workbooks_read_like_the_clean_file(read, tmp_path):
     EXPECTED.to_excel(tmp_path / "t.xlsx", index=False, startrow=2, startcol=1)
     for name in ("t.parquet", "t.xlsx"):
         pd.testing.assert_frame_equal(fifa.read_table(tmp_path / name), EXPECTED)
+
+
+def test_a_line_of_units_is_no_row(read):
+    table = read("time;load;grade\n;kWh;\n" + "31.01.2024;1,5;A\n" * 8)
+    assert table["load"].tolist() == [1.5] * 8 and "1 line of units" in table.attrs["notes"][0]
+
+
+def test_a_workbooks_cover_is_passed_over_and_its_text_numbers_read_as_written(tmp_path):
+    table = pd.DataFrame({"kwh": ["1.234", "2.500"] * 20, "share": ["0,5", "0,25"] * 20})
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"Export": ["January"]}).to_excel(book, sheet_name="Cover", index=False)
+        table.to_excel(book, sheet_name="Heats", index=False)
+    assert fifa.read_table(tmp_path / "t.xlsx")[:2].to_numpy().tolist() == [
+        [1234, 0.5],
+        [2500, 0.25],
+    ]
+
+
+def test_json_lines_keep_their_types(read):
+    table = read('{"id": "007", "grade": "NA", "kg": 1.5}\r{"id": "008", "grade": "B"}', "t.jsonl")
+    assert table.fillna(0).to_numpy().tolist() == [["007", "NA", 1.5], ["008", "B", 0]]
 
 
 def test_passed_over_lines_are_reported(read):
@@ -128,3 +153,13 @@ def test_a_missing_file_or_a_folder_gets_a_clear_error(tmp_path):
 )
 def test_awkward_public_files_have_their_documented_shape(shared_data, name, shape):
     assert fifa.read_table(shared_data / "awkward" / name).shape == shape
+
+
+def test_awkward_public_files_have_their_documented_values(shared_data):
+    air, steel, machine = (
+        fifa.read_table(shared_data / "awkward" / f"{name}.csv")
+        for name in ("AirQualityUCI", "steel_energy_head", "synchronous_machine")
+    )
+    assert air["CO(GT)"][0] == 2.6 and air["Date"][0] == pd.Timestamp("2004-03-10")
+    assert set(steel["date"].dt.strftime("%Y-%m")) == {"2018-01"}
+    assert all(dtype.kind in "if" for dtype in machine.dtypes)

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 
 import fifa_dash as fifa
@@ -145,3 +147,23 @@ def test_a_failed_save_leaves_the_earlier_file_and_nothing_else(saved, monkeypat
     with pytest.raises(InputError, match="No space left"):
         other.save(saved)
     assert saved.read_bytes() == content and list(saved.parent.iterdir()) == [saved]
+
+
+@settings(max_examples=12)
+@given(
+    st.integers(30, 300),
+    st.booleans(),
+    st.sampled_from(["guided", "paper"]),
+    st.text(max_size=30),
+    st.data(),
+)
+def test_any_analysis_comes_back_whole(tmp_path_factory, size, has_classes, recipe, text, data):
+    table = tables.inputs(size, size)
+    table = tables.with_mistakes(table, 0.3) if has_classes else tables.faulty(size, size)[0]
+    table = table.replace("A1", f"x{text}").rename(columns={"c": f"x{text}"})
+    table.loc[data.draw(st.lists(st.integers(0, size - 1), max_size=size - 30)), "truth"] = None
+    analysis = fifa.analyze(table, recipe=recipe)
+    rows = data.draw(st.lists(st.sampled_from(analysis.dataset.positions.tolist()), min_size=1))
+    analysis.my_groups.add("Mine", analysis.select(rows), text)
+    analysis.save(file := tmp_path_factory.getbasetemp() / "any.fifa")
+    assert_same(analysis, fifa.load(file))

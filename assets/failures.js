@@ -1,6 +1,7 @@
 // A panel whose answer failed is marked until one succeeds, so that it never passes for current.
 (() => {
   const send = window.fetch.bind(window);
+  const SILENT = "The server does not answer. Start it again, copy any note that you were typing, and reload this page.";
   const failed = new Map();
 
   function mark(body, isFailed) {
@@ -22,11 +23,11 @@
   window.fetch = async (address, request) => {
     if (!String(address).includes("_dash-update-component")) return send(address, request);
     const response = await send(address, request).catch((error) => {
-      lost(request.body, "The server does not answer. Start it again, and reload this page.");
+      lost(request.body, SILENT);
       throw error;
     });
     if (response.ok) mark(request.body, response.headers.has("X-Failed"));
-    else lost(request.body, `The server refused a request (${response.status}). Reload this page.`);
+    else lost(request.body, response.status > 501 ? SILENT : `The server refused a request (${response.status}). Reload this page.`);
     return response;
   };
 })();

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import mask_of
+from fifa_dash.beyond import OverPartitions
 from fifa_dash.classifying import OfClassifiers
 from fifa_dash.corrections import Corrections, Shelf
 from fifa_dash.data.criteria import Criterion, several
@@ -36,7 +37,7 @@ from fifa_dash.sections import Result
 from fifa_dash.writing import PathLike, checked_path
 
 
-class Analysis(InThePlant, OfClassifiers):
+class Analysis(InThePlant, OfClassifiers, OverPartitions):
     """The graph of a model's errors, the groups found in it, and those that the user has named."""
 
     def __init__(

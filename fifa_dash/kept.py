@@ -11,6 +11,7 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.drift.result import Drift
 from fifa_dash.drift.watch import Watch
 from fifa_dash.errors import InputError
+from fifa_dash.partitions.whole import Whole
 from fifa_dash.remedies.indecision.result import Indecision
 from fifa_dash.remedies.indecision.thresholds import Thresholds
 from fifa_dash.remedies.training.detection import Detection
@@ -33,6 +34,8 @@ class Kept:
     detection: Detection | None = None
     patterns: Patterns | None = None
     suspects: Suspects | None = None
+    #: The partitioned table of which the analysed one is a sample.
+    whole: Whole | None = None
 
     def take(self, result: Result, dataset: Dataset) -> None:
         match result:
@@ -58,7 +61,8 @@ class Kept:
         """To another analysis. The reference is rows of one table, and holds for that alone."""
         thresholds = None if now.outcome.signed else self.thresholds
         if now.frame.has_the_table_of(then.frame):
-            return Kept(self.watch, self.plan, thresholds)
+            whole = self.whole and Whole(self.whole.partitions, now, self.whole.positions)
+            return Kept(self.watch, self.plan, thresholds, whole=whole)
         plan = self.plan and replace(self.plan, cut=None)
         thresholds = thresholds and replace(thresholds, is_carried=True)
         return Kept(replace(self.watch, reference=None), plan, thresholds)

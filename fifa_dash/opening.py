@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fifa_dash.analysis import Analysis
@@ -26,6 +27,8 @@ from fifa_dash.groups.discovery import READING, Method, Progress, discover, exam
 from fifa_dash.mapper.clustering import Clusterer
 from fifa_dash.mapper.lenses import LensChoice
 from fifa_dash.my_groups import MyGroups
+from fifa_dash.partitions.table import Partitions, is_partitioned
+from fifa_dash.partitions.whole import Whole
 from fifa_dash.remedies.training.plan import Plan
 from fifa_dash.remedies.training.result import TrainingData
 from fifa_dash.study import Study
@@ -70,6 +73,7 @@ def analyze(
     clusterer: Clusterer | str | tuple[str, float] | None = None,
     holdout: float | None = None,
     random_state: int | None = None,
+    sample: int | None = None,
     progress: Progress | None = None,
 ) -> Analysis:
     """Find the groups of rows on which a model fails.
@@ -79,6 +83,7 @@ def analyze(
     table
         A DataFrame, or the path of a file for `read_table`. It is never changed. A list of
         them is joined on `join_on`, a column or one per table, or else on the id that all have.
+        Of a Dask DataFrame, or a folder of Parquet files, a sample is analysed; see `totals`.
     truth, prediction
         Column names. They may be left out where the names make them plain.
     task
@@ -132,6 +137,8 @@ def analyze(
         be confirmed.
     random_state
         The seed, by default 0. The same table and seed give the same groups.
+    sample
+        The rows to draw from a partitioned table; by default a million, or 50 million cells.
     progress
         Called with a few words as each stage begins. An error raised there cancels the work.
     """
@@ -153,8 +160,17 @@ def analyze(
     announce(READING)
     setup = {each.name: arguments[each.name] for each in fields(Setup)}
     attachments = Attachments(embeddings, images, model, layers, saliency)
+    partitions = Partitions.of(table) if is_partitioned(table) else None
+    if sample is not None and not partitions:
+        raise InputError("sample is for a Dask DataFrame, or a folder of Parquet files.")
+    table, positions = partitions.sample(sample) if partitions else (table, np.zeros(0, int))
     dataset = load_dataset(table, earlier.dataset if earlier else None, attachments, **setup)
-    return analysis_of(dataset, method, earlier, announce)
+    analysis = analysis_of(dataset, method, earlier, announce)
+    if partitions:
+        announce("Counting every partition")
+        analysis.kept.whole = Whole(partitions, analysis.dataset, positions)
+        analysis.totals()
+    return analysis
 
 
 def analysis_of(

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib.metadata import version
 
 from fifa_dash.cli import (
@@ -46,7 +47,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         subparser.set_defaults(run=command.run)
     options = parser.parse_args(arguments)
     try:
-        return options.run(options) or 0
+        with _cluster(getattr(options, "scheduler", None)):
+            return options.run(options) or 0
     except InputError as error:
         tell(f"fifa-dash: {error}")
         return 2
@@ -55,3 +57,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _cluster(scheduler: str | None) -> AbstractContextManager[object]:
+    if scheduler is None:
+        return nullcontext()
+    from fifa_dash.partitions.table import connect
+
+    return connect(scheduler)

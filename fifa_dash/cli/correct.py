@@ -2,6 +2,7 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fifa_dash.cli.options import add_analysis_options, analyze_files, of_the_new_table
@@ -19,7 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "new", metavar="NEW_FILE", nargs="?", help="inputs and predictions to correct"
     )
-    parser.add_argument("-o", "--output", help="for NEW_FILE; ends in .csv, .xlsx or .parquet")
+    parser.add_argument(
+        "-o", "--output", help="for NEW_FILE; ends in .csv, .xlsx or .parquet, or is a new folder"
+    )
     parser.add_argument("--json", action="store_true", help="print the gains as JSON")
     parser.add_argument(
         "--layer", choices=["local", "paper"], help="default: the saved one, or the recipe's"
@@ -38,18 +41,25 @@ def run(options: Namespace) -> None:
 
     if (options.new is None) != (options.output is None):
         raise InputError("Give NEW_FILE and -o together, or neither to see the gains alone.")
+    is_folder = bool(options.new) and Path(options.new).expanduser().is_dir()
     outputs = output_paths(
-        filter(None, [options.output]), TABLE_ENDINGS, [*options.files, options.new]
+        filter(None, [None if is_folder else options.output]),
+        TABLE_ENDINGS,
+        [*options.files, options.new],
     )
     new = of_the_new_table(options)
-    analysis, written = analyze_files(options), new.read(options.new)
+    analysis, written = analyze_files(options), new.read(None if is_folder else options.new)
     correction = analysis.correction(options.layer, progress=telling_once())
     for name, on in [*((n, True) for n in options.on), *((n, False) for n in options.off)]:
         correction.switch(name, on)
+    if options.always_decide:
+        analysis.kept.thresholds = None
+    if is_folder:
+        rows = analysis.write_rows(options.output, options.new, correction=correction)
+        tell(f"Wrote {rows:,} rows to {options.output}.")
     if written:
-        decider = None if options.always_decide else analysis.decider
         for note in write_corrected(
-            correction.corrector, decider, written, outputs[0], **new.beside
+            correction.corrector, analysis.decider, written, outputs[0], **new.beside
         ):
             tell(note)
         tell(f"Wrote {outputs[0]}.")

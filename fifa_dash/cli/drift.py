@@ -60,11 +60,12 @@ def run(options: Namespace) -> int:
     analysis = analyze_files(options)
     drift = analysis.drift(new.read(options.new), **settings(options, analysis), **new.beside)
     results.keep(drift, analysis, outputs)
-    results.show(drift, outputs, options)
+    shown = analysis.drift_totals(drift) if analysis.kept.whole and not options.new else drift
+    results.show(shown, outputs, options)
     if not options.fail_on_drift:
-        return STATUSES[drift.status]
+        return STATUSES[shown.status]
     # Without a truth, the variables are all that was asked about.
-    status = STATUSES[drift.status] if drift.timeline.sizes.any() else 0
+    status = STATUSES[shown.status] if drift.timeline.sizes.any() else 0
     return 1 if (drift.variables()["verdict"] == "drifted").any() else status
 
 

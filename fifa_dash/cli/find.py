@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fifa_dash.cli import correct, results
 from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
-from fifa_dash.cli.terminal import telling_once, write
+from fifa_dash.cli.terminal import tell, telling_once, write
 from fifa_dash.phrasing import count, percent
 from fifa_dash.writing import checked_path
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", help=FILES)
     parser.add_argument("-o", "--output", metavar="RUN.fifa", help="save the analysis")
+    parser.add_argument("--rows", metavar="FOLDER", help="write a folder's rows with their groups")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument(
         "--correction", action="store_true", help="fit one too, and save it with -o"
@@ -29,6 +30,9 @@ def run(options: Namespace) -> None:
     output = None if options.output is None else checked_path(options.output, [".fifa"])
     analysis = analyze_files(options)
     correction = analysis.correction(progress=telling_once()) if options.correction else None
+    if options.rows:
+        rows = analysis.write_rows(options.rows, correction=correction)
+        tell(f"Wrote {rows:,} rows to {options.rows}.")
     if output:
         results.save(analysis, output)
     if options.json:
@@ -52,6 +56,7 @@ def _as_record(analysis: "Analysis") -> dict[str, object]:
         "groups": list(map(_record, analysis.groups)),
         "episodes": list(map(_record, analysis.episodes)),
         "candidates": list(map(_record, analysis.candidates)),
+        **({"totals": results.records(analysis.totals())} if analysis.kept.whole else {}),
         "my_groups": list(map(_named_record, analysis.my_groups.values())),
     }
 
@@ -73,6 +78,7 @@ def _as_text(analysis: "Analysis") -> str:
     outcome = analysis.dataset.outcome
     overall = ", ".join(f"{name} {value}" for name, value in outcome.measures().items())
     parts = [f"{count(analysis.dataset.size, 'row')}: {overall}.\n{analysis.statement}"]
+    parts += list(analysis.told_totals([]).values())
     parts += [_describe(group, analysis) for group in analysis.reported]
     if analysis.candidates:
         parts.append(f"{count(len(analysis.candidates), 'candidate')} not confirmed; see --json.")
@@ -87,6 +93,7 @@ def _describe(group: "Group", analysis: "Analysis") -> str:
         *([group.rule_note(analysis.groups)] if 0 < group.rule_fit.overlap < 1 else []),
         f"{count(group.size, 'row')}, with {percent(group.loss_share)} of the loss.",
         *([f"Most often {confusions}."] if confusions else []),
+        *filter(None, [analysis.told_totals([group]).get(group.name)]),
         group.judgement,
         *filter(None, [str(group.before or ""), group.note]),
         *(f"Sharper inside: {child.headline} where {child.rule}" for child in group.children),

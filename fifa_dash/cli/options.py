@@ -70,14 +70,18 @@ IMAGES: Options = {
     "layers": {"metavar": "NAME", "nargs": "+", "help": "default: the model's last hidden one"},
     "saliency": {"metavar": "FILE", "help": "maps of your own, as .npy or .npz"},
 }
+PARTITIONS: Options = {
+    "sample": {"type": int, "metavar": "N", "help": "rows to analyse (default: a million)"},
+}
 SECTIONS = {
     "columns": COLUMNS,
     "images": IMAGES,
     "preparing": PREPARING,
     "method": METHOD,
     "reading": READING,
+    "a folder of Parquet files": PARTITIONS,
 }
-FILES = "a table (CSV, Excel, Parquet, JSON Lines), several to be joined, or a saved analysis"
+FILES = "a table, several to be joined, a folder of Parquet files, or a saved analysis"
 LABELLED = "a table, with or without predictions, or a saved analysis"
 GRANULARITY: Options = {
     "granularity": {
@@ -99,13 +103,15 @@ def add_table_options(parser: ArgumentParser) -> None:
 
 def add_analysis_options(parser: ArgumentParser) -> None:
     for title, options in SECTIONS.items():
-        add_section(parser, title, options)
+        group = add_section(parser, title, options)
+    group.add_argument("--scheduler", metavar="ADDRESS", help="Dask's (default: this process)")
 
 
-def add_section(parser: ArgumentParser, title: str, options: Options) -> None:
+def add_section(parser: ArgumentParser, title: str, options: Options) -> Any:
     group = parser.add_argument_group(title)
     for name, settings in options.items():
         group.add_argument(_flag(name), **settings)
+    return group
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import shutil
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 import platformdirs
@@ -53,6 +54,8 @@ class Backup:
     """A folder with the analysis, which is written once, and its named groups, which change."""
 
     folder: Path
+    #: For a served file with groups of its own, which would otherwise come back once deleted.
+    keeps_none: bool = False
     #: The analysis that is on the disk, and what this server last saw there of its groups.
     _base: Analysis | None = None
     _seen: bytes | None = None
@@ -64,7 +67,10 @@ class Backup:
         titles = {}
         for file in sorted(shelf.glob(f"*/{GROUPS}")):
             with suppress(OSError):
-                titles[file.parent.name] = file.with_name(TITLE).read_text("utf-8")
+                title, changed = file.with_name(TITLE).read_text("utf-8"), file.stat().st_mtime
+                titles[file.parent.name] = (
+                    f"{title} (recovered, {datetime.fromtimestamp(changed):%Y-%m-%d %H:%M})"
+                )
         return titles
 
     def read(self) -> Analysis | None:
@@ -84,7 +90,7 @@ class Backup:
                     None,
                     None,
                 )
-            if not analysis.my_groups:
+            if not (analysis.my_groups or self.keeps_none):
                 return self.remove()
             try:
                 self._write(analysis)

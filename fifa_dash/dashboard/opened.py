@@ -183,6 +183,7 @@ class Opened:
 def made_ready(analysis: Analysis) -> Analysis:
     """Do what the first screen needs, so that it is timed, and can fail, with the job."""
     _ = analysis.layout, [group.rule for group in analysis.by_name.values()]
+    analysis.told_totals(analysis.by_name.values())
     if first := next((group for group in analysis.reported if group.has_rest), None):
         first.compare()
     return analysis

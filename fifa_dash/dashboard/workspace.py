@@ -121,7 +121,7 @@ class Workspace:
         samples = {source: sample.title for source, sample in SAMPLES.items()}
         taken = {self._served, *(each.backup.folder.name for each in self.user.opened.values())}
         found = Backup.listed(self.user.shelf) if self._recovers else {}
-        own |= {name: f"{title} (recovered)" for name, title in found.items() if name not in taken}
+        own |= {name: title for name, title in found.items() if name not in taken}
         return served | {source: own[source] for source in own if source not in samples} | samples
 
     def open(self, source: str) -> Opened:
@@ -130,6 +130,7 @@ class Workspace:
             if source not in self.titles():
                 raise InputError(STALE)
             backup = Backup(user.shelf / (self._served if source == SERVED else source))
+            backup.keeps_none = source == SERVED and bool(self._offered[SERVED].my_groups)
             try:
                 analysis = backup.read()
             except ValueError as error:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Ints, Mask, thinned
+from fifa_dash.arrays import Floats, Ints, Mask, in_threads, thinned
 from fifa_dash.data.variables import Columns, Variable
 
 BINS = 64
@@ -22,8 +23,9 @@ _QUANTILES = np.concatenate([_TAIL, np.linspace(0.05, 0.95, RARE - 1 - 2 * len(_
 @dataclass(frozen=True, eq=False)
 class Bins:
     inputs: Columns
-    #: Rows by columns.
+    #: Rows by columns, and columns by rows.
     codes: Ints
+    by_column: Ints
     #: Per column, the category in each bin, or the highest number.
     marks: list[Floats]
     #: Per column: whether its bins have an order, and whether each holds a single value.
@@ -34,24 +36,31 @@ class Bins:
     def of(cls, inputs: Columns, fit: Mask, loss: Floats) -> Bins:
         sample = thinned(np.flatnonzero(fit))
         excess = loss[sample] - loss[sample].mean()
-        codes, marks = np.empty(inputs.values.shape, np.uint8), []
-        for code, variable, values in zip(codes, inputs.variables, inputs.values, strict=True):
-            marks.append(_marks(variable, values[sample], excess))
-            gaps = np.isnan(values)
-            if variable.kind == "category":
-                lookup = np.full(len(variable.categories) + 1, RARE)
-                lookup[marks[-1].astype(int)] = np.arange(len(marks[-1]))
-                code[:] = lookup[np.where(gaps, -1, values).astype(int)]
-            else:
-                code[:] = np.searchsorted(marks[-1][:-1], values)
-            code[gaps] = GAP
+        codes = np.empty(inputs.values.shape, np.uint8)
+        marks = [
+            _marks(v, each[sample], excess)
+            for v, each in zip(inputs.variables, inputs.values, strict=True)
+        ]
+
+        def code(place: int) -> None:
+            codes[place] = _codes(inputs.variables[place], inputs.values[place], marks[place])
+
+        in_threads(code, range(len(marks)))
         ordered = np.array([variable.kind != "category" for variable in inputs.variables])
         few = [_has_few_values(v[sample], m) for v, m in zip(inputs.values, marks, strict=True)]
-        return cls(inputs, np.ascontiguousarray(codes.T), marks, ordered, ~ordered | few)
+        return cls(inputs, np.ascontiguousarray(codes.T), codes, marks, ordered, ~ordered | few)
+
+    @cached_property
+    def has_gaps(self) -> Mask:
+        return self.by_column.max(axis=1) == GAP
 
 
 def histograms(
-    codes: Ints, signal: Floats, parts: Ints | None = None, count: int = 1
+    codes: Ints,
+    signal: Floats,
+    parts: Ints | None = None,
+    count: int = 1,
+    weights: Floats | None = None,
 ) -> tuple[Floats, Floats]:
     """The count of rows and the sum of their signal, in a line of bins per column.
 
@@ -61,9 +70,27 @@ def histograms(
     flat = codes + np.arange(0, width * BINS, BINS)
     if parts is not None:
         flat += parts[:, None] * (width * BINS)
-    counts = np.bincount(flat.ravel(), minlength=count * width * BINS).astype(float)
+    spread = None if weights is None else np.repeat(weights, width)
+    counts = np.bincount(flat.ravel(), spread, count * width * BINS).astype(float)
+    signal = signal if weights is None else signal * weights
     totals = np.bincount(flat.ravel(), np.repeat(signal, width), len(counts)).astype(float)
     return counts.reshape(-1, BINS), totals.reshape(-1, BINS)
+
+
+def _codes(variable: Variable, values: Floats, marks: Floats) -> Ints:
+    gaps = np.isnan(values)
+    if variable.kind == "category":
+        lookup = np.full(len(variable.categories) + 1, RARE, np.uint8)
+        lookup[marks.astype(int)] = np.arange(len(marks))
+        codes = lookup[np.where(gaps, -1, values).astype(int)]
+    else:
+        # Counting is several times as fast as a binary search, whose branches cannot be foretold.
+        codes = np.zeros(len(values), np.uint8)
+        for start in range(0, len(values), 50_000):
+            part = slice(start, start + 50_000)
+            (values[part] > marks[:-1, None]).sum(axis=0, dtype=np.uint8, out=codes[part])
+    codes[gaps] = GAP
+    return codes
 
 
 def _marks(variable: Variable, values: Floats, excess: Floats) -> Floats:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 import pandas as pd
 import pyarrow as pa
 
+from fifa_dash.arrays import in_threads
 from fifa_dash.errors import InputError
 
 #: These stand for a gap among numbers, dates or booleans. Among text they are text.
@@ -27,14 +28,16 @@ GAP_WORDS = [
         "\u2014",
     ),
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "<na>", "\\n"),
+    *("00.00.0000", "00/00/0000", "0000-00-00"),
 ]
-_MINUS = "\u2212"
+_MINUS, _MONEY = "\u2212", " ?[$€£] ?"
 _THOUSANDS = {".": "[, '\u2019\u00a0\u202f]", ",": "[. '\u2019\u00a0\u202f]"}
 _DAY_AND_MONTH = re.compile(r"\d{1,2}([./-])\d{1,2}\1(\d{4}|\d{2})\b")
 _YEAR_FIRST = re.compile(r"\d{4}([./-])\d{1,2}\1\d{1,2}(\b|T)")
 _NAMED_MONTH = re.compile(r"(\d{1,2}[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} \d{1,2},? )\d{2,4}\b")
 _ZONED = r".*\d:\d\d.*(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)$"
 _DAY_OR_MONTH = "day or month first. Set dayfirst=True or False (--dayfirst, --no-dayfirst)"
+_DECIMAL_OR_THOUSANDS = "a decimal or thousands. Set decimal=',' or '.' (--decimal)"
 #: The cells that show what a column might be. Every cell must then bear it out.
 _GLANCE = 200
 
@@ -44,36 +47,53 @@ def type_columns(
     decimal: str | None,
     dayfirst: bool | None,
     only: Collection[str] | None = None,
+    usual_decimal: str | None = None,
 ) -> pd.DataFrame:
-    numbers = {name: _number_readings(table[name]) for name in table}
+    """What is given goes before what other columns show, and that before what is usual."""
+    numbers = dict(zip(table, in_threads(_number_readings, [table[n] for n in table]), strict=True))
     dates = {name: _date_readings(table[name]) for name in table if not numbers[name]}
-    if decimal is None:
-        decimal = _shown_elsewhere(list(numbers.values()))
+    mixed = {name: _mixed_readings(table[name]) for name, each in dates.items() if not each}
+    decimal = decimal or _shown_elsewhere([*numbers.values(), *mixed.values()]) or usual_decimal
     order = _shown_elsewhere(list(dates.values())) if dayfirst is None else _order(dayfirst)
 
     def typed(name: str) -> pd.Series:
+        cells = table[name]
         if only is not None and name not in only:
-            return table[name]
+            return cells
         if numbers[name]:
-            # 1.234 needs evidence to be read as a thousand; 1,234 needs it either way.
-            plain = None if table[name].str.contains(",", regex=False).any() else "."
-            remedy = "a decimal or thousands. Set decimal=',' or '.' (--decimal)"
-            return _settle(table[name], numbers[name], decimal or plain, remedy)
+            return _settle(cells, numbers[name], decimal, _DECIMAL_OR_THOUSANDS)
         if dates[name]:
-            return _settle(table[name], dates[name], order, _DAY_OR_MONTH)
-        return _booleans_or_text(table[name])
+            return _settle(cells, dates[name], order, _DAY_OR_MONTH)
+        if mixed[name]:
+            # The words stay, for a note to tell of. The numbers get a point, to be read later.
+            values = _settle(cells, mixed[name], decimal, _DECIMAL_OR_THOUSANDS)
+            cells = cells.mask(values.notna(), values.astype("str").str.removesuffix(".0"))
+        return _booleans_or_text(cells)
 
-    result = pd.DataFrame({name: typed(name) for name in table})
+    result = pd.DataFrame({name: typed(name) for name in table}, copy=False)
     result.attrs = table.attrs | ({"dayfirst": order == "day"} if order else {})
     return result
 
 
-def to_numbers(cells: pd.Series) -> pd.Series:
+def to_numbers(cells: pd.Series, mark: str | None = None) -> pd.Series:
     """Read what can be read, by the decimal mark that reads most. The rest becomes gaps."""
-    cells = cells.str.strip()
-    fits = {mark: cells.str.fullmatch(_number_pattern(mark)) for mark in _THOUSANDS}
-    mark = max(fits, key=lambda mark: fits[mark].sum())
+    cells = cells.str.strip().str.replace(r"^0+(\d)", r"\1", regex=True)
+    fits = {each: cells.str.fullmatch(_number_pattern(each)) for each in mark or _THOUSANDS}
+    mark = max(fits, key=lambda each: fits[each].sum())
     return _parse_numbers(cells.where(fits[mark]), mark)
+
+
+def are_numbers(cells: pd.Series) -> bool:
+    """Whether text is numbers, perhaps with the odd slip or a historian's "I/O Timeout"."""
+    cells = without_gap_words(
+        cells.iloc[:: max(1, len(cells) // 2_000)].astype("str").str.strip()
+    ).dropna()
+    if cells.empty or cells.str.fullmatch(r"0\d+").any():
+        return False
+    words = cells[(numbers := to_numbers(cells)).isna()]
+    return words.empty or (
+        numbers.nunique() > 20 and (len(words) <= len(cells) / 5 or words.nunique() <= 5)
+    )
 
 
 def to_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Series:
@@ -100,11 +120,14 @@ def without_gap_words(cells: pd.Series) -> pd.Series:
 
 
 def _number_pattern(mark: str) -> str:
-    """Leading zeros and very long digit strings are ids, and stay as typed."""
-    whole = rf"(0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}({_THOUSANDS[mark]}\d{{3}})+)"
-    digits = rf"({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+    """Whole numbers with leading zeros, and very long ones, are ids and stay as typed."""
+    group = _THOUSANDS[mark]
+    lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" * (mark == ".")
+    whole = rf"(0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}({group}\d{{3}})+{lakhs})"
+    digits = rf"({whole}([{mark}]\d*)?|(0\d*)?[{mark}]\d+)([eE][-+]?\d+)?"
+    amount = rf"({_MONEY}{digits}|{digits}( ?%|{_MONEY})?)"
     # Accounting systems write a loss as 12- or (12).
-    return rf"([-+{_MINUS}]?({digits}( ?%)?|[iI]nf(inity)?|INF)|{digits}-|\({digits}\))"
+    return rf"([-+{_MINUS}]?({amount}|[iI]nf(inity)?|INF)|{digits}-|\({amount}\))"
 
 
 def _number_readings(cells: pd.Series) -> dict[str, pd.Series]:
@@ -115,17 +138,25 @@ def _number_readings(cells: pd.Series) -> dict[str, pd.Series]:
     for mark in marks:
         fits = cells.str.fullmatch(_number_pattern(mark))
         if fits.all() or without_gap_words(cells[~fits]).isna().all():
-            readings[mark] = _parse_numbers(cells.where(fits), mark)
+            readings[mark] = _parse_numbers(cells if fits.all() else cells.where(fits), mark)
     return readings
+
+
+def _mixed_readings(cells: pd.Series) -> dict[str, pd.Series]:
+    """For numbers with words among them: under the marks that read the most."""
+    readings = {mark: to_numbers(cells, mark) for mark in _THOUSANDS} if are_numbers(cells) else {}
+    most = max((each.count() for each in readings.values()), default=0)
+    return {mark: each for mark, each in readings.items() if each.count() == most}
 
 
 def _parse_numbers(cells: pd.Series, mark: str) -> pd.Series:
     if cells.str.contains(r"[^\d.eE+-]|-$" if mark == "." else r"[^\deE+-]|-$").any():
-        cells = cells.str.replace(_THOUSANDS[mark], "", regex=True)
+        cells = cells.str.replace(f"{_MONEY}|{_THOUSANDS[mark]}", "", regex=True)
         cells = cells.str.replace(mark, ".").str.replace(_MINUS, "-")
-        cells = cells.str.replace(r"^\(?(.*)[-)]$", r"-\1", regex=True)
-        # As a workbook stores them, so that its CSV gives the same numbers.
-        cells = cells.str.replace(r"(?:[eE].*)?%$", "e-2", regex=True)
+        if cells.str.contains("[-)%]$").any():
+            cells = cells.str.replace(r"^\(?(.*)[-)]$", r"-\1", regex=True)
+            # As a workbook stores them, so that its CSV gives the same numbers.
+            cells = cells.str.replace(r"(?:[eE].*)?%$", "e-2", regex=True)
     numbers = pd.Series(pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False))
     whole = (numbers.round() == numbers).all() and numbers.abs().max() < 1e15
     return (numbers.astype("int64") if whole else numbers).set_axis(cells.index)
@@ -145,14 +176,23 @@ def _date_readings(cells: pd.Series) -> dict[str, pd.Series]:
         return {}
     cells = without_gap_words(cells)
     readings = {order: _parse_dates(cells, options) for order, options in formats.items()}
-    return {order: dates for order, dates in readings.items() if dates is not None}
+    found = {order: dates for order, dates in readings.items() if dates is not None}
+    if "year" in found and len(found) > 1:
+        # 24/03/01 may have its year at either end. The wrong end turns days into years.
+        spans = {order: dates.max() - dates.min() for order, dates in found.items()}
+        is_first = 20 * spans.pop("year") < min(spans.values())
+        return {order: dates for order, dates in found.items() if (order == "year") == is_first}
+    return found
 
 
 def _day_and_month_formats(between: str, year: str) -> dict[str, list[str]]:
     clocks = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H.%M.%S"]
+    clocks += [" %H:%M:%S,%f", " %H:%M:%S %z", " %H:%M %z", *(f",{each}" for each in clocks[1:6])]
     orders = {"day": ["%d", "%m", year], "month": ["%m", "%d", year]}
     if between == ".":
         del orders["month"]  # No country writes the month first with points.
+    if year == "%y":
+        orders["year"] = [year, "%m", "%d"]
     return {key: [between.join(parts) + clock for clock in clocks] for key, parts in orders.items()}
 
 

@@ -23,7 +23,7 @@ import pyarrow.parquet
 from python_calamine import CalamineError
 
 from fifa_dash import limits
-from fifa_dash.data.cells import type_columns
+from fifa_dash.data.cells import are_numbers, to_numbers, type_columns
 from fifa_dash.data.grid import HEAD_ROWS, find_table
 from fifa_dash.data.workbooks import WORKBOOKS, read_sheet
 from fifa_dash.errors import InputError, check_choice
@@ -77,12 +77,16 @@ class Written:
         self, decimal: str | None, dayfirst: bool | None = None, only: Collection[str] | None = None
     ) -> pd.DataFrame:
         """With `only`, the other columns stay text, and cannot be ambiguous."""
+        decimal, table = self.decimal or decimal, self.table
         if not self.is_text:
-            return self.table
+            # A typed file may hold its numbers as text all the same.
+            texts = [
+                n for n in table if decimal and table[n].dtype == "str" and are_numbers(table[n])
+            ]
+            return table.assign(**{name: to_numbers(table[name], decimal) for name in texts})
         with _faults_told(self.file):
             dayfirst = dayfirst if self.dayfirst is None else self.dayfirst
-            decimal = self.decimal or decimal or self.usual_decimal
-            return type_columns(self.table, decimal, dayfirst, only)
+            return type_columns(table, decimal, dayfirst, only, self.usual_decimal)
 
 
 def read_written(path: str | os.PathLike[str], sheet: str | None = None) -> Written:
@@ -106,7 +110,7 @@ def _faults_told(file: Path) -> Iterator[None]:
     except DAMAGE as error:
         raise InputError(
             f"{file.name} cannot be read as a table ({str(error).strip()[:200]}). "
-            "Export it again as CSV, xlsx or Parquet."
+            "Export it again as CSV UTF-8, xlsx or Parquet."
         ) from error
 
 
@@ -119,16 +123,18 @@ def _read(file: Path, sheet: str | None) -> Written:
         raise InputError(f"{file.name} is empty. Give a table with a header and rows.")
     if suffix in {".parquet", ".pq"}:
         return Written(file, _parquet(content, file.name))
-    if suffix in WORKBOOKS:
+    # SAP and others give tab-separated text the ending .xls.
+    if suffix in WORKBOOKS and (suffix != ".xls" or content.startswith((b"\xd0\xcf", b"PK", b"<"))):
         page = read_sheet(content, file.name, sheet)
         (table := find_table(page.grid)).attrs["notes"][:0] = page.notes
         return Written(file, table, is_text=True, usual_decimal="." if page.has_points else None)
     limits.ROWS.check(content.count(b"\n"), file.name)
-    text = _decode(content)
+    text, notes = _decode(content)
     if suffix in {".json", ".jsonl", ".ndjson"}:
         return Written(file, _json(text))
     text, separator = _separator(text)
-    table = find_table(*_text_grid(text, separator))
+    del content
+    (table := find_table(*_text_grid(text, separator))).attrs["notes"][:0] = notes
     return Written(file, table, True, separator, usual_decimal="." if separator == "," else None)
 
 
@@ -154,15 +160,18 @@ def _json(text: str) -> pd.DataFrame:
     records = json.loads(text) if text.lstrip().startswith("[") else list(map(json.loads, lines))
     if not all(isinstance(each, dict) for each in records):
         raise ValueError("each row must be an object with named values")
-    return pd.DataFrame(records)
+    # pandas writes one object of columns unless it is told otherwise.
+    by_column = len(records) == 1 and all(isinstance(each, dict) for each in records[0].values())
+    return pd.DataFrame(records[0]).reset_index(drop=True) if by_column else pd.DataFrame(records)
 
 
-def _decode(content: bytes) -> str:
+def _decode(content: bytes) -> tuple[str, list[str]]:
     encodings = ["utf_8", "utf_16", "cp1252"]
     match = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best()
     if match is None or "\0" in (text := str(match)):
         raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return text
+    note = "Read the text as Windows-1252. If letters look wrong, save it as CSV UTF-8."
+    return text, [note] * (match.encoding == "cp1252")
 
 
 def _separator(text: str) -> tuple[str, str]:
@@ -204,5 +213,21 @@ def _text_grid(text: str, separator: str) -> tuple[pd.DataFrame, dict[int, int]]
         cells = [dict(enumerate(row)) for row in uneven.values()]
         extra = pd.DataFrame(cells, index=list(uneven), dtype="str")
         grid = pd.concat([grid, extra]).sort_index().fillna("")
+    if len(lines) < text.count("\n"):
+        _check_quotes(grid, separator)
     counts = dict.fromkeys(lines[:HEAD_ROWS], len(columns))
     return grid, counts | {line: len(cells) for line, cells in uneven.items()}
+
+
+def _check_quotes(grid: pd.DataFrame, separator: str) -> None:
+    """A stray quote takes all up to the next one for a single cell, rows included."""
+    for _, cells in grid.items():
+        long = cells[cells.str.contains("\n", regex=False)]
+        if len(
+            swallowing := long.index[
+                long.str.count(re.escape(separator)) >= max(grid.shape[1] - 1, 3)
+            ]
+        ):
+            raise InputError(
+                f"Line {swallowing[0]:,} opens a quote that takes in other rows. Remove it."
+            )

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from fifa_dash.data.cells import without_gap_words
+from fifa_dash.data.cells import to_numbers, without_gap_words
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count
 
@@ -31,6 +31,8 @@ def find_table(grid: pd.DataFrame, cell_counts: Mapping[int, int] | None = None)
     end, units = _end_of_rows(body, width=int((header != "").sum())), _lines_of_units(body)
     passed = {"above the header": start, "of units": units, "below the table": len(body) - end}
     body = body.iloc[units:end]
+    while _ends_in_sums(body):
+        body, passed["below the table"] = body.iloc[:-1], passed["below the table"] + 1
     # Exports that were pasted together keep their headers.
     alike = body[body[header.str.len().idxmax()] == header[header.str.len().idxmax()]]
     if len(repeats := alike.index[(alike == header).all(axis=1)]) and len(header) > 1:
@@ -95,12 +97,31 @@ def _end_of_rows(body: pd.DataFrame, width: int) -> int:
     return end
 
 
+def _ends_in_sums(body: pd.DataFrame) -> bool:
+    """A line of totals is known by its numbers, whatever its label and its language."""
+    if len(body) <= 10:
+        return False
+    last, glance = body.iloc[-1], body.iloc[:-1].head(HEAD_ROWS)
+    for mark in ".,":
+        totals = to_numbers(last, mark).dropna().abs().nlargest(3)
+        for name, total in totals.items():
+            if total > 2 * to_numbers(glance[name], mark).abs().max():
+                values = to_numbers(body[name].iloc[:-1], mark)
+                if (
+                    np.isclose(abs(values.sum()), total, rtol=1e-4)
+                    and values.abs().max() < total / 2
+                ):
+                    return True
+    return False
+
+
 def _check_widths(body: pd.DataFrame, width: int | None) -> None:
     """A row with more cells than the header has shifted values, so it cannot be trusted."""
     if width is not None and (spill := (body.iloc[:, width:] != "").any(axis=1)).any():
         raise InputError(
             f"Line {spill.idxmax():,} has more cells than the header's {width}. "
-            "Put quotes around values that hold the separator, or name every column."
+            "Put quotes around values that hold the separator, name every column, "
+            f"or move the header into the first {HEAD_ROWS} lines."
         )
 
 

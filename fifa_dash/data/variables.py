@@ -15,7 +15,7 @@ from pandas.api import types
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Floats, Ints, Mask
-from fifa_dash.data.cells import to_numbers, without_gap_words
+from fifa_dash.data.cells import are_numbers, to_numbers
 
 #: The code of a category that the analysed table did not have.
 UNSEEN = -1
@@ -181,9 +181,4 @@ def _holds_numbers(column: pd.Series) -> bool:
         return False
     if types.is_numeric_dtype(column) or types.is_timedelta64_dtype(column):
         return True
-    spread = column.iloc[:: max(1, len(column) // 2_000)]
-    cells = without_gap_words(spread.astype("str").str.strip()).dropna()
-    numbers = to_numbers(cells)
-    if cells.empty or cells.str.fullmatch(r"0\d+").any():
-        return False
-    return bool(numbers.notna().all() or (numbers.notna().mean() >= 0.8 and numbers.nunique() > 20))
+    return are_numbers(column)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
 from fifa_dash import limits
 from fifa_dash.errors import InputError
@@ -38,6 +38,13 @@ def read_sheet(content: bytes, file: str, name: str | None) -> Sheet:
         if not (rows := page.to_python(skip_empty_area=False)):
             raise InputError("The sheet is empty. Choose one with a table, with sheet= (--sheet).")
         is_chosen = name is None and len(book.sheet_names) > 1
+        merged = []
+        with suppress(CalamineError):
+            merged = page.merged_cell_ranges
+    # A cell that is merged down a block of rows holds for each of them.
+    for (top, left), (bottom, right) in merged:
+        for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():
+            row[left] = rows[top][left]
     cells = [[_text(cell) for cell in row] for row in rows]
     return Sheet(
         pd.DataFrame(cells, index=range(1, len(rows) + 1), dtype="str"),
@@ -86,7 +93,10 @@ def _likeliest(book: CalamineWorkbook) -> CalamineSheet:
 
 def _page(book: CalamineWorkbook, name: str) -> CalamineSheet:
     try:
-        page = book.get_sheet_by_name(name, load_merged_cells=False)
+        try:
+            page = book.get_sheet_by_name(name, load_merged_cells=True)
+        except MergedCellsNotSupported:
+            page = book.get_sheet_by_name(name, load_merged_cells=False)
     except CalamineError as error:
         if "limit exceeded" not in str(error):
             raise

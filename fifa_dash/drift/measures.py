@@ -39,7 +39,7 @@ def move_of(variable: Variable, reference: Floats, later: Floats) -> Move:
     """The `reference` is in the order of time."""
     sides = [np.sort(each) for each in (reference, later)]
     sides = [each[: np.searchsorted(each, np.nan)] for each in sides]
-    bins = _CategoryBins(sides[0]) if variable.kind == "category" else _NumberBins(sides[0])
+    bins = _binning(variable, sides[0])
     before, after = (
         np.append(bins.counts(side), len(whole) - len(side))
         for side, whole in zip(sides, (reference, later), strict=True)
@@ -140,9 +140,24 @@ class _CategoryBins:
         return self.bins[np.clip(np.nan_to_num(values), -1, len(self.bins) - 1).astype(int)]
 
 
-def _usual_psi(
-    bins: _NumberBins | _CategoryBins, reference: Floats, before: Ints, after: Ints
-) -> float:
+Binning = _NumberBins | _CategoryBins
+
+
+def binning_of(variable: Variable, reference: Floats) -> Binning:
+    return _binning(variable, np.sort(reference[~np.isnan(reference)]))
+
+
+def counts_in(bins: Binning, values: Floats) -> Ints:
+    """The last is of the gaps."""
+    present = np.sort(values[~np.isnan(values)])
+    return np.append(bins.counts(present), len(values) - len(present))
+
+
+def _binning(variable: Variable, ordered: Floats) -> Binning:
+    return (_CategoryBins if variable.kind == "category" else _NumberBins)(ordered)
+
+
+def _usual_psi(bins: Binning, reference: Floats, before: Ints, after: Ints) -> float:
     """Plant data wander, so a test for independent rows would call every shift real."""
     n, m = len(reference), int(after.sum())
     luck = chi2.ppf(0.995, max(np.count_nonzero(before) - 1, 1)) * (1 / n + 1 / m)

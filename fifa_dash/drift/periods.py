@@ -44,12 +44,12 @@ class Periods:
     def of(cls, stream: Stream, period: int | str, zone: str | None) -> Periods:
         order, is_dated = stream.order, bool(stream.time and stream.time[0].kind == "date")
         axis, along = stream.time or (Variable("row"), stream.positions + 1.0)
-        along = _on_the_clock(along, stream, zone) if is_dated else along
+        along = on_the_clock(along, stream, zone) if is_dated else along
         keys: Floats | Ints
         if isinstance(period, int):
             keys, noun = np.arange(len(order)) // period, "batch"
-        elif is_dated and (period.lower() in CALENDAR or seconds_in(period)):
-            keys = _calendar_starts(along[order], period.lower())
+        elif is_dated and is_length(period):
+            keys = calendar_starts(along[order], period.lower())
             noun = period.lower() if period.lower() in CALENDAR else "period"
         else:
             order, keys, batch = _batches(stream, period)
@@ -103,14 +103,18 @@ def usual_period(stream: Stream, zone: str | None) -> int | str:
     # An error rate says little until a few errors are to be expected.
     least = 8 if outcome.signed else max(8, 4 / max(outcome.error.mean(), 0.01))
     if stream.time and stream.time[0].kind == "date":
-        clock = _on_the_clock(stream.time[1], stream, zone)[stream.order]
+        clock = on_the_clock(stream.time[1], stream, zone)[stream.order]
         for length in ("day", "week", "month", "hour"):
-            sizes = np.bincount(pd.factorize(_calendar_starts(clock, length))[0])
+            sizes = np.bincount(pd.factorize(calendar_starts(clock, length))[0])
             if 8 <= len(sizes) <= 4_000 and np.median(sizes) >= least:
                 return length
     round_sizes = np.outer(10 ** np.arange(9), [1, 2, 5]).ravel()
     wanted = round_sizes[np.searchsorted(round_sizes, max(least, 20, size / 200))]
     return int(min(wanted, max(size // 8, 1)))
+
+
+def is_length(period: str) -> bool:
+    return period.lower() in CALENDAR or bool(seconds_in(period))
 
 
 def seconds_in(length: str) -> float | None:
@@ -122,7 +126,7 @@ def seconds_in(length: str) -> float | None:
     return float(found[1]) * _SECONDS[found[2][0].lower()] if found else None
 
 
-def _on_the_clock(times: Floats, stream: Stream, zone: str | None) -> Floats:
+def on_the_clock(times: Floats, stream: Stream, zone: str | None) -> Floats:
     """As the plant's clock shows them, so that a day ends at its midnight."""
     if stream.zone is None:
         return times
@@ -130,7 +134,7 @@ def _on_the_clock(times: Floats, stream: Stream, zone: str | None) -> Floats:
     return (moments.tz_localize(None) - pd.Timestamp(0)).total_seconds().to_numpy()
 
 
-def _calendar_starts(clock: Floats, length: str) -> Floats:
+def calendar_starts(clock: Floats, length: str, origin: float | None = None) -> Floats:
     if length in ("month", "year"):
         moments = np.floor(clock).astype("int64").astype("datetime64[s]")
         return (
@@ -138,7 +142,8 @@ def _calendar_starts(clock: Floats, length: str) -> Floats:
         )
     step = seconds_in(length) or _SECONDS[length[0]]
     # Weeks start on Monday, and other lengths at the first midnight.
-    origin = 4 * DAY if length == "week" else clock.min() // DAY * DAY
+    origin = clock.min() // DAY * DAY if origin is None else origin
+    origin = 4 * DAY if length == "week" else origin
     return origin + (clock - origin) // step * step
 
 
@@ -151,7 +156,7 @@ def _calendar_labels(starts: Floats, noun: str) -> list[str]:
 def _batches(stream: Stream, name: str) -> tuple[Ints, Ints, Callable[[int], str]]:
     """The rows that have a batch, and for each the place at which its batch is complete."""
     if (column := matching_column(stream.columns, name)) is None:
-        if name.lower() in CALENDAR or seconds_in(name):
+        if is_length(name):
             raise InputError(
                 f"A period of {name!r} needs a time column with dates. Without one, give a number "
                 "of rows, or a column that names each row's batch."

@@ -70,15 +70,14 @@ def new_stream(
     dataset: Dataset, table: Table | Written, needed: Collection[Variable], **beside: Any
 ) -> Stream:
     """Coded as the analysed table was. It may lack the truth, and any column but not all."""
-    intake, output, outcome = Intake.of(dataset), Output.of(dataset), dataset.outcome
+    intake = (coding := Coding.of(dataset)).intake
     if isinstance(table, str | os.PathLike):
         table = read_written(table)
     own = table.table if isinstance(table, Written) else as_frame(table, intake.setup).table
     present = list(map(str, own.columns))
     if any(each is not None for each in beside.values()) or intake.image_columns:
         present += dataset.frame.embedded
-    needed = [each for each in needed if each != output.variable]
-    wanted = [outcome.variable, output.column, *(dataset.time or ())[:1], *needed]
+    wanted = coding.columns_for(needed)
     found = [each for each in wanted if matching_column(present, each.name)]
     if not found or own.empty:
         raise InputError(
@@ -87,7 +86,7 @@ def new_stream(
             else f"The new table has none of the columns {names(v.name for v in wanted)}."
         )
     whole = intake.take(table, found, **beside)
-    stream = _coded(dataset, whole, output, np.arange(whole.size))
+    stream = coding.stream(whole, np.arange(whole.size))
     left_out = whole.left_out(by_truth=True)
     known = _known(stream, dataset) & ~left_out
     known &= not (known | left_out).all()
@@ -95,7 +94,7 @@ def new_stream(
         raise InputError("Every row of the new table meets a condition for leaving rows out.")
     if not (kept := ~(left_out | known)).all():
         rest = NewTable(whole.table[kept].reset_index(drop=True), whole.setup)
-        stream = _coded(dataset, rest, output, np.flatnonzero(kept))
+        stream = coding.stream(rest, np.flatnonzero(kept))
     reasons = {"as the analysis does": left_out.sum(), "that the analysis has already": known.sum()}
     notes = [f"Left out {count(n, 'row')} {why}." for why, n in reasons.items() if n]
     if 0 < (unscored := int((~stream.scored).sum())) < stream.size:
@@ -105,8 +104,39 @@ def new_stream(
     return replace(stream, notes=(*whole.notes, *notes))
 
 
-def _coded(dataset: Dataset, rows: NewTable, output: Output, positions: Ints) -> Stream:
-    columns, outcome, reading = rows.table.columns, dataset.outcome, Reading(rows, output)
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """How an analysis read its table. It holds none of the rows, so it can go to a worker."""
+
+    intake: Intake
+    output: Output
+    outcome: Outcome
+    clock: Variable | None
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Coding:
+        outcome, clock = (
+            dataset.outcome.take(np.zeros(0, int)),
+            dataset.time[0] if dataset.time else None,
+        )
+        return cls(Intake.of(dataset), Output.of(dataset), outcome, clock)
+
+    def columns_for(self, needed: Collection[Variable]) -> list[Variable]:
+        others = [each for each in needed if each != self.output.variable]
+        return [self.outcome.variable, self.output.column, *filter(None, [self.clock]), *others]
+
+    def stream(self, rows: NewTable, positions: Ints) -> Stream:
+        return _coded(self, rows, positions)
+
+
+def _coded(coding: Coding, rows: NewTable, positions: Ints) -> Stream:
+    columns, outcome, output, clock = (
+        rows.table.columns,
+        coding.outcome,
+        coding.output,
+        coding.clock,
+    )
+    reading = Reading(rows, output)
     truth, prediction = (
         reading.values_of(each).copy()
         if matching_column(columns, each.name)
@@ -127,7 +157,7 @@ def _coded(dataset: Dataset, rows: NewTable, output: Output, positions: Ints) ->
             truth[strange[true.to_numpy() != predicted.to_numpy()]] = UNSEEN - 1
         outcome = Classification(outcome.variable, truth, prediction)
     time = None
-    if dataset.time and matching_column(columns, (clock := dataset.time[0]).name):
+    if clock and matching_column(columns, clock.name):
         time = None if np.isnan(times := rows.values_of(clock)).all() else (clock, times)
     return Stream(rows, output, positions, columns, outcome, scored, time)
 

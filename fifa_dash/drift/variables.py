@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
 import pandas as pd
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Floats
+from fifa_dash.arrays import Floats, in_threads
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Table, as_frame
 from fifa_dash.data.intake import NewTable
@@ -75,9 +73,7 @@ def moves(variables: Sequence[Variable], sides: Sides) -> pd.DataFrame:
         move = move_of(variable, *pair) if pair else Move()
         return {"variable": variable.name, "label": variable.title, **asdict(move)}
 
-    # Sorting and summing leave the interpreter free. Each thread holds copies of a column.
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        lines = list(pool.map(line, variables))
+    lines = in_threads(line, variables)
     table = pd.DataFrame(lines, columns=["variable", "label", *asdict(Move())])
     ranked = table.assign(rank=table["verdict"].map(_RANKS), size=-table["psi"])
     return table.loc[ranked.sort_values(["rank", "size"]).index].reset_index(drop=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.variables import Columns
-from fifa_dash.mapper.graph import Graph, nearest
+from fifa_dash.mapper.graph import Graph, affordable, nearest
 from fifa_dash.mapper.metrics import normalised_points
 
 MOST_ROWS, MOST_AXES = 10_000, 50
@@ -71,7 +71,8 @@ def map_rows(points: Floats, progress: Callable[[str], object]) -> RowMap:
     twins[sample] = np.arange(len(sample))
     if len(others := np.setdiff1d(np.arange(len(points)), sample, assume_unique=True)):
         progress(STAGES[3])
-        twins[others] = nearest(points[others], points[sample])
+        landmarks = thinned(np.arange(len(sample)), affordable(len(sample), len(others)))
+        twins[others] = landmarks[nearest(points, points[sample[landmarks]])[others]]
     return RowMap(places[twins], sample)
 
 

@@ -70,7 +70,7 @@ def telling_columns(bins: Bins, target: Target, most: int) -> Ints:
     if len(columns) <= most:
         return columns
     search = _Search(bins, target, columns)
-    owners, _, merits = search.score_cuts(np.ones(len(target.rows), bool))
+    owners, _, merits, _ = search.score_cuts(np.ones(len(target.rows), bool))
     best = np.full(len(columns), -np.inf)
     np.maximum.at(best, owners, merits.max(axis=1))
     return np.sort(np.argsort(-best, kind="stable")[:most])
@@ -79,26 +79,27 @@ def telling_columns(bins: Bins, target: Target, most: int) -> Ints:
 class _Search:
     def __init__(self, bins: Bins, target: Target, columns: Ints, most: int = MOST_COLUMNS) -> None:
         self.target, self.columns, self.bins, self.most = target, columns, bins, most
-        self.codes = bins.codes[:, columns][target.rows]
         self.cost = float(np.log(15 * bins.codes.shape[1]))
         ordered = np.flatnonzero(bins.ordered[columns])
-        with_gaps = ordered[(self.codes[:, ordered] == GAP).any(axis=0)]
+        with_gaps = ordered[bins.has_gaps[columns[ordered]]]
         self.bounded = np.concatenate([ordered, ordered, with_gaps, with_gaps])
         self.orders = np.repeat(_ORDERS, [len(ordered)] * 2 + [len(with_gaps)] * 2, axis=0)
         self.discrete = np.flatnonzero(bins.discrete[columns])
         self.passing: dict[Cut, Mask] = {}
 
     def box(self, cuts: Sequence[Cut]) -> Box:
-        inside = np.ones(len(self.codes), bool)
+        inside = np.ones(len(self.target.rows), bool)
         for cut in cuts:
             if cut not in self.passing:
-                self.passing[cut] = cut.keeps.take(self.bins.codes[self.target.rows, cut.column])
+                self.passing[cut] = cut.keeps.take(
+                    self.bins.by_column[cut.column].take(self.target.rows)
+                )
             inside &= self.passing[cut]
         return Box(tuple(cuts), inside, self.target.gain_of(inside) - sum(c.cost for c in cuts))
 
     def extended(self, box: Box) -> Box:
         """The box with the best further cut, or as it is if no cut wins anything."""
-        owners, orders, merits = self.score_cuts(box.inside)
+        owners, orders, merits, costs = self.score_cuts(box.inside)
         used = {cut.column for cut in box.cuts}
         if len(used) >= self.most:
             merits[~np.isin(self.columns[owners], list(used))] = -np.inf
@@ -106,14 +107,15 @@ class _Search:
             return box
         line, last = divmod(int(merits.argmax()), BINS)
         column, keeps = int(self.columns[owners[line]]), mask_of(orders[line, : last + 1], BINS)
-        inside = box.inside & keeps.take(self.codes[:, owners[line]])
-        cost = self.target.gain_of(inside) - merits[line, last]
-        return self.box([*box.cuts, Cut(column, keeps, cost, is_bound=line < len(self.bounded))])
+        cut = Cut(column, keeps, costs[line, last], is_bound=line < len(self.bounded))
+        return self.box([*box.cuts, cut])
 
-    def score_cuts(self, inside: Mask) -> tuple[Ints, Ints, Floats]:
-        """For each column and order of its bins, the merit of keeping the first few."""
-        rows = np.flatnonzero(inside)
-        counts, totals = histograms(self.codes.take(rows, axis=0), self.target.signal[rows])
+    def score_cuts(self, inside: Mask) -> tuple[Ints, Ints, Floats, Floats]:
+        """For each column and order of its bins, the merit and cost of keeping the first few."""
+        rows, weights = self.target.sample(np.flatnonzero(inside))
+        codes = self.bins.codes.take(self.target.rows[rows], axis=0)
+        codes = codes if len(self.columns) == codes.shape[1] else codes.take(self.columns, axis=1)
+        counts, totals = histograms(codes, self.target.signal[rows], weights=weights)
         seen = counts[self.discrete] > 0
         levels = np.where(seen, totals[self.discrete] / np.maximum(counts[self.discrete], 1), -1)
         owners = np.concatenate([self.bounded, self.discrete])
@@ -122,11 +124,10 @@ class _Search:
         sizes = counts.take(flat)
         kept = sizes.cumsum(axis=1)
         gains = self.target.gain(kept, totals.take(flat).cumsum(axis=1))
-        merits = np.where(
-            (gains > 0) & (sizes > 0) & (kept < len(rows)), gains - self.cost, -np.inf
-        )
         # Any subset of k values in n could have been picked, and the price rises with the choice.
         n, k = seen.sum(axis=1, keepdims=True), np.arange(1, BINS + 1)
         choices = gammaln(n + 1) - gammaln(k + 1) - gammaln(np.maximum(n - k, 0) + 1)
-        merits[len(self.bounded) :] -= np.maximum(choices - 1.5, 0) + 0.1
-        return owners, orders, merits
+        costs = np.full(gains.shape, self.cost)
+        costs[len(self.bounded) :] += np.maximum(choices - 1.5, 0) + 0.1
+        is_cut = (gains > 0) & (sizes > 0) & (kept < kept[:, -1:])
+        return owners, orders, np.where(is_cut, gains - costs, -np.inf), costs

@@ -142,4 +142,6 @@ def _guided(examiner: Examiner, method: Method, progress: Progress) -> Discovery
     if not (groups := [finding.members for finding in found.findings if finding.is_confirmed]):
         return found
     progress(REDRAWING)
-    return replace(found, graph=guide.knowing(groups).graph(method.settings, resolution))
+    findings, episodes, guide = found.findings, found.episodes, guide.knowing(groups)
+    del found, graph  # Its points are as large as the next one's.
+    return Discovery(method, examiner, guide.graph(method.settings, resolution), findings, episodes)

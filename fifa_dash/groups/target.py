@@ -13,6 +13,8 @@ from fifa_dash.arrays import Floats, Ints, Mask
 
 #: With a quarter held out, a group of 15 rows has about this many search rows.
 FEWEST_FITTED = 10
+#: A cut through more rows is chosen on a sample of this size. It is then scored on them all.
+MOST_SCANNED = 60_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,23 @@ class Target:
         return (
             float(self.signal.var() / (level * (1 - level))) if self.signal.var() > 1e-12 else 1.0
         )
+
+    def sample(self, places: Ints) -> tuple[Ints, Floats | None]:
+        """Half of it is drawn by the signal, which keeps rare errors. Weights make up for that."""
+        if len(places) <= 1.5 * MOST_SCANNED:
+            return places, None
+        signal = self.signal[places]
+        chances = np.minimum(MOST_SCANNED / 2 * (signal / (signal.sum() or 1) + 1 / len(places)), 1)
+        drawn = np.flatnonzero(self._lots[places] < chances)
+        # The sample's counts are made the true ones, or its luck would favour some cuts.
+        weights, is_high = 1 / chances[drawn], signal > signal.mean()
+        for side in (is_high, ~is_high):
+            weights[side[drawn]] *= side.sum() / (weights[side[drawn]].sum() or 1)
+        return places[drawn], weights
+
+    @cached_property
+    def _lots(self) -> Floats:
+        return np.random.default_rng(0).random(len(self.rows), np.float32)
 
     def gain(self, count: ArrayLike, total: ArrayLike) -> Floats:
         """The log-likelihood won by giving `count` rows with this `total` a higher level."""

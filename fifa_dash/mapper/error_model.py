@@ -4,7 +4,10 @@ It is written here, on the bins that the search needs anyway, because scikit-lea
 no contribution per column and LightGBM needs a system library that a fresh machine lacks.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 
@@ -19,14 +22,26 @@ FEWEST_IN_LEAF = 8
 SHRINKAGE = 10
 
 
-def expect(bins: Bins, signals: Sequence[Floats], search: Mask, rng: np.random.Generator) -> Floats:
-    """Rows by reasons: how much one column adds to the expected value of one signal.
+@dataclass(frozen=True)
+class Reason:
+    """Kept as each tree's leaves and their values, which take far less room than their sums."""
+
+    trees: list[tuple[Ints, Floats]] = field(default_factory=list)
+
+    def at(self, rows: Ints | slice = slice(None)) -> Floats:
+        return reduce(np.add, (values.take(leaves[rows]) for leaves, values in self.trees))
+
+
+def expect(
+    bins: Bins, signals: Sequence[Floats], search: Mask, rng: np.random.Generator
+) -> list[Reason]:
+    """One for each signal and column that adds to its expected value.
 
     Each tree is cross-fitted: half of the search rows choose its cuts, and the other half
     give its values. A cut that follows noise therefore adds next to nothing.
     """
     rows = thinned(np.flatnonzero(search), 60_000)
-    reasons: dict[tuple[int, int], Floats] = {}
+    reasons: dict[tuple[int, int], Reason] = defaultdict(Reason)
     for which, signal in enumerate(signals):
         residual = signal[rows] - signal[rows].mean()
         promising = _promising_columns(bins, rows, residual)
@@ -40,8 +55,8 @@ def expect(bins: Bins, signals: Sequence[Floats], search: Mask, rng: np.random.G
             residual = residual - steps.sum(axis=0)[leaves[rows]]
             for column in np.unique(cuts).tolist():
                 share = (steps * (cuts == column)).sum(axis=0).astype(np.float32)
-                reasons[which, column] = reasons.get((which, column), 0) + share[leaves]
-    return np.array(list(reasons.values())).T
+                reasons[which, column].trees.append((leaves, share))
+    return list(reasons.values())
 
 
 def _promising_columns(bins: Bins, rows: Ints, residual: Floats) -> Ints:
@@ -59,20 +74,26 @@ def _promising_columns(bins: Bins, rows: Ints, residual: Floats) -> Ints:
 def _grow(bins: Bins, columns: Ints, rows: Ints, residual: Floats) -> tuple[Ints, Ints]:
     """The leaf of every row of the table, and per level and leaf the column that was cut."""
     codes = bins.codes.take(rows, axis=0)[:, columns]
-    nodes = np.zeros(len(bins.codes), np.intp)
-    starts = np.arange(len(nodes)) * bins.codes.shape[1]
+    nodes = np.zeros(len(bins.codes), np.uint8)
     cuts = np.empty((DEPTH, 2**DEPTH), int)
     for level in range(DEPTH):
         count = 2**level
-        counts, totals = histograms(codes, residual, nodes[rows], count)
+        counts, totals = histograms(codes, residual, nodes[rows].astype(int), count)
         worth, goes_right = _best_cuts(counts, totals, np.tile(bins.ordered[columns], count))
         best = worth.reshape(count, -1).argmax(axis=1)
         sides = goes_right.reshape(count, -1, BINS)[np.arange(count), best]
         cuts[level] = np.repeat(columns[best], 2**DEPTH // count)
-        nodes = 2 * nodes + sides.take(
-            nodes * BINS + bins.codes.take(starts + columns[best][nodes])
-        )
+        is_right = np.zeros(len(nodes), bool)
+        for node, (column, side) in enumerate(zip(columns[best], sides, strict=True)):
+            is_right |= (nodes == node) & _among(bins.by_column[column], side)
+        nodes = 2 * nodes + is_right
     return nodes, cuts
+
+
+def _among(codes: Ints, side: Mask) -> Mask:
+    """Most cuts are bounds, and a comparison is far quicker than a look-up."""
+    first = BINS - int(side.sum())
+    return codes >= first if side[first:].all() else side.take(codes)
 
 
 def _best_cuts(counts: Floats, totals: Floats, ordered: Mask) -> tuple[Floats, Mask]:

@@ -127,15 +127,20 @@ def build_graph(
         remove_duplicate_nodes=True,
     )
     # A cover other than ours may miss search rows, which are then placed like held-out ones.
-    covered = np.unique(nerve.members.indices)
+    covered = np.flatnonzero(np.bincount(nerve.members.indices))
     twins = np.full(len(points), -1)
     twins[rows[covered]] = covered
     if len(unplaced := np.flatnonzero(twins < 0)):
-        landmarks = thinned(covered, LANDMARKS)
+        landmarks = thinned(covered, affordable(LANDMARKS, len(unplaced)))
         twins[unplaced] = landmarks[nearest(points[unplaced], points[rows[landmarks]])]
     members = sparse.csr_array(nerve.members.tocsc()[:, twins])
     members.sort_indices()
     return Graph(members, nerve.edges, search, positions, points)
+
+
+def affordable(landmarks: int, points: int) -> int:
+    """Fewer for very many points, since the work is their product."""
+    return min(landmarks, max(1_000, 400_000_000 // points))
 
 
 def nearest(points: Floats, landmarks: Floats) -> Ints:
@@ -143,8 +148,12 @@ def nearest(points: Floats, landmarks: Floats) -> Ints:
     distinct, which, counts = np.unique(landmarks, axis=0, return_inverse=True, return_counts=True)
     half_lengths = np.einsum("ij,ij->i", distinct, distinct) / 2
     chunks = np.array_split(points, len(points) // 256 + 1)
-    closest = np.concatenate(
-        [(chunk @ distinct.T - half_lengths).argmax(axis=1) for chunk in chunks]
-    )
+
+    def closest_in(chunk: Floats) -> Ints:
+        products = chunk @ distinct.T
+        products -= half_lengths
+        return products.argmax(axis=1)
+
+    closest = np.concatenate(list(map(closest_in, chunks)))
     turn = np.random.default_rng(0).integers(counts[closest])
     return np.argsort(which, kind="stable")[(np.cumsum(counts) - counts)[closest] + turn]

@@ -40,29 +40,35 @@ class Guide:
         # Scatter shows as a rise in both directions at once, so it needs no model of its own.
         signals.pop("erratic", None)
         reasons = expect(bins, list(signals.values()), search, rng)
-        strength = reasons[thinned(np.flatnonzero(search))].var(axis=0)
-        strongest = reasons[:, np.argsort(-strength, kind="stable")[:MOST_REASONS]]
-        lengths = np.linalg.norm(strongest, axis=1, keepdims=True)
-        return cls(dataset, search, reasons.sum(axis=1), strongest / (lengths + 1e-12))
+        sample = thinned(np.flatnonzero(search))
+        ranks = np.argsort([-each.at(sample).var() for each in reasons], kind="stable").argsort()
+        level = np.zeros(dataset.size, np.float32)
+        strongest = np.empty((min(len(reasons), MOST_REASONS), dataset.size), np.float32)
+        for rank, reason in zip(ranks, reasons, strict=True):
+            level += (values := reason.at())
+            strongest[rank : rank + 1] = values
+        strongest /= np.sqrt(np.einsum("ij,ij->j", strongest, strongest)) + 1e-12
+        return cls(dataset, search, level, strongest.T)
 
     def knowing(self, groups: Sequence[Mask]) -> Guide:
         """The model only blurs the edge that a recogniser has since drawn. With each group as one
         more reason, nodes follow that edge, and a lasso around the group picks its rows.
         """
         loss = self.dataset.outcome.capped_loss(self.search)
-        level, reasons = self.level.copy(), self.reasons.copy()
+        level, reasons = self.level.copy(), np.column_stack([self.reasons, *groups])
         for rows in (*groups, ~np.any(groups, axis=0)):
             if (seen := rows & self.search).any():
                 own = level[rows] - level[seen].mean()
                 level[rows] = loss[seen].mean() + (1 - GROUP_SHARE) * own
-        reasons[np.any(groups, axis=0)] *= 1 - GROUP_SHARE
-        return Guide(self.dataset, self.search, level, np.column_stack([reasons, *groups]))
+        reasons[np.any(groups, axis=0), : -len(groups)] *= 1 - GROUP_SHARE
+        return Guide(self.dataset, self.search, level, reasons)
 
     def graph(self, settings: Settings, resolution: float) -> Graph:
         dataset, search = self.dataset, self.search
         lenses = [Lens("expected loss", self._lens())]
         # The lens hardly varies within a cell, but as an axis it guides held-out rows to theirs.
-        points = np.column_stack([self.reasons, 5 * lenses[0].values]).astype(np.float32)
+        points = np.empty((dataset.size, self.reasons.shape[1] + 1), np.float32)
+        points[:, :-1], points[:, -1] = self.reasons, 5 * lenses[0].values
         cover = Cover(round(resolution * np.clip(search.sum() / 30, 4, INTERVALS)), OVERLAP)
         if settings.metric or settings.lenses is not None:
             plain = normalised_points(
@@ -79,7 +85,8 @@ class Guide:
         """By rank, stretched towards the top so that the worst few rows have intervals of their
         own. Ties are broken by lot, or equal values would leave intervals empty and tear the graph.
         """
-        order = np.lexsort((np.random.default_rng(0).random(len(self.level)), self.level))
+        lots = np.argsort(np.random.default_rng(0).random(len(self.level)))
+        order = lots[np.argsort(self.level[lots], kind="stable")]
         rank, rows = np.empty(len(order)), self.search.sum()
         rank[order] = np.cumsum(self.search[order]) / rows
         least = max(0.01, 30 / rows)

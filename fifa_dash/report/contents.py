@@ -99,6 +99,9 @@ class Contents:
             overall + f" Error is {outcome.error_meaning}." * outcome.signed,
             analysis.statement,
         ]
+        sentences += [
+            f"{name}. {told}." for name, told in analysis.told_totals(self.groups).items()
+        ]
         if self.chosen is not None:
             covered = phrasing.listing(group.name for group in self.groups)
             sentences.append(f"This report covers only {covered or 'no group'}.")

@@ -12,7 +12,7 @@ from fifa_dash.data.grid import unique_names
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count
 from fifa_dash.remedies.correction.corrector import Corrector
-from fifa_dash.remedies.indecision.deciding import Decider
+from fifa_dash.remedies.indecision.deciding import Decider, corrected_columns
 from fifa_dash.remedies.update.result import Updates
 from fifa_dash.report.sheets import write_any_table
 
@@ -21,24 +21,9 @@ def write_corrected(
     corrector: Corrector, decider: Decider | None, new: Written, path: Path, **beside: Any
 ) -> list[str]:
     """Gives sentences on what was done, and on what in the table could not be used."""
-    lines = corrector.explain(new, **beside)
-    before, notes = lines.pop("prediction"), lines.attrs.pop("notes")
-    is_changed, undecided = (before != lines["corrected"]) & before.notna(), ""
-    if decider:
-        because = (answers := decider.explain(new, **beside))["because"]
-        is_changed &= because == ""
-        corrected = decider.masked(lines["corrected"], because).astype("str")
-        lines = lines.assign(corrected=corrected, changed=is_changed, undecided=because)
-        notes = list(dict.fromkeys([*notes, *answers.attrs["notes"]]))
-        undecided = f", and left {(because != '').sum():,} undecided"
-    ours = {"corrected": f"corrected_{corrector.layer.output.variable.name}"}
-    write_beside(
-        new, lines.rename(columns=lambda n: ours.get(n, f"correction_{n}")), path, "Corrected"
-    )
-    return [
-        f"Changed {is_changed.sum():,} of {count(len(lines), 'prediction')}{undecided}.",
-        *notes,
-    ]
+    lines, notes = corrected_columns(corrector, decider, new, **beside)
+    write_beside(new, lines, path, "Corrected")
+    return notes
 
 
 def write_predicted(
@@ -77,6 +62,7 @@ def _typed(new: Written) -> pd.DataFrame:
     for name, cells in new.table.items() if new.is_text else ():
         with suppress(InputError):
             typed = replace(new, table=cells.to_frame()).typed(mark)[name]
-            if typed.count() == (cells != "").sum() and not getattr(typed.dtype, "tz", None):
+            is_whole = typed.count() == (cells != "").sum() and typed.dtype != "str"
+            if is_whole and not getattr(typed.dtype, "tz", None):
                 table[name] = typed
     return table

@@ -86,7 +86,8 @@ def test_named_groups_and_notes_survive_a_killed_server(browser, file, table, tm
         with running(file) as address:
             page.goto(address)
             expect(page.locator("#my-groups")).to_contain_text("Ask the lab")
-            hands.choose(page, "#source", "sent.csv (recovered)")
+            page.locator("#source").click()
+            page.get_by_role("option", name="sent.csv (recovered").click()
             expect(page.locator("#my-groups")).to_contain_text("From the upload")
             with browser.new_page() as stranger:
                 stranger.goto(address)

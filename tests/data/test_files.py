@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import fifa_dash as fifa
+from fifa_dash.data.variables import Variable
 
 CLEAN = (
     "id,when,grade,weight\n007,2024-01-31,NA,1234.5\n008,2024-02-01,Grün,\n009,2024-02-02,B,-0.25\n"
@@ -52,6 +53,8 @@ def read(tmp_path):
         CLEAN.replace("-0.25", "0.25-"),
         CLEAN.replace("-0.25", "(0.25)"),
         CLEAN.replace("-0.25", "-25%"),
+        CLEAN.replace("1234.5", "01234.5"),
+        CLEAN.replace("1234.5", '"$1,234.50"'),
         CLEAN.replace("009,", "id,when,grade,weight\n009,"),
     ],
     ids=lambda content: repr(content[:24]),
@@ -82,6 +85,48 @@ def test_a_workbooks_cover_is_passed_over_and_its_text_numbers_read_as_written(t
         [1234, 0.5],
         [2500, 0.25],
     ]
+
+
+@pytest.mark.parametrize("separator", [";", ","])
+def test_every_column_follows_the_decimal_mark_that_one_shows(read, separator):
+    lines = [
+        [f"{n},5", f"1.{n:03}", f"7,{n:03}", f"7,{n:03}" if n % 3 else "I/O Timeout"]
+        for n in range(60)
+    ]
+    table = read(pd.DataFrame(lines, columns=[*"abcd"]).to_csv(index=False, sep=separator))
+    assert table.iloc[1, :3].tolist() == [1.5, 1_001, 7.001]
+    assert Variable.of("d", table["d"]).encode(table["d"])[1] == 7.001
+
+
+def test_points_alone_in_a_file_with_semicolons_are_ambiguous(read):
+    with pytest.raises(fifa.InputError, match=r"'kwh'.*'1\.106'.*decimal="):
+        read("heat;kwh\n1;896\n2;1.106\n")
+
+
+@pytest.mark.parametrize("label", ["Gesamtergebnis", "*", ""])
+def test_a_line_of_totals_is_known_by_its_sums(read, label):
+    table = read("heat,kwh\n" + "".join(f"{n},{n}\n" for n in range(1, 21)) + f"{label},210\n")
+    assert table.to_dict("list") == {"heat": [*range(1, 21)], "kwh": [*range(1, 21)]}
+
+
+def test_a_stray_quote_swallows_no_rows(read):
+    with pytest.raises(fifa.InputError, match="Line 3 opens a quote"):
+        read('a\tb\tc\n1\tx\t2\n1\t"\t2\n1\tx\t2\n1\t"\t2\n' + "1\tx\t2\n" * 9, "t.tsv")
+
+
+@pytest.mark.parametrize(
+    "form", ["%y/%m/%d", "%d/%m/%y", "%d.%m.%Y %H:%M:%S,000", "%m/%d/%Y, %I:%M %p"]
+)
+def test_other_spellings_of_a_date_and_an_empty_one(read, form):
+    days = pd.Series(pd.date_range("2024-03-01", periods=20))
+    table = read("day;a\n" + "".join(f"{day:{form}};1\n" for day in days) + "00.00.0000;1\n")
+    assert table["day"].tolist() == [*days, pd.NaT]
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    table = pd.DataFrame({"grade": [*"AAABB"], "heat": range(5), "kwh": 1.5})
+    table.set_index(["grade", "heat"]).to_excel(tmp_path / "t.xlsx", merge_cells=True)
+    pd.testing.assert_frame_equal(fifa.read_table(tmp_path / "t.xlsx"), table)
 
 
 def test_json_lines_keep_their_types(read):

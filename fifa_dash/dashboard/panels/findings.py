@@ -38,6 +38,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     def show_findings(view: View) -> tuple[list[Component], Component, str]:
         analysis = workspace.holder(view).analysis
         parts: list[Component] = [html.P(analysis.statement, id="statement")]
+        parts += [html.P(f"{each}.", className="fit") for each in analysis.told_totals([]).values()]
         questions = [_question(*each) for each in analysis.dataset.questions.items()]
         if len(questions) > 1:
             summary = html.Summary(f"Are {len(questions)} of the inputs known in time?")
@@ -80,6 +81,7 @@ def card(group: Group, analysis: Analysis) -> html.Button:
         html.Span(f"{count(group.size, 'row')} with {percent(group.loss_share)} of the loss"),
         html.Span(f"{outcome.loss_name[0].upper()}{outcome.loss_name[1:]} {loss}, rest {rest}"),
     ]
+    figures += map(html.Span, filter(None, [analysis.told_totals([group]).get(group.name)]))
     title = html.Strong(group.name if is_named else group.headline)
     return html.Button(
         [

@@ -4,11 +4,10 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, ctx, html
 
+from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.widgets import button, dropdown, in_browser, options
 from fifa_dash.dashboard.workspace import SERVED, Workspace
-from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.grid import unique_names
-from fifa_dash.data.split import Split
 from fifa_dash.samples import SAMPLES
 
 
@@ -56,7 +55,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             source,
             {"source": source, "graph": opened.key},
             analysis.my_groups.edition,
-            _overall(analysis.dataset, analysis.split),
+            _overall(analysis),
         )
 
     in_browser(app, "lastSource", Output("wanted", "data"), Input("open", "id"), at_start=True)
@@ -71,8 +70,10 @@ def register(app: Dash, workspace: Workspace) -> None:
     )
 
 
-def _overall(dataset: Dataset, split: Split) -> list[html.Div]:
-    figures = {"rows": f"{dataset.size:,}"}
+def _overall(analysis: Analysis) -> list[html.Div]:
+    dataset, split, whole = analysis.dataset, analysis.split, analysis.kept.whole
+    figures = {"all rows": f"{whole.partitions.size:,}"} if whole else {}
+    figures["sample" if whole else "rows"] = f"{dataset.size:,}"
     if left_out := dataset.table_size - dataset.size:
         figures["left out"] = f"{left_out:,}"
     figures |= {"held out": f"{split.held_out.sum():,}", **dataset.outcome.measures()}

@@ -15,6 +15,8 @@ from fifa_dash.data.frames import Table
 from fifa_dash.data.grid import unique_names
 from fifa_dash.data.intake import Intake
 from fifa_dash.data.output import Output, Reading
+from fifa_dash.phrasing import count
+from fifa_dash.remedies.correction.corrector import Corrector
 from fifa_dash.remedies.indecision.thresholds import (
     UNDECIDED,
     Thresholds,
@@ -69,3 +71,22 @@ class Decider:
 
     def masked(self, labels: pd.Series, because: Any) -> pd.Series:
         return labels.convert_dtypes().astype(object).mask(np.asarray(because) != "", self.word)
+
+
+def corrected_columns(
+    corrector: Corrector, decider: Decider | None, table: Table | Written, **beside: Any
+) -> tuple[pd.DataFrame, list[str]]:
+    """What a corrected table gains, and sentences on what was done and what could not be used."""
+    lines = corrector.explain(table, **beside)
+    before, notes = lines.pop("prediction"), lines.attrs.pop("notes")
+    is_changed, undecided = (before != lines["corrected"]) & before.notna(), ""
+    if decider:
+        because = (answers := decider.explain(table, **beside))["because"]
+        is_changed &= because == ""
+        corrected = decider.masked(lines["corrected"], because).astype("str")
+        lines = lines.assign(corrected=corrected, changed=is_changed, undecided=because)
+        notes = list(dict.fromkeys([*notes, *answers.attrs["notes"]]))
+        undecided = f", and left {(because != '').sum():,} undecided"
+    ours = {"corrected": f"corrected_{corrector.layer.output.variable.name}"}
+    done = f"Changed {is_changed.sum():,} of {count(len(lines), 'prediction')}{undecided}."
+    return lines.rename(columns=lambda name: ours.get(name, f"correction_{name}")), [done, *notes]

@@ -1,0 +1,72 @@
+"""The part of an `Analysis` that reaches past its sample, to every partition of a large table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.drift.result import Drift
+from fifa_dash.errors import InputError
+from fifa_dash.group import Group
+from fifa_dash.groups.shapes import Definition
+from fifa_dash.kept import Kept
+from fifa_dash.my_groups import MyGroups
+from fifa_dash.partitions.drift import DriftTotals
+from fifa_dash.partitions.table import Partitions
+from fifa_dash.partitions.whole import Whole, write_rows
+from fifa_dash.remedies.correction.result import Correction
+from fifa_dash.remedies.indecision.deciding import Decider
+from fifa_dash.writing import PathLike
+
+
+class OverPartitions:
+    dataset: Dataset
+    groups: list[Group]
+    my_groups: MyGroups
+    kept: Kept
+
+    def totals(self) -> pd.DataFrame:
+        """A line per confirmed or named group and one for all rows, over every partition."""
+        return self._whole().totals(self._definitions())
+
+    def drift_totals(self, drift: Drift) -> DriftTotals:
+        """Each variable's PSI, and the alarm, over every partition. Give this analysis's drift."""
+        if (
+            not isinstance(drift, Drift)
+            or drift.is_of_new_table
+            or drift.dataset is not self.dataset
+        ):
+            raise InputError("Give the result of this analysis's drift(), without a new table.")
+        return DriftTotals.of(self._whole(), drift)
+
+    def write_rows(
+        self, folder: PathLike, table: Any = None, *, correction: Correction | None = None
+    ) -> int:
+        """Write each partition as Parquet, with its rows' `groups` and any correction.
+
+        `table` is a Dask DataFrame or a folder of Parquet files; by default the analysed one.
+        Kept thresholds go with a correction. It gives the number of rows.
+        """
+        partitions = self._whole().partitions if table is None else Partitions.of(table)
+        thresholds = self.kept.thresholds
+        correcting = (
+            correction.corrector if correction else None,
+            Decider.of(thresholds, self.dataset) if thresholds else None,
+        )
+        return write_rows(partitions, self.dataset, self._definitions(), correcting, folder)
+
+    def told_totals(self, groups: Iterable[Group] | None = None) -> dict[str, str]:
+        """A sentence by group's name. There is none for a table that was analysed whole."""
+        return self.kept.whole.sentences(self._definitions(groups)) if self.kept.whole else {}
+
+    def _definitions(self, groups: Iterable[Group] | None = None) -> dict[str, Definition]:
+        chosen = (*self.groups, *self.my_groups.values()) if groups is None else groups
+        return {each.name: each.definition for each in chosen if each.size and each.definition}
+
+    def _whole(self) -> Whole:
+        if self.kept.whole is None:
+            raise InputError("This is for an analysis of a Dask DataFrame or a folder, just made.")
+        return self.kept.whole

@@ -1,0 +1,1 @@
+"""A table too large for one machine: a sample is analysed, and every partition is counted."""

@@ -13,10 +13,13 @@ from playwright.sync_api import Page, sync_playwright
 TABS = ("Errors", "Over time", "t-SNE", "Correction", "Confidence", "Patterns", "Labels", "Drift")
 #: No answer is awaited, and no tab's job is under way, for three looks in a row.
 SETTLED = """() => {
-  const isBusy = document.querySelector("[data-dash-is-loading], #verdict[data-stale]")
+  const isBusy = window.awaited || document.querySelector("[data-dash-is-loading], #verdict[data-stale]")
     || [...document.querySelectorAll(".waiting")].some((each) => each.checkVisibility());
   return (window.calm = isBusy ? 0 : (window.calm ?? 0) + 1) > 3 && !(window.calm = 0);
 }"""
+
+COUNTING = """const send = fetch; window.awaited = 0;
+window.fetch = (...request) => (awaited++, send(...request).finally(() => awaited--));"""
 
 
 def screen_actions(saved: Path) -> Iterator[tuple[str, Callable[[], object]]]:
@@ -33,6 +36,7 @@ def screen_actions(saved: Path) -> Iterator[tuple[str, Callable[[], object]]]:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_default_timeout(600_000)
+        page.add_init_script(COUNTING)
         sizes: list[int] = []
         page.on(
             "response",

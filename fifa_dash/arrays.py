@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 
 import numpy as np
@@ -45,5 +45,6 @@ def as_numbers(array: Any, name: str) -> NDArray[Any]:
 
 def in_threads(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
     """For NumPy's sorting and searching, which leave the interpreter free."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        return list(pool.map(work, items))
+    # An executor takes no work once the main thread has ended, as it may beside a server.
+    with ThreadPool(min(os.cpu_count() or 1, 4)) as pool:
+        return pool.map(work, items, chunksize=1)

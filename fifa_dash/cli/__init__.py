@@ -1,6 +1,7 @@
 """The `fifa-dash` command. A command imports the library only once it runs, so help is instant."""
 
 import argparse
+import gc
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib.metadata import version
@@ -46,6 +47,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
     options = parser.parse_args(arguments)
+    # The libraries make very many objects as they load, and none of those is garbage.
+    gc.set_threshold(50_000)
     try:
         with _cluster(getattr(options, "scheduler", None)):
             return options.run(options) or 0

@@ -19,6 +19,7 @@ from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.factory import create_app
 from fifa_dash.dashboard.guard import is_loopback
 from fifa_dash.dashboard.proxy import checked_prefix
+from fifa_dash.dashboard.workspace import analysed_sample
 from fifa_dash.errors import InputError
 
 FIRST_PORT = 8050
@@ -38,6 +39,9 @@ def serve(
         analysis, is_linked=is_linked, host=host, port=port, prefix=prefix
     )
     print(f"FiFa Dash is at {address}  (Ctrl-C stops it)", file=sys.stderr, flush=True)
+    if analysis is None:
+        # While the browser loads the page.
+        threading.Thread(target=analysed_sample, daemon=True).start()
     if browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     if threading.current_thread() is threading.main_thread():

@@ -18,7 +18,7 @@ from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.backups import Backup, fingerprint, home
 from fifa_dash.dashboard.draft import Draft
 from fifa_dash.dashboard.jobs import HEAVY, Job
-from fifa_dash.dashboard.opened import Opened, View
+from fifa_dash.dashboard.opened import Opened, View, made_ready
 from fifa_dash.dashboard.scratch import Folder
 from fifa_dash.dashboard.uploads import Upload
 from fifa_dash.errors import InputError
@@ -26,6 +26,8 @@ from fifa_dash.samples import SAMPLES
 
 T = TypeVar("T")
 COOKIE, SERVED = "fifa-dash-user", "served"
+FIRST_SAMPLE = next(iter(SAMPLES))
+_analysed: dict[str, Analysis] = {}
 STALE = "This page is out of date: its analysis was rebuilt or closed. Reload the page."
 
 
@@ -143,10 +145,7 @@ class Workspace:
         return user.opened[source]
 
     def _copy_of(self, source: str) -> Analysis:
-        if source not in self._offered:
-            with HEAVY:
-                self._offered[source] = self._offered.get(source) or SAMPLES[source].analyze()
-        return self._offered[source].copy()
+        return (self._offered.get(source) or analysed_sample(source)).copy()
 
     def holder(self, view: View) -> Opened:
         opened = self.user.opened.get(view["source"])
@@ -160,6 +159,14 @@ class Workspace:
         if (result := self._cache.get(name)) is None:
             self._cache.set(name, result := compute(), timeout=0)
         return result
+
+
+def analysed_sample(name: str = FIRST_SAMPLE) -> Analysis:
+    """Once for all users, who each work on a copy."""
+    if name not in _analysed:
+        with HEAVY:
+            _analysed[name] = _analysed.get(name) or made_ready(SAMPLES[name].analyze())
+    return _analysed[name]
 
 
 def _with_cookie(response: Response) -> Response:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 
 import pandas as pd
 import pyarrow as pa
@@ -134,6 +135,10 @@ def _number_readings(cells: pd.Series) -> dict[str, pd.Series]:
     """The column as numbers, for each decimal mark under which every cell is one."""
     glance = without_gap_words(cells.head(_GLANCE)).dropna()
     marks = [mark for mark in _THOUSANDS if glance.str.fullmatch(_number_pattern(mark)).all()]
+    # Most columns are plain, and Arrow tells that far faster than a pattern does.
+    if marks == ["."] and not cells.str.contains(r"^[-+]?(?:0\d|\d{16})").any():
+        with suppress(pa.ArrowInvalid):
+            return {".": _cast(cells.mask(cells == ""))}
     readings: dict[str, pd.Series] = {}
     for mark in marks:
         fits = cells.str.fullmatch(_number_pattern(mark))
@@ -157,6 +162,10 @@ def _parse_numbers(cells: pd.Series, mark: str) -> pd.Series:
             cells = cells.str.replace(r"^\(?(.*)[-)]$", r"-\1", regex=True)
             # As a workbook stores them, so that its CSV gives the same numbers.
             cells = cells.str.replace(r"(?:[eE].*)?%$", "e-2", regex=True)
+    return _cast(cells)
+
+
+def _cast(cells: pd.Series) -> pd.Series:
     numbers = pd.Series(pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False))
     whole = (numbers.round() == numbers).all() and numbers.abs().max() < 1e15
     return (numbers.astype("int64") if whole else numbers).set_axis(cells.index)

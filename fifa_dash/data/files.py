@@ -156,13 +156,23 @@ def _parquet(content: bytes, name: str) -> pd.DataFrame:
 
 def _json(text: str) -> pd.DataFrame:
     """A list of records, or one on each line."""
-    lines = filter(str.strip, io.StringIO(text, newline=None))
-    records = json.loads(text) if text.lstrip().startswith("[") else list(map(json.loads, lines))
+    if text.lstrip().startswith("["):
+        return _records(json.loads(text))
+    # In parts, since records take ten times the room of their columns.
+    lines, parts = (each[0] for each in re.finditer(r"\S[^\r\n]*", text)), []
+    while records := json.loads(f"[{','.join(islice(lines, 10_000))}]"):
+        parts.append(_records(records))
+    return pd.concat(parts, ignore_index=True).infer_objects()
+
+
+def _records(records: list[object]) -> pd.DataFrame:
     if not all(isinstance(each, dict) for each in records):
         raise ValueError("each row must be an object with named values")
+    table = pd.DataFrame(records)
     # pandas writes one object of columns unless it is told otherwise.
-    by_column = len(records) == 1 and all(isinstance(each, dict) for each in records[0].values())
-    return pd.DataFrame(records[0]).reset_index(drop=True) if by_column else pd.DataFrame(records)
+    if len(table) == 1 and all(isinstance(each, dict) for each in table.iloc[0]):
+        return pd.DataFrame(table.iloc[0].to_dict()).reset_index(drop=True)
+    return table
 
 
 def _decode(content: bytes) -> tuple[str, list[str]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.arrays import Floats, Ints, Mask, in_threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +38,17 @@ class Ranks:
         below, up_to = np.empty(values.shape, kind), np.empty(values.shape, kind)
         present = np.count_nonzero(~np.isnan(values), axis=1)
         has_ties = np.zeros(len(values), bool)
-        for column, each in enumerate(values):
-            order = np.argsort(each := np.ascontiguousarray(each))
+
+        def rank(column: int) -> None:
+            order = np.argsort(each := np.ascontiguousarray(values[column]))
             ordered = each[order]
             starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
             lengths = np.diff(starts, append=len(each))
             below[column, order] = np.repeat(starts, lengths)
             up_to[column] = np.repeat(starts + lengths, lengths)
             has_ties[column] = len(starts) < len(each)
+
+        in_threads(rank, range(len(values)))
         return cls(np.ascontiguousarray(below.T), up_to, present, has_ties)
 
     def shifts(self, side: Mask) -> Shifts:

@@ -17,7 +17,7 @@ from fifa_dash.groups.thresholds import conditions_of
 
 #: A shape is fitted among this many columns, those that say most on their own.
 SHORTLIST = 64
-ENOUGH_INSIDE = 500
+ENOUGH_INSIDE, MOST_AROUND = 500, 100_000
 #: A surface is harder to read than a box, so each axis must also win this share of the box's merit.
 TOLL = 0.02
 
@@ -93,7 +93,7 @@ class Fitter:
         within = frame.contains(self.inputs)[target.rows]
         rows, start = target.rows[within], box.inside[within]
         # A large shape needs only some of its rows to fix a few weights.
-        step = max(1, int((start.sum() / ENOUGH_INSIDE) ** 0.75))
+        step = max(1, int((start.sum() / ENOUGH_INSIDE) ** 0.75), len(rows) // MOST_AROUND)
         signal, rows, start = target.signal[within][::step], rows[::step], start[::step]
         if not FEWEST_FITTED <= start.sum() < len(start):
             return None

@@ -88,7 +88,9 @@ def _lagged_products(values: Floats, lags: int) -> Floats:
     if not lags:
         return np.zeros(0)
     size = fft.next_fast_len(len(values) + lags + 1, real=True)
-    return fft.irfft(np.abs(fft.rfft(values, size)) ** 2, size)[1 : lags + 1]
+    # Single precision is twice as fast, and its rounding far below the noise in so many rows.
+    waves = fft.rfft(values.astype(np.float32) if len(values) > 200_000 else values, size)
+    return fft.irfft(np.abs(waves) ** 2, size)[1 : lags + 1].astype(float)
 
 
 def _pair_products(values: Floats, split: Split) -> float:

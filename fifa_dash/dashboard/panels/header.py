@@ -6,9 +6,8 @@ from dash import Dash, Input, Output, State, ctx, html
 
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.widgets import button, dropdown, in_browser, options
-from fifa_dash.dashboard.workspace import SERVED, Workspace
+from fifa_dash.dashboard.workspace import FIRST_SAMPLE, SERVED, Workspace
 from fifa_dash.data.grid import unique_names
-from fifa_dash.samples import SAMPLES
 
 
 def layout() -> html.Header:
@@ -44,9 +43,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         user, titles = workspace.user, workspace.titles()
         source = picked if ctx.triggered_id == "source" else wanted and wanted[0]
         if not isinstance(source, str) or source not in titles:
-            source = next(
-                reversed(user.opened), SERVED if SERVED in titles else next(iter(SAMPLES))
-            )
+            source = next(reversed(user.opened), SERVED if SERVED in titles else FIRST_SAMPLE)
         opened = workspace.open(source)
         user.opened[source] = user.opened.pop(source)
         analysis = opened.analysis

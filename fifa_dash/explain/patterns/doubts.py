@@ -24,7 +24,7 @@ from fifa_dash.mapper.metrics import normalised_points
 #: Of more rows, those that the probabilities dispute most are looked into.
 MOST_EXAMINED, MOST_CLASSES = 5_000, 50
 #: Per fold, the most doubted rows for which a pattern is quoted.
-MOST_WORDED = 250
+MOST_WORDED = 150
 #: No model is believed beyond this. Its say counts 1, and the others' as follows.
 LEAST_CHANCE, PATTERNS_SAY, NEIGHBOURS_SAY = 0.001, 0.5, 1.5
 #: A slip stands alone. Where this many neighbours share a label, it is the model that fails.

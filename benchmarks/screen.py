@@ -13,7 +13,7 @@ from playwright.sync_api import Page, sync_playwright
 TABS = ("Errors", "Over time", "t-SNE", "Correction", "Confidence", "Patterns", "Labels", "Drift")
 #: No answer is awaited, and no tab's job is under way, for three looks in a row.
 SETTLED = """() => {
-  const isBusy = window.awaited || document.querySelector("[data-dash-is-loading], #verdict[data-stale]")
+  const isBusy = window.awaited || document.querySelector("#verdict[data-stale]")
     || [...document.querySelectorAll(".waiting")].some((each) => each.checkVisibility());
   return (window.calm = isBusy ? 0 : (window.calm ?? 0) + 1) > 3 && !(window.calm = 0);
 }"""

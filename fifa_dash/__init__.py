@@ -18,12 +18,13 @@ if TYPE_CHECKING:
     from fifa_dash.estimators.transparent import TransparentClassifier
     from fifa_dash.group import Group
     from fifa_dash.mapper.cover import Cover
-    from fifa_dash.opening import analyze, find_patterns, load, select_training_data, suspect_labels
+    from fifa_dash.opening import analyze, load
     from fifa_dash.remedies.correction.result import Correction
     from fifa_dash.remedies.indecision.result import Indecision
     from fifa_dash.remedies.training.detection import Detection
     from fifa_dash.remedies.training.result import TrainingData
     from fifa_dash.remedies.update.result import Updates
+    from fifa_dash.tables_alone import find_patterns, select_training_data, suspect_labels
     from fifa_dash.vision.models import activations
 
 __all__ = [
@@ -75,11 +76,11 @@ _HOMES = {
     "activations": "vision.models",
     "analyze": "opening",
     "drift_table": "drift.variables",
-    "find_patterns": "opening",
+    "find_patterns": "tables_alone",
     "load": "opening",
     "read_table": "data.files",
-    "select_training_data": "opening",
-    "suspect_labels": "opening",
+    "select_training_data": "tables_alone",
+    "suspect_labels": "tables_alone",
 }
 
 

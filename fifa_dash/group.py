@@ -159,7 +159,7 @@ class Group(Views):
     @property
     def query(self) -> str | None:
         """The rule for `DataFrame.query`. None where no input describes the rows."""
-        return Query().write(self._rule)
+        return Query(self._dataset.frame.table.dtypes.to_dict()).write(self._rule)
 
     @property
     def sql(self) -> str | None:

@@ -172,3 +172,24 @@ def test_select_never_takes_other_rows_than_were_meant(table):
     ):
         with pytest.raises(InputError, match=message):
             analysis.select(given)
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        ("band", "is", "(0, 1]"),
+        ("wait", ">", 600),
+        ("month", "is", "2025-02"),
+        ("time", "<", "2025-01-09 06:00"),
+    ],
+)
+def test_the_query_picks_the_groups_rows_whatever_the_columns_type(table, condition):
+    times = pd.date_range("2025-01-01", periods=len(table), freq="h", tz="Asia/Tokyo")
+    odd = table.assign(
+        band=pd.cut(table["c"], [-9, 0, 1, 9]),
+        wait=pd.to_timedelta(table.index % 30, "min"),
+        month=times.tz_localize(None).to_period("M"),
+        time=times,
+    )
+    group = fifa.analyze(odd).where(condition)
+    assert group.size and odd.query(group.query).index.tolist() == group.rows.tolist()

@@ -9,7 +9,7 @@ import pandas as pd
 from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
-from fifa_dash.data.cells import to_numbers
+from fifa_dash.data.numerals import to_numbers
 from fifa_dash.errors import InputError
 from fifa_dash.figures.colouring import Legend
 

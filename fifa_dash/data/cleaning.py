@@ -9,7 +9,8 @@ import pandas as pd
 from pandas.api import types
 
 from fifa_dash.arrays import Mask
-from fifa_dash.data.cells import to_dates, to_numbers
+from fifa_dash.data.dates import to_dates
+from fifa_dash.data.numerals import to_numbers
 from fifa_dash.data.roles import find_column, matching_column
 from fifa_dash.data.setup import EVERY_COLUMN, Setup
 from fifa_dash.data.variables import Variable, label_key

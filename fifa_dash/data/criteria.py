@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash.data.cells import to_dates
 from fifa_dash.data.conditions import Among, Condition, Range
+from fifa_dash.data.dates import to_dates
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.errors import InputError, check_choice
 from fifa_dash.phrasing import count, listing, names

@@ -3,19 +3,14 @@
 import csv
 import gzip
 import io
-import json
 import os
-import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
-import clevercsv
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -23,8 +18,10 @@ import pyarrow.parquet
 from python_calamine import CalamineError
 
 from fifa_dash import limits
-from fifa_dash.data.cells import are_numbers, to_numbers, type_columns
-from fifa_dash.data.grid import HEAD_ROWS, find_table
+from fifa_dash.data.cells import type_columns
+from fifa_dash.data.grid import find_table
+from fifa_dash.data.numerals import are_numbers, to_numbers
+from fifa_dash.data.texts import decoded, json_table, text_grid, with_separator
 from fifa_dash.data.workbooks import WORKBOOKS, read_sheet
 from fifa_dash.errors import InputError, check_choice
 
@@ -129,12 +126,12 @@ def _read(file: Path, sheet: str | None) -> Written:
         (table := find_table(page.grid)).attrs["notes"][:0] = page.notes
         return Written(file, table, is_text=True, usual_decimal="." if page.has_points else None)
     limits.ROWS.check(content.count(b"\n"), file.name)
-    text, notes = _decode(content)
+    text, notes = decoded(content)
     if suffix in {".json", ".jsonl", ".ndjson"}:
-        return Written(file, _json(text))
-    text, separator = _separator(text)
+        return Written(file, json_table(text))
+    text, separator = with_separator(text)
     del content
-    (table := find_table(*_text_grid(text, separator))).attrs["notes"][:0] = notes
+    (table := find_table(*text_grid(text, separator))).attrs["notes"][:0] = notes
     return Written(file, table, True, separator, usual_decimal="." if separator == "," else None)
 
 
@@ -152,92 +149,3 @@ def _parquet(content: bytes, name: str) -> pd.DataFrame:
     parts = map(about.row_group, range(about.num_row_groups))
     limits.ARRAYS.check(sum(part.total_byte_size for part in parts), f"Unpacked, {name}")
     return pd.read_parquet(io.BytesIO(content))
-
-
-def _json(text: str) -> pd.DataFrame:
-    """A list of records, or one on each line."""
-    if text.lstrip().startswith("["):
-        return _records(json.loads(text))
-    # In parts, since records take ten times the room of their columns.
-    lines, parts = (each[0] for each in re.finditer(r"\S[^\r\n]*", text)), []
-    while records := json.loads(f"[{','.join(islice(lines, 10_000))}]"):
-        parts.append(_records(records))
-    return pd.concat(parts, ignore_index=True).infer_objects()
-
-
-def _records(records: list[object]) -> pd.DataFrame:
-    if not all(isinstance(each, dict) for each in records):
-        raise ValueError("each row must be an object with named values")
-    table = pd.DataFrame(records)
-    # pandas writes one object of columns unless it is told otherwise.
-    if len(table) == 1 and all(isinstance(each, dict) for each in table.iloc[0]):
-        return pd.DataFrame(table.iloc[0].to_dict()).reset_index(drop=True)
-    return table
-
-
-def _decode(content: bytes) -> tuple[str, list[str]]:
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best()
-    if match is None or "\0" in (text := str(match)):
-        raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    note = "Read the text as Windows-1252. If letters look wrong, save it as CSV UTF-8."
-    return text, [note] * (match.encoding == "cp1252")
-
-
-def _separator(text: str) -> tuple[str, str]:
-    """The text without Excel's `sep=` line, and its separator."""
-    if hint := re.match(r'"?sep=(.)"?\r?\n', text):
-        return text[hint.end() :], hint[1]
-    head = "\n".join(text[:200_000].splitlines()[:HEAD_ROWS])
-    dialect = clevercsv.Sniffer().sniff(head, delimiters=[",", ";", "\t", "|"])
-    return text, (dialect and dialect.delimiter) or ","
-
-
-def _text_grid(text: str, separator: str) -> tuple[pd.DataFrame, dict[int, int]]:
-    """Every line as a row of text cells, and the true cell count of lines of another width."""
-    head = csv.reader(io.StringIO(text[:2_000_000], newline=""), delimiter=separator)
-    widths = [len(cells) for cells in islice(head, HEAD_ROWS) if cells]
-    columns = [str(index) for index in range(max(widths, key=lambda w: (widths.count(w), w)))]
-    limits.check_table(text.count("\n"), len(columns))
-    uneven: dict[int, list[str]] = {}
-
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        uneven[row.number] = next(csv.reader([row.text], delimiter=separator, strict=True))
-        return "skip"
-
-    grid = pyarrow.csv.read_csv(
-        io.BytesIO(text.encode()),
-        # Only one thread can number the lines that it sets aside.
-        pyarrow.csv.ReadOptions(column_names=columns, use_threads=False, block_size=1 << 24),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
-    ).to_pandas()
-    lines = pd.RangeIndex(1, len(grid) + len(uneven) + 1)
-    grid = grid.set_axis(lines.difference(list(uneven))).set_axis(range(len(columns)), axis=1)
-    if uneven:
-        cells = [dict(enumerate(row)) for row in uneven.values()]
-        extra = pd.DataFrame(cells, index=list(uneven), dtype="str")
-        grid = pd.concat([grid, extra]).sort_index().fillna("")
-    if len(lines) < text.count("\n"):
-        _check_quotes(grid, separator)
-    counts = dict.fromkeys(lines[:HEAD_ROWS], len(columns))
-    return grid, counts | {line: len(cells) for line, cells in uneven.items()}
-
-
-def _check_quotes(grid: pd.DataFrame, separator: str) -> None:
-    """A stray quote takes all up to the next one for a single cell, rows included."""
-    for _, cells in grid.items():
-        long = cells[cells.str.contains("\n", regex=False)]
-        if len(
-            swallowing := long.index[
-                long.str.count(re.escape(separator)) >= max(grid.shape[1] - 1, 3)
-            ]
-        ):
-            raise InputError(
-                f"Line {swallowing[0]:,} opens a quote that takes in other rows. Remove it."
-            )

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from fifa_dash.data.cells import to_numbers, without_gap_words
+from fifa_dash.data.numerals import to_numbers
+from fifa_dash.data.readings import without_gap_words
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count
 

@@ -13,13 +13,13 @@ import pandas as pd
 
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.attachments import given_layers, taken_layers
-from fifa_dash.data.cells import without_gap_words
 from fifa_dash.data.cleaning import cleaned_column
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.embeddings import Embeddings, Projection
 from fifa_dash.data.files import Written, read_written
 from fifa_dash.data.frames import Frame, Table, as_frame
 from fifa_dash.data.image_columns import with_images
+from fifa_dash.data.readings import without_gap_words
 from fifa_dash.data.roles import find_column, matching_column
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import UNSEEN, Variable

@@ -10,9 +10,9 @@ import pandas as pd
 from fifa_dash.arrays import Floats, Ints
 from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities
-from fifa_dash.data.cells import has_day_and_month
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.dates import has_day_and_month
 from fifa_dash.data.frames import Frame, Tables, as_frame
 from fifa_dash.data.model_check import ModelCheck
 from fifa_dash.data.outcomes import Regression

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from fifa_dash.data.cells import has_day_and_month
+from fifa_dash.data.dates import has_day_and_month
 from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import names

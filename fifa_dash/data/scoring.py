@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from fifa_dash.arrays import Floats, Ints, Mask
-from fifa_dash.data.cells import without_gap_words
 from fifa_dash.data.outcomes import LOSSES, Classification, Outcome, Regression
+from fifa_dash.data.readings import without_gap_words
 from fifa_dash.data.roles import name_words
 from fifa_dash.data.variables import Variable, label_key
 from fifa_dash.errors import InputError, check_choice

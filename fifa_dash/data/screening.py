@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash.arrays import Floats
-from fifa_dash.data.cells import without_gap_words
 from fifa_dash.data.leaks import find_leaks
 from fifa_dash.data.outcomes import Outcome
+from fifa_dash.data.readings import without_gap_words
 from fifa_dash.data.roles import Roles
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.errors import InputError

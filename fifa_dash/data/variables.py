@@ -15,7 +15,7 @@ from pandas.api import types
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Floats, Ints, Mask
-from fifa_dash.data.cells import are_numbers, to_numbers
+from fifa_dash.data.numerals import are_numbers, to_numbers
 
 #: The code of a category that the analysed table did not have.
 UNSEEN = -1

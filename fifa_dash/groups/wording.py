@@ -1,9 +1,12 @@
 """Write a rule in words, as a pandas query, and as a SQL condition."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fifa_dash import phrasing
 from fifa_dash.data.cleaning import labelled
@@ -122,9 +125,20 @@ class Words(Language):
         return f"{test} or missing"
 
 
+@dataclass(frozen=True)
 class Query(Language):
+    #: The table's types, by column. Some must be brought to the form that a rule speaks of.
+    dtypes: Mapping[str, Any] = field(default_factory=dict)
+
     def name(self, variable: Variable) -> str:
-        return "`" + variable.name.replace("`", "``") + "`"
+        name, dtype = "`" + variable.name.replace("`", "``") + "`", self.dtypes.get(variable.name)
+        if getattr(dtype, "tz", None):
+            return f"{name}.dt.tz_convert(None)"
+        if getattr(dtype, "kind", None) == "m":
+            return f"{name}.dt.total_seconds()"
+        values = getattr(getattr(dtype, "categories", None), "dtype", dtype)
+        is_span = isinstance(values, pd.IntervalDtype | pd.PeriodDtype)
+        return f"{name}.astype('str')" if is_span else name
 
     def among(self, name: str, condition: Among) -> str:
         test = f"{name}.isin({_as_in_the_table(condition)!r})"

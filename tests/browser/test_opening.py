@@ -89,6 +89,17 @@ def test_a_job_shows_its_stage_and_cancelling_leaves_the_old_view(
     assert not scanned
 
 
+def test_a_job_that_fails_leaves_the_analysis_and_the_groups(visit, analysis, monkeypatch):
+    (analysis := analysis.copy()).my_groups.add("Hot", analysis.groups[0], "Ask the lab")
+    page = visit(analysis)
+    monkeypatch.setattr(discovery, "find_episodes", lambda *_: bytearray(2**60))
+    switch_to(page, "Fine")
+    expect(page.locator("#failure")).to_contain_text("too little memory")
+    expect(page.locator("#detail label:has(:checked)")).to_have_text("Medium")
+    page.locator("[data-group='Hot']", has_text="Ask the lab").click()
+    expect(page.locator("#selection-name")).to_have_text("Hot")
+
+
 def test_a_suspect_input_is_made_context_and_named_groups_stay(visit, table, tmp_path):
     error = table["prediction"] - table["truth"]
     table.assign(later=error + tables.noise(len(table), 5)).to_csv(

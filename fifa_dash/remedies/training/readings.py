@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash.arrays import Floats, Ints, Mask, thinned
-from fifa_dash.data.cells import has_day_and_month, to_dates
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
+from fifa_dash.data.dates import has_day_and_month, to_dates
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.roles import (
     PREDICTION_WORDS,

@@ -1,0 +1,51 @@
+"""What the readers of numbers and of dates share: gaps, and the choice among several readings."""
+
+import pandas as pd
+
+from fifa_dash.errors import InputError
+
+#: These stand for a gap among numbers, dates or booleans. Among text they are text.
+GAP_WORDS = [
+    *(
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "nat",
+        "null",
+        "none",
+        "?",
+        ".",
+        "-",
+        "--",
+        "\u2013",
+        "\u2014",
+    ),
+    *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "<na>", "\\n"),
+    *("00.00.0000", "00/00/0000", "0000-00-00"),
+]
+#: The cells that show what a column might be. Every cell must then bear it out.
+GLANCE = 200
+
+
+def without_gap_words(cells: pd.Series) -> pd.Series:
+    return cells.mask(cells.str.lower().isin(GAP_WORDS))
+
+
+def shown_elsewhere(columns: list[dict[str, pd.Series]]) -> str | None:
+    """The convention that the file's unambiguous columns agree on."""
+    shown = {next(iter(readings)) for readings in columns if len(readings) == 1} - {"year"}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def settle(
+    cells: pd.Series, readings: dict[str, pd.Series], convention: str | None, remedy: str
+) -> pd.Series:
+    first, *others = readings.values()
+    if not others or first.equals(others[0]):
+        return first
+    if convention is None:
+        example = cells[(first != others[0]) & first.notna()].iloc[0]
+        raise InputError(f"In column {cells.name!r}, {example!r} could be {remedy}.")
+    return readings[convention]

@@ -29,6 +29,11 @@ from fifa_dash.study import Study
 from fifa_dash.vision.models import as_network
 from fifa_dash.writing import PathLike
 
+SAMPLED = (
+    "The search was guided by samples of about 60,000 rows, which keep rare errors. "
+    "Each group's rows, its figures and its verdict come from the whole of this table."
+)
+
 
 def analyze(
     table: Tables,
@@ -174,6 +179,8 @@ def analysis_of(
     if earlier:
         notes = (*changes(earlier.dataset, dataset.frame.table.columns), *dataset.notes)
         dataset = replace(dataset, notes=notes)
+    if dataset.size > 100_000:
+        dataset = replace(dataset, notes=(*dataset.notes, SAMPLED))
     examiner = examiner_of(dataset, method)
     discovery, study = discover(examiner, method, progress), Study.of(examiner)
     named = carry_over(earlier.my_groups, discovery, study) if earlier else MyGroups(study)

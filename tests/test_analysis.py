@@ -140,3 +140,12 @@ def test_the_library_does_not_import_dash():
 def test_an_episode_is_a_worse_time_than_the_rest(shared_data):
     analysis = fifa.analyze(shared_data / "predictions/bike_rentals.csv", tolerance=50)
     assert [each.rule for each in analysis.episodes if each.loss <= each.rest_loss] == []
+
+
+def test_a_large_table_is_searched_on_samples_that_keep_a_rare_fault():
+    table = tables.inputs(150_000)
+    fault = ((table["a"] > 1.7) & (table["c"] < -1.7)).to_numpy()
+    analysis = fifa.analyze(tables.with_error(table, tables.noise(150_000) + 5 * fault))
+    (group,) = analysis.groups
+    assert fault.mean() < 0.0025 and tables.overlap(group.rows, fault) > 0.95
+    assert "guided by samples" in analysis.notes[-1]

@@ -50,6 +50,7 @@ def test_suspects_are_selected_and_exported_and_a_row_is_drawn(visit, tmp_path):
     hands.switch_to(page, "Patterns")
     hands.choose(page, "#pattern-target", "Class 'stain'")
     expect(page.locator("#row-statement")).to_contain_text(f"Row {row:,} is 'not stain'")
+    expect(page.locator("#patterns-splits tbody tr")).to_have_count(9)
     network = "document.getElementById('pattern-network')._cyreg.cy"
     held = analysis.kept.patterns.explain(int(row) - 1, 1)
     page.wait_for_function(

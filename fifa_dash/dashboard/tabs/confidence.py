@@ -44,7 +44,10 @@ def layout() -> list[Any]:
     ]
     stage = [
         html.Div(
-            [html.Div(id="confidence-sheet", className="blocks"), html.Div(maps, id="maps-place")],
+            [
+                html.Div(id="confidence-sheet", className="blocks"),
+                html.Div(maps, className="later"),
+            ],
             className="sheet",
         ),
         waiting.layout("indecision", "the thresholds"),
@@ -125,21 +128,11 @@ def register(app: Dash, workspace: Workspace) -> None:
         }
         if not changed or level is None:
             return
-        if (
-            (changed == {USED} and not used)
-            or not (opened.indecision or groups)
-            or (GROUPS in changed and not groups and not analysis.indecision().thresholds.limits)
-        ):
+        has_limits = bool(opened.indecision and opened.indecision.thresholds.limits)
+        if (changed == {USED} and not used) or not (has_limits or groups):
             analysis.kept.thresholds = None
         else:
-            settings: dict[str, Any] = {"catch_all": basis} if basis else {}
-            if BASIS not in changed:
-                settings |= {"percentile": level} if basis else {"precision": level / 100}
-            elif not basis:
-                settings["precision"] = usual_precision(analysis.dataset.outcome)
-            analysis.keep(
-                analysis.indecision(**settings, groups=groups or [] if GROUPS in changed else None)
-            )
+            analysis.keep(analysis.indecision(**_settings(analysis, given, changed)))
         set_props("confidence-alert", {"children": None})
         set_props("thresholds-changed", {"data": time.time()})
 
@@ -149,6 +142,16 @@ def register(app: Dash, workspace: Workspace) -> None:
         if opened.indecision is None or not len(rows := opened.indecision.undecided):
             raise InputError("No row is undecided.")
         remote.select_rows(opened, rows)
+
+
+def _settings(analysis: Analysis, given: dict[str, Any], changed: set[str]) -> dict[str, Any]:
+    """On another basis the slider's level means nothing, so the usual one is taken."""
+    settings = {"groups": given[GROUPS]} if GROUPS in changed else {}
+    level = None if BASIS in changed else given[LEVEL]
+    if given[BASIS]:
+        return settings | {"catch_all": given[BASIS], "percentile": level}
+    usual = usual_precision(analysis.dataset.outcome)
+    return settings | {"precision": usual if level is None else level / 100}
 
 
 def _values(opened: Opened) -> dict[str, Any]:

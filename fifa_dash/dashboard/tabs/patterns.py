@@ -1,10 +1,9 @@
 """The pure patterns of the selection, and those of one row with the training rows behind them."""
 
-from dataclasses import replace
 from typing import Any
 
 import dash_cytoscape as cyto
-from dash import Dash, Input, Output, State, html, no_update, set_props
+from dash import Dash, Input, Output, State, dcc, html, no_update, set_props
 
 from fifa_dash.audit import pattern_telling as telling
 from fifa_dash.audit.patterns import Patterns
@@ -50,8 +49,17 @@ def layout() -> list[Any]:
         maxZoom=1.4,
     )
     row = [html.P(id="row-statement"), html.Div(network, className="stage")]
+    splits_place = [
+        html.Div(id="pattern-splits", className="blocks"),
+        waiting.layout("splits", "the splits"),
+        dcc.Store("splits-wanted"),
+    ]
+    sheet = [
+        html.Div(id="pattern-sheet", className="blocks"),
+        html.Div(splits_place, className="later"),
+    ]
     halves = [
-        html.Div(html.Div(id="pattern-sheet", className="sheet blocks"), className="stage"),
+        html.Div(html.Div(sheet, className="sheet"), className="stage"),
         html.Div(row, className="network"),
     ]
     stage = [html.Div(halves, className="halves"), waiting.layout("patterns", "the patterns")]
@@ -96,13 +104,15 @@ def register(app: Dash, workspace: Workspace) -> None:
         opened = workspace.holder(selection)
         analysis, earlier = opened.analysis, opened.analysis.kept.patterns
 
+        # The splits of other settings would hold this up.
+        waiting.drop_others(opened, "splits", [positive, bins, split])
+
         def work(progress: Progress) -> Patterns:
             target = "truth" if positive else "errors"
             found = analysis.patterns(
                 target, positive=positive or None, granularity=bins, split=split, progress=progress
             )
             found.reuse(earlier)
-            found.splits(progress)
             return found
 
         if (job := waiting.finished(opened, "patterns", [positive, bins, split], work)) is None:
@@ -113,9 +123,28 @@ def register(app: Dash, workspace: Workspace) -> None:
             analysis.kept.patterns = None
             set_props("pattern-row", {"options": [], "value": None})
             return empty("No patterns can be found.", remote.on_screen(str(error)))
+        finally:
+            set_props("splits-wanted", {"data": {**selection, "of": [positive, bins, split]}})
         offered = _rows_to_draw(patterns, group := opened.group(selection))
         set_props("pattern-row", {"options": options(offered), "value": next(iter(offered), None)})
-        return blocks.drawn(telling.blocks(replace(patterns, group=group)), NAME)
+        shown = [*telling.pattern_blocks(patterns, group), *telling.error_blocks(patterns, group)]
+        return blocks.drawn([*shown, *telling.notes(patterns)], NAME)
+
+    # On their own, since they take nine times as long as the patterns above.
+    @app.callback(
+        Output("pattern-splits", "children"),
+        Input("splits-wanted", "data"),
+        *waiting.inputs("splits"),
+    )
+    def show_splits(wanted: Any, *others: Any) -> Any:
+        opened = workspace.holder(wanted)
+        if (patterns := opened.analysis.kept.patterns) is None:
+            waiting.show("splits", None)
+            return None
+        if (job := waiting.finished(opened, "splits", wanted["of"], patterns.splits)) is None:
+            return no_update
+        job.result()
+        return blocks.drawn(telling.split_blocks(patterns), NAME)
 
     @app.callback(
         Output("row-statement", "children"),

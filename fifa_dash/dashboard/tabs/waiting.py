@@ -33,11 +33,11 @@ def finished(
     opened: Opened, name: str, key: Any, work: Callable[[Progress], T], stages: Sequence[str] = ()
 ) -> Job[T] | None:
     """The job for `key`, once it has ended. Until then the tab shows how far it has come."""
-    jobs, key, fired = opened.jobs.setdefault(name, {}), repr(key), set(ctx.triggered_prop_ids)
+    jobs, fired = opened.jobs.setdefault(name, {}), set(ctx.triggered_prop_ids)
     # A mere tick stops nothing, or two pages that want different things would never get them.
-    for other in [] if fired == {f"{name}-timer.n_intervals"} else jobs.keys() - {key}:
-        if overtaken := jobs.pop(other, None):
-            overtaken.cancel()
+    if fired != {f"{name}-timer.n_intervals"}:
+        drop_others(opened, name, key)
+    key = repr(key)
     job, is_pressed = jobs.get(key), f"toggle-{name}.n_clicks" in fired
     if job is None or (is_pressed and job.is_cancelled):
         job = jobs[key] = Job(work, stages)
@@ -48,6 +48,13 @@ def finished(
         remote.poll_again(f"{name}-timer", ctx.inputs[f"{name}-timer.n_intervals"])
     show(name, None if is_done else job)
     return job if is_done else None
+
+
+def drop_others(opened: Opened, name: str, key: Any) -> None:
+    jobs = opened.jobs.get(name, {})
+    for other in jobs.keys() - {repr(key)}:
+        if overtaken := jobs.pop(other, None):
+            overtaken.cancel()
 
 
 def show(name: str, job: Job[Any] | None) -> None:

@@ -1,7 +1,7 @@
 """Set up .venv on a machine that has only Python, then start the app or run the tests.
 
 python scripts/run.py app [FILE] [options of `fifa-dash serve`]
-python scripts/run.py test [--torch] [options of pytest]
+python scripts/run.py test [--torch] [--long] [options of pytest]
 """
 
 import hashlib
@@ -18,7 +18,12 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 #: It is large, so its tests are skipped unless --torch asks for it.
 TORCH = "torch==2.13.0"
-SIDE_BY_SIDE = ("--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile")
+SIDE_BY_SIDE = (
+    "--numprocesses=logical",
+    "--maxprocesses=4",
+    "--dist=loadfile",
+    "--no-loadscope-reorder",
+)
 
 
 def run(*command: str | Path) -> None:
@@ -62,7 +67,10 @@ def main(command: str = "", *arguments: str) -> None:
         install("[test]", *[TORCH] * ("--torch" in arguments))
         install_browser()
         os.chdir(ROOT)
-        options = (each for each in arguments if each != "--torch")
+        # Each core has a test already, and a library's waiting threads would only slow the others.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+        options = [each for each in arguments if each not in ("--torch", "--long")]
+        options += ["-m", "not long"] * ("--long" not in arguments)
         run(PYTHON, "-m", "pytest", *SIDE_BY_SIDE, *options)
     else:
         sys.exit(__doc__)

@@ -1,6 +1,7 @@
 """The tabs Confidence, Patterns and Labels."""
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import fifa_dash as fifa
@@ -66,6 +67,7 @@ def test_suspects_are_selected_and_exported_and_a_row_is_drawn(visit, tmp_path):
     expect(page.locator("#pattern-sheet")).to_contain_text("Bins must be 2 to")
 
 
+@pytest.mark.long
 def test_a_regression_is_told_what_the_tabs_need(visit):
     page = visit()
     for tab, sheet in {"Confidence": "#confidence-sheet", "Labels": "#labels-sheet"}.items():

@@ -89,6 +89,7 @@ def test_the_comparison_follows_the_clicked_finding_variable_and_other_group(vis
     expect(page.locator("#distribution .gtitle")).to_contain_text(f"Group 1 ({first.size} rows)")
 
 
+@pytest.mark.long
 def test_colouring_by_a_column_repaints_nodes_legend_and_hover_card(visit, furnace):
     page, colours = visit(), f"{CY}.nodes().map(node => node.style('background-color')).join()"
     before = page.evaluate(colours)
@@ -103,6 +104,7 @@ def test_colouring_by_a_column_repaints_nodes_legend_and_hover_card(visit, furna
 
 
 @pytest.mark.parametrize("name", ["power-plant", "land-cover"])
+@pytest.mark.long
 def test_another_sample_replaces_every_panel(visit, name):
     page, analysis = visit(), SAMPLES[name].analyze()
     page.locator("#source").click()
@@ -131,6 +133,7 @@ def test_markup_in_a_column_name_stays_text(visit, table, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["adult_income", "bike_rentals", "compas", "gas_turbine_nox"])
+@pytest.mark.long
 def test_real_models_are_served(visit, shared_data, name):
     file = shared_data / "predictions" / f"{name}.csv"
     page, analysis = visit(file), fifa.analyze(file)
@@ -148,6 +151,7 @@ def test_shift_on_findings_joins_their_rows(visit, furnace):
     expect(page.locator("#selection-rows")).to_contain_text(f"{first.size + second.size} of")
 
 
+@pytest.mark.long
 def test_a_sharper_group_inside_can_be_picked_and_read_as_code(visit, tmp_path):
     table = tables.inputs(6_000)
     error = tables.noise(6_000) + (table["a"] > 1) * (6 + 2 * table["night"])
@@ -163,6 +167,7 @@ def test_a_sharper_group_inside_can_be_picked_and_read_as_code(visit, tmp_path):
     expect(page.locator("#verdict code")).to_have_text([child.query, child.sql])
 
 
+@pytest.mark.long
 def test_the_detail_control_redraws_and_survives_a_reload(visit, furnace):
     page, fine = visit(), furnace.with_detail("fine")
     page.get_by_text("Fine", exact=True).click()

@@ -122,6 +122,7 @@ def test_an_engineer_gets_from_a_workbook_to_a_report_and_on_to_next_week(visit,
         expect(user.locator("#verdict")).to_contain_text(str(now.before))
 
 
+@pytest.mark.long
 def test_an_analyst_carves_out_groups_and_takes_them_back_to_code(visit, table, tmp_path):
     table.to_parquet(file := tmp_path / "run.parquet")
     page, analysis = visit(file), fifa.analyze(file)
@@ -197,6 +198,7 @@ def test_an_analyst_carves_out_groups_and_takes_them_back_to_code(visit, table, 
     assert np.flatnonzero(groups["Hot"].contains(table)).tolist() == hot.rows.tolist()
 
 
+@pytest.mark.long
 def test_two_users_see_nothing_of_each_others_work(visit, furnace, table, tmp_path):
     one, other = visit(), visit()
     one.locator("[data-group='Group 2']").click()
@@ -221,6 +223,7 @@ def test_two_users_see_nothing_of_each_others_work(visit, furnace, table, tmp_pa
     assert statuses == [200, 404]
 
 
+@pytest.mark.long
 def test_python_and_the_dashboard_share_groups_and_selection(visit, table, analysis):
     analysis = analysis.copy()
     page = visit(analysis)

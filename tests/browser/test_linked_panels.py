@@ -117,6 +117,7 @@ def test_the_error_plots_select_but_earn_no_verdict(visit, timed, found):
     assert group.verdict.status == "no verdict"
 
 
+@pytest.mark.long
 def test_a_cell_of_the_confusion_matrix_selects_its_rows(visit):
     table = tables.with_mistakes(tables.inputs(600), 0.2, ("007", "<b>x"))
     page = visit(analysis := fifa.analyze(table))
@@ -133,6 +134,7 @@ def test_a_cell_of_the_confusion_matrix_selects_its_rows(visit):
     expect(page.get_by_text("This table has no time")).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_lasso_on_the_tsne_selects_the_rows_that_lie_there(visit, found, monkeypatch):
     monkeypatch.setattr("fifa_dash.explain.tsne.MOST_ROWS", 500)
     page = visit(analysis := found.copy())
@@ -146,6 +148,7 @@ def test_a_lasso_on_the_tsne_selects_the_rows_that_lie_there(visit, found, monke
     expect(page.locator("#dot-legend")).to_contain_text("Group 1")
 
 
+@pytest.mark.long
 def test_the_dark_theme_repaints_the_graph_and_is_remembered(visit):
     page = visit()
     light = page.locator("#legend .gradient").get_attribute("style")
@@ -156,6 +159,7 @@ def test_the_dark_theme_repaints_the_graph_and_is_remembered(visit):
         page.reload()
 
 
+@pytest.mark.long
 def test_every_control_has_a_name_and_the_keyboard_is_enough(visit, furnace):
     page = visit()
     for opener in (None, "Open", "Set-up", "Export", "Name", "Conditions", "Settings"):

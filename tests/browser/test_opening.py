@@ -15,6 +15,7 @@ DROP = """files => {
 }"""
 
 
+@pytest.mark.long
 def test_dropped_files_are_joined_and_unmatched_rows_reported(visit, table, tmp_path):
     page, whole = visit(), table.assign(heat_id=table.index + 100)
     inputs, truths = whole.drop(columns=["truth", "prediction"]), whole[["heat_id", "truth"]][7:]
@@ -45,6 +46,7 @@ def test_dropped_files_are_joined_and_unmatched_rows_reported(visit, table, tmp_
     expect(page.locator("#setup-notes")).to_contain_text("with -200 or 9999 as gaps")
 
 
+@pytest.mark.long
 def test_bad_files_are_explained_and_an_ambiguous_one_can_be_settled(visit, furnace, table):
     page = visit()
     page.evaluate(DROP, {"run.fifa": "no zip"})
@@ -100,6 +102,7 @@ def test_a_job_that_fails_leaves_the_analysis_and_the_groups(visit, analysis, mo
     expect(page.locator("#selection-name")).to_have_text("Hot")
 
 
+@pytest.mark.long
 def test_a_suspect_input_is_made_context_and_named_groups_stay(visit, table, tmp_path):
     error = table["prediction"] - table["truth"]
     table.assign(later=error + tables.noise(len(table), 5)).to_csv(
@@ -115,6 +118,7 @@ def test_a_suspect_input_is_made_context_and_named_groups_stay(visit, table, tmp
     expect_rows(page, fifa.analyze(file).groups[0].size)
 
 
+@pytest.mark.long
 def test_only_a_page_that_is_out_of_date_says_so(visit, table, tmp_path):
     table.head(600).to_csv(file := tmp_path / "t.csv", index=False)
     page = visit(file)

@@ -48,6 +48,7 @@ def test_a_day_is_clicked_and_the_alarm_set_and_a_new_table_checked(visit, prehe
     expect(page.locator("#drift-variables caption")).to_contain_text("Later")
 
 
+@pytest.mark.long
 def test_updates_are_replayed_and_the_network_taken_away(visit, preheater, tmp_path):
     page, last = visit(preheater), preheater.dataset.frame.table[-100:]
     hands.switch_to(page, "Update")

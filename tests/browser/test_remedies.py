@@ -36,6 +36,7 @@ def test_a_switch_changes_the_gain_the_saved_file_and_a_corrected_table(visit, a
     expect(page.locator("#grid-table tbody tr")).to_have_count(7)
 
 
+@pytest.mark.long
 def test_the_digits_sample_shows_images_neurons_classes_and_a_gain(visit):
     page = visit()
     hands.switch_to(page, "Images")
@@ -59,6 +60,7 @@ def test_the_digits_sample_shows_images_neurons_classes_and_a_gain(visit):
     hands.expect_rows(page, 1)
 
 
+@pytest.mark.long
 def test_a_table_is_uploaded_with_its_images_and_its_model(visit, tmp_path):
     table, images = pictures.marked()
     table.to_csv(tmp_path / "run.csv", index=False)

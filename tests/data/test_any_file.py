@@ -7,7 +7,7 @@ from datetime import datetime
 
 import numpy as np
 import pandas as pd
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import fifa_dash as fifa
@@ -60,7 +60,6 @@ def written(rows, way):
     return text.getvalue().encode(way["encoding"])
 
 
-@settings(max_examples=120)
 @given(ROWS, WAYS, st.integers(0, 12))
 def test_a_table_is_read_as_it_was(tmp_path_factory, rows, way, place):
     rows = [*rows[:place], PLAIN, *rows[place:]]

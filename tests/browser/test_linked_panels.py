@@ -41,6 +41,7 @@ def axis_at(page, plot, share):
     return low + share * (high - low)
 
 
+@pytest.mark.long
 def test_the_grid_is_sorted_and_paged_over_all_rows_and_can_select(visit, timed, found):
     page, rows = visit(analysis := found.copy()), timed.loc[found.groups[0].rows]
 
@@ -66,6 +67,7 @@ def test_the_grid_is_sorted_and_paged_over_all_rows_and_can_select(visit, timed,
     expect(page.locator("#verdict")).to_contain_text("No verdict")
 
 
+@pytest.mark.long
 def test_brushing_a_distribution_narrows_in_both_shapes(visit, timed, found):
     page = visit(analysis := found.copy())
     expect(page.locator("#distribution .xtitle")).to_have_text("a")
@@ -98,6 +100,7 @@ def test_brushing_a_distribution_narrows_in_both_shapes(visit, timed, found):
     assert group.rows.tolist() == rows.index[rows["grade"] == label].tolist()
 
 
+@pytest.mark.long
 def test_the_error_plots_select_but_earn_no_verdict(visit, timed, found):
     page, error = visit(analysis := found.copy()), timed["prediction"] - timed["truth"]
     switch_to(page, "Errors")

@@ -28,10 +28,8 @@ def write(data: Path, cache: Path) -> None:
 
 def peaks(cache: Path) -> list[float]:
     """In GB, the activations themselves included: after the analysis, and after its correction."""
-    table, activations = (
-        pd.read_parquet(cache / "table.parquet"),
-        np.load(cache / "activations.npy"),
-    )
+    table = pd.read_parquet(cache / "table.parquet")
+    activations = np.load(cache / "activations.npy")
 
     def peak() -> float:
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1_024 / 1e9

@@ -18,10 +18,8 @@ SEEDS = 10
 
 def real(table: pd.DataFrame) -> str:
     first, last = table[: len(table) * 3 // 4], table[len(table) * 3 // 4 :]
-    error, inputs = (
-        first["prediction"] - first["truth"],
-        table.columns.difference(["time", "truth"]),
-    )
+    error = first["prediction"] - first["truth"]
+    inputs = table.columns.difference(["time", "truth"])
     boosted = HistGradientBoostingRegressor(random_state=0).fit(first[inputs], error)
     plain = [last["prediction"] - each for each in (0, error.mean(), boosted.predict(last[inputs]))]
     ours, seconds = [], 0.0

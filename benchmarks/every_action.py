@@ -57,10 +57,8 @@ def python_actions(table: pd.DataFrame, folder: Path) -> Actions:
         yield "training data", lambda: analysis.training_data(category="c0")
     else:
         yield "updates", lambda: analysis.updates(batches=8)
-        inputs, booster = (
-            table[list(analysis.roles.inputs)],
-            HistGradientBoostingRegressor(early_stopping=False),
-        )
+        inputs = table[list(analysis.roles.inputs)]
+        booster = HistGradientBoostingRegressor(early_stopping=False)
         yield "(100 trees of boosting)", lambda: booster.fit(inputs, table["truth"])
     yield "save", lambda: analysis.save(folder / "run.fifa")
     yield "load", lambda: fifa.load(folder / "run.fifa")

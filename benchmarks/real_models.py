@@ -32,10 +32,8 @@ def main() -> None:
         table = fifa.read_table(data / "predictions" / f"{name}.csv")
         table, start = table.drop(columns="probability", errors="ignore"), time.perf_counter()
         ratios = [worst_tenth(fifa.analyze(table, random_state=seed)) for seed in range(10)]
-        seconds, spread = (
-            (time.perf_counter() - start) / 10,
-            f"{min(ratios):.2f} to {max(ratios):.2f}",
-        )
+        seconds = (time.perf_counter() - start) / 10
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
         print(f"| {name} | {ratios[0]:.2f} | {spread} | {seconds:.1f} |")
 
 

@@ -67,10 +67,8 @@ def test_the_partitions_do_not_matter_and_a_small_table_is_analysed_whole(sample
         dd.from_pandas(whole, npartitions=2), sample=4_000, leave_out=[("b", ">", 2)]
     )
     pd.testing.assert_frame_equal(other.totals(), sampled.totals())
-    small, plain = (
-        fifa.analyze(dd.from_pandas(whole[:900], npartitions=3)),
-        fifa.analyze(whole[:900]),
-    )
+    small = fifa.analyze(dd.from_pandas(whole[:900], npartitions=3))
+    plain = fifa.analyze(whole[:900])
     assert small.totals()["size"][0] == plain.groups[0].size
 
 

@@ -76,10 +76,8 @@ def test_every_link_in_the_manual_leads_somewhere():
 
 
 def test_the_walk_through_tells_what_the_sample_shows():
-    page, furnace = (
-        (ROOT / "docs" / "walkthrough.md").read_text("utf-8"),
-        SAMPLES["furnace"].analyze(),
-    )
+    page = (ROOT / "docs" / "walkthrough.md").read_text("utf-8")
+    furnace = SAMPLES["furnace"].analyze()
     assert [f"`{group.rule}`" in page for group in furnace.groups] == [True, True]
     told = (
         f"{furnace.statement} {furnace.groups[0].verdict.reason} {furnace.correction().statement}"

@@ -44,10 +44,8 @@ def blocks(suspects: Suspects, selected: Any = None, *, is_narrowed: bool = Fals
     """The rows of the `selected` group stand out, or else are the only ones."""
     dataset, own = suspects.dataset, suspects.table(selected)
     whole = own if is_narrowed else suspects.table()
-    where, table = (
-        f" in {selected.name}" if selected and is_narrowed else "",
-        whole.head(MOST_LINES),
-    )
+    where = f" in {selected.name}" if selected and is_narrowed else ""
+    table = whole.head(MOST_LINES)
     if whole.empty:
         none = f"No listed row lies{where}." if len(suspects.rows) else ""
         return [Words(suspects.statement), *notes_of([none, *suspects.notes])]
@@ -56,10 +54,8 @@ def blocks(suspects: Suspects, selected: Any = None, *, is_narrowed: bool = Fals
         sides = (table[f"{side}_{kind}"].map(show) for side in ("likelier", "label"))
         return list(map(" to ".join, zip(*sides, strict=True)))
 
-    name, quoted = (
-        dataset.roles.id,
-        zip(table["pattern"], pairs("holders", "{:,}".format), strict=True),
-    )
+    name = dataset.roles.id
+    quoted = zip(table["pattern"], pairs("holders", "{:,}".format), strict=True)
     cells = {
         "Rank": table["rank"].map("{:,}".format),
         "Row": [f"{each + 1:,}" for each in table.index],

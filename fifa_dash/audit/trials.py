@@ -72,10 +72,8 @@ class Task:
                 raise InputError(
                     f"Every training row that is {name!r} is contradictory. Use more bins."
                 )
-        learnt, tested = (
-            Learnt.of(training, 1, check),
-            thinned(np.flatnonzero(~training_rows), MOST_TESTED),
-        )
+        learnt = Learnt.of(training, 1, check)
+        tested = thinned(np.flatnonzero(~training_rows), MOST_TESTED)
         codes = training.itemiser.codes(inputs.take(tested))
         return Trial(learnt, tested, codes, self.is_positive[tested], learnt.scores(codes, check))
 

@@ -85,11 +85,9 @@ class Backup:
         with self._lock:
             if self._written() != self._seen:
                 # Another server has the same analysis open. Neither may undo the other's work.
-                self.folder, self._base, self._seen = (
-                    self.folder.with_name(secrets.token_hex(6)),
-                    None,
-                    None,
-                )
+                self.folder = self.folder.with_name(secrets.token_hex(6))
+                self._base = None
+                self._seen = None
             if not (analysis.my_groups or self.keeps_none):
                 return self.remove()
             try:

@@ -31,10 +31,8 @@ class ModelCheck:
     @classmethod
     def of(cls, network: Network, images: Images, outcome: Outcome, positions: Ints) -> ModelCheck:
         rows = _rows_to_check(outcome)
-        predicted, scores = (
-            outcome.prediction[rows],
-            scores_of(network, images[positions[rows]], outcome),
-        )
+        predicted = outcome.prediction[rows]
+        scores = scores_of(network, images[positions[rows]], outcome)
         if outcome.signed:
             slack = (predicted.std() * scores[:, 0].std()) * LEAST_AGREEMENT
             agrees = np.cov(predicted, scores[:, 0], bias=True)[0, 1] >= slack

@@ -115,10 +115,8 @@ class Coding:
 
     @classmethod
     def of(cls, dataset: Dataset) -> Coding:
-        outcome, clock = (
-            dataset.outcome.take(np.zeros(0, int)),
-            dataset.time[0] if dataset.time else None,
-        )
+        outcome = dataset.outcome.take(np.zeros(0, int))
+        clock = dataset.time[0] if dataset.time else None
         return cls(Intake.of(dataset), Output.of(dataset), outcome, clock)
 
     def columns_for(self, needed: Collection[Variable]) -> list[Variable]:
@@ -130,12 +128,10 @@ class Coding:
 
 
 def _coded(coding: Coding, rows: NewTable, positions: Ints) -> Stream:
-    columns, outcome, output, clock = (
-        rows.table.columns,
-        coding.outcome,
-        coding.output,
-        coding.clock,
-    )
+    columns = rows.table.columns
+    outcome = coding.outcome
+    output = coding.output
+    clock = coding.clock
     reading = Reading(rows, output)
     truth, prediction = (
         reading.values_of(each).copy()

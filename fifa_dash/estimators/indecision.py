@@ -65,10 +65,8 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             else checked_percentile(self.percentile)
         )
         classes, labels = classes_of(X, y)
-        y, other = (
-            classes[labels],
-            -1 if by_precision else place_of(self.catch_all, classes, "catch_all"),
-        )
+        y = classes[labels]
+        other = -1 if by_precision else place_of(self.catch_all, classes, "catch_all")
         chances = self._unseen_chances(X, y, labels != other)
         self.classes_ = np.asarray(self.estimator_.classes_)
         if not by_precision and classes[other] in self.classes_.tolist():

@@ -40,10 +40,8 @@ class LabelChecker(TakesAnyTable, BaseEstimator):
             named = {label_key(name): name for name in getattr(probabilities, "columns", ())}
             if set(keys := list(map(label_key, self.classes_.tolist()))) == set(named):
                 probabilities = probabilities[[named[key] for key in keys]]
-            chances, shape = (
-                as_numbers(probabilities, "probabilities"),
-                (len(labels), len(self.classes_)),
-            )
+            chances = as_numbers(probabilities, "probabilities")
+            shape = (len(labels), len(self.classes_))
             if chances.shape != shape or outside_0_to_1(chances).any():
                 raise InputError(f"probabilities must lie between 0 and 1, in the shape {shape}.")
         doubts = Doubts.of(

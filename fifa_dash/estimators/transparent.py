@@ -47,10 +47,8 @@ class TransparentClassifier(TakesAnyTable, ClassifierMixin, BaseEstimator):
         self.classes_, labels = classes_of(X, y)
         place = -1 if self.positive is None else place_of(self.positive, self.classes_, "positive")
         self.positive_, self.variables_ = self.classes_[place], inputs.variables
-        most, scale = (
-            check_whole("max_rows", self.max_rows, 2, 10_000),
-            checked_granularity(self.granularity),
-        )
+        most = check_whole("max_rows", self.max_rows, 2, 10_000)
+        scale = checked_granularity(self.granularity)
         training = Training.of(
             inputs, labels, np.arange(len(labels)), scale, most, self.random_state
         )

@@ -24,10 +24,8 @@ def network_elements(row: int, held: pd.DataFrame, positive: str) -> list[dict[s
     counts = Counter(chain.from_iterable(items))
     own = [sorted(each, key=counts.__getitem__) for each in items]
     for place, line in enumerate(held.to_dict("records")):
-        colour, y = (
-            POSITIVE if line["class"] == positive else NEGATIVE,
-            LINE * (place - (len(held) - 1) / 2),
-        )
+        colour = POSITIVE if line["class"] == positive else NEGATIVE
+        y = LINE * (place - (len(held) - 1) / 2)
         words = " and ".join(own[place])
         words = "\n".join(
             textwrap.wrap(

@@ -47,11 +47,9 @@ class Region:
 class Search:
     def __init__(self, examiner: Examiner, graph: Graph) -> None:
         self.outcome, self.loss = examiner.dataset.outcome, examiner.capped_loss
-        self.fitter, self.split, self.search = (
-            examiner.fitter,
-            examiner.split,
-            examiner.split.search,
-        )
+        self.fitter = examiner.fitter
+        self.split = examiner.split
+        self.search = examiner.split.search
         found = communities(graph, self.outcome.error, resolution=1)
         self.seeds = membership([rows.tolist() for rows in found], len(self.search))
         self.spent = np.zeros(len(found), bool)

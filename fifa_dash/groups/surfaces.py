@@ -132,10 +132,8 @@ class SurfaceSearch:
                 break
             at = free[int(np.argmin(worth))]
             link = covariance[at] / covariance[at, at]
-            weights, covariance = (
-                weights - link * weights[at],
-                covariance - np.outer(link, covariance[at]),
-            )
+            weights = weights - link * weights[at]
+            covariance = covariance - np.outer(link, covariance[at])
             kept.remove(terms[at])
         return {term: weights[terms.index(term)] for term in kept} if kept != terms else None
 

@@ -45,10 +45,8 @@ class DriftTotals(Result):
         before, later = totals.loc[False].sum(), totals.loc[True]
         usual = watch.reference_error or float(measure.of_mean(before["sum"] / before["size"]))
         alarm = Alarm(measure, usual, watch.factor, watch.times)
-        errors, rang = (
-            measure.of_mean((later["sum"] / later["size"]).to_numpy()),
-            np.zeros(len(later), bool),
-        )
+        errors = measure.of_mean((later["sum"] / later["size"]).to_numpy())
+        rang = np.zeros(len(later), bool)
         for spell in alarm.spells(errors, are_judged(later["size"].to_numpy())):
             rang[spell[alarm.times - 1 :]] = True
         start = (
@@ -70,10 +68,8 @@ class DriftTotals(Result):
 
     @property
     def statement(self) -> str:
-        starts, periods = (
-            self.periods.loc[self.periods["rang"], "start"],
-            phrasing.count(len(self.periods), "period"),
-        )
+        starts = self.periods.loc[self.periods["rang"], "start"]
+        periods = phrasing.count(len(self.periods), "period")
         limit = show_size(self.sample.dataset.outcome, self.alarm.limit)
         finding = (
             f"rang in {len(starts):,} of {periods}, first from {starts.iloc[0]}"
@@ -124,10 +120,8 @@ def _counting(whole: Whole, drift: Drift) -> Counting:
         and isinstance(period, str)
         and is_length(period)
     ):
-        period, origin = (
-            period.lower(),
-            on_the_clock(along[order[:1]], stream, drift.watch.timezone)[0] // DAY * DAY,
-        )
+        period = period.lower()
+        origin = on_the_clock(along[order[:1]], stream, drift.watch.timezone)[0] // DAY * DAY
     elif isinstance(period, int) and not stream.time:
         period = round(period * whole.partitions.size / len(whole.positions))
     else:

@@ -33,11 +33,9 @@ def test_a_freehand_lasso_shows_the_librarys_rows_and_top_variable(visit, furnac
     quarters, counts = np.unique(places > middle, axis=0, return_counts=True)
     left_out = quarters[counts.argmax()]
     low, high = places.min(axis=0) - 12, places.max(axis=0) + 12
-    (x0, y0), (x1, y1), (x2, y2) = (
-        np.where(left_out, low, high),
-        middle,
-        np.where(left_out, high, low),
-    )
+    (x0, y0) = np.where(left_out, low, high)
+    (x1, y1) = middle
+    (x2, y2) = np.where(left_out, high, low)
     drag(page, [(x0, y0), (x2, y0), (x2, y1), (x1, y1), (x1, y2), (x0, y2), (x0, y0)])
 
     circled = np.flatnonzero(((places > middle) != left_out).any(axis=1)).tolist()
@@ -156,10 +154,8 @@ def test_a_sharper_group_inside_can_be_picked_and_read_as_code(visit, tmp_path):
     table = tables.inputs(6_000)
     error = tables.noise(6_000) + (table["a"] > 1) * (6 + 2 * table["night"])
     tables.with_error(table, error).to_csv(tmp_path / "nested.csv", index=False)
-    page, child = (
-        visit(tmp_path / "nested.csv"),
-        fifa.analyze(tmp_path / "nested.csv").groups[0].children[0],
-    )
+    page = visit(tmp_path / "nested.csv")
+    child = fifa.analyze(tmp_path / "nested.csv").groups[0].children[0]
     page.get_by_text("1 sharper group inside").click()
     page.locator(f"[data-group='{child.name}']").click()
     expect(page.locator("#rule")).to_have_text(child.rule)

@@ -31,11 +31,9 @@ def test_the_cover_widens_each_interval_by_half_the_overlap():
 
 def test_the_graph_equals_stock_kmappers_on_the_same_cells():
     points = np.random.default_rng(0).normal(size=(2_000, 3))
-    lens, clusterer, rows = (
-        points[:, :2].clip(-1.5, 1.5),
-        KMeans(2, random_state=0),
-        np.arange(2_000),
-    )
+    lens = points[:, :2].clip(-1.5, 1.5)
+    clusterer = KMeans(2, random_state=0)
+    rows = np.arange(2_000)
     ours = build_graph(lens, points, fifa.Cover(4, 0.25), clusterer, rows >= 0, rows)
     stock = kmapper.KeplerMapper().map(lens, points, clusterer, kmapper.Cover(4, 0.25 / 1.25))
     assert sorted(map(list, ours.nodes)) == sorted(stock["nodes"].values())

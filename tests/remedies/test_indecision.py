@@ -60,10 +60,8 @@ def test_the_scores_are_of_the_learnt_classes(inspection, plates):
 
 @pytest.mark.parametrize("precision", [0.9, 0.95])
 def test_a_precision_is_reached_on_new_rows_and_stated_rightly(precision):
-    indecision, new = (
-        fifa.analyze(calibrated(4_000)).indecision(precision=precision),
-        calibrated(40_000, 1),
-    )
+    indecision = fifa.analyze(calibrated(4_000)).indecision(precision=precision)
+    new = calibrated(40_000, 1)
     answers = pd.Series(indecision.predict(new.drop(columns="truth")))
     reached = (answers == new["truth"])[answers != "undecided"].mean()
     assert precision <= reached <= precision + 0.025

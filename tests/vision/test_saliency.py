@@ -207,10 +207,8 @@ def test_named_groups_follow_the_same_model_and_not_one_with_other_neurons():
         layers = pictures.layers(images)
         return layers | {"hidden": layers["hidden"][:, ::-1]}
 
-    earlier, (table, images) = (
-        fifa.analyze(TABLE, images=IMAGES, model=pictures.layers),
-        pictures.marked(seed=1),
-    )
+    earlier = fifa.analyze(TABLE, images=IMAGES, model=pictures.layers)
+    (table, images) = pictures.marked(seed=1)
     earlier.my_groups.add("Smudged", earlier.groups[0])
     same, other = (
         fifa.analyze(table, images=images, model=model, like=earlier).my_groups["Smudged"]

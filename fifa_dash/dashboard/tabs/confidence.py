@@ -21,12 +21,10 @@ from fifa_dash.remedies.indecision.thresholds import Thresholds
 
 NAME, TITLE = "confidence", "Confidence"
 #: The controls by id, each of which fills in its value.
-BASIS, LEVEL, GROUPS, USED = (
-    "threshold-basis",
-    "threshold-level",
-    "undecided-groups",
-    "use-thresholds",
-)
+BASIS = "threshold-basis"
+LEVEL = "threshold-level"
+GROUPS = "undecided-groups"
+USED = "use-thresholds"
 
 
 def layout() -> list[Any]:
@@ -115,10 +113,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         basis: str, level: float, groups: list[str], used: list[str], view: View
     ) -> None:
         opened = workspace.holder(view)
-        analysis, given = (
-            opened.analysis,
-            {BASIS: basis, LEVEL: level, GROUPS: groups or [], USED: used},
-        )
+        analysis = opened.analysis
+        given = {BASIS: basis, LEVEL: level, GROUPS: groups or [], USED: used}
         fired = ctx.triggered_prop_ids
         # Filling in the controls fires this too, with what they were filled with.
         changed = {

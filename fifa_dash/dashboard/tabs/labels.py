@@ -67,10 +67,8 @@ def register(app: Dash, workspace: Workspace) -> None:
     )
     def take_rows(selects: int, exports: int, among: str, selection: Selection) -> None:
         opened = workspace.holder(selection)
-        suspects, group = (
-            opened.analysis.kept.suspects,
-            opened.group(selection) if among == "selection" else None,
-        )
+        suspects = opened.analysis.kept.suspects
+        group = opened.group(selection) if among == "selection" else None
         if suspects is None or (table := suspects.table(group)).empty:
             raise InputError("No row is listed.")
         if ctx.triggered_id == "select-suspects":

@@ -107,10 +107,8 @@ def register(app: Dash, workspace: Workspace) -> None:
             "version",
             {"options": options(dict(zip(names, names, strict=True))), "placeholder": best},
         )
-        batch, group = (
-            updates.line(*_named(updates, version)).batch or sizes[0],
-            opened.group(selection),
-        )
+        batch = updates.line(*_named(updates, version)).batch or sizes[0]
+        group = opened.group(selection)
         scores = [*telling.score_blocks(updates, group), *telling.course_blocks(updates, batch)]
         return blocks.drawn(scores, NAME), blocks.drawn(
             telling.detail_blocks(updates, batch, group), NAME

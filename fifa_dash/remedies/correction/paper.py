@@ -28,11 +28,9 @@ def paper_layers(
     grid: Sequence[float] = GRID,
 ) -> list[Layer]:
     """One per C, fitted on the rows of `pool`. A classifier's groups must be below `accuracy`."""
-    outcome, output, rows = (
-        dataset.outcome,
-        Output.of(dataset),
-        thinned(np.flatnonzero(pool), 30_000),
-    )
+    outcome = dataset.outcome
+    output = Output.of(dataset)
+    rows = thinned(np.flatnonzero(pool), 30_000)
     design = Design.of(dataset, rows, is_plain=True)
     matrix = np.ascontiguousarray(design.matrix(Reading(dataset, output), rows))
     bar = 1 - mean(outcome.error) if accuracy is None else accuracy

@@ -106,10 +106,8 @@ def _classes(whole: pd.DataFrame, *, is_carried: bool) -> Grid:
 
 
 def _notes(indecision: Indecision, classes: pd.DataFrame) -> list[str]:
-    own, used = (
-        indecision.thresholds,
-        classes[is_used := classes["predicted"] + classes["set_by"] > 0],
-    )
+    own = indecision.thresholds
+    used = classes[is_used := classes["predicted"] + classes["set_by"] > 0]
     notes = ["Precision counts the decided rows. Accuracy counts an undecided row as wrong."]
     if own.groups:
         notes.append(

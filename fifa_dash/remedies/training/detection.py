@@ -76,10 +76,8 @@ class Detection(Result):
         frame = replace(
             readings.frame, table=own.join(added), title=f"{self.title}: detector on {data}"
         )
-        category, sensors = (
-            readings.category.name,
-            [each.name for each in readings.sensors.variables],
-        )
+        category = readings.category.name
+        sensors = [each.name for each in readings.sensors.variables]
         analysis = analyze(
             frame,
             truth=truth,

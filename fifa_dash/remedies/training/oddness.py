@@ -53,10 +53,8 @@ def oddness(place: int, stack: Stack, rows: Sequence[Ints], matrix: Floats) -> O
         starts = [(n, s) for n in categories for s in range(0, len(rows[n]) - length + 1, length)]
         return thinned(np.array(starts), most)
 
-    own, usual = (
-        float(np.median(distances(runs_of([place], OWN_RUNS)))),
-        distances(runs_of(sources, MOST_RUNS)),
-    )
+    own = float(np.median(distances(runs_of([place], OWN_RUNS))))
+    usual = distances(runs_of(sources, MOST_RUNS))
     # A single run tops twenty others by luck one time in 21, so it must do so by a margin.
     is_odd = own > max(usual) + np.std(usual) / 2
     return Oddness(ODD if is_odd else ORDINARY, length, own, min(usual), max(usual))

@@ -49,10 +49,8 @@ class Trial:
         taught = np.flatnonzero(np.bincount(of_row, ~is_ahead, 1)[1:] >= FEWEST_TAUGHT) + 1
         scored = np.isin(of_row, taught)
         _check(readings, plan, scored, is_ahead)
-        matrix, ratios = (
-            _filled(readings.matrix[rows]),
-            np.zeros((2, plan.seeds, len(rows)), np.float32),
-        )
+        matrix = _filled(readings.matrix[rows])
+        ratios = np.zeros((2, plan.seeds, len(rows)), np.float32)
 
         def run(some: Mask | slice, seed: int) -> Floats:
             progress(f"Training autoencoders: seed {seed + 1} of {plan.seeds}")

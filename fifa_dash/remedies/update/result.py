@@ -72,11 +72,9 @@ class Updates(Result):
 
     def periods(self) -> pd.DataFrame:
         """The alarm's measure per period, with a column per replay."""
-        periods, scored, measure = (
-            self.drift.timeline.periods,
-            self.replay.scored,
-            self.alarm.measure,
-        )
+        periods = self.drift.timeline.periods
+        scored = self.replay.scored
+        measure = self.alarm.measure
         whole, every = self.drift.dataset.outcome, np.arange(len(scored))
         errors = {
             line.name: measure.of_mean(

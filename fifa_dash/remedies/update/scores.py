@@ -40,10 +40,8 @@ def score_table(
     """`rows` are in the order of time. The cut is in the first of the measures."""
     tries, records = sum(line.batch is not None for line in lines), []
     for line in lines:
-        outcome, before = (
-            line.outcome(whole, rows),
-            with_predictions(whole.take(rows), line.baseline[rows]),
-        )
+        outcome = line.outcome(whole, rows)
+        before = with_predictions(whole.take(rows), line.baseline[rows])
         records.append(
             {
                 "name": line.name,

@@ -128,10 +128,8 @@ def detail_blocks(updates: Updates, batch: int, rows: Any = None) -> list[Block]
     def parities() -> dict[str, go.Figure]:
         drawn = {}
         for line in lines:
-            own, name = (
-                replace(dataset, outcome=line.outcome(dataset.outcome, replayed)),
-                line.method.capitalize(),
-            )
+            own = replace(dataset, outcome=line.outcome(dataset.outcome, replayed))
+            name = line.method.capitalize()
             sides = (picked, f"{name}, selected") if picked.any() else (~picked, name)
             figure, *_ = outcome_figures(own, *sides).values()
             drawn[f"parity of {line.method}"] = figure.update_layout(dragmode=False, meta=None)
@@ -149,10 +147,8 @@ def detail_blocks(updates: Updates, batch: int, rows: Any = None) -> list[Block]
     def importances() -> dict[str, go.Figure]:
         tables = {each: updates.importance(each, batch, most=VERSIONS) for each in METHODS}
         means = pd.concat(tables.values(), axis=1).mean(axis=1)
-        inputs, top = (
-            means.nlargest(INPUTS).index,
-            max(each.max(axis=None) for each in tables.values()),
-        )
+        inputs = means.nlargest(INPUTS).index
+        top = max(each.max(axis=None) for each in tables.values())
         labels = {each.name: each.readable for each in updates.original.inputs}
         return {
             f"importance of {each}": figures.importance_figure(

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable
+from functools import reduce
 from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 
@@ -23,6 +24,10 @@ def mask_of(rows: Ints, size: int) -> Mask:
     mask = np.zeros(size, bool)
     mask[rows] = True
     return mask
+
+
+def union(masks: Iterable[Mask], size: int) -> Mask:
+    return reduce(np.logical_or, masks, np.zeros(size, bool))
 
 
 def digest_of(rows: Mask) -> str:

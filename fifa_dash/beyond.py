@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
@@ -22,7 +23,7 @@ from fifa_dash.remedies.indecision.deciding import Decider
 from fifa_dash.writing import PathLike
 
 
-class OverPartitions:
+class OverPartitions(ABC):
     dataset: Dataset
     groups: list[Group]
     my_groups: MyGroups
@@ -51,16 +52,16 @@ class OverPartitions:
         Kept thresholds go with a correction. It gives the number of rows.
         """
         partitions = self._whole().partitions if table is None else Partitions.of(table)
-        thresholds = self.kept.thresholds
-        correcting = (
-            correction.corrector if correction else None,
-            Decider.of(thresholds, self.dataset) if thresholds else None,
-        )
+        correcting = (correction.corrector if correction else None, self.decider)
         return write_rows(partitions, self.dataset, self._definitions(), correcting, folder)
 
     def told_totals(self, groups: Iterable[Group] | None = None) -> dict[str, str]:
         """A sentence by group's name. There is none for a table that was analysed whole."""
         return self.kept.whole.sentences(self._definitions(groups)) if self.kept.whole else {}
+
+    @property
+    @abstractmethod
+    def decider(self) -> Decider | None: ...
 
     def _definitions(self, groups: Iterable[Group] | None = None) -> dict[str, Definition]:
         chosen = (*self.groups, *self.my_groups.values()) if groups is None else groups
@@ -68,5 +69,5 @@ class OverPartitions:
 
     def _whole(self) -> Whole:
         if self.kept.whole is None:
-            raise InputError("This is for an analysis of a Dask DataFrame or a folder, just made.")
+            raise InputError("This is for an analysis of a Dask DataFrame or a folder.")
         return self.kept.whole

@@ -27,7 +27,7 @@ _TAKEN = re.compile(rf"{BIAS}|community \d+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Kept:
+class Shelved:
     correction: Correction
     accuracy: float | None
     #: A digest of the named groups that it was fitted with.
@@ -41,7 +41,7 @@ class Shelf:
     """What a copy of the analysis, and its file, take along."""
 
     #: By layer.
-    kept: dict[str, Kept] = field(default_factory=dict)
+    kept: dict[str, Shelved] = field(default_factory=dict)
     #: The layer that was chosen on the screen.
     chosen: str | None = None
     #: The user's switches for earlier corrections, by layer and by the digest of the rows.
@@ -94,7 +94,7 @@ class Corrections:
 
     def _fitted(
         self, layer: str, accuracy: float | None, named: list[Group], progress: Progress
-    ) -> Kept:
+    ) -> Shelved:
         task = Task(self.discovery, self._subjects(layer, named))
         # As in the search, threads cost more than they save on a machine that has other work.
         with threadpool_limits(1):
@@ -110,7 +110,7 @@ class Corrections:
         }
         switches = {name: on for name, on in states.items() if on is not None}
         correction = Correction(fitted, self.discovery.examiner, switches)
-        return Kept(correction, accuracy, _digest(named), rows)
+        return Shelved(correction, accuracy, _digest(named), rows)
 
     def _check(self, layer: str, accuracy: float | None) -> None:
         check_choice("layer", layer, LAYERS)

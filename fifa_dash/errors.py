@@ -14,6 +14,10 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
         raise InputError(f"{option} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
 
 
+def missing_file(path: object, noun: str = "file") -> InputError:
+    return InputError(f"There is no {noun} at {path}. Check the name and the folder.")
+
+
 def check_whole(option: str, value: object, least: int, most: float = math.inf) -> int:
     """It may be given as text."""
     value = int(value) if isinstance(value, str) and value.strip().isdecimal() else value

@@ -167,7 +167,9 @@ def analyze(
     analysis = analysis_of(dataset, method, earlier, announce)
     if partitions:
         announce("Counting every partition")
-        analysis.kept.whole = Whole(partitions, analysis.dataset, positions)
+        analysis.kept.whole = Whole(
+            partitions.size, analysis.dataset, source=(partitions, positions)
+        )
         analysis.totals()
     return analysis
 

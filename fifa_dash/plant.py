@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from fifa_dash.arrays import Mask, mask_of
-from fifa_dash.data.criteria import Criterion
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.files import Written
 from fifa_dash.data.frames import Table
@@ -30,7 +28,7 @@ from fifa_dash.remedies.update.result import Updates
 from fifa_dash.study import Study
 
 
-class InThePlant:
+class InThePlant(ABC):
     dataset: Dataset
     study: Study
     method: Method
@@ -128,6 +126,9 @@ class InThePlant:
         )
         return replace(found, plan=replace(found.plan, inputs=plan.inputs))
 
+    @abstractmethod
+    def where(self, *conditions: Any) -> Group: ...
+
     def _reference(self, given: Any) -> Mask:
         dataset = self.dataset
         if isinstance(given, str) and given in self.my_groups:
@@ -138,11 +139,8 @@ class InThePlant:
             return mask_of(given.rows, dataset.table_size)
         is_list = isinstance(given, tuple | list) and len(given)
         if is_list and isinstance(given[0], str | tuple | list):
-            met = np.ones(dataset.size, bool)
-            for criterion in map(Criterion.of, [given] if isinstance(given[0], str) else given):
-                variable = dataset.variable(criterion.column, "the reference")
-                met &= criterion.checked(variable).holds(dataset.values_of(variable))
-            return mask_of(dataset.positions[met], dataset.table_size)
+            met = self.where(*([given] if isinstance(given[0], str) else given))
+            return mask_of(met.rows, dataset.table_size)
         if isinstance(given, str | slice):
             raise InputError(
                 "Give the reference as a condition such as ('time', '<', '2025-03-01'), a group, "

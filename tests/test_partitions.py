@@ -131,3 +131,23 @@ def test_the_commands_take_a_folder_and_a_scheduler(client, whole, tmp_path, mon
         "heats",
         "run.fifa",
     ]
+
+
+def test_a_saved_analysis_keeps_its_totals(sampled, tmp_path):
+    sampled.save(tmp_path / "run.fifa")
+    loaded = fifa.load(tmp_path / "run.fifa")
+    loaded.my_groups.add("Later", loaded.where(("c", ">", 1)))
+    pd.testing.assert_frame_equal(loaded.totals(), sampled.totals())
+    with pytest.raises(fifa.InputError, match="Analyse them again"):
+        loaded.write_rows(tmp_path / "out")
+
+
+@pytest.mark.parametrize(("harm", "status"), [("wild reference", "alarm"), ("no truth", "unknown")])
+def test_the_alarm_is_as_wary_as_in_memory(client, whole, harm, status):
+    table = whole.copy()
+    if harm == "no truth":
+        table.loc[int(0.9 * ROWS) - 200 :, "truth"] = np.nan
+    else:
+        table.loc[5, "truth"] = 99_999
+    analysis = fifa.analyze(dd.from_pandas(table, npartitions=3), sample=2_000)
+    assert analysis.drift_totals(analysis.drift(period="day")).status == status

@@ -60,7 +60,8 @@ def run(options: Namespace) -> int:
     analysis = analyze_files(options)
     drift = analysis.drift(new.read(options.new), **settings(options, analysis), **new.beside)
     results.keep(drift, analysis, outputs)
-    shown = analysis.drift_totals(drift) if analysis.kept.whole and not options.new else drift
+    is_partitioned = analysis.kept.whole and analysis.kept.whole.source and not options.new
+    shown = analysis.drift_totals(drift) if is_partitioned else drift
     results.show(shown, outputs, options)
     if not options.fail_on_drift:
         return STATUSES[shown.status]

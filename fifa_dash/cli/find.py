@@ -56,7 +56,7 @@ def _as_record(analysis: "Analysis") -> dict[str, object]:
         "groups": list(map(_record, analysis.groups)),
         "episodes": list(map(_record, analysis.episodes)),
         "candidates": list(map(_record, analysis.candidates)),
-        **({"totals": results.records(analysis.totals())} if analysis.kept.whole else {}),
+        **({"totals": results.records(analysis.totals())} if analysis.told_totals([]) else {}),
         "my_groups": list(map(_named_record, analysis.my_groups.values())),
     }
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fifa_dash import limits
-from fifa_dash.errors import InputError
+from fifa_dash.errors import InputError, missing_file
 
 Arrays: TypeAlias = ArrayLike | Mapping[str, ArrayLike] | os.PathLike[str]
 ENDINGS = (".npy", ".npz")
@@ -27,7 +27,7 @@ def named_arrays(given: Any, name: str) -> dict[str, Any]:
 
 def _read(file: Path) -> Any:
     if not file.is_file():
-        raise InputError(f"There is no file at {file}. Check the name and the folder.")
+        raise missing_file(file)
     try:
         limits.ARRAYS.check(file.stat().st_size, file.name)
         with file.open("rb") as stream:

@@ -121,7 +121,7 @@ class Dataset:
         """A group, positions in the table or a mask over it; or None for all."""
         if rows is None:
             return np.ones(self.size, bool)
-        return as_mask(rows.rows if hasattr(rows, "members") else rows, self.frame)[self.positions]
+        return as_mask(rows, self.frame)[self.positions]
 
     def take(self, rows: Ints | Mask) -> Dataset:
         """These rows alone, coded as before."""

@@ -23,7 +23,7 @@ from fifa_dash.data.grid import find_table
 from fifa_dash.data.numerals import are_numbers, to_numbers
 from fifa_dash.data.texts import decoded, json_table, text_grid, with_separator
 from fifa_dash.data.workbooks import WORKBOOKS, read_sheet
-from fifa_dash.errors import InputError, check_choice
+from fifa_dash.errors import InputError, check_choice, missing_file
 
 DAMAGE = (
     ValueError,
@@ -100,7 +100,7 @@ def _faults_told(file: Path) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except FileNotFoundError:
-        raise InputError(f"There is no file at {file}. Check the name and the folder.") from None
+        raise missing_file(file) from None
     except OSError as error:
         reason = error.strerror or error
         raise InputError(f"{file} cannot be opened ({reason}). Give a table file.") from error

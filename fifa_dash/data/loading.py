@@ -12,7 +12,7 @@ from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.dates import has_day_and_month
+from fifa_dash.data.dates import has_day_and_month, to_dates
 from fifa_dash.data.frames import Frame, Tables, as_frame
 from fifa_dash.data.model_check import ModelCheck
 from fifa_dash.data.outcomes import Regression
@@ -99,7 +99,7 @@ def dataset_of(frame: Frame, setup: Setup) -> Dataset:
         replace(scored.outcome, variable=variable),
         Columns(variables, screened.columns.values),
         positions,
-        time=_time(rows[roles.time], setup) if roles.time else None,
+        time=times_in(rows[roles.time], setup) if roles.time else None,
         notes=(*notes, *scored.notes, *screened.notes),
         questions=screened.questions,
     )
@@ -160,9 +160,10 @@ def _check_size(size: int, roles: Roles, table_size: int, leaving: list[str]) ->
         )
 
 
-def _time(column: pd.Series, setup: Setup) -> tuple[Variable, Floats]:
-    is_number = Variable.of("", column).kind == "number"
-    variable = Variable(str(column.name), "number" if is_number else "date")
-    if np.isnan(times := variable.encode(column)).all():
-        raise InputError(f"Column {column.name!r} holds no dates or numbers. Choose another time.")
+def times_in(column: pd.Series, setup: Setup) -> tuple[Variable, Floats]:
+    name = str(column.name)
+    variable = Variable(name, "number" if Variable.of(name, column).kind == "number" else "date")
+    cells = to_dates(column, setup.dayfirst) if has_day_and_month(column) else column
+    if np.isnan(times := variable.encode(cells)).all():
+        raise InputError(f"Column {name!r} holds no dates or numbers. Choose another time.")
     return labelled(variable, setup), times

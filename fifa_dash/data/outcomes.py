@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+import pandas as pd
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Floats, Ints, Mask, thinned
@@ -237,10 +237,10 @@ class Classification(Outcome):
         return {"misclassified": self.loss}
 
     def confusions(self, rows: Rows) -> list[tuple[str, str, int]]:
-        pairs = np.column_stack([self.truth[rows], self.prediction[rows]])[self.error[rows] > 0]
-        counted = Counter(map(tuple, pairs.tolist())).most_common()
-        show = self.variable.show
-        return [(show(true), show(predicted), count) for (true, predicted), count in counted]
+        labels, wrong = self.variable.categories, self.error[rows] > 0
+        pairs = self.truth[rows][wrong] * len(labels) + self.prediction[rows][wrong]
+        counted = pd.Series(pairs.astype(int)).value_counts().to_dict().items()
+        return [(labels[p // len(labels)], labels[p % len(labels)], size) for p, size in counted]
 
     def headline(self, rows: Rows) -> str:
         return f"Wrong on {phrasing.percent(mean(self.error[rows]))} of rows"

@@ -18,7 +18,8 @@ def positions_index(positions: Ints) -> pd.Index:
 
 
 def as_mask(rows: Any, frame: Frame) -> Mask:
-    size = len(frame.table)
+    """From a group, positions or a mask."""
+    rows, size = rows.rows if hasattr(rows, "members") else rows, len(frame.table)
     labels = pd.RangeIndex(size) if frame.labels is None else frame.labels
     if (
         isinstance(rows, pd.Index)

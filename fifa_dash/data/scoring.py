@@ -1,7 +1,7 @@
 """Turn the truth, prediction and probability columns into an Outcome."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 
@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.outcomes import LOSSES, Classification, Outcome, Regression
-from fifa_dash.data.readings import without_gap_words
+from fifa_dash.data.readings import GAP_WORDS
 from fifa_dash.data.roles import name_words
 from fifa_dash.data.variables import Variable, label_key
 from fifa_dash.errors import InputError, check_choice
@@ -118,9 +118,12 @@ def _without_gaps(labels: pd.Series, other: pd.Series) -> pd.Series:
     """A word such as "NA" or "?" is a gap, unless the other column has it as a class too."""
     if not pd.api.types.is_string_dtype(labels):
         return labels
+    return labels.mask(are_gap_labels(labels, map(label_key, other.dropna().unique())))
+
+
+def are_gap_labels(labels: pd.Series, classes: Iterable[str] = ()) -> Mask:
     words = labels.astype("str").str.strip().str.lower()
-    is_class = words.isin([*(label_key(each) for each in other.dropna().unique()), "none"])
-    return labels.where(is_class | without_gap_words(words).notna())
+    return words.isin(set(GAP_WORDS) - {*classes, "none"}).to_numpy()
 
 
 def are_probabilities(prediction: pd.Series) -> bool:

@@ -13,6 +13,8 @@ from fifa_dash.drift.watch import MEASURES, Watch
 
 #: A period with fewer rows than this, and under half the usual number, is passed over.
 FEWEST_JUDGED = 5
+RANG, QUIET, UNKNOWN = "alarm", "quiet", "unknown"
+ERROR_RATE = "error_rate"
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Measure:
 
 def measures_of(outcome: Outcome, first: str = "rmse") -> list[Measure]:
     if not outcome.signed:
-        return [Measure("error_rate", "error rate")]
+        return [Measure(ERROR_RATE, "error rate")]
     both = [Measure(key, name, 2 if key == "rmse" else 1) for key, name in MEASURES.items()]
     return sorted(both, key=lambda each: each.key != first)
 
@@ -55,12 +57,14 @@ class Alarm:
     @classmethod
     def of(cls, watch: Watch, outcome: Outcome, reference: Ints) -> Alarm:
         measure = measures_of(outcome, watch.measure)[0]
-        error = watch.reference_error or measure.of(
-            outcome, reference[~are_wild(outcome, reference)]
-        )
+        error = measure.of(outcome, reference[~are_wild(outcome, reference)])
+        return cls.from_reference(watch, measure, error, len(reference))
+
+    @classmethod
+    def from_reference(cls, watch: Watch, measure: Measure, error: float, rows: int) -> Alarm:
         # A classifier without a mistake so far is not one that makes none.
-        least = 0 if outcome.signed or watch.reference_error else 0.5 / len(reference)
-        return cls(measure, max(error, least), watch.factor, watch.times)
+        least = 0.5 / rows if measure.key == ERROR_RATE else 0
+        return cls(measure, watch.reference_error or max(error, least), watch.factor, watch.times)
 
     @property
     def limit(self) -> float:
@@ -81,14 +85,38 @@ class Alarm:
         ends = np.flatnonzero(np.diff(self.is_above(errors[periods]), prepend=False, append=False))
         return [periods[a:b] for a, b in ends.reshape(-1, 2) if b - a >= self.times]
 
+    def ringing(self, errors: Floats, judged: Mask) -> Mask:
+        rings = np.zeros(len(errors), bool)
+        for spell in self.spells(errors, judged):
+            rings[spell[self.times - 1 :]] = True
+        return rings
+
+    def status(self, errors: Floats, judged: Mask) -> str:
+        """Give the watched periods alone."""
+        if self.spells(errors, judged):
+            return RANG
+        is_open = self.is_above(errors[judged]).all()
+        return UNKNOWN if is_open or self.cannot_ring or self.is_blind(judged) else QUIET
+
+    def is_blind(self, judged: Mask) -> bool:
+        """Whether it could have rung, unseen, since the last period that was judged."""
+        return not judged[-max(self.times, 2) :].any()
+
+    @property
+    def cannot_ring(self) -> bool:
+        return self.measure.key == ERROR_RATE and self.limit >= 1
+
+
+def wild_size(outcome: Outcome, rows: Ints) -> float:
+    """Ten times the errors of 99 rows in 100. One slip of a sensor would decide an RMSE."""
+    if len(rows) < 20:
+        return np.inf
+    place = -1 - max(2, len(rows) // 100)
+    return 10 * np.partition(np.abs(outcome.error[rows]), place)[place] or np.inf
+
 
 def are_wild(outcome: Outcome, rows: Ints) -> Mask:
-    """Errors ten times those of 99 rows in 100. One slip of a sensor would decide an RMSE."""
-    sizes = np.abs(outcome.error[rows])
-    if len(rows) < 20:
-        return np.zeros(len(rows), bool)
-    bar = 10 * np.partition(sizes, place := -1 - max(2, len(rows) // 100))[place]
-    return sizes > (bar or np.inf)
+    return np.abs(outcome.error[rows]) > wild_size(outcome, rows)
 
 
 def of_wild(positions: Ints) -> str:

@@ -16,10 +16,11 @@ from fifa_dash.data.files import Written
 from fifa_dash.data.frames import Table
 from fifa_dash.data.roles import matching_column
 from fifa_dash.drift.alarm import Alarm, are_wild, of_wild
+from fifa_dash.drift.coding import new_stream
 from fifa_dash.drift.periods import Periods, usual_period
 from fifa_dash.drift.result import Drift
 from fifa_dash.drift.shift import LATER, NEW, OTHERS, Shift, Side
-from fifa_dash.drift.stream import Stream, new_stream
+from fifa_dash.drift.stream import Stream
 from fifa_dash.drift.timeline import Timeline
 from fifa_dash.drift.variables import watched_variables
 from fifa_dash.drift.watch import Watch

@@ -10,11 +10,9 @@ import pandas as pd
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Floats, Ints, Mask
-from fifa_dash.drift.alarm import Alarm, are_judged, measures_of, show_size
+from fifa_dash.drift.alarm import RANG, UNKNOWN, Alarm, are_judged, measures_of, show_size
 from fifa_dash.drift.periods import Periods
 from fifa_dash.drift.stream import Stream
-
-RANG, QUIET, UNKNOWN = "alarm", "quiet", "unknown"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,16 +63,12 @@ class Timeline:
 
     @property
     def status(self) -> str:
-        if self.spells:
-            return RANG
-        is_open = self.alarm.is_above(self.error[self.judged]).all()
-        return UNKNOWN if is_open or self._cannot_ring or self._is_blind else QUIET
+        return self.alarm.status(self.error[self.is_watched], self.judged[self.is_watched])
 
     def table(self) -> pd.DataFrame:
         periods, state = self.periods, np.full(len(self.periods), "below", object)
         state[self.alarm.is_above(self.error)] = "above"
-        for spell in self.spells:
-            state[spell[self.alarm.times - 1 :]] = RANG
+        state[self.alarm.ringing(self.error, self.judged)] = RANG
         state[~self.judged] = "too few rows"
         state[~self.is_watched] = "not watched"
         state[self.sizes == 0] = "no truth"
@@ -132,9 +126,9 @@ class Timeline:
             again = f", and {phrasing.count(more, 'more time')} since" * bool(more)
             now = "It is still ringing." if self.is_ringing else "It has since stopped."
             return f"The alarm rang {when}{again}. {now}"
-        if self._cannot_ring:
+        if self.alarm.cannot_ring:
             return "The alarm cannot ring: no error rate is above 100%. Lower the factor."
-        if self._is_blind:
+        if self.alarm.is_blind(self.judged[self.is_watched]):
             last = self.periods.labels[np.flatnonzero(self.judged)[-1]]
             return f"The alarm cannot be checked after {last}: it lacks truths or predictions."
         if self.status == UNKNOWN:
@@ -142,12 +136,3 @@ class Timeline:
         above = self.alarm.is_above(self.error[self.judged])
         last = ", though the last is above the limit" * bool(above[-1])
         return f"The alarm did not ring in {judged}{last}."
-
-    @property
-    def _is_blind(self) -> bool:
-        """Whether it could have rung, unseen, since the last period that was judged."""
-        return not self.judged[self.is_watched][-max(self.alarm.times, 2) :].any()
-
-    @property
-    def _cannot_ring(self) -> bool:
-        return not self.stream.outcome.signed and self.alarm.limit >= 1

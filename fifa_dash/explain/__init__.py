@@ -1,1 +1,1 @@
-"""What sets a group apart: a comparison per variable, and the distributions behind it."""
+"""What sets a group apart: comparisons, distributions, rows, maps, saliency and patterns."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,14 +30,12 @@ class Rows:
     def frame(self, rows: Ints, groups: Mapping[str, Mask]) -> pd.DataFrame:
         """These rows of the dataset. The index is the position, and "row" counts from 1."""
         dataset = self._dataset
-        positions, names = dataset.positions[rows], np.full(len(rows), "", object)
-        for name, members in groups.items():
-            names[members[rows]] += f"; {name}"
+        positions = dataset.positions[rows]
         table = dataset.frame.table.iloc[positions].set_axis(positions_index(positions))
         ours = {
             self.number: positions + 1,
             self.error: _without_float_dust(dataset, rows),
-            self.groups: pd.array([each[2:] for each in names], dtype="str"),
+            self.groups: group_names({n: each[rows] for n, each in groups.items()}, len(rows)),
         }
         return pd.concat([table, pd.DataFrame(ours, table.index)], axis=1)[self.columns]
 
@@ -60,6 +59,16 @@ class Rows:
         else:
             keys = dataset.values_of(dataset.variable(by, "sorting"))[rows]
         return rows[np.argsort(-keys if descending else keys, kind="stable")]
+
+
+def group_names(groups: Mapping[str, Mask], size: int) -> Any:
+    """Per row, those that hold it. Each combination is written once."""
+    texts, codes = [""], np.zeros(size, int)
+    for name, members in groups.items():
+        earlier, places = np.unique(codes[members], return_inverse=True)
+        codes[members] = len(texts) + places
+        texts += [f"{texts[each]}; {name}" if each else name for each in earlier]
+    return pd.array(texts, "str")[codes]
 
 
 def cell_text(cell: object) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash.arrays import Floats, Mask, union
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.explain.tsne import RowMap
 from fifa_dash.figures import theme
@@ -79,7 +79,7 @@ def _coloured(
         name: (colour, rows)
         for (name, rows), colour in zip(parts.items(), theme.CATEGORICAL, strict=False)
     }
-    others = among & ~np.any([np.zeros_like(among), *(rows for _, rows in shown.values())], axis=0)
+    others = among & ~union((rows for _, rows in shown.values()), len(among))
     listed = ({"others": (palette.ordinary, others)} if others.any() else {}) | shown
     return _listed(title, listed, [(palette.faint, ~among)])
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Mask
+from fifa_dash.arrays import Mask, union
 from fifa_dash.data.variables import Source
 from fifa_dash.groups.boxes import MOST_COLUMNS
 from fifa_dash.groups.fitting import Fitter
@@ -52,9 +52,7 @@ class Rule:
 
     @classmethod
     def of(cls, boxes: tuple[Shape, ...], members: Mask, source: Source) -> Rule:
-        picked = np.zeros_like(members)
-        for box in boxes:
-            picked |= box.contains(source)
+        picked = union((box.contains(source) for box in boxes), len(members))
         return cls(boxes, picked, Match.of(picked, members))
 
 

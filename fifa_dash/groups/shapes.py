@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash.arrays import Floats, Mask, union
 from fifa_dash.data.conditions import Among, Condition, Range, joined
 from fifa_dash.data.variables import Source, Variable
 
@@ -116,7 +116,7 @@ class Recogniser:
         return tuple(Shape(shape.conditions) for shape in (self.shape, *self.also))
 
     def contains(self, inputs: Source) -> Mask:
-        inside = np.any([shape.contains(inputs) for shape in (self.shape, *self.also)], axis=0)
+        inside = union((shape.contains(inputs) for shape in (self.shape, *self.also)), inputs.size)
         for shape in self.outside:
             inside &= ~shape.contains(inputs)
         return inside

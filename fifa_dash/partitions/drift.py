@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash import phrasing
-from fifa_dash.drift.alarm import Alarm, are_judged, show_size
+from fifa_dash.drift.alarm import UNKNOWN, Alarm, are_judged, show_size, wild_size
+from fifa_dash.drift.coding import Coding
 from fifa_dash.drift.measures import binning_of, psi
 from fifa_dash.drift.periods import DAY, is_length, on_the_clock
 from fifa_dash.drift.result import Drift
-from fifa_dash.drift.stream import Coding
-from fifa_dash.drift.timeline import QUIET, RANG, UNKNOWN
 from fifa_dash.errors import InputError
 from fifa_dash.partitions.tasks import Counting
 from fifa_dash.partitions.whole import Whole
@@ -28,6 +27,7 @@ class DriftTotals(Result):
 
     sample: Drift
     alarm: Alarm
+    status: str
     #: Each variable's `psi`; and each later period's `start`, `rows`, `error` and `rang`.
     variables: pd.DataFrame
     periods: pd.DataFrame
@@ -37,45 +37,41 @@ class DriftTotals(Result):
 
     @classmethod
     def of(cls, whole: Whole, drift: Drift) -> DriftTotals:
-        counting, watch = _counting(whole, drift), drift.watch
+        counting = _counting(whole, drift)
         counts, sums = zip(*whole.partitions.map(counting), strict=True)
         shifts = [float(psi(*np.sum(each, axis=0))) for each in zip(*counts, strict=True)]
         variables = pd.DataFrame({"variable": [each.name for each in counting.bins], "psi": shifts})
-        totals, measure = pd.concat(sums).groupby(level=[0, 1]).sum(), counting.measure
-        before, later = totals.loc[False].sum(), totals.loc[True]
-        usual = watch.reference_error or float(measure.of_mean(before["sum"] / before["size"]))
-        alarm = Alarm(measure, usual, watch.factor, watch.times)
-        errors = measure.of_mean((later["sum"] / later["size"]).to_numpy())
-        rang = np.zeros(len(later), bool)
-        for spell in alarm.spells(errors, are_judged(later["size"].to_numpy())):
-            rang[spell[alarm.times - 1 :]] = True
-        start = (
-            later.index
-            if isinstance(counting.period, int)
-            else pd.to_datetime(later.index, unit="s")
-        )
-        periods = pd.DataFrame(
-            {"start": start, "rows": later["size"].to_numpy(), "error": errors, "rang": rang}
-        )
         variables = variables.sort_values("psi", ascending=False, ignore_index=True)
-        return cls(drift, alarm, variables, periods, drift.title)
-
-    @property
-    def status(self) -> str:
-        if self.periods["rang"].any():
-            return RANG
-        return UNKNOWN if self.alarm.is_above(self.periods["error"].to_numpy()).all() else QUIET
+        totals, measure = pd.concat(sums).groupby(level=[0, 1]).sum(), counting.measure
+        (size, total), later = totals.loc[False].sum(), totals.loc[True]
+        alarm = Alarm.from_reference(
+            drift.watch, measure, float(measure.of_mean(total / size)), size
+        )
+        sizes = later["count"].to_numpy()
+        errors, judged = (
+            measure.of_mean((later["sum"] / later["count"]).to_numpy()),
+            are_judged(sizes),
+        )
+        is_dated = isinstance(counting.period, str)
+        periods = {
+            "start": pd.to_datetime(later.index, unit="s") if is_dated else later.index.astype(int),
+            "rows": sizes,
+            "error": errors,
+            "rang": alarm.ringing(errors, judged),
+        }
+        status = alarm.status(errors, judged)
+        return cls(drift, alarm, status, variables, pd.DataFrame(periods), drift.title)
 
     @property
     def statement(self) -> str:
         starts = self.periods.loc[self.periods["rang"], "start"]
         periods = phrasing.count(len(self.periods), "period")
         limit = show_size(self.sample.dataset.outcome, self.alarm.limit)
-        finding = (
-            f"rang in {len(starts):,} of {periods}, first from {starts.iloc[0]}"
-            if len(starts)
-            else f"did not ring in {periods}"
-        )
+        finding = f"did not ring in {periods}"
+        if len(starts):
+            finding = f"rang in {len(starts):,} of {periods}, first from {starts.iloc[0]}"
+        elif self.status == UNKNOWN:
+            finding += ", but had too little to go on"
         return f"Over every row, the alarm {finding}. Its limit is {limit}."
 
     def frames(self) -> dict[str, pd.DataFrame]:
@@ -123,13 +119,14 @@ def _counting(whole: Whole, drift: Drift) -> Counting:
         period = period.lower()
         origin = on_the_clock(along[order[:1]], stream, drift.watch.timezone)[0] // DAY * DAY
     elif isinstance(period, int) and not stream.time:
-        period = round(period * whole.partitions.size / len(whole.positions))
+        period = round(period * whole.size / len(whole.positions))
     else:
         raise InputError(
             "Over partitions, give a period such as day, or leave the time column out."
         )
     bins = {each: binning_of(each, reference.values_of(each)) for each in drift.whole.watched}
-    measure = drift.timeline.alarm.measure
+    measure, wild = drift.timeline.alarm.measure, wild_size(stream.outcome, rows)
+    coding = Coding.of(whole.dataset)
     return Counting(
-        Coding.of(whole.dataset), bins, measure, (first, last), period, drift.watch.timezone, origin
+        coding, bins, measure, wild, (first, last), period, drift.watch.timezone, origin
     )

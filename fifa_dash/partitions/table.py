@@ -54,8 +54,9 @@ class Partitions:
         if isinstance(table, str | os.PathLike):
             if not any((folder := Path(table).expanduser().resolve()).rglob("*.p*q*")):
                 raise InputError(f"{table} is a folder with no Parquet file. Give a table file.")
+            dask = _dask()
             try:
-                table = _dask().dataframe.read_parquet(folder)
+                table = dask.dataframe.read_parquet(folder)
             except (OSError, ValueError) as error:
                 raise InputError(f"{folder} cannot be read as Parquet ({error}).") from error
         return cls(table.to_delayed(), len(table.columns), folder)
@@ -91,7 +92,7 @@ class Partitions:
         frame = as_frame(pd.concat(tables), Setup())
         note = (
             f"Groups are found, judged and drawn on a sample of {len(frame.table):,} of the "
-            f"{count(self.size, 'row')}. Totals are of them all."
+            f"{count(self.size, 'row')}. Only figures for the whole table count them all."
         )
         title = f"{self.folder.name if self.folder else frame.title} (sample)"
         return replace(frame, notes=(note,), title=title, labels=None), np.concatenate(positions)

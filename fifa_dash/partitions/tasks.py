@@ -13,9 +13,11 @@ from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.grid import unique_names
 from fifa_dash.data.variables import Variable
 from fifa_dash.drift.alarm import Measure
+from fifa_dash.drift.coding import Coding
 from fifa_dash.drift.measures import Binning, counts_in
 from fifa_dash.drift.periods import calendar_starts, on_the_clock
-from fifa_dash.drift.stream import Coding, Stream
+from fifa_dash.drift.stream import Stream
+from fifa_dash.explain.rows import group_names
 from fifa_dash.groups.shapes import Definition
 from fifa_dash.remedies.correction.corrector import Corrector
 from fifa_dash.remedies.indecision.deciding import Decider, corrected_columns
@@ -47,6 +49,8 @@ class Counting:
     coding: Coding
     bins: Mapping[Variable, Binning]
     measure: Measure
+    #: Larger errors in the reference do not count towards its usual one.
+    wild_size: float
     #: The first and the last time of the reference; or its rows, if there is no time.
     ends: tuple[float, float]
     #: A length of the calendar with its zone and origin, or else a number of rows.
@@ -61,21 +65,23 @@ class Counting:
             if self.coding.clock is None
             else stream.rows.values_of(self.coding.clock)
         )
-        is_later = scored & (along > self.ends[1])
-        sides = (scored & (along >= self.ends[0]) & (along <= self.ends[1]), is_later)
+        is_later = along > self.ends[1]
+        sides = (scored & (along >= self.ends[0]) & ~is_later, scored & is_later)
         counts = [
             np.array([counts_in(bins, stream.values_of(variable)[side]) for side in sides])
             for variable, bins in self.bins.items()
         ]
-        rows = sides[0] | is_later
+        is_tame = np.abs(stream.outcome.error) <= self.wild_size
+        # A later period with no truth at all is listed too, since the alarm is blind there.
+        rows = (sides[0] & is_tame) | is_later
         if isinstance(self.period, int):
             keys = along[rows] // self.period * self.period
         else:
             keys = calendar_starts(
                 on_the_clock(along[rows], stream, self.zone), self.period, self.origin
             )
-        terms = pd.Series(self.measure.terms(stream.outcome)[rows])
-        return counts, terms.groupby([is_later[rows], keys]).agg(["size", "sum"])
+        terms = pd.Series(np.where(scored, self.measure.terms(stream.outcome), np.nan)[rows])
+        return counts, terms.groupby([is_later[rows], keys]).agg(["count", "sum"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +99,9 @@ class Writing:
             return 0
         needed = [variable for each in self.groups.values() for variable in each.variables]
         rows = self.coding.intake.take(part, needed)
-        kept, names = ~rows.left_out(), np.full(len(part), "", object)
-        for name, definition in self.groups.items():
-            names[definition.contains(rows) & kept] += f"; {name}"
-        added = pd.DataFrame({"groups": pd.Series(names, dtype="str").str.removeprefix("; ")})
+        kept = ~rows.left_out()
+        members = {name: each.contains(rows) & kept for name, each in self.groups.items()}
+        added = pd.DataFrame({"groups": group_names(members, len(part))})
         if self.corrector:
             lines, _ = corrected_columns(self.corrector, self.decider, part)
             added = added.join(lines.reset_index(drop=True))

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Floats, Ints
+from fifa_dash.arrays import Ints
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.drift.stream import Coding
+from fifa_dash.drift.coding import Coding
 from fifa_dash.errors import InputError
 from fifa_dash.groups.shapes import Definition
 from fifa_dash.partitions.table import Partitions
@@ -30,24 +30,35 @@ EVERY_ROW = "All rows"
 class Whole:
     """All partitions of a table, and the analysed sample of it."""
 
-    partitions: Partitions
+    size: int
     dataset: Dataset
-    #: Where each row of the sample stands in the whole.
-    positions: Ints
-    #: By the text of a group's definition, so that no group is counted twice.
-    _sums: dict[str, Floats] = field(default_factory=dict)
+    #: The rows, the summed error and the summed loss, by definition. None stands for all rows.
+    sums: dict[Definition | None, tuple[float, float, float]] = field(default_factory=dict)
+    #: With where each row of the sample stands in them. A saved analysis has the sums alone.
+    source: tuple[Partitions, Ints] | None = None
+
+    @property
+    def partitions(self) -> Partitions:
+        return self._source[0]
+
+    @property
+    def positions(self) -> Ints:
+        return self._source[1]
+
+    @property
+    def _source(self) -> tuple[Partitions, Ints]:
+        if self.source is None:
+            raise InputError("A saved analysis cannot reach its partitions. Analyse them again.")
+        return self.source
 
     def totals(self, groups: Mapping[str, Definition]) -> pd.DataFrame:
-        if (
-            new := {repr(e): e for e in groups.values() if repr(e) not in self._sums}
-        ) or not self._sums:
-            sums = np.sum(
-                self.partitions.map(Totalling(Coding.of(self.dataset), list(new.values()))), axis=0
-            )
-            self._sums.update(zip([*new, EVERY_ROW], sums, strict=True))
-        size, error, loss = np.transpose(
-            [self._sums[key] for key in (*map(repr, groups.values()), EVERY_ROW)]
-        )
+        """Without the partitions, a group that was never counted has no line."""
+        new = [each for each in dict.fromkeys(groups.values()) if each not in self.sums]
+        if not self.sums or (new and self.source):
+            sums = np.sum(self.partitions.map(Totalling(Coding.of(self.dataset), new)), axis=0)
+            self.sums.update(zip([*new, None], map(tuple, sums.tolist()), strict=True))
+        groups = {name: each for name, each in groups.items() if each in self.sums}
+        size, error, loss = np.transpose([self.sums[key] for key in (*groups.values(), None)])
         rest = size[-1] - size
         return pd.DataFrame(
             {
@@ -61,6 +72,8 @@ class Whole:
         )
 
     def sentences(self, groups: Mapping[str, Definition]) -> dict[str, str]:
+        if not (self.sums or self.source):
+            return {}
         outcome, totals = self.dataset.outcome, self.totals(groups)
         return {
             line["name"]: f"In the whole table: {phrasing.count(line['size'], 'row')}, "

@@ -11,9 +11,10 @@ import pandas as pd
 
 from fifa_dash import phrasing
 from fifa_dash.analysis import Analysis
+from fifa_dash.arrays import union
 from fifa_dash.data.grid import unique_names
 from fifa_dash.data.setup import EVERY_COLUMN
-from fifa_dash.drift.timeline import RANG
+from fifa_dash.drift.alarm import RANG
 from fifa_dash.drift.watch import Watch
 from fifa_dash.errors import InputError
 from fifa_dash.explain.rows import Rows
@@ -84,7 +85,7 @@ class Contents:
     def rows(self) -> pd.DataFrame:
         """The rows of the groups, each once."""
         groups = {group.name: group.members for group in self.groups}
-        rows = np.flatnonzero(np.any([*groups.values()], axis=0))
+        rows = np.flatnonzero(union(groups.values(), self.analysis.dataset.size))
         return Rows(self.analysis.dataset).frame(rows, groups)
 
     def sentences(self) -> list[str]:

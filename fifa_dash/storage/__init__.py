@@ -1,1 +1,1 @@
-"""The `.fifa` file. docs/exports.md describes it."""
+"""The `.fifa` file. docs/format.md describes it."""

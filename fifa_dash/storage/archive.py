@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from fifa_dash import limits
-from fifa_dash.errors import InputError
+from fifa_dash.errors import InputError, missing_file
 from fifa_dash.writing import replacing
 
 #: Raise this with any change to what is stored, and keep a file of each in tests/storage/.
@@ -55,7 +55,7 @@ class Archive:
 def opened(path: Path) -> Iterator[Archive]:
     """What goes wrong while the caller takes it apart is damage too."""
     if not path.is_file():
-        raise InputError(f"There is no file at {path}. Check the name and the folder.")
+        raise missing_file(path)
     try:
         with zipfile.ZipFile(path) as archive:
             _refusing(limits.check_unpacked, archive, limits.ARRAYS, path.name)

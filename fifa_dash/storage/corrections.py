@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fifa_dash.corrections import Kept
+from fifa_dash.corrections import Shelved
 from fifa_dash.groups.findings import Examiner
 from fifa_dash.remedies.correction.evidence import Evidence
 from fifa_dash.remedies.correction.fitting import Fitted
@@ -13,7 +13,7 @@ from fifa_dash.remedies.correction.result import Correction
 from fifa_dash.storage.records import CorrectionRecord
 
 
-def stored(name: str, kept: Kept) -> tuple[CorrectionRecord, dict[str, Any]]:
+def stored(name: str, kept: Shelved) -> tuple[CorrectionRecord, dict[str, Any]]:
     fitted = kept.correction.fitted
     record = CorrectionRecord(
         kept.accuracy,
@@ -41,7 +41,7 @@ def stored(name: str, kept: Kept) -> tuple[CorrectionRecord, dict[str, Any]]:
 
 def restored(
     name: str, record: CorrectionRecord, arrays: dict[str, Any], examiner: Examiner
-) -> Kept:
+) -> Shelved:
     scoring, predictions, rows, values, ends = (
         arrays[f"correction/{name}/{part}"]
         for part in ("scoring", "predictions", "rows", "values", "ends")
@@ -59,6 +59,6 @@ def restored(
         dict(zip(record.baselines, predictions[:baselines], strict=True)),
         dict(zip(record.grid, predictions[baselines:], strict=True)),
     )
-    return Kept(
+    return Shelved(
         Correction(fitted, examiner, record.switches), record.accuracy, record.named, record.rows
     )

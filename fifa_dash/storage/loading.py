@@ -23,6 +23,7 @@ from fifa_dash.groups.findings import Examiner, Finding
 from fifa_dash.kept import Kept
 from fifa_dash.mapper.graph import Graph
 from fifa_dash.my_groups import MyGroups
+from fifa_dash.partitions.whole import Whole
 from fifa_dash.storage import corrections, frames, records
 from fifa_dash.storage.archive import opened
 from fifa_dash.storage.migrations import migrated
@@ -58,12 +59,13 @@ def load(path: Path, network: Network | None) -> tuple[Discovery, Study, list[Gr
         kept = {
             n: corrections.restored(n, c, arrays, examiner) for n, c in record.corrections.items()
         }
+        whole = Whole(record.whole.size, dataset, dict(record.whole.sums)) if record.whole else None
         return (
             discovery,
             study,
             [_named(each, study, size) for each in record.my_groups],
             Shelf(kept, record.chosen_layer),
-            Kept(record.watch, record.plan, record.thresholds),
+            Kept(record.watch, record.plan, record.thresholds, whole=whole),
         )
 
 

@@ -126,6 +126,12 @@ class CorrectionRecord:
     grid: tuple[GridLine, ...]
 
 
+@dataclass(frozen=True)
+class WholeRecord:
+    size: int
+    sums: tuple[tuple[Definition | None, tuple[float, float, float]], ...]
+
+
 class GroupsRecord(BaseModel):
     """The dashboard backs this part up on its own."""
 
@@ -151,3 +157,5 @@ class Record(GroupsRecord):
     watch: Watch
     plan: Plan | None
     thresholds: Thresholds | None
+    #: Only where the table is a sample of a partitioned one.
+    whole: WholeRecord | None = None

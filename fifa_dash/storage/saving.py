@@ -34,6 +34,7 @@ def save(
     dataset, split, graph = study.examiner.dataset, study.examiner.split, discovery.graph
     method, notes = _method(discovery.method)
     frame, arrays = frames.stored(dataset.frame)
+    whole = kept.whole
     fitted = {name: corrections.stored(name, each) for name, each in shelf.kept.items()}
     record = records.Record(
         dataset=_dataset(dataset, frame, notes),
@@ -49,6 +50,7 @@ def save(
         watch=kept.watch,
         plan=kept.plan,
         thresholds=kept.thresholds,
+        whole=records.WholeRecord(whole.size, tuple(whole.sums.items())) if whole else None,
     )
     for _, more in fitted.values():
         arrays |= more

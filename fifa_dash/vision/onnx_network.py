@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from fifa_dash.errors import InputError
+from fifa_dash.errors import InputError, missing_file
 from fifa_dash.vision.images import CHANNELS, Images
 from fifa_dash.vision.networks import Layers, Network, check_layers
 
@@ -30,7 +30,7 @@ class OnnxNetwork(Network):
         import onnx
 
         if not path.is_file():
-            raise InputError(f"There is no model at {path}. Check the name and the folder.")
+            raise missing_file(path, "model")
         try:
             onnx.checker.check_model(model := onnx.load(path, format="protobuf"))
             return cls(model.SerializeToString())

@@ -161,3 +161,12 @@ def test_rows_that_an_export_repeats_do_not_ring_again(daily):
 def test_a_setting_that_cannot_work_is_refused(daily, settings, message):
     with pytest.raises(InputError, match=message):
         daily.drift(**settings)
+
+
+def test_a_true_class_that_is_not_known_yet_is_no_error():
+    table = tables.with_mistakes(tables.inputs(900), 0.05, ("x", "y"))
+    later = table.assign(truth=table["truth"].mask(table.index % 2 == 0, "?"))
+    periods = fifa.analyze(table).drift(later, period=300).periods()
+    known = table[1::2]
+    wanted = (known["truth"] != known["prediction"]).groupby(known.index // 300).mean()
+    assert periods["error_rate"].tolist() == pytest.approx(wanted.tolist())

@@ -69,7 +69,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 def _overall(analysis: Analysis) -> list[html.Div]:
     dataset, split, whole = analysis.dataset, analysis.split, analysis.kept.whole
-    figures = {"all rows": f"{whole.partitions.size:,}"} if whole else {}
+    figures = {"all rows": f"{whole.size:,}"} if whole else {}
     figures["sample" if whole else "rows"] = f"{dataset.size:,}"
     if left_out := dataset.table_size - dataset.size:
         figures["left out"] = f"{left_out:,}"

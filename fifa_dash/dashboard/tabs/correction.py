@@ -9,7 +9,7 @@ from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard import downloads, guests, remote
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import feed, waiting
+from fifa_dash.dashboard.tabs import feed, is_due, waiting
 from fifa_dash.dashboard.widgets import aria, data, empty, plot, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError
@@ -60,7 +60,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     )
     def show_gains(selection: Selection | None, layer: str, *others: Any) -> Any:
         *_, view, tab = others
-        if selection is None or selection["graph"] != view["graph"] or tab != NAME:
+        if not is_due(selection, view) or tab != NAME:
             return no_update
         opened, pressed = workspace.holder(selection), ctx.triggered_id
         analysis = opened.analysis

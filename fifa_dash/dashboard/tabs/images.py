@@ -6,7 +6,7 @@ from dash import Dash, Input, Output, State, ctx, html, no_update
 
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.opened import Opened, Selection, View
-from fifa_dash.dashboard.tabs import feed, waiting
+from fifa_dash.dashboard.tabs import feed, is_due, waiting
 from fifa_dash.dashboard.tabs.image_sheets import NO_MODEL, gallery_sheet, map_sheet, neuron_sheet
 from fifa_dash.dashboard.widgets import dropdown, empty, options, switch
 from fifa_dash.dashboard.workspace import Workspace
@@ -85,7 +85,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         selection: Selection | None, shown: str, layer: str, code: int, against: str, *others: Any
     ) -> Any:
         *_, view, tab = others
-        if selection is None or selection["graph"] != view["graph"] or tab != NAME:
+        if not is_due(selection, view) or tab != NAME:
             return no_update
         opened = workspace.holder(selection)
         analysis, group = opened.analysis, opened.group(selection)

@@ -7,7 +7,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import feed, waiting
+from fifa_dash.dashboard.tabs import feed, is_due, waiting
 from fifa_dash.dashboard.widgets import (
     dropdown,
     in_browser,
@@ -78,7 +78,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         selection: Selection | None, space: str, ticks: int, clicks: int, ready: Any, view: View
     ) -> Any:
         wanted = {**view, "space": space}
-        if selection is None or selection["graph"] != view["graph"] or wanted == ready:
+        if not is_due(selection, view) or wanted == ready:
             return no_update
         opened = workspace.holder(view)
         job = waiting.finished(

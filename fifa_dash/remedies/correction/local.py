@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from scipy.stats import trim_mean
 
-from fifa_dash.arrays import Floats, Ints, Mask, thinned
+from fifa_dash.arrays import Floats, Ints, Mask, thinned, union
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.output import Output, Reading
 from fifa_dash.data.split import Split
@@ -36,7 +36,7 @@ def local_layer(dataset: Dataset, split: Split, subjects: Sequence[Subject]) -> 
     if outcome.signed:
         fixes = [_error_fix(design.matrix(reading, r), outcome.error[r]) for r in rows.values()]
         grouped = [members for each, members in inside.items() if not each.is_own]
-        parts.append(_bias(outcome.error, ~np.any([np.zeros(dataset.size), *grouped], axis=0)))
+        parts.append(_bias(outcome.error, ~union(grouped, dataset.size)))
     else:
         fixes = class_fixes(design, reading, outcome, list(rows.values()))
     fixed = dict(zip(rows, fixes, strict=True))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from fifa_dash.arrays import Mask
+from fifa_dash.arrays import Mask, union
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcomes import Classification, Outcome
 from fifa_dash.data.roles import name_words
@@ -83,10 +83,7 @@ def _carried(
 
 
 def _rows_in(groups: Mapping[str, Definition], dataset: Dataset) -> Mask:
-    return np.any(
-        [np.zeros(dataset.size, bool), *(each.contains(dataset) for each in groups.values())],
-        axis=0,
-    )
+    return union((each.contains(dataset) for each in groups.values()), dataset.size)
 
 
 def never_predicted(outcome: Classification) -> list[str]:

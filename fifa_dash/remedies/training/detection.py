@@ -47,9 +47,7 @@ class Detection(Result):
         """Per `data` and `seed`: the confusion, precision, recall, F1, false-positive rate, AUC."""
         if rows is None:
             return self._by_seed.copy()
-        picked = as_mask(
-            rows.rows if hasattr(rows, "members") else rows, self.selection.readings.frame
-        )
+        picked = as_mask(rows, self.selection.readings.frame)
         if not (picked := picked[self._positions]).any():
             raise InputError("None of these rows was scored.")
         return by_seed(self.trial, picked)

@@ -10,8 +10,8 @@ import pandas as pd
 
 from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
-from fifa_dash.data.dates import has_day_and_month, to_dates
 from fifa_dash.data.frames import Frame
+from fifa_dash.data.loading import times_in
 from fifa_dash.data.roles import (
     PREDICTION_WORDS,
     find_column,
@@ -148,15 +148,7 @@ def _time(
 ) -> tuple[Variable, Floats] | None:
     free = [name for name in table if name not in taken]
     name = find_column(table.columns, setup.time, "time") if setup.time else guess_time(table, free)
-    if name is None:
-        return None
-    variable = Variable(
-        name, "number" if Variable.of(name, table[name]).kind == "number" else "date"
-    )
-    cells = to_dates(table[name], setup.dayfirst) if has_day_and_month(table[name]) else table[name]
-    if np.isnan(times := variable.encode(cells)).all():
-        raise InputError(f"Column {name!r} holds no dates or numbers. Choose another time.")
-    return variable, times
+    return None if name is None else times_in(table[name], setup)
 
 
 def _events(cells: pd.Series, notes: list[str]) -> Mask:

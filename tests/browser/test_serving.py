@@ -53,7 +53,7 @@ def test_it_works_under_a_prefix_whether_or_not_that_is_stripped(browser, file, 
     with running(file, "--prefix", "tools/fifa") as own:
         for strips in (True, False):
             with proxy(urlsplit(own).port, strips=strips) as address, browser.new_page() as page:
-                assert page.goto(address).status == 403
+                assert page.request.get(address).status == 403
                 complaints = []
                 page.on("console", complaints.append)
                 page.goto(f"{address}?{urlsplit(own).query}")

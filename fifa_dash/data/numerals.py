@@ -2,9 +2,12 @@
 
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from fifa_dash.arrays import Mask
 from fifa_dash.data.readings import GLANCE, without_gap_words
 
 _MINUS, _MONEY = "\u2212", " ?[$€£] ?"
@@ -15,7 +18,7 @@ DECIMAL_OR_THOUSANDS = "a decimal or thousands. Set decimal=',' or '.' (--decima
 def to_numbers(cells: pd.Series, mark: str | None = None) -> pd.Series:
     """Read what can be read, by the decimal mark that reads most. The rest becomes gaps."""
     cells = cells.str.strip().str.replace(r"^0+(\d)", r"\1", regex=True)
-    fits = {each: cells.str.fullmatch(_number_pattern(each)) for each in mark or _THOUSANDS}
+    fits = {each: _are_written_with(cells, each) for each in mark or _THOUSANDS}
     mark = max(fits, key=lambda each: fits[each].sum())
     return _parse_numbers(cells.where(fits[mark]), mark)
 
@@ -33,6 +36,16 @@ def are_numbers(cells: pd.Series) -> bool:
     )
 
 
+def _are_written_with(cells: pd.Series, mark: str) -> Mask:
+    return _matching(cells, f"^{_number_pattern(mark)}$")
+
+
+def _matching(cells: pd.Series, pattern: str) -> Mask:
+    """pandas parses the pattern in Python at each call, which takes longer than a short column."""
+    found = pc.match_substring_regex(pa.array(cells, pa.large_string()), pattern)
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
+
+
 def _number_pattern(mark: str) -> str:
     """Whole numbers with leading zeros, and very long ones, are ids and stay as typed."""
     group = _THOUSANDS[mark]
@@ -47,14 +60,15 @@ def _number_pattern(mark: str) -> str:
 def number_readings(cells: pd.Series) -> dict[str, pd.Series]:
     """The column as numbers, for each decimal mark under which every cell is one."""
     glance = without_gap_words(cells.head(GLANCE)).dropna()
-    marks = [mark for mark in _THOUSANDS if glance.str.fullmatch(_number_pattern(mark)).all()]
+    marks = [mark for mark in _THOUSANDS if _are_written_with(glance, mark).all()]
     # Most columns are plain, and Arrow tells that far faster than a pattern does.
-    if marks == ["."] and not cells.str.contains(r"^[-+]?(?:0\d|\d{16})").any():
+    unplain = r"^[-+]?(?:0\d|\d{16})" + r"|\." * (len(marks) > 1)
+    if "." in marks and not _matching(cells, unplain).any():
         with suppress(pa.ArrowInvalid):
-            return {".": _cast(cells.mask(cells == ""))}
+            return dict.fromkeys(marks, _cast(cells))
     readings: dict[str, pd.Series] = {}
     for mark in marks:
-        fits = cells.str.fullmatch(_number_pattern(mark))
+        fits = _are_written_with(cells, mark)
         if fits.all() or without_gap_words(cells[~fits]).isna().all():
             readings[mark] = _parse_numbers(cells if fits.all() else cells.where(fits), mark)
     return readings
@@ -79,6 +93,8 @@ def _parse_numbers(cells: pd.Series, mark: str) -> pd.Series:
 
 
 def _cast(cells: pd.Series) -> pd.Series:
-    numbers = pd.Series(pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False))
-    whole = (numbers.round() == numbers).all() and numbers.abs().max() < 1e15
-    return (numbers.astype("int64") if whole else numbers).set_axis(cells.index)
+    texts = pa.array(cells, pa.large_string())
+    texts = pc.if_else(pc.equal(texts, ""), None, texts)
+    numbers = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    is_whole = len(numbers) and (numbers.round() == numbers).all() and np.abs(numbers).max() < 1e15
+    return pd.Series(numbers.astype("int64") if is_whole else numbers, cells.index)

@@ -1,36 +1,27 @@
 """What the readers of numbers and of dates share: gaps, and the choice among several readings."""
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fifa_dash.errors import InputError
 
 #: These stand for a gap among numbers, dates or booleans. Among text they are text.
 GAP_WORDS = [
-    *(
-        "",
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "nat",
-        "null",
-        "none",
-        "?",
-        ".",
-        "-",
-        "--",
-        "\u2013",
-        "\u2014",
-    ),
+    *("", "na", "n/a", "n.a.", "nan", "nat", "null", "none"),
+    *("?", ".", "-", "--", "\u2013", "\u2014"),
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "<na>", "\\n"),
     *("00.00.0000", "00/00/0000", "0000-00-00"),
 ]
+_GAP_WORDS = pa.array(GAP_WORDS, pa.large_string())
 #: The cells that show what a column might be. Every cell must then bear it out.
 GLANCE = 200
 
 
 def without_gap_words(cells: pd.Series) -> pd.Series:
-    return cells.mask(cells.str.lower().isin(GAP_WORDS))
+    texts = pc.utf8_lower(pa.array(cells, pa.large_string()))
+    is_gap = pc.is_in(texts, _GAP_WORDS).to_numpy(zero_copy_only=False)
+    return cells.mask(is_gap) if is_gap.any() else cells
 
 
 def shown_elsewhere(columns: list[dict[str, pd.Series]]) -> str | None:

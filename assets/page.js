@@ -20,8 +20,16 @@
     return [pages.map(({ id }) => id.tab !== tab || root.dock === "folded"), unfolds ? root.dock : dash.no_update];
   };
 
-  fifa.feedTab = (selection, tab, size) => {
-    if (selection && size !== "folded") dash.set_props(`${tab}-selection`, { data: selection });
+  // By tab that has been drawn, the graph that it was last told of.
+  const told = new Map();
+  fifa.feedTab = (selection, tab, size, layouts) => {
+    if (size === "folded") return;
+    if (!told.has(tab)) dash.set_props({ tab }, { children: layouts[tab] });
+    if (selection && told.get(tab) !== selection.graph) {
+      dash.set_props(`${tab}-view`, { data: { source: selection.source, graph: selection.graph } });
+    }
+    told.set(tab, selection?.graph);
+    if (selection) dash.set_props(`${tab}-selection`, { data: selection });
   };
 
   // Cytoscape fits its drawing to the size that it had before a tab was shown or resized.

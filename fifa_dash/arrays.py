@@ -1,19 +1,15 @@
 """Names for the array types that the package passes around, and a few helpers on them."""
 
 import hashlib
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import reduce
-from multiprocessing.pool import ThreadPool
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fifa_dash.errors import InputError
 
-T = TypeVar("T")
-U = TypeVar("U")
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 #: One truth value per row.
@@ -46,10 +42,3 @@ def as_numbers(array: Any, name: str) -> NDArray[Any]:
         return values if values.dtype.kind in "biuf" else np.asarray(array, float)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be an array of numbers, all rows of one shape.") from None
-
-
-def in_threads(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
-    """For NumPy's sorting and searching, which leave the interpreter free."""
-    # An executor takes no work once the main thread has ended, as it may beside a server.
-    with ThreadPool(min(os.cpu_count() or 1, 4)) as pool:
-        return pool.map(work, items, chunksize=1)

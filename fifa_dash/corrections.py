@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from numbers import Real
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from fifa_dash.arrays import digest_of
 from fifa_dash.errors import InputError, check_choice
@@ -21,6 +20,7 @@ from fifa_dash.remedies.correction.layer import BIAS
 from fifa_dash.remedies.correction.recipes import Local, Paper, Task
 from fifa_dash.remedies.correction.result import Correction
 from fifa_dash.remedies.correction.subjects import Subject, community_subjects
+from fifa_dash.threads import one_thread
 
 LAYERS = ("local", "paper")
 _TAKEN = re.compile(rf"{BIAS}|community \d+", re.IGNORECASE)
@@ -96,8 +96,7 @@ class Corrections:
         self, layer: str, accuracy: float | None, named: list[Group], progress: Progress
     ) -> Shelved:
         task = Task(self.discovery, self._subjects(layer, named))
-        # As in the search, threads cost more than they save on a machine that has other work.
-        with threadpool_limits(1):
+        with one_thread():
             fitted = fit_correction(
                 task, Paper(accuracy) if layer == "paper" else Local(), progress
             )

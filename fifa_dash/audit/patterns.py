@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
+import scipy
 
 from fifa_dash.arrays import Ints, Mask, mask_of, thinned
 from fifa_dash.audit import pattern_telling
@@ -182,7 +182,7 @@ class Patterns(Result):
         holders = holders.reshape(len(patterns), len(is_own))
         tested, alike, usual = holders.sum(axis=1), (holders & is_own).sum(axis=1), is_own.mean()
         findings = [
-            binom.sf(alike - 1, tested, usual) < 0.05 / max(len(patterns), 1),
+            scipy.stats.binom.sf(alike - 1, tested, usual) < 0.05 / max(len(patterns), 1),
             highest_share(alike, tested) < max(usual, 0.5),
         ]
         table = side.describe(patterns).assign(

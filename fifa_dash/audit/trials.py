@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from fifa_dash.arrays import Ints, Mask, thinned
 from fifa_dash.audit.labelled import has_model
@@ -98,6 +97,8 @@ class Trial:
         return self.scores.causes(self.is_positive)
 
     def measures(self) -> dict[str, float]:
+        from sklearn.metrics import roc_auc_score
+
         called, true, training = self.scores.is_positive, self.is_positive, self.learnt.training
         hits, has_both = (called & true).sum(), true.any() and not true.all()
         return {

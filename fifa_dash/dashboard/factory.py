@@ -70,6 +70,7 @@ def create_app(
         on_error=telling("failure"),
         add_log_handler=False,
         prevent_initial_callbacks=True,
+        suppress_callback_exceptions=True,
     )
     # Each of these can also be switched on from the environment.
     tools = ("ui", "props_check", "serve_dev_bundles", "hot_reload", "prune_errors")

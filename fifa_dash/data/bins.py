@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Ints, Mask, in_threads, thinned
+from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.data.variables import Columns, Variable
+from fifa_dash.threads import in_threads
 
 BINS = 64
 #: The last bin holds the gaps. The one before it holds the categories too rare for their own.

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from fifa_dash.arrays import in_threads
 from fifa_dash.data.dates import DAY_OR_MONTH, date_readings, order_of
 from fifa_dash.data.numerals import (
     DECIMAL_OR_THOUSANDS,
@@ -12,6 +11,7 @@ from fifa_dash.data.numerals import (
     number_readings,
 )
 from fifa_dash.data.readings import GLANCE, settle, shown_elsewhere, without_gap_words
+from fifa_dash.threads import in_threads
 
 
 def type_columns(

@@ -9,7 +9,6 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils.extmath import randomized_svd
 
 from fifa_dash.arrays import Floats, Ints
 from fifa_dash.errors import InputError
@@ -38,6 +37,8 @@ class Projection:
         return [f"embedding_pc{number}" for number in range(1, self.axes.shape[1] + 1)]
 
     def fitted(self, values: Floats, rows: Ints) -> Projection:
+        from sklearn.utils.extmath import randomized_svd
+
         if values.shape[1] <= COMPONENTS or len(rows) < 2:
             return self
         # By lot, since every second row may be of one kind, such as the clean copy of an image.

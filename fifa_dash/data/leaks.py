@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy
 
 from fifa_dash.arrays import Floats, Ints, thinned
 from fifa_dash.data.outcomes import Outcome
@@ -48,7 +48,7 @@ class _RegressionLeaks:
         self.prediction = outcome.prediction[rows]
         relative = self.error / np.where(self.truth == 0, 1, np.abs(self.truth))
         self.forms = np.array([self.error, relative, np.abs(self.error), np.abs(relative)])
-        self.ranks = rankdata(self.forms, axis=1)
+        self.ranks = scipy.stats.rankdata(self.forms, axis=1)
 
     def __call__(self, variable: Variable, values: Floats) -> tuple[str | None, float]:
         seen = ~np.isnan(values)
@@ -60,7 +60,7 @@ class _RegressionLeaks:
             return None, 0
         if variable.kind == "category":
             return None, 0
-        by_rank = _explained(self.ranks[:, seen], rankdata(values)).max()
+        by_rank = _explained(self.ranks[:, seen], scipy.stats.rankdata(values)).max()
         if by_rank >= (SUSPECT if name_words(variable.name) & ERROR_WORDS else 0.9995):
             return "a measure of the error itself", 1
         # What the truth has beyond the prediction, a copy of it has too.
@@ -88,7 +88,7 @@ class _ClassLeaks:
         if len(distinct) > max(20, len(classes)):
             if variable.kind == "category":
                 return None, 0
-            codes = (rankdata(values) * 20 // (len(values) + 1)).astype(int)
+            codes = (scipy.stats.rankdata(values) * 20 // (len(values) + 1)).astype(int)
         cells = np.unique(codes + self.prediction[seen] * (codes.max() + 1), return_inverse=True)[1]
         # Each row is told from the others of its cell, or many small cells would explain anything.
         others = (np.bincount(cells, wrong)[cells] - wrong + wrong.mean()) / np.bincount(cells)[

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from fifa_dash.arrays import Floats, Ints, as_numbers, thinned
 from fifa_dash.data.outcomes import Outcome
@@ -81,7 +81,7 @@ def _matched(
     votes, leaning = np.zeros((2, len(classes), width))
     np.add.at(votes, (predicted, scores.argmax(axis=1)), 1)
     leaning[list(plain), list(plain.values())] = 0.5
-    found = linear_sum_assignment(votes + leaning, maximize=True)
+    found = scipy.optimize.linear_sum_assignment(votes + leaning, maximize=True)
     if (agreement := votes[found].sum() / len(predicted)) >= LEAST_AGREEMENT:
         return dict(zip(found[0].tolist(), found[1].tolist(), strict=True)), float(agreement)
     return plain, float(votes[leaning > 0].sum() / len(predicted))

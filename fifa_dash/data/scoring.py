@@ -7,7 +7,7 @@ from numbers import Real
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.outcomes import LOSSES, Classification, Outcome, Regression
@@ -221,5 +221,7 @@ def _column_per_class(
     np.add.at(votes, (predicted.astype(int), np.nan_to_num(values).argmax(axis=1)), 1)
     lines = used if len(columns) < len(classes) else np.arange(len(classes))
     matched = np.full(len(classes), -1)
-    matched[lines] = linear_sum_assignment(votes[lines] + np.eye(len(lines)) / 2, maximize=True)[1]
+    matched[lines] = scipy.optimize.linear_sum_assignment(
+        votes[lines] + np.eye(len(lines)) / 2, maximize=True
+    )[1]
     return matched.tolist()

@@ -17,21 +17,8 @@ from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count, exact, names
 
 #: What loggers write for a missing reading.
-PLACEHOLDERS = {
-    -200,
-    -99,
-    -999,
-    -999.9,
-    -999.25,
-    -9999,
-    -99999,
-    -32768,
-    999,
-    9999,
-    99999,
-    32767,
-    65535,
-}
+PLACEHOLDERS = {-99, -200, -999, -999.25, -999.9, -9999, -32768, -99999}
+PLACEHOLDERS |= {999, 9999, 32767, 65535, 99999}
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.stats import rankdata
 
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.dataset import Dataset
@@ -145,7 +144,10 @@ def _in_runs(values: Floats) -> bool:
 
 def _lingers(error: Floats) -> bool:
     """Neighbours are alike, and not because the error climbs along with the sorting."""
-    if np.ptp(error) == 0 or abs(np.corrcoef(rankdata(error), np.arange(len(error)))[0, 1]) > 0.5:
+    if (
+        np.ptp(error) == 0
+        or abs(np.corrcoef(scipy.stats.rankdata(error), np.arange(len(error)))[0, 1]) > 0.5
+    ):
         return False
     far = max(10, len(error) // BLOCKS)
     return bool(np.abs(np.diff(error)).mean() < 0.8 * np.abs(error[far:] - error[:-far]).mean())
@@ -161,7 +163,7 @@ def _cases(dataset: Dataset) -> Ints:
         known = rows[key >= 0]
         _, first, which = np.unique(key[known], return_index=True, return_inverse=True)
         links += sparse.coo_array((np.ones(len(known)), (known, known[first][which])), links.shape)
-    return connected_components(links, directed=False)[1]
+    return sparse.csgraph.connected_components(links, directed=False)[1]
 
 
 def _repeats(columns: list[Floats]) -> Ints | None:

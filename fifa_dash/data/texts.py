@@ -7,7 +7,6 @@ import re
 from itertools import islice
 
 import charset_normalizer
-import clevercsv
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -50,6 +49,8 @@ def decoded(content: bytes) -> tuple[str, list[str]]:
 
 def with_separator(text: str) -> tuple[str, str]:
     """The text without Excel's `sep=` line, and its separator."""
+    import clevercsv
+
     if hint := re.match(r'"?sep=(.)"?\r?\n', text):
         return text[hint.end() :], hint[1]
     head = "\n".join(text[:200_000].splitlines()[:HEAD_ROWS])

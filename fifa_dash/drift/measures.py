@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import chi2
+import scipy
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Floats, Ints
@@ -160,7 +160,7 @@ def _binning(variable: Variable, ordered: Floats) -> Binning:
 def _usual_psi(bins: Binning, reference: Floats, before: Ints, after: Ints) -> float:
     """Plant data wander, so a test for independent rows would call every shift real."""
     n, m = len(reference), int(after.sum())
-    luck = chi2.ppf(0.995, max(np.count_nonzero(before) - 1, 1)) * (1 / n + 1 / m)
+    luck = scipy.stats.chi2.ppf(0.995, max(np.count_nonzero(before) - 1, 1)) * (1 / n + 1 / m)
     if (length := min(m, n // 20)) < 2:
         return float(luck)
     steps = np.arange(rows := min(length, RUN_ROWS)) * length // rows

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from fifa_dash.arrays import Floats, Ints
 from fifa_dash.data.outcomes import Outcome
@@ -74,4 +74,4 @@ def _margin(reference: Floats, later: Floats) -> float:
     # A stretch shorter than these varies at least as much as one of them.
     variance = means.var(ddof=1) / len(means)
     of_later = min(variance * len(reference) / len(later), reference.var())
-    return float(stats.t.ppf(0.975, len(means) - 1) * np.sqrt(variance + of_later))
+    return float(scipy.stats.t.ppf(0.975, len(means) - 1) * np.sqrt(variance + of_later))

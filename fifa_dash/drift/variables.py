@@ -8,7 +8,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Floats, in_threads
+from fifa_dash.arrays import Floats
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Table, as_frame
 from fifa_dash.data.intake import NewTable
@@ -17,6 +17,7 @@ from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Variable
 from fifa_dash.drift.measures import ABSENT, DRIFTED, STEADY, USUAL, Move, move_of
 from fifa_dash.errors import InputError
+from fifa_dash.threads import in_threads
 
 #: A variable's values in the reference and later; None if the later table lacks it.
 Sides = Callable[[Variable], tuple[Floats, Floats] | None]

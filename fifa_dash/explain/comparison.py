@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.dataset import Dataset
@@ -142,7 +142,7 @@ def _chi_square(one: Ints, other: Ints) -> float:
     larger_share = 1 - smaller.sum() / (one + other).sum()
     statistic = ((smaller - expected) ** 2 / expected).sum() / larger_share
     scale = 1 + (1 / expected[expected < 5]).sum() / (2 * freedom)
-    return float(special.chdtrc(freedom / scale, statistic / scale))
+    return float(scipy.special.chdtrc(freedom / scale, statistic / scale))
 
 
 def _expected(one: Ints, other: Ints) -> Floats:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+import scipy
 
-from fifa_dash.arrays import Floats, Ints, Mask, in_threads
+from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.threads import in_threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,4 +87,4 @@ def p_values(statistic: Floats, one: Ints, other: Ints) -> Floats:
     size = np.maximum(one * other, 1) / np.maximum(one + other, 1)
     scaled = statistic * np.sqrt(size)
     corrected = scaled + 1 / (6 * np.sqrt(size)) + (scaled - 1) / (4 * size)
-    return np.where(statistic == 0, 1.0, special.kolmogorov(corrected))
+    return np.where(statistic == 0, 1.0, scipy.special.kolmogorov(corrected))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from scipy.cluster import hierarchy
+import scipy
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Floats
@@ -15,7 +15,7 @@ def dendrogram_figure(
     tree: Floats, table: pd.DataFrame, cut: float, column: str | None
 ) -> go.Figure:
     """`table` has each leaf's `category`, `rows` and `cluster`. A click picks rows by `column`."""
-    drawn = hierarchy.dendrogram(tree, no_plot=True)
+    drawn = scipy.cluster.hierarchy.dendrogram(tree, no_plot=True)
     leaves = table.iloc[drawn["leaves"]]
     # SciPy puts the leaves at 5, 15, 25 and so on.
     links = go.Scatter(
@@ -58,7 +58,7 @@ def dendrogram_figure(
 
 
 def distances_figure(tree: Floats, distances: pd.DataFrame) -> go.Figure:
-    order = hierarchy.leaves_list(tree)
+    order = scipy.cluster.hierarchy.leaves_list(tree)
     table = distances.iloc[order, order]
     labels = list(table.index)
     heatmap = go.Heatmap(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from fifa_dash.arrays import Floats, Ints, Mask, mask_of
 from fifa_dash.data.bins import BINS, GAP, Bins, histograms
@@ -126,7 +126,11 @@ class _Search:
         gains = self.target.gain(kept, totals.take(flat).cumsum(axis=1))
         # Any subset of k values in n could have been picked, and the price rises with the choice.
         n, k = seen.sum(axis=1, keepdims=True), np.arange(1, BINS + 1)
-        choices = gammaln(n + 1) - gammaln(k + 1) - gammaln(np.maximum(n - k, 0) + 1)
+        choices = (
+            scipy.special.gammaln(n + 1)
+            - scipy.special.gammaln(k + 1)
+            - scipy.special.gammaln(np.maximum(n - k, 0) + 1)
+        )
         costs = np.full(gains.shape, self.cost)
         costs[len(self.bounded) :] += np.maximum(choices - 1.5, 0) + 0.1
         is_cut = (gains > 0) & (sizes > 0) & (kept < kept[:, -1:])

@@ -2,8 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from sknetwork.clustering import Louvain
 
 from fifa_dash.arrays import Floats, Ints
 from fifa_dash.mapper.graph import Graph
@@ -14,6 +12,8 @@ FEWEST_ROWS = 15
 
 def communities(graph: Graph, error: Floats, resolution: float) -> list[Ints]:
     """The search rows of each Louvain community that has enough of them."""
+    from sknetwork.clustering import Louvain
+
     level = graph.levels(error)
     links = graph.overlaps
     one, other = links.coords
@@ -26,6 +26,6 @@ def communities(graph: Graph, error: Floats, resolution: float) -> list[Ints]:
     # Louvain can leave a community in pieces, and a group must be one region of the graph.
     within = labels[one] == labels[other]
     pieces = sparse.coo_array((links.data[within], (one[within], other[within])), links.shape)
-    count, labels = connected_components(pieces, directed=False)
+    count, labels = sparse.csgraph.connected_components(pieces, directed=False)
     found = (np.unique(graph.search_members[labels == label].indices) for label in range(count))
     return [rows for rows in found if len(rows) >= FEWEST_ROWS]

@@ -7,7 +7,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from fifa_dash.arrays import Mask
 from fifa_dash.data.dataset import Dataset
@@ -24,6 +23,7 @@ from fifa_dash.mapper.guided import Guide
 from fifa_dash.mapper.layout import Layout, lay_out
 from fifa_dash.mapper.paper import paper_graph
 from fifa_dash.mapper.settings import Settings
+from fifa_dash.threads import one_thread
 
 Progress = Callable[[str], object]
 #: Per level of detail: the graph's resolution, and the ratio of loss at which a core is listed
@@ -39,7 +39,6 @@ STAGES = READING, MODELLING, BUILDING, SEARCHING, JUDGING, SCANNING, REDRAWING =
     "Looking for bad stretches of time",
     "Drawing the groups into the graph",
 )
-_THREADS = ThreadpoolController()
 
 
 def silent(stage: str) -> None:
@@ -96,8 +95,7 @@ def examiner_of(dataset: Dataset, method: Method) -> Examiner:
 
 
 def discover(examiner: Examiner, method: Method, progress: Progress) -> Discovery:
-    # The matrices are small: threads cost more than they save, and could change the last digits.
-    with _THREADS.limit(limits=1):
+    with one_thread():
         return (_paper if method.recipe == "paper" else _guided)(examiner, method, progress)
 
 

@@ -1,7 +1,7 @@
 """Test whether a signal is higher inside a group, when rows are skewed and not independent."""
 
 import numpy as np
-from scipy import special
+import scipy
 
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.groups.lingering import Dependence, contrast
@@ -31,7 +31,7 @@ def chance(
         inherited = dependence.correlation(weights, contrast(inside, pool & split.search))
     score = excess_score(signal[judged], inside[judged], inflation) - SEARCH_LUCK * inherited
     # The part of the variance that comes from lingering is itself an estimate.
-    return float(special.stdtr(dependence.stretches / lingering**2, -score))
+    return float(scipy.special.stdtr(dependence.stretches / lingering**2, -score))
 
 
 def excess_score(signal: Floats, inside: Mask, inflation: float) -> float:

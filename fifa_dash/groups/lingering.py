@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.split import Split
@@ -87,10 +87,10 @@ def _lagged_products(values: Floats, lags: int) -> Floats:
     """The sum of the products of values 1, 2, 3... rows apart."""
     if not lags:
         return np.zeros(0)
-    size = fft.next_fast_len(len(values) + lags + 1, real=True)
+    size = scipy.fft.next_fast_len(len(values) + lags + 1, real=True)
     # Single precision is twice as fast, and its rounding far below the noise in so many rows.
-    waves = fft.rfft(values.astype(np.float32) if len(values) > 200_000 else values, size)
-    return fft.irfft(np.abs(waves) ** 2, size)[1 : lags + 1].astype(float)
+    waves = scipy.fft.rfft(values.astype(np.float32) if len(values) > 200_000 else values, size)
+    return scipy.fft.irfft(np.abs(waves) ** 2, size)[1 : lags + 1].astype(float)
 
 
 def _pair_products(values: Floats, split: Split) -> float:

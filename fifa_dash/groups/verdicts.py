@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy
 
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.outcomes import Kind, Outcome, mean
@@ -127,4 +127,4 @@ class Judge:
     @cached_property
     def _loss_ranks(self) -> Floats:
         """By rank, one enormous failure elsewhere cannot hide a plain one here."""
-        return (rankdata(self.outcome.loss) / len(self.outcome.loss)) ** 3
+        return (scipy.stats.rankdata(self.outcome.loss) / len(self.outcome.loss)) ** 3

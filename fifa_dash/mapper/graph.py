@@ -8,9 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from kmapper import KeplerMapper
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from fifa_dash.arrays import Floats, Ints, Mask, mask_of, thinned
 from fifa_dash.mapper.clustering import Clusterer, KeepEveryRow
@@ -104,7 +102,9 @@ class Graph:
         if both[best] / picked[best] < min(2 * rows.mean(), (1 + rows.mean()) / 2):
             return np.zeros(0, int)
         nodes = np.flatnonzero((shares >= min(-levels[best], 0.75)) & (shares > 0))
-        regions = connected_components(self.shared[nodes][:, nodes], directed=False)[1]
+        regions = sparse.csgraph.connected_components(self.shared[nodes][:, nodes], directed=False)[
+            1
+        ]
         held = np.bincount(regions, shares[nodes] * self.sizes[nodes])
         return nodes[held[regions] >= held.max(initial=0) / 4]
 
@@ -116,6 +116,8 @@ def build_graph(
     lens: Floats, points: Floats, cover: Any, clusterer: Clusterer, search: Mask, positions: Ints
 ) -> Graph:
     """Run kmapper on the search rows. `lens` and `points` have a line for every row."""
+    from kmapper import KeplerMapper
+
     rows = np.flatnonzero(search)
     nerve = Nerve(len(rows))
     KeplerMapper().map(

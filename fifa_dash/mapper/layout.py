@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.sparse import csgraph
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from fifa_dash.arrays import Floats, Ints
 from fifa_dash.errors import InputError
@@ -54,7 +52,7 @@ def lay_out(graph: Graph, error: Floats) -> Layout:
 def _bridges(edges: Ints, level: Floats) -> Ints:
     """Unseen links that set each loose part beside the node most like it in error."""
     network = sparse.coo_array((np.ones(len(edges)), edges.T), shape=(len(level),) * 2)
-    parts = csgraph.connected_components(network, directed=False)[1]
+    parts = sparse.csgraph.connected_components(network, directed=False)[1]
     # Ends are preferred, since a part tied to the middle of another would lie across it.
     crowding = np.bincount(edges.ravel(), minlength=len(level)) * level.std() / 5
     first, *others = np.argsort(-np.bincount(parts), kind="stable")
@@ -72,7 +70,7 @@ def _strongest_edges(graph: Graph, per_node: int = 2) -> Ints:
     """Each node's closest neighbours, and a spanning forest, so that no part comes loose."""
     overlap = graph.overlaps.toarray()
     np.fill_diagonal(overlap, 0)
-    keep = csgraph.minimum_spanning_tree(np.where(overlap > 0, 2 - overlap, 0)).toarray() > 0
+    keep = sparse.csgraph.minimum_spanning_tree(np.where(overlap > 0, 2 - overlap, 0)).toarray() > 0
     np.put_along_axis(keep, np.argsort(-overlap, axis=1)[:, :per_node], True, axis=1)
     return np.argwhere(np.triu((keep | keep.T) & (overlap > 0)))
 
@@ -83,7 +81,7 @@ def _embed(network: sparse.csr_array) -> Floats:
     if size == 1:
         return np.zeros((1, 2))
     # Far distances are shortened, so that long chains curl up and leave the nodes larger.
-    distances = 1.25 * csgraph.shortest_path(network, directed=False) ** 0.85
+    distances = 1.25 * sparse.csgraph.shortest_path(network, directed=False) ** 0.85
     squares = distances[:, :: max(1, size // 50)] ** 2
     squares = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
     centres = np.linalg.svd(squares, full_matrices=False)[0][:, :2] * distances.max()
@@ -92,7 +90,7 @@ def _embed(network: sparse.csr_array) -> Floats:
     solver = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + 1 / size)
     wanted = weights * distances
     for _ in range(80 if size < 800 else 25):
-        pulls = wanted / (cdist(centres, centres) + 1e-9)
+        pulls = wanted / (scipy.spatial.distance.cdist(centres, centres) + 1e-9)
         centres = solver @ (pulls.sum(axis=1, keepdims=True) * centres - pulls @ centres)
     centres -= centres.mean(axis=0)
     return centres @ np.linalg.svd(centres, full_matrices=False)[2].T
@@ -101,7 +99,9 @@ def _embed(network: sparse.csr_array) -> Floats:
 def _spread(centres: Floats, radii: Floats, gap: float = 0.14) -> Floats:
     """Push overlapping nodes apart, so that each can be seen and picked."""
     for _ in range(80):
-        one, other = KDTree(centres).query_pairs(2 * RADII[1] + gap, output_type="ndarray").T
+        one, other = (
+            scipy.spatial.KDTree(centres).query_pairs(2 * RADII[1] + gap, output_type="ndarray").T
+        )
         offset = centres[one] - centres[other]
         distance = np.hypot(*offset.T) + 1e-9
         lack = np.maximum(radii[one] + radii[other] + gap - distance, 0)

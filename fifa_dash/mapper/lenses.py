@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.extmath import randomized_svd
 
 from fifa_dash.arrays import Floats, Mask, thinned
 from fifa_dash.data.dataset import Dataset
@@ -56,6 +55,8 @@ def _of_outcome(outcome: Outcome) -> dict[str, Floats]:
 
 
 def first_component(points: Floats, fit: Mask) -> Floats:
+    from sklearn.utils.extmath import randomized_svd
+
     sample = points[thinned(np.flatnonzero(fit))]
     direction = randomized_svd(sample - sample.mean(axis=0), 1, random_state=0)[2][0]
     return (points @ direction).astype(float)

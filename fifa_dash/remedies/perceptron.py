@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import block_diag
-from scipy.special import expit, softmax
+import scipy
 
 from fifa_dash.arrays import Floats
 
@@ -20,8 +19,8 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "identity": lambda sums: sums,
     "relu": lambda sums: np.maximum(sums, 0),
     "tanh": np.tanh,
-    "logistic": expit,
-    "softmax": lambda sums: softmax(sums, axis=-1),
+    "logistic": lambda sums: scipy.special.expit(sums),
+    "softmax": lambda sums: scipy.special.softmax(sums, axis=-1),
     "exp": lambda sums: np.exp(np.minimum(sums, 50)),
 }
 SLOPES: dict[str, Callable[[Floats], Floats]] = {
@@ -62,7 +61,7 @@ class Perceptron:
             elif place == len(members[0].layers) - 1:
                 layers.append(np.vstack([*weights, np.sum(biases, axis=0)]) / len(members))
             else:
-                joined = block_diag(*weights) if place else np.hstack(weights)
+                joined = scipy.linalg.block_diag(*weights) if place else np.hstack(weights)
                 layers.append(np.vstack([joined, np.hstack(biases)]))
         return replace(members[0], layers=tuple(layers))
 

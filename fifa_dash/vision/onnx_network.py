@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from fifa_dash.errors import InputError, missing_file
 from fifa_dash.vision.images import CHANNELS, Images
@@ -116,7 +116,7 @@ def _as_input(batch: Images, shape: list[Any], kind: str) -> np.ndarray:
     sides = shape[2:] if is_first else shape[1:3]
     if len(sides) == 2 and all(isinstance(side, int) for side in sides):
         zoom = np.divide(sides, batch.shape[:2])
-        pixels = pixels if (zoom == 1).all() else ndimage.zoom(pixels, (1, *zoom, 1), order=1)
+        pixels = pixels if (zoom == 1).all() else scipy.ndimage.zoom(pixels, (1, *zoom, 1), order=1)
     if len(shape) == 4:
         if shape[1 if is_first else 3] == 3 and batch.shape[2] != 3:
             pixels = pixels[..., [0, 0, 0] if batch.shape[2] == 1 else [0, 1, 2]]

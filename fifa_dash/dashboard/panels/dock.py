@@ -1,6 +1,6 @@
 """The tabs beneath the graph. Only the open one follows the selection."""
 
-from dash import ALL, Dash, Input, Output, html
+from dash import ALL, Dash, Input, Output, State, dcc, html
 
 from fifa_dash.dashboard import blocks
 from fifa_dash.dashboard.tabs import (
@@ -46,11 +46,16 @@ def layout() -> html.Section:
         switch("tab", "Panel", {name: tab.TITLE for name, tab in TABS.items()}, **kept),
         switch("dock-size", "Size of this panel", sizes, value="usual", **kept),
     ]
-    pages = [
-        html.Div(tab.layout(), id={"tab": name}, className=f"leaf {name}", hidden=True)
-        for name, tab in TABS.items()
-    ]
-    return html.Section([html.Div(bar, className="bar"), *pages], className="panel dock")
+    pages = [html.Div(id={"tab": name}, className=f"leaf {name}", hidden=True) for name in TABS]
+    # The page starts much sooner if a tab is drawn only when it is first opened.
+    layouts = dcc.Store(
+        "tab-layouts", data={name: [*tab.layout(), *_feeds(name)] for name, tab in TABS.items()}
+    )
+    return html.Section([html.Div(bar, className="bar"), *pages, layouts], className="panel dock")
+
+
+def _feeds(name: str) -> list[dcc.Store]:
+    return [dcc.Store(f"{name}-view"), dcc.Store(f"{name}-selection")]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
@@ -70,6 +75,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("selection", "data"),
         Input("tab", "value"),
         Input("dock-size", "value"),
+        State("tab-layouts", "data"),
+        at_start=True,
     )
     blocks.register(app)
     for tab in TABS.values():

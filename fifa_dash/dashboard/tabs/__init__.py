@@ -1,15 +1,11 @@
-"""The tabs of the dock. Each module has a NAME, a TITLE, a layout and its callbacks."""
+"""The tabs of the dock. Each module has a NAME, a TITLE, a layout and its callbacks.
+
+A tab listens to the stores NAME-view and NAME-selection, which are fed only while it is open.
+"""
 
 from typing import TypeGuard
 
-from dash import dcc
-
 from fifa_dash.dashboard.opened import Selection, View
-
-
-def feed(name: str) -> dcc.Store:
-    """A store that gets the selection only while its tab is open, which spares the server."""
-    return dcc.Store(f"{name}-selection")
 
 
 def is_due(selection: Selection | None, view: View) -> TypeGuard[Selection]:

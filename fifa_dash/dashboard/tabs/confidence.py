@@ -8,7 +8,7 @@ from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_prop
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard import blocks, remote
 from fifa_dash.dashboard.opened import Opened, Selection, View
-from fifa_dash.dashboard.tabs import feed, is_due, waiting
+from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import button, dropdown, empty, field, options
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.data.outcomes import Classification
@@ -54,7 +54,6 @@ def layout() -> list[Any]:
     return [
         html.Div(tools, className="aside"),
         html.Div(main, className="leaf"),
-        feed(NAME),
         dcc.Store("thresholds-changed"),
     ]
 

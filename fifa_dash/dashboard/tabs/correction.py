@@ -9,7 +9,7 @@ from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard import downloads, guests, remote
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import feed, is_due, waiting
+from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import aria, data, empty, plot, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError
@@ -36,7 +36,6 @@ def layout() -> list[Any]:
         html.Div(tools, className="tools"),
         note,
         html.Div(stage, className="stage"),
-        feed(NAME),
     ]
 
 
@@ -44,7 +43,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     @app.callback(
         Output("correction-layer", "value"),
         Output("corrected-note", "children"),
-        Input("view", "data"),
+        Input("correction-view", "data"),
     )
     def offer_layer(view: View) -> tuple[str, None]:
         return workspace.holder(view).analysis.corrections.usual_layer, None

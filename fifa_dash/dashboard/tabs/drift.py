@@ -10,7 +10,7 @@ from fifa_dash.analysis import Analysis
 from fifa_dash.arrays import mask_of
 from fifa_dash.dashboard import blocks, guests, remote
 from fifa_dash.dashboard.opened import Opened, Selection, View
-from fifa_dash.dashboard.tabs import feed, is_due, waiting
+from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import (
     button,
     dropdown,
@@ -80,7 +80,6 @@ def layout() -> list[Any]:
         html.Div(tools, className="tools"),
         html.P(id="drift-alert", role="alert"),
         html.Div(stage, className="stage"),
-        feed(NAME),
         dcc.Store("watch-changed"),
     ]
 
@@ -89,7 +88,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     register_brush(app, "alarm-plot")
     alert = remote.telling("drift-alert")
 
-    @app.callback(*(Output(name, "value") for name in FIELDS), Input("view", "data"))
+    @app.callback(*(Output(name, "value") for name in FIELDS), Input("drift-view", "data"))
     def offer_settings(view: View) -> tuple[str, ...]:
         watch = workspace.holder(view).analysis.kept.watch
         return str(watch.period or ""), watch.timezone or "", exact(watch.factor), str(watch.times)

@@ -5,7 +5,6 @@ from typing import Any
 from dash import Dash, Input, Output, html, no_update
 
 from fifa_dash.dashboard.opened import Selection
-from fifa_dash.dashboard.tabs import feed
 from fifa_dash.dashboard.widgets import empty, plot, register_brush
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.figures.errors import outcome_figures
@@ -27,7 +26,6 @@ def layout() -> list[Any]:
     return [
         html.Div(plots, className="plots"),
         html.P(id="errors-hint", className="fit"),
-        feed(NAME),
     ]
 
 

@@ -6,7 +6,7 @@ from dash import Dash, Input, Output, State, ctx, html, no_update
 
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.opened import Opened, Selection, View
-from fifa_dash.dashboard.tabs import feed, is_due, waiting
+from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.tabs.image_sheets import NO_MODEL, gallery_sheet, map_sheet, neuron_sheet
 from fifa_dash.dashboard.widgets import dropdown, empty, options, switch
 from fifa_dash.dashboard.workspace import Workspace
@@ -34,7 +34,6 @@ def layout() -> list[Any]:
     return [
         html.Div(tools, id="picture-tools", className="tools"),
         html.Div(stage, className="stage"),
-        feed(NAME),
     ]
 
 
@@ -47,7 +46,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Output("layer", "value"),
         Output("mapped-class", "options"),
         Output("mapped-class", "value"),
-        Input("view", "data"),
+        Input("images-view", "data"),
     )
     def offer_choices(view: View) -> tuple[Any, ...]:
         study = workspace.holder(view).analysis.study

@@ -8,7 +8,7 @@ from fifa_dash.audit import suspect_telling as telling
 from fifa_dash.audit.suspects import Suspects
 from fifa_dash.dashboard import blocks, downloads, remote
 from fifa_dash.dashboard.opened import Selection
-from fifa_dash.dashboard.tabs import feed, is_due, waiting
+from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import button, empty, entry, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError
@@ -29,7 +29,10 @@ def layout() -> list[Any]:
         html.Div(id="labels-sheet", className="sheet blocks"),
         waiting.layout("suspects", "the check"),
     ]
-    return [html.Div(tools, className="tools"), html.Div(stage, className="stage"), feed(NAME)]
+    return [
+        html.Div(tools, className="tools"),
+        html.Div(stage, className="stage"),
+    ]
 
 
 def register(app: Dash, workspace: Workspace) -> None:

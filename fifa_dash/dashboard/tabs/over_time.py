@@ -5,7 +5,6 @@ from typing import Any
 from dash import Dash, Input, Output, html, no_update
 
 from fifa_dash.dashboard.opened import Selection
-from fifa_dash.dashboard.tabs import feed
 from fifa_dash.dashboard.widgets import empty, plot, register_brush
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.figures.errors import time_figure
@@ -17,7 +16,9 @@ def layout() -> list[Any]:
     lacking = empty("This table has no time.", "Under Set-up, give a column the role 'time'.")
     hint = "Each dot is the mean of one period. Drag to select a stretch of time."
     place = html.Div([plot("time-plot"), html.P(hint, className="fit"), lacking], id="time-place")
-    return [place, feed(NAME)]
+    return [
+        place,
+    ]
 
 
 def register(app: Dash, workspace: Workspace) -> None:

@@ -10,7 +10,7 @@ from fifa_dash.audit.patterns import Patterns
 from fifa_dash.audit.trials import HELD_OUT, SEQUENTIAL
 from fifa_dash.dashboard import blocks, remote
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import feed, is_due, waiting
+from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import button, dropdown, empty, entry, in_browser, options
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError
@@ -63,7 +63,10 @@ def layout() -> list[Any]:
         html.Div(row, className="network"),
     ]
     stage = [html.Div(halves, className="halves"), waiting.layout("patterns", "the patterns")]
-    return [html.Div(tools, className="tools"), html.Div(stage, className="stage"), feed(NAME)]
+    return [
+        html.Div(tools, className="tools"),
+        html.Div(stage, className="stage"),
+    ]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
@@ -72,7 +75,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Output("pattern-target", "value"),
         Output("granularity", "value"),
         Output("pattern-split", "value"),
-        Input("view", "data"),
+        Input("patterns-view", "data"),
     )
     def offer_settings(view: View) -> tuple[Any, ...]:
         analysis = workspace.holder(view).analysis
@@ -164,8 +167,12 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     in_browser(app, "fitNetwork", Input("pattern-network", "elements"))
 
-    @app.callback(Output("pattern-network", "stylesheet"), Input("theme", "data"))
-    def show_theme(theme: str) -> Any:
+    @app.callback(
+        Output("pattern-network", "stylesheet"),
+        Input("theme", "data"),
+        Input("patterns-view", "data"),
+    )
+    def show_theme(theme: str, view: View) -> Any:
         return network_styles(PALETTES[theme])
 
     @app.callback(Input("pattern-network", "tapNodeData"), State("view", "data"))

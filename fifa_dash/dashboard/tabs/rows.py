@@ -7,7 +7,6 @@ import numpy as np
 from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
 
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import feed
 from fifa_dash.dashboard.widgets import button, in_browser
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.explain.rows import Rows, cell_text
@@ -43,7 +42,6 @@ def layout() -> list[Any]:
         button("drop-ticked", "Remove ticked", disabled=True),
     ]
     stores = [
-        feed(NAME),
         dcc.Store("page"),
         dcc.Store("sorting"),
         dcc.Store("ticked-elsewhere", data=[]),
@@ -52,7 +50,7 @@ def layout() -> list[Any]:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    @app.callback(Output("grid", "columnDefs"), Input("view", "data"))
+    @app.callback(Output("grid", "columnDefs"), Input("rows-view", "data"))
     def show_columns(view: View) -> list[dict[str, Any]]:
         dataset = workspace.holder(view).analysis.dataset
         rows = Rows(dataset)

@@ -11,7 +11,7 @@ from fifa_dash.dashboard import blocks, downloads, guests, remote
 from fifa_dash.dashboard.bench import Bench
 from fifa_dash.dashboard.dialogs import progress
 from fifa_dash.dashboard.opened import Selection, View, made_ready
-from fifa_dash.dashboard.tabs import feed, is_due, waiting
+from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import button, dropdown, empty, entries, entry, field, options
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.data.frames import as_frame
@@ -59,7 +59,6 @@ def layout() -> list[Any]:
     return [
         html.Div(tools, className="aside"),
         html.Div(main, className="leaf"),
-        feed(NAME),
         dcc.Store("plan-changed"),
     ]
 

@@ -7,7 +7,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import feed, is_due, waiting
+from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import (
     dropdown,
     in_browser,
@@ -38,7 +38,7 @@ def layout() -> list[Any]:
         html.Div(
             [html.Div(layers, id="map"), waiting.layout("map", "the t-SNE")], className="stage"
         ),
-        *(feed(NAME), dcc.Store("map-ready")),
+        dcc.Store("map-ready"),
     ]
 
 
@@ -48,7 +48,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Output("space", "value"),
         Output("dot-colour", "options"),
         Output("dot-colour", "value"),
-        Input("view", "data"),
+        Input("tsne-view", "data"),
     )
     def offer_choices(view: View) -> tuple[Any, ...]:
         dataset = workspace.holder(view).analysis.dataset

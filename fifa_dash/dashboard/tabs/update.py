@@ -8,7 +8,7 @@ from dash import Dash, Input, Output, State, ctx, html, no_update, set_props
 
 from fifa_dash.dashboard import blocks, downloads, guests, remote
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import feed, is_due, waiting
+from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import button, dropdown, empty, entry, options, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError
@@ -45,7 +45,6 @@ def layout() -> list[Any]:
         html.Div(tools, className="tools"),
         html.P(id="predicted-note", role="status", className="outcome"),
         html.Div(stage, className="stage"),
-        feed(NAME),
     ]
 
 
@@ -55,7 +54,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Output("update-when", "value"),
         Output("version", "value"),
         Output("predicted-note", "children"),
-        Input("view", "data"),
+        Input("update-view", "data"),
     )
     def offer_settings(view: View) -> tuple[Any, ...]:
         kept = workspace.holder(view).analysis.kept.updates

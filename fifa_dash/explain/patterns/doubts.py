@@ -9,10 +9,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import NearestNeighbors
-from threadpoolctl import threadpool_limits
 
 from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.data.variables import Columns
@@ -20,6 +16,7 @@ from fifa_dash.errors import InputError
 from fifa_dash.explain.patterns.items import Granularity
 from fifa_dash.explain.patterns.learning import Check, Side, Training
 from fifa_dash.mapper.metrics import normalised_points
+from fifa_dash.threads import one_thread
 
 #: Of more rows, those that the probabilities dispute most are looked into.
 MOST_EXAMINED, MOST_CLASSES = 5_000, 50
@@ -162,11 +159,14 @@ def check_classes(present: Ints) -> None:
 
 def own_chances(inputs: Columns, labels: Ints, folds: Sequence[Mask]) -> Floats:
     """For a table without a model's probabilities: a logistic regression's, on unseen folds."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
     check_classes(np.unique(labels))
     points = normalised_points(inputs, "variance", np.ones(inputs.size, bool))
     chances = np.zeros((inputs.size, labels.max() + 1))
     with (
-        threadpool_limits(1),
+        one_thread(),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         for fold in folds:
@@ -182,6 +182,8 @@ def own_chances(inputs: Columns, labels: Ints, folds: Sequence[Mask]) -> Floats:
 
 def _neighbours(inputs: Columns, labels: Ints, rows: Ints, classes: int) -> Ints:
     """Per row and class, how many of the row's nearest have it."""
+    from sklearn.neighbors import NearestNeighbors
+
     points = normalised_points(inputs, "variance", np.ones(inputs.size, bool))
     search = NearestNeighbors(n_neighbors=min(NEIGHBOURS + 1, inputs.size), algorithm="brute")
     near = search.fit(points).kneighbors(points[rows], return_distance=False)

@@ -1,8 +1,7 @@
 """What can be gained without any groups. Each is fitted on one dataset and predicts another."""
 
 import numpy as np
-from scipy.special import softmax
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+import scipy
 
 from fifa_dash.arrays import Floats, thinned
 from fifa_dash.data.dataset import Dataset
@@ -30,7 +29,9 @@ def _offset(fit: Outcome, scored: Outcome) -> Floats:
     shares = np.bincount(fit.truth[rows].astype(int), minlength=scores.shape[1]) / len(rows)
     offsets = np.zeros(len(shares))
     for _ in range(30):
-        offsets += np.log((shares + 1e-6) / (softmax(scores + offsets, axis=1).mean(axis=0) + 1e-6))
+        offsets += np.log(
+            (shares + 1e-6) / (scipy.special.softmax(scores + offsets, axis=1).mean(axis=0) + 1e-6)
+        )
     pieces = np.array_split(np.arange(len(scored.truth)), len(scored.truth) // 5_000 + 1)
     shifted = [(_log_chances(scored.take(some)) + offsets).argmax(axis=1) for some in pieces]
     return np.concatenate(shifted).astype(float)
@@ -45,6 +46,8 @@ def _log_chances(outcome: Outcome) -> Floats:
 
 def _global(fit: Dataset, scored: Dataset) -> Floats:
     """One model over all rows: boosted trees, or a logistic regression where those are too slow."""
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
     output, outcome = Output.of(fit), fit.outcome
     rows = thinned(np.arange(fit.size), 30_000 if outcome.signed else 20_000)
     design = Design.of(fit, rows)

@@ -6,9 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+import scipy
 
 from fifa_dash.arrays import Floats, Ints, mask_of
 from fifa_dash.data.outcomes import Outcome
@@ -76,6 +74,8 @@ def labels_of(outcome: Outcome, rows: Ints) -> Ints:
 
 
 def class_fix(matrix: Floats, labels: Ints, strength: float) -> Fix:
+    from sklearn.linear_model import LogisticRegression
+
     classes = np.unique(labels).tolist()
     if len(classes) < 2:
         return Fix(Linear((0.0,)), tuple(classes or [KEEP]))
@@ -88,6 +88,8 @@ def class_fix(matrix: Floats, labels: Ints, strength: float) -> Fix:
 
 def fitted(model: Any, matrix: Floats, labels: Any) -> Any:
     """Unseen rows judge the result, so a fit that stops early, or has rare classes, is no news."""
+    from sklearn.exceptions import ConvergenceWarning
+
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         warnings.filterwarnings("ignore", "The number of unique classes")
         return model.fit(matrix, labels)
@@ -103,5 +105,7 @@ def _for_group(shared: Fix, width: int, group: int) -> Fix:
 
 
 def _surprise(fix: Fix, matrix: Floats, labels: Ints) -> float:
-    chances = softmax(fix.model.scores(matrix), axis=1) * (labels[:, None] == fix.classes)
+    chances = scipy.special.softmax(fix.model.scores(matrix), axis=1) * (
+        labels[:, None] == fix.classes
+    )
     return float(-np.log(chances.sum(axis=1) + 0.01).sum())

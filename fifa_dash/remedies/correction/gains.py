@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from fifa_dash.arrays import Floats, Ints, Mask, mask_of
 from fifa_dash.data.outcomes import Outcome, mean
@@ -55,7 +55,7 @@ class Scorer:
         independent = size / self._inflation(then - now, inside & (before != after), inside)
         # A few rows that all gain alike would otherwise seem certain.
         variance = (falls.var() + mean(falls**2) / independent) / independent
-        margin = float(stats.t.ppf(0.975, max(independent - 1, 2)) * np.sqrt(variance))
+        margin = float(scipy.stats.t.ppf(0.975, max(independent - 1, 2)) * np.sqrt(variance))
         counts = (size, int((falls > 0).sum()), int((falls < 0).sum()))
         gain = mean(falls)
         losses = (mean(then[inside]), mean(now[inside]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
-from scipy.stats import trim_mean
+import scipy
 
 from fifa_dash.arrays import Floats, Ints, Mask, thinned, union
 from fifa_dash.data.dataset import Dataset
@@ -49,7 +49,7 @@ def local_layer(dataset: Dataset, split: Split, subjects: Sequence[Subject]) -> 
 
 def _bias(error: Floats, ungrouped: Mask) -> Part:
     """Measured outside the groups, whose own errors are no bias of the whole model."""
-    offset = float(trim_mean(error[ungrouped], 0.02)) if ungrouped.any() else 0.0
+    offset = float(scipy.stats.trim_mean(error[ungrouped], 0.02)) if ungrouped.any() else 0.0
     return Part(BIAS, "every row", Fix(Linear((offset,))))
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Ints, Mask, thinned
@@ -28,6 +27,8 @@ def paper_layers(
     grid: Sequence[float] = GRID,
 ) -> list[Layer]:
     """One per C, fitted on the rows of `pool`. A classifier's groups must be below `accuracy`."""
+    from sklearn.linear_model import LogisticRegression
+
     outcome = dataset.outcome
     output = Output.of(dataset)
     rows = thinned(np.flatnonzero(pool), 30_000)

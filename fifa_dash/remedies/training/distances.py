@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import eigh
-from scipy.spatial.distance import pdist, squareform
+import scipy
 
 from fifa_dash.arrays import Floats
 
@@ -42,7 +41,9 @@ class Stack:
     @cached_property
     def distances(self) -> Floats:
         features = self.matrices @ self._axes(self.scatter)
-        return squareform(pdist(features.reshape(len(features), -1)))
+        return scipy.spatial.distance.squareform(
+            scipy.spatial.distance.pdist(features.reshape(len(features), -1))
+        )
 
     @property
     def share(self) -> float:
@@ -61,4 +62,6 @@ class Stack:
         return np.linalg.norm(self.matrices @ axes - matrix @ axes, axis=(1, 2))
 
     def _axes(self, scatter: Floats) -> Floats:
-        return eigh(scatter, subset_by_index=[len(scatter) - self.components, len(scatter) - 1])[1]
+        return scipy.linalg.eigh(
+            scatter, subset_by_index=[len(scatter) - self.components, len(scatter) - 1]
+        )[1]

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import squareform
-from threadpoolctl import threadpool_limits
+import scipy
 
 from fifa_dash.arrays import Floats, Ints
 from fifa_dash.errors import InputError, check_whole
@@ -17,6 +15,7 @@ from fifa_dash.phrasing import names
 from fifa_dash.remedies.training.distances import Stack, covariance
 from fifa_dash.remedies.training.oddness import FEWEST_ROWS, ODD, ORDINARY, Oddness, oddness
 from fifa_dash.remedies.training.readings import Readings
+from fifa_dash.threads import one_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,7 @@ class Likeness:
                 "rows, so there is nothing to compare. Choose another category."
             )
         rows, oddities = [readings.normal[code] for code in compared], []
-        with threadpool_limits(1):
+        with one_thread():
             progress("Comparing the categories")
             stack = Stack(
                 np.array([covariance(readings.matrix[each]) for each in rows]), components
@@ -53,7 +52,9 @@ class Likeness:
 
     @cached_property
     def tree(self) -> Floats:
-        return hierarchy.linkage(squareform(self.stack.distances), "average")
+        return scipy.cluster.hierarchy.linkage(
+            scipy.spatial.distance.squareform(self.stack.distances), "average"
+        )
 
     @cached_property
     def usual_cut(self) -> float:
@@ -84,7 +85,7 @@ class Likeness:
 
     def clusters(self, cut: float) -> Ints:
         """Per category, its cluster, from 1 for that with most rows; 0 if it was not compared."""
-        found = hierarchy.fcluster(self.tree, cut, "distance")
+        found = scipy.cluster.hierarchy.fcluster(self.tree, cut, "distance")
         sizes = np.bincount(found, [len(self.readings.normal[code]) for code in self.compared])
         clusters = np.zeros(len(self.readings.normal), int)
         clusters[self.compared] = np.argsort(np.argsort(-sizes, kind="stable"))[found] + 1

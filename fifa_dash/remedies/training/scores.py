@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.remedies.training.trial import ALL_DATA, SELECTED, STRETCHES, Trial
@@ -15,6 +14,8 @@ DRAWS = 2_000
 
 def scores_of(is_ahead: Mask, ratios: Floats) -> dict[str, float]:
     """Where no row lies before an event, the recall, the F1 and the AUC have no value."""
+    from sklearn.metrics import roc_auc_score
+
     rang = ratios > 1
     counts = [int((a & b).sum()) for a in (rang, ~rang) for b in (is_ahead, ~is_ahead)]
     hits, false, missed, quiet = counts

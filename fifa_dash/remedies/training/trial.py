@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.drift.periods import seconds_in
@@ -15,6 +14,7 @@ from fifa_dash.phrasing import count, names
 from fifa_dash.remedies.training.autoencoders import FOLDS, reconstruction_errors
 from fifa_dash.remedies.training.plan import Plan
 from fifa_dash.remedies.training.readings import Readings
+from fifa_dash.threads import one_thread
 
 ALL_DATA, SELECTED = "all data", "selected data"
 #: The normal rows that a cluster needs for an autoencoder, and the stretches that it is cut into.
@@ -61,7 +61,7 @@ class Trial:
                 matrix[some], ~is_ahead[some], folds[some], plan.false_alarms, seed
             )
 
-        with threadpool_limits(1):
+        with one_thread():
             for seed in range(plan.seeds):
                 ratios[:, seed] = run(slice(None), seed)
                 for own in (of_row == cluster for cluster in taught):

@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Floats, Ints, Mask
@@ -25,6 +24,7 @@ from fifa_dash.remedies.update.replay import Replay, with_predictions
 from fifa_dash.remedies.update.result import Updates
 from fifa_dash.remedies.update.scores import CORRECTION, NO_UPDATE, YOURS, Line
 from fifa_dash.remedies.update.stand_in import stand_in
+from fifa_dash.threads import one_thread
 
 MOST_INPUTS, MOST_BATCH_SIZES = 300, 4
 
@@ -42,7 +42,7 @@ def compare_updates(
     model = None if estimator is None else Model.given(estimator, dataset)
     if (width := len(model.inputs if model else dataset.roles.inputs)) > MOST_INPUTS:
         raise InputError(f"An update takes up to {MOST_INPUTS} inputs, and there are {width:,}.")
-    with threadpool_limits(1):
+    with one_thread():
         if model is None:
             progress("Training a stand-in network")
             model, reference = stand_in(dataset, reference, seed)

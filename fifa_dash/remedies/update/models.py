@@ -11,10 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.frozen import FrozenEstimator
-from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.pipeline import Pipeline
 
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.dataset import Dataset
@@ -38,6 +34,8 @@ class Model:
 
     @classmethod
     def given(cls, estimator: Any, dataset: Dataset) -> Model:
+        from sklearn.neural_network import MLPRegressor
+
         *_, mlp = _shells(estimator)
         if isinstance(mlp, MLPRegressor) != dataset.outcome.signed:
             raise InputError(
@@ -146,6 +144,8 @@ class Model:
         return takeable
 
     def _prepared(self, table: pd.DataFrame) -> Floats:
+        from sklearn.pipeline import Pipeline
+
         values: Any = table if hasattr(self.estimator, "feature_names_in_") else table.to_numpy()
         for each in _shells(self.estimator):
             if isinstance(each, Pipeline) and len(each) > 1:
@@ -154,6 +154,8 @@ class Model:
 
     @cached_property
     def _target_steps(self) -> list[Any]:
+        from sklearn.compose import TransformedTargetRegressor
+
         shells = _shells(self.estimator)
         return [
             each.transformer_ for each in shells if isinstance(each, TransformedTargetRegressor)
@@ -171,6 +173,11 @@ def plain_column(variable: Variable, rows: Dataset | NewTable) -> Any:
 
 def _shells(estimator: Any) -> Iterator[Any]:
     """The estimator and each one inside it, down to the MLP."""
+    from sklearn.compose import TransformedTargetRegressor
+    from sklearn.frozen import FrozenEstimator
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
+    from sklearn.pipeline import Pipeline
+
     yield estimator
     if isinstance(estimator, Pipeline):
         yield from _shells(estimator[-1])

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 
@@ -148,6 +147,8 @@ class Updates(Result):
         self, path: PathLike, method: str | None = None, batch: int | None = None
     ) -> None:
         """For `joblib.load`."""
+        import joblib
+
         with replacing(checked_path(path, [".joblib"])) as stream:
             joblib.dump(self.model(method, batch), stream)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from fifa_dash.arrays import Floats, Ints
 from fifa_dash.data.outcomes import Outcome
@@ -71,6 +71,8 @@ def _cut(measure: Measure, before: Outcome, after: Outcome, tries: int) -> dict[
     if (count := len(stretches[0])) > 2 and all(each.any() for each in stretches):
         # The standard error of the logarithm of a ratio of two means.
         spread = np.subtract(*(each / each.mean() for each in stretches)).std(ddof=1) / count**0.5
-        factors = np.exp(np.array([0, 1, -1]) * spread * stats.t.ppf(1 - 0.025 / tries, count - 1))
+        factors = np.exp(
+            np.array([0, 1, -1]) * spread * scipy.stats.t.ppf(1 - 0.025 / tries, count - 1)
+        )
     cuts = 1 - measure.of_mean((same + max(later, 1e-300) * factors) / then.sum())
     return dict(zip(("cut", "low", "high"), cuts.tolist(), strict=True))

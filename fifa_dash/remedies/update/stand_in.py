@@ -5,12 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.impute import SimpleImputer
-from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fifa_dash.arrays import Ints, thinned
 from fifa_dash.data.dataset import Dataset
@@ -25,6 +19,13 @@ STRETCHES = 50
 
 def stand_in(dataset: Dataset, reference: Ints, seed: int) -> tuple[Model, Ints]:
     """Trained on the reference, but for the rows that are given back."""
+    from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.impute import SimpleImputer
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
     if len(reference) < FEWEST_ROWS:
         raise InputError(
             f"A stand-in needs a reference of at least {FEWEST_ROWS} rows to learn from, and this "

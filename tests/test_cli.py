@@ -122,3 +122,9 @@ def test_correct_leaves_the_user_s_own_cells_as_they_were(analysis, tmp_path, mo
     assert written["corrected_prediction"].tolist() == pytest.approx(
         analysis.correction().predict(new)
     )
+
+
+def test_the_server_listens_before_the_slow_libraries_are_imported():
+    code = "import sys, fifa_dash.dashboard.factory; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "dash" in loaded and not {"sklearn", "scipy.stats", "kmapper"} & set(loaded)

@@ -127,17 +127,8 @@ class Patterns(Result):
     def splits(self, progress: Progress = silent) -> pd.DataFrame:
         """Precision, recall and AUC when the first 1 to 9 tenths train, and the others test."""
         for split in (each for each in SEQUENTIAL if each not in self._splits):
-            try:
-                check = partial(progress, f"Trying the split {split}")
-                line: dict[str, Any] = self.task.trial(
-                    self.task.first_rows(split), check
-                ).measures()
-                line["remark"] = (
-                    "" if line["auc"] == line["auc"] else "The tested rows are of one class."
-                )
-            except InputError as error:
-                line = {"remark": str(error)}
-            self._splits[split] = line
+            check = partial(progress, f"Trying the split {split}")
+            self._splits[split] = self.task.tried_at(split, check)
         columns = ["split", *self.trial.measures(), "remark"]
         return pd.DataFrame(
             ({"split": n, **line} for n, line in self._splits.items()), columns=columns

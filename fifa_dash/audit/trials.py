@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fifa_dash.arrays import Ints, Mask, thinned
+from fifa_dash.arrays import Ints, Mask, mask_of, thinned
 from fifa_dash.audit.labelled import has_model
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.errors import InputError, check_choice
@@ -80,7 +81,16 @@ class Task:
         """By time, or else as in the file."""
         dataset = self.dataset
         order = np.argsort(dataset.time[1] if dataset.time else dataset.positions, kind="stable")
-        return np.argsort(order) < (dataset.size * SEQUENTIAL[split] + 5) // 10
+        return mask_of(order[: (dataset.size * SEQUENTIAL[split] + 5) // 10], dataset.size)
+
+    def tried_at(self, split: str, check: Check) -> dict[str, Any]:
+        """The measures of a sequential split, with a remark on any that it lacks."""
+        try:
+            measures = self.trial(self.first_rows(split), check).measures()
+        except InputError as error:
+            return {"remark": str(error)}
+        remark = "The tested rows are of one class." if np.isnan(measures["auc"]) else ""
+        return {**measures, "remark": remark}
 
 
 @dataclass(frozen=True, eq=False)

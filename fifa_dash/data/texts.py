@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from itertools import islice
 
@@ -10,7 +9,7 @@ import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-import pyarrow.parquet
+from pydantic_core import from_json
 
 from fifa_dash import limits
 from fifa_dash.data.grid import HEAD_ROWS
@@ -20,10 +19,10 @@ from fifa_dash.errors import InputError
 def json_table(text: str) -> pd.DataFrame:
     """A list of records, or one on each line."""
     if text.lstrip().startswith("["):
-        return _records(json.loads(text))
+        return _records(from_json(text))
     # In parts, since records take ten times the room of their columns.
     lines, parts = (each[0] for each in re.finditer(r"\S[^\r\n]*", text)), []
-    while records := json.loads(f"[{','.join(islice(lines, 10_000))}]"):
+    while records := from_json(f"[{','.join(islice(lines, 10_000))}]"):
         parts.append(_records(records))
     return pd.concat(parts, ignore_index=True).infer_objects()
 
@@ -98,11 +97,8 @@ def _check_quotes(grid: pd.DataFrame, separator: str) -> None:
     """A stray quote takes all up to the next one for a single cell, rows included."""
     for _, cells in grid.items():
         long = cells[cells.str.contains("\n", regex=False)]
-        if len(
-            swallowing := long.index[
-                long.str.count(re.escape(separator)) >= max(grid.shape[1] - 1, 3)
-            ]
-        ):
+        separators = long.str.count(re.escape(separator))
+        if len(swallowing := long.index[separators >= max(grid.shape[1] - 1, 3)]):
             raise InputError(
                 f"Line {swallowing[0]:,} opens a quote that takes in other rows. Remove it."
             )

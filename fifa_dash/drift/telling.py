@@ -13,7 +13,7 @@ from fifa_dash.arrays import Mask
 from fifa_dash.drift.alarm import measures_of, show_size
 from fifa_dash.drift.measures import DRIFTED, SLIGHT
 from fifa_dash.drift.shift import MOST_DRAWN, OWN, Shift
-from fifa_dash.figures.drift import Course, alarm_figure, shares_figure
+from fifa_dash.figures.drift import Course, alarm_figure, shares_figure, thinning
 from fifa_dash.sections import Block, Charts, Grid, Section, Words, notes_of
 
 if TYPE_CHECKING:
@@ -27,9 +27,8 @@ def section(drift: Drift) -> Section:
     plotted = shift.variables.dropna(subset="psi")["variable"].head(PLOTTED)
     blocks: list[Block] = [Words(drift.timeline.statement), *notes_of(drift.notes)]
     if drift.timeline.sizes.any():
-        blocks.append(
-            Charts(f"The error per {noun}", lambda: {"alarm": figure(drift)}, is_wide=True)
-        )
+        caption = f"The error per {noun}. {thinning(len(drift.timeline.periods), noun)}".strip(". ")
+        blocks.append(Charts(caption, lambda: {"alarm": figure(drift)}, is_wide=True))
     blocks += [
         *alarm_blocks(drift),
         *variable_blocks(shift),

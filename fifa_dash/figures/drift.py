@@ -11,7 +11,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.variables import Variable
 from fifa_dash.figures import theme
@@ -19,6 +19,8 @@ from fifa_dash.figures import theme
 ALARM, ERROR = theme.CATEGORICAL[5], theme.CATEGORICAL[0]
 #: More periods than this are pooled, where a figure has a line for each of several things.
 MOST_POINTS = 80
+#: More dots than this would run into each other in the alarm's figure.
+MOST_DOTS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +82,32 @@ def level(height: float) -> dict[str, Any]:
     }
 
 
+def _run_length(periods: int) -> int:
+    return -(-2 * periods // MOST_DOTS)
+
+
+def thinning(periods: int, noun: str) -> str:
+    """What the alarm's figure leaves out, if anything."""
+    run = phrasing.count(_run_length(periods), noun)
+    return f"Of every {run}, the best and the worst are drawn." * (periods > MOST_DOTS)
+
+
+def _extremes(error: Floats) -> Ints:
+    """Means would hide a bad day among good ones."""
+    if len(error) <= MOST_DOTS:
+        return np.arange(len(error))
+    known = pd.Series(error).dropna()
+    runs = known.groupby(known.index // _run_length(len(error)))
+    return np.union1d(runs.idxmin(), runs.idxmax())
+
+
 def alarm_figure(
     course: Course, table: pd.DataFrame, measures: list[str], limit: float, outcome: Outcome
 ) -> go.Figure:
     """`table` has a line per period. The first of its `measures` is the alarm's."""
     show = outcome.amount if outcome.signed else phrasing.percent
-    x, y = np.array(course.x), table[measures[0]].to_numpy()
+    table = table.iloc[shown := _extremes(table[measures[0]].to_numpy())]
+    x, y = np.array(course.x)[shown], table[measures[0]].to_numpy()
     text = np.array(
         [
             f"{theme.as_text(line['period'])}<br>{phrasing.count(line['rows'], 'row')}: "
@@ -94,12 +116,12 @@ def alarm_figure(
             for line in table.to_dict("records")
         ]
     )
-    size = 7 if len(table) <= 60 else 5 if len(table) <= 400 else 3
+    size = 7 if len(table) <= 60 else 5
 
     def dots(rows: Mask, **marker: Any) -> go.Scatter:
         at = np.flatnonzero(rows & ~np.isnan(y))
         points = {"x": x[at].tolist(), "y": y[at].tolist(), "text": text[at].tolist()}
-        spans = np.column_stack([at, at]).tolist()
+        spans = np.column_stack([shown[at], shown[at]]).tolist()
         return go.Scatter(
             **points,
             customdata=spans,

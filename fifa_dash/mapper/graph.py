@@ -95,16 +95,16 @@ class Graph:
             return np.zeros(0, int)
         shares = self.members @ rows.astype(float) / (self.sizes + 0.5)
         # Each row counts from the richest node that holds it.
-        entry = self.members.multiply(shares[:, None]).max(axis=0).toarray()
-        levels, which = np.unique(-entry, return_inverse=True)
+        levels, ranks = np.unique(-np.append(shares, 0), return_inverse=True)
+        which = np.full(len(rows), ranks[-1])
+        np.minimum.at(which, self.members.indices, np.repeat(ranks[:-1], self.sizes))
         both, picked = np.cumsum(np.bincount(which, rows)), np.cumsum(np.bincount(which))
         best = (both / (picked + rows.sum() - both)).argmax()
         if both[best] / picked[best] < min(2 * rows.mean(), (1 + rows.mean()) / 2):
             return np.zeros(0, int)
         nodes = np.flatnonzero((shares >= min(-levels[best], 0.75)) & (shares > 0))
-        regions = sparse.csgraph.connected_components(self.shared[nodes][:, nodes], directed=False)[
-            1
-        ]
+        among = self.shared[nodes][:, nodes]
+        _, regions = sparse.csgraph.connected_components(among, directed=False)
         held = np.bincount(regions, shares[nodes] * self.sizes[nodes])
         return nodes[held[regions] >= held.max(initial=0) / 4]
 

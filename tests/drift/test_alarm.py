@@ -170,3 +170,13 @@ def test_a_true_class_that_is_not_known_yet_is_no_error():
     known = table[1::2]
     wanted = (known["truth"] != known["prediction"]).groupby(known.index // 300).mean()
     assert periods["error_rate"].tolist() == pytest.approx(wanted.tolist())
+
+
+def test_years_of_days_are_drawn_by_their_best_and_worst():
+    sizes = np.ones(2_000)
+    sizes[[1_234, 1_501]] = 9, 0.1
+    drift = fifa.analyze(plant(sizes)).drift(period="day")
+    dots = [each for each in drift.plots()["alarm"].data if each.mode == "markers"]
+    heights = {day: y for each in dots for (day, _), y in zip(each.customdata, each.y, strict=True)}
+    assert len(heights) <= 400
+    assert [heights[1_234], heights[1_501]] == pytest.approx([9, 0.1])

@@ -29,6 +29,7 @@ from fifa_dash.drift.result import Drift
 from fifa_dash.drift.shift import Shift
 from fifa_dash.drift.watch import Watch
 from fifa_dash.errors import InputError
+from fifa_dash.figures.drift import thinning
 from fifa_dash.group import Group
 from fifa_dash.groups.discovery import Progress
 from fifa_dash.phrasing import exact
@@ -195,12 +196,10 @@ def _show_tools(opened: Opened) -> None:
 
 
 def _show_course(drift: Drift, group: Group | None) -> None:
-    timeline, is_new = drift.timeline, drift.is_of_new_table
-    hint = (
-        drift.title
-        if is_new
-        else f"Click a {timeline.periods.noun}, or drag over several, to select their rows."
-    )
+    timeline, noun = drift.timeline, drift.timeline.periods.noun
+    advice = f"Click a {noun}, or drag over several, to select their rows."
+    hint = f"{drift.title}." if drift.is_of_new_table else advice
+    hint += f" {thinning(len(timeline.periods), noun)}"
     set_props("drift-halves", {"hidden": False})
     set_props("zone-place", {"hidden": timeline.stream.zone is None and not drift.watch.timezone})
     set_props("period", {"placeholder": str(drift.watch.period)})

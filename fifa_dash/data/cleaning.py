@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api import types
 
 from fifa_dash.arrays import Mask
-from fifa_dash.data.dates import to_dates
+from fifa_dash.data.dates import from_day_numbers, may_be_day_numbers, to_dates
 from fifa_dash.data.numerals import to_numbers
 from fifa_dash.data.roles import find_column, matching_column
 from fifa_dash.data.setup import EVERY_COLUMN, Setup
@@ -118,6 +118,8 @@ def _as_type(column: pd.Series, kind: str, dayfirst: bool | None) -> pd.Series:
         typed = pd.Series(Variable("").encode(column), column.index, name=column.name)
     elif types.is_datetime64_any_dtype(column):
         return column
+    elif may_be_day_numbers(column):
+        typed = from_day_numbers(column)
     else:
         typed = to_dates(column.astype("str").str.strip(), dayfirst)
     if column.count() and not typed.count():

@@ -32,6 +32,15 @@ def has_day_and_month(cells: pd.Series) -> bool:
     return bool(len(glance)) and all(map(_DAY_AND_MONTH.match, glance))
 
 
+def may_be_day_numbers(cells: pd.Series) -> bool:
+    """Whether it may be dates of 1968 to 2064 as Excel counts them, in days since 1899."""
+    return cells.dtype.kind in "iuf" and bool(cells.dropna().between(25_000, 60_000).all())
+
+
+def from_day_numbers(cells: pd.Series) -> pd.Series:
+    return pd.to_datetime(cells.astype(float), unit="D", origin="1899-12-30").dt.round("ms")
+
+
 def date_readings(cells: pd.Series) -> dict[str, pd.Series]:
     """The column as dates, for each order of day and month under which every cell is one."""
     glance = without_gap_words(cells.head(GLANCE)).dropna()

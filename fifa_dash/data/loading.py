@@ -12,7 +12,7 @@ from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.dates import has_day_and_month, to_dates
+from fifa_dash.data.dates import has_day_and_month, may_be_day_numbers, to_dates
 from fifa_dash.data.frames import Frame, Tables, as_frame
 from fifa_dash.data.model_check import ModelCheck
 from fifa_dash.data.outcomes import Regression
@@ -76,6 +76,11 @@ def dataset_of(frame: Frame, setup: Setup) -> Dataset:
     if roles.time and has_day_and_month(table[roles.time]):
         return dataset_of(frame, replace(setup, types=setup.types | {roles.time: "date"}))
     notes = [*frame.notes, *cleaning, *leaving, *_taken(rows, roles, setup, scored), *guesses]
+    if roles.time and may_be_day_numbers(table[roles.time]):
+        notes.append(
+            f"Took {roles.time!r} as plain numbers. If they are Excel's dates, give the column "
+            "the type 'date'."
+        )
     if unscored := len(rows) - len(positions):
         notes.append(f"Left out {count(unscored, 'row')} without a truth or a prediction.")
         rows = rows.iloc[scored.positions]

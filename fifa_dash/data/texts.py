@@ -21,10 +21,18 @@ def json_table(text: str) -> pd.DataFrame:
     if text.lstrip().startswith("["):
         return _records(from_json(text))
     # In parts, since records take ten times the room of their columns.
-    lines, parts = (each[0] for each in re.finditer(r"\S[^\r\n]*", text)), []
-    while records := from_json(f"[{','.join(islice(lines, 10_000))}]"):
+    lines, parts = re.finditer(r"\S[^\r\n]*", text), []
+    while records := list(map(_record, islice(lines, 10_000))):
         parts.append(_records(records))
     return pd.concat(parts, ignore_index=True).infer_objects()
+
+
+def _record(line: re.Match[str]) -> object:
+    try:
+        return from_json(line[0])
+    except ValueError:
+        number = len(line.string[: line.end()].splitlines())
+        raise ValueError(f"line {number:,} is not one JSON record") from None
 
 
 def _records(records: list[object]) -> pd.DataFrame:

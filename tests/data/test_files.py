@@ -134,6 +134,19 @@ def test_json_lines_keep_their_types(read):
     assert table.fillna(0).to_numpy().tolist() == [["007", "NA", 1.5], ["008", "B", 0]]
 
 
+def test_a_broken_json_line_is_named(read):
+    with pytest.raises(fifa.InputError, match="line 3 is not one JSON record"):
+        read('{"kg": 1}\n\n{"kg": 2,}\n{"kg": 3}', "t.jsonl")
+
+
+def test_excels_day_numbers_are_pointed_out_and_can_be_read_as_dates(table):
+    table = table.head(200).assign(time=45_726.25 + np.arange(200) / 24)
+    assert any("Excel's dates" in note for note in fifa.analyze(table).notes)
+    dated = fifa.analyze(table, types={"time": "date"})
+    hours = dated.drift(period="hour").periods()["start"]
+    assert hours.tolist() == pd.date_range("2025-03-10 06:00", periods=200, freq="h").tolist()
+
+
 def test_passed_over_lines_are_reported(read):
     assert read("Title\n" + CLEAN + "A note\n").attrs["notes"] == [
         "Passed over 1 line above the header.",

@@ -40,7 +40,7 @@ def main(folder: Path) -> None:
         analysis = timed("analyze, with totals", lambda: fifa.analyze(folder / "table"))
         print(analysis.totals().join(analysis.summary()["rule"]).to_string())
         print(f"By pandas: mean loss {loss / (PARTS * ROWS):.6f}, {above:,} rows with x0 > 1.5")
-        print(timed("drift", lambda: analysis.drift_totals(analysis.drift())).statement)
+        print(timed("drift", analysis.drift_totals).statement)
         correction = timed("correction", analysis.correction)
         timed("writing", lambda: analysis.write_rows(folder / "corrected", correction=correction))
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -136,7 +137,8 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
     @property
     def notes(self) -> tuple[str, ...]:
         """What was guessed, left out or passed over."""
-        return self.dataset.notes
+        whole = self.kept.whole
+        return self.dataset.notes if whole is None else whole.beside(self.dataset.notes)
 
     @property
     def held_out(self) -> np.ndarray:
@@ -150,7 +152,17 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
         sentences.append(self._of_groups())
         if self.episodes:
             sentences.append(f"{phrasing.count(len(self.episodes), 'episode')} of raised loss.")
-        return " ".join(sentences)
+        return " ".join([*sentences, *self._of_groups_in_episodes()])
+
+    def _of_groups_in_episodes(self) -> Iterator[str]:
+        """A rule on the inputs may only stand for the season in which something else went wrong."""
+        for group, episode in product(self.groups, self.episodes):
+            share = episode.members[group.members].mean()
+            if share >= max(0.25, 2 * episode.members.mean()):
+                yield (
+                    f"{phrasing.percent(share)} of {group.name} lies in {episode.name}, so the "
+                    "time may be what sets it apart."
+                )
 
     def _of_groups(self) -> str:
         outcome = self.dataset.outcome

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -28,32 +29,40 @@ class OverPartitions(ABC):
     groups: list[Group]
     my_groups: MyGroups
     kept: Kept
+    drift: Callable[..., Drift]
 
     def totals(self) -> pd.DataFrame:
         """A line per confirmed or named group and one for all rows, over every partition."""
         return self._whole().totals(self._definitions())
 
-    def drift_totals(self, drift: Drift) -> DriftTotals:
-        """Each variable's PSI, and the alarm, over every partition. Give this analysis's drift."""
-        if (
-            not isinstance(drift, Drift)
-            or drift.is_of_new_table
-            or drift.dataset is not self.dataset
-        ):
-            raise InputError("Give the result of this analysis's drift(), without a new table.")
-        return DriftTotals.of(self._whole(), drift)
+    def drift_totals(self, new_table: Any = None, **settings: Any) -> DriftTotals:
+        """Each variable's PSI, and the alarm, over every partition.
+
+        `new_table` is a Dask DataFrame or a folder of Parquet files. The settings are `drift`'s.
+        """
+        if new_table is None:
+            return DriftTotals.within(self._whole(), self.drift(**settings))
+        partitions = Partitions.of(new_table, self.dataset.setup.decimal)
+        sample, _ = partitions.sample(partitions.usual_sample)
+        drift = self.drift(sample.table, **settings)
+        title = f"{sample.title.removesuffix(' (sample)')} against {self.dataset.frame.title}"
+        return DriftTotals.into(partitions, replace(drift, title=title), self.kept.whole)
 
     def write_rows(
         self, folder: PathLike, table: Any = None, *, correction: Correction | None = None
-    ) -> int:
+    ) -> list[str]:
         """Write each partition as Parquet, with its rows' `groups` and any correction.
 
         `table` is a Dask DataFrame or a folder of Parquet files; by default the analysed one.
-        Kept thresholds go with a correction. It gives the number of rows.
+        Kept thresholds go with a correction. It gives sentences on what was done, and on what
+        in the table could not be used.
         """
-        partitions = self._whole().partitions if table is None else Partitions.of(table)
         correcting = (correction.corrector if correction else None, self.decider)
-        return write_rows(partitions, self.dataset, self._definitions(), correcting, folder)
+        work = (self.dataset, self._definitions(), correcting, folder)
+        if table is None:
+            return write_rows(self._whole().partitions, *work)
+        partitions = Partitions.of(table, self.dataset.setup.decimal)
+        return write_rows(partitions, *work) + partitions.notes
 
     def told_totals(self, groups: Iterable[Group] | None = None) -> dict[str, str]:
         """A sentence by group's name. There is none for a table that was analysed whole."""

@@ -61,7 +61,7 @@ class Kept:
         """To another analysis. The reference is rows of one table, and holds for that alone."""
         thresholds = None if now.outcome.signed else self.thresholds
         if now.frame.has_the_table_of(then.frame):
-            whole = self.whole and replace(self.whole, dataset=now, sums={})
+            whole = self.whole and replace(self.whole, dataset=now, sums={}, notes=[])
             return Kept(self.watch, self.plan, thresholds, whole=whole)
         plan = self.plan and replace(self.plan, cut=None)
         thresholds = thresholds and replace(thresholds, is_carried=True)

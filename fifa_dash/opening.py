@@ -6,7 +6,6 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from fifa_dash.analysis import Analysis
@@ -31,7 +30,7 @@ from fifa_dash.writing import PathLike
 
 SAMPLED = (
     "The search was guided by samples of about 60,000 rows, which keep rare errors. "
-    "Each group's rows, its figures and its verdict come from the whole of this table."
+    "Each group's rows, its figures and its verdict come from every analysed row."
 )
 
 
@@ -159,18 +158,23 @@ def analyze(
     announce(READING)
     setup = {each.name: arguments[each.name] for each in fields(Setup)}
     attachments = Attachments(embeddings, images, model, layers, saliency)
-    partitions = Partitions.of(table) if is_partitioned(table) else None
-    if sample is not None and not partitions:
-        raise InputError("sample is for a Dask DataFrame, or a folder of Parquet files.")
-    table, positions = partitions.sample(sample) if partitions else (table, np.zeros(0, int))
-    dataset = load_dataset(table, earlier.dataset if earlier else None, attachments, **setup)
-    analysis = analysis_of(dataset, method, earlier, announce)
-    if partitions:
-        announce("Counting every partition")
-        analysis.kept.whole = Whole(
-            partitions.size, analysis.dataset, source=(partitions, positions)
-        )
-        analysis.totals()
+
+    def analysed(source: Tables) -> Analysis:
+        dataset = load_dataset(source, earlier.dataset if earlier else None, attachments, **setup)
+        return analysis_of(dataset, method, earlier, announce)
+
+    if not is_partitioned(table):
+        if sample is not None:
+            raise InputError("sample is for a Dask DataFrame, or a folder of Parquet files.")
+        return analysed(table)
+    partitions = Partitions.of(table, decimal)
+    sample = partitions.usual_sample if sample is None else sample
+    frame, positions = partitions.sample(sample)
+    analysis = analysed(frame)
+    announce("Counting every partition")
+    source = (partitions, positions)
+    analysis.kept.whole = Whole(partitions.size, int(sample), analysis.dataset, source=source)
+    analysis.totals()
     return analysis
 
 

@@ -83,9 +83,11 @@ class InThePlant(ABC):
         self, watch: Watch, new_table: Table | Written | None = None, **beside: Any
     ) -> Drift:
         examiner, groups = self.study.examiner, self._known_groups()
-        if new_table is None:
-            return drift_within(examiner, groups, watch)
-        return drift_into(examiner, groups, watch, new_table, **beside)
+        if new_table is not None:
+            return drift_into(examiner, groups, watch, new_table, **beside)
+        sampling = self.kept.whole.sampling if self.kept.whole else ""
+        caveat = f"This is of {sampling}, which may miss an alarm or ring a false one."
+        return replace(drift_within(examiner, groups, watch), caveat=caveat * bool(sampling))
 
     def updates(
         self,

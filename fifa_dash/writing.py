@@ -35,6 +35,19 @@ def unread_path(path: PathLike, endings: list[str], read: Iterable[Path]) -> Pat
     return file
 
 
+def new_folder(path: PathLike, read: Iterable[PathLike]) -> Path:
+    folder = Path(path).expanduser().resolve()
+    if folder.suffix.lower() in {".csv", ".xlsx"}:
+        raise InputError(f"Partitions are written as a folder of Parquet files; got {path}.")
+    if folder.exists():
+        raise InputError(f"{path} exists already. Give a new name for the folder.")
+    if any(folder.is_relative_to(Path(each).expanduser().resolve()) for each in read):
+        raise InputError(f"{path} lies in the folder that is read. Choose another place.")
+    if not folder.parent.is_dir():
+        raise InputError(f"There is no folder {folder.parent}. Create it, or choose another.")
+    return folder
+
+
 def plain_name(name: str) -> str:
     """With no character that could lead out of a folder, or that a file system refuses."""
     return re.sub(r"[^\w .,()+&-]", "_", name).strip(". ")

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -149,3 +150,16 @@ def test_a_large_table_is_searched_on_samples_that_keep_a_rare_fault():
     (group,) = analysis.groups
     assert fault.mean() < 0.0025 and tables.overlap(group.rows, fault) > 0.95
     assert "guided by samples" in analysis.notes[-1]
+
+
+def test_a_group_that_lies_mostly_in_an_episode_is_said_to():
+    table, row = tables.inputs(6_000), np.arange(6_000)
+    is_bad_week = (row >= 2_000) & (row < 2_400)
+    table["a"] = np.where(is_bad_week & (row % 2 == 0), 3, table["a"])
+    error = tables.noise(6_000) + 5 * (table["a"] > 1.6) + 4 * is_bad_week
+    time = pd.date_range("2025-01-01", periods=6_000, freq="h")
+    analysis = fifa.analyze(tables.with_error(table, error).assign(time=time))
+    share = is_bad_week[analysis.groups[0].rows].mean()
+    told = re.search(r"(\d+)% of Group 1 lies in Episode 1", analysis.statement)
+    assert int(told[1]) / 100 == pytest.approx(share, abs=0.02)
+    assert "of Group 2 lies" not in analysis.statement

@@ -128,3 +128,19 @@ def test_the_server_listens_before_the_slow_libraries_are_imported():
     code = "import sys, fifa_dash.dashboard.factory; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "dash" in loaded and not {"sklearn", "scipy.stats", "kmapper"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    "line", ["correct run.fifa new.csv -o old.csv", "update run.fifa --predict new.csv old.csv"]
+)
+def test_the_table_behind_a_saved_analysis_is_never_replaced(line, table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table.head(300).to_csv("old.csv", index=False)
+    table.tail(50).to_csv("new.csv", index=False)
+    fifa.analyze("old.csv").save("run.fifa")
+    assert main(line.split()) == 2 and len(fifa.read_table("old.csv")) == 300
+
+
+def test_a_fault_of_ours_is_not_taken_for_the_alarm(file, monkeypatch, capsys):
+    monkeypatch.setattr(fifa.Analysis, "drift", lambda *_, **__: 1 / 0)
+    assert main(["drift", str(file)]) == 70 and "ZeroDivisionError" in capsys.readouterr().err

@@ -73,20 +73,21 @@ def test_the_partitions_do_not_matter_and_a_small_table_is_analysed_whole(sample
 
 
 def test_drift_counts_are_those_in_memory(sampled, whole):
-    found = sampled.drift_totals(drift := sampled.drift(period="day"))
+    drift = (found := sampled.drift_totals(period="day")).sample
+    assert drift.statement.startswith("This is of a sample")
     end = sampled.dataset.frame.table["time"][drift.reference_rows].max().ceil("D")
     plain = fifa.analyze(whole, leave_out=[("b", ">", 2)]).drift(
         period="day", reference=("time", "<", f"{end:%Y-%m-%d}")
     )
     later = plain.periods().query("state != 'not watched'")
-    assert found.periods["error"].tolist()[1:] == pytest.approx(later["rmse"].tolist()[1:])
+    assert found.periods()["error"].tolist()[1:] == pytest.approx(later["rmse"].tolist()[1:])
     assert (
-        found.periods["rang"].tolist() == (later["state"] == "alarm").tolist()
+        found.periods()["rang"].tolist() == (later["state"] == "alarm").tolist()
         and found.status == "alarm"
     )
     wanted = plain.variables().set_index("variable")["psi"]
-    assert found.variables["psi"].tolist() == pytest.approx(
-        wanted[found.variables["variable"]].tolist(), abs=0.01
+    assert found.variables()["psi"].tolist() == pytest.approx(
+        wanted[found.variables()["variable"]].tolist(), abs=0.01
     )
 
 
@@ -106,7 +107,9 @@ def test_a_worker_that_is_killed_changes_nothing(client, whole, tmp_path):
     mark.with_suffix(".armed").touch()
     assert_totals(analysis, whole)
     mark.unlink()
-    assert analysis.write_rows(tmp_path / "out", correction=analysis.correction()) == ROWS
+    told = analysis.write_rows(tmp_path / "out", correction=analysis.correction())
+    changed = (analysis.correction().predict(whole) != whole["prediction"]).sum()
+    assert told[1] == f"Changed {changed:,} of 24,000 predictions."
     written = pd.read_parquet(tmp_path / "out")
     assert mark.exists() and written["time"].tolist() == whole["time"].tolist()
     assert written["corrected_prediction"].tolist() == pytest.approx(
@@ -124,6 +127,8 @@ def test_the_commands_take_a_folder_and_a_scheduler(client, whole, tmp_path, mon
     assert main(f"correct run.fifa heats -o corrected {there}".split()) == 0
     assert pd.read_parquet("corrected")["a"].tolist() == whole["a"].tolist()
     assert main(f"drift heats --sample 3000 {there}".split()) == 1
+    assert main(f"drift run.fifa heats {there}".split()) == 1
+    assert main(["drift", "run.fifa"]) == 2 and "holds only a sample" in capsys.readouterr().err
     assert main(f"correct run.fifa heats -o grouped {there}".split()) == 2
     assert sorted(each.name for each in Path().iterdir()) == [
         "corrected",
@@ -150,4 +155,22 @@ def test_the_alarm_is_as_wary_as_in_memory(client, whole, harm, status):
     else:
         table.loc[5, "truth"] = 99_999
     analysis = fifa.analyze(dd.from_pandas(table, npartitions=3), sample=2_000)
-    assert analysis.drift_totals(analysis.drift(period="day")).status == status
+    assert analysis.drift_totals(period="day").status == status
+    assert fifa.analyze(table).drift(period="day").status == status
+
+
+def test_a_new_table_in_partitions_drifts_as_it_does_in_memory(client, whole):
+    analysis, new = fifa.analyze(whole[:3_000]), whole[18_000:].drop(columns="b")
+    found, plain = analysis.drift_totals(dd.from_pandas(new, npartitions=3)), analysis.drift(new)
+    assert found.periods()["error"].tolist() == pytest.approx(plain.periods()["rmse"].tolist())
+    shifts = (each.variables().set_index("variable")["psi"].dropna() for each in (found, plain))
+    assert dict(next(shifts)) == pytest.approx(dict(next(shifts))) and found.status == "alarm"
+
+
+def test_faults_that_the_sample_misses_are_told(client, whole, sampled, tmp_path):
+    table = whole.assign(truth=whole["truth"].mask(whole.index == 20_001, -999_999))
+    analysis = fifa.analyze(dd.from_pandas(table, npartitions=3), sample=500)
+    assert analysis.dataset.outcome.loss.max() < 100 and "as in row 20,002" in analysis.notes[-1]
+    new = dd.from_pandas(whole.assign(a=np.nan), npartitions=3)
+    told = sampled.write_rows(tmp_path / "out", new, correction=sampled.correction())
+    assert "In the first of 3 partitions: 'a' has no value in any row." in told

@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[1]
 def test_the_readme_example_runs_and_finds_a_group(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec(example_of("README.md"), {})
-    assert "held-out rows the error rate is" in capsys.readouterr().out
+    assert "held-out rows the mean absolute error is" in capsys.readouterr().out
 
 
 def test_the_references_example_carries_a_group_to_a_later_table(analysis, tmp_path, monkeypatch):

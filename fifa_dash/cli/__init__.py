@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import traceback
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib.metadata import version
@@ -60,6 +61,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+    except Exception:
+        # Python's own status is 1, which a scheduler would take for the alarm.
+        traceback.print_exc()
+        return 70
 
 
 def _cluster(scheduler: str | None) -> AbstractContextManager[object]:

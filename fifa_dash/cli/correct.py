@@ -9,7 +9,7 @@ from fifa_dash.cli.options import add_analysis_options, analyze_files, of_the_ne
 from fifa_dash.cli.results import output_paths, records
 from fifa_dash.cli.terminal import tell, telling_once, write
 from fifa_dash.errors import InputError
-from fifa_dash.writing import TABLE_ENDINGS
+from fifa_dash.writing import TABLE_ENDINGS, new_folder, unread_path
 
 if TYPE_CHECKING:
     from fifa_dash import Correction
@@ -42,11 +42,10 @@ def run(options: Namespace) -> None:
     if (options.new is None) != (options.output is None):
         raise InputError("Give NEW_FILE and -o together, or neither to see the gains alone.")
     is_folder = bool(options.new) and Path(options.new).expanduser().is_dir()
-    outputs = output_paths(
-        filter(None, [None if is_folder else options.output]),
-        TABLE_ENDINGS,
-        [*options.files, options.new],
-    )
+    if is_folder:
+        new_folder(options.output, [options.new])
+    elif options.output:
+        output_paths([options.output], TABLE_ENDINGS, [*options.files, options.new])
     new = of_the_new_table(options)
     analysis, written = analyze_files(options), new.read(None if is_folder else options.new)
     correction = analysis.correction(options.layer, progress=telling_once())
@@ -54,15 +53,15 @@ def run(options: Namespace) -> None:
         correction.switch(name, on)
     if options.always_decide:
         analysis.kept.thresholds = None
+    told = []
     if is_folder:
-        rows = analysis.write_rows(options.output, options.new, correction=correction)
-        tell(f"Wrote {rows:,} rows to {options.output}.")
-    if written:
-        for note in write_corrected(
-            correction.corrector, analysis.decider, written, outputs[0], **new.beside
-        ):
-            tell(note)
-        tell(f"Wrote {outputs[0]}.")
+        told = analysis.write_rows(options.output, options.new, correction=correction)
+    elif written:
+        output = unread_path(options.output, TABLE_ENDINGS, analysis.dataset.frame.files)
+        work = (correction.corrector, analysis.decider, written, output)
+        told = [*write_corrected(*work, **new.beside), f"Wrote {output}."]
+    for sentence in told:
+        tell(sentence)
     write(json.dumps(as_record(correction), indent=2) if options.json else as_text(correction))
 
 

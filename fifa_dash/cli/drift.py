@@ -14,7 +14,8 @@ from fifa_dash.cli.options import (
 from fifa_dash.errors import InputError
 
 if TYPE_CHECKING:
-    from fifa_dash import Analysis
+    from fifa_dash import Analysis, Drift
+    from fifa_dash.partitions.drift import DriftTotals
 
 STATUSES = {"quiet": 0, "alarm": 1, "unknown": 3}
 WATCHING: Options = {
@@ -53,15 +54,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    from fifa_dash.partitions.table import is_partitioned
+
     outputs = results.output_paths(
         options.output, [*results.REPORTS, ".fifa"], [*options.files, options.new]
     )
     new = of_the_new_table(options)
     analysis = analyze_files(options)
-    drift = analysis.drift(new.read(options.new), **settings(options, analysis), **new.beside)
+    whole, given = analysis.kept.whole, settings(options, analysis)
+    shown: Drift | DriftTotals
+    if is_partitioned(options.new) or (whole and whole.sampling and not options.new):
+        if whole and not (whole.source or options.new):
+            raise InputError(
+                f"{options.files[0]} holds only {whole.sampling}. Give NEW_FILE, or check the "
+                "folder itself, with --like."
+            )
+        shown = analysis.drift_totals(options.new, **given)
+        drift = shown.sample
+    else:
+        shown = drift = analysis.drift(new.read(options.new), **given, **new.beside)
     results.keep(drift, analysis, outputs)
-    is_partitioned = analysis.kept.whole and analysis.kept.whole.source and not options.new
-    shown = analysis.drift_totals(drift) if is_partitioned else drift
     results.show(shown, outputs, options)
     if not options.fail_on_drift:
         return STATUSES[shown.status]

@@ -9,7 +9,7 @@ from fifa_dash.cli import correct, results
 from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
 from fifa_dash.cli.terminal import tell, telling_once, write
 from fifa_dash.phrasing import count, percent
-from fifa_dash.writing import checked_path
+from fifa_dash.writing import checked_path, new_folder
 
 if TYPE_CHECKING:
     from fifa_dash import Analysis, Group
@@ -28,13 +28,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     output = None if options.output is None else checked_path(options.output, [".fifa"])
+    if options.rows:
+        new_folder(options.rows, options.files)
     analysis = analyze_files(options)
     correction = analysis.correction(progress=telling_once()) if options.correction else None
-    if options.rows:
-        rows = analysis.write_rows(options.rows, correction=correction)
-        tell(f"Wrote {rows:,} rows to {options.rows}.")
     if output:
         results.save(analysis, output)
+    if options.rows:
+        for sentence in analysis.write_rows(options.rows, correction=correction):
+            tell(sentence)
     if options.json:
         fitted = {"correction": correct.as_record(correction)} if correction else {}
         write(json.dumps(_as_record(analysis) | fitted, indent=2))

@@ -14,7 +14,7 @@ from fifa_dash.cli.options import (
 )
 from fifa_dash.cli.terminal import tell, telling_once
 from fifa_dash.errors import InputError
-from fifa_dash.writing import TABLE_ENDINGS
+from fifa_dash.writing import TABLE_ENDINGS, unread_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -60,7 +60,7 @@ def run(options: Namespace) -> None:
     file, predicted = options.predict or (None, None)
     read = [*options.files, options.unpickle, file]
     outputs = results.output_paths(options.output, [*results.REPORTS, ".joblib"], read)
-    tables = results.output_paths(filter(None, [predicted]), TABLE_ENDINGS, read)
+    results.output_paths(filter(None, [predicted]), TABLE_ENDINGS, read)
     new, model = of_the_new_table(options), options.unpickle and _unpickled(options.unpickle)
     analysis, written = analyze_files(options), new.read(file)
     settings = drift.settings(options, analysis)
@@ -71,10 +71,11 @@ def run(options: Namespace) -> None:
         if output.suffix.lower() == ".joblib":
             updates.save_model(output, options.method)
             tell(f"Wrote {output}: {updates.describe(options.method)}.")
-    if written:
-        for note in write_predicted(updates, written, tables[0], options.method, **new.beside):
+    if written and predicted:
+        table = unread_path(predicted, TABLE_ENDINGS, analysis.dataset.frame.files)
+        for note in write_predicted(updates, written, table, options.method, **new.beside):
             tell(note)
-        tell(f"Wrote {tables[0]}.")
+        tell(f"Wrote {table}.")
     results.show(updates, outputs, options)
 
 

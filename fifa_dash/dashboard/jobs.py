@@ -33,6 +33,10 @@ class Job(Generic[T]):
     def is_done(self, patience: float = 0.25) -> bool:
         return bool(wait([self._future], patience).done)
 
+    def has_result(self) -> bool:
+        """A cancelled job has none, also if it is cancelled during the wait."""
+        return not self.is_cancelled and self.is_done() and not self.is_cancelled
+
     def result(self) -> T:
         return self._future.result()
 

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from fifa_dash.data.readings import GLANCE, settle, without_gap_words
+from fifa_dash.data.readings import GLANCE, settle, shown_elsewhere, without_gap_words
 
 _DAY_AND_MONTH = re.compile(r"\d{1,2}([./-])\d{1,2}\1(\d{4}|\d{2})\b")
 _YEAR_FIRST = re.compile(r"\d{4}([./-])\d{1,2}\1\d{1,2}(\b|T)")
@@ -30,6 +30,14 @@ def has_day_and_month(cells: pd.Series) -> bool:
         return False
     glance = without_gap_words(glance.astype("str").str.strip()).dropna()
     return bool(len(glance)) and all(map(_DAY_AND_MONTH.match, glance))
+
+
+def day_comes_first(cells: pd.Series) -> bool | None:
+    """None where the cells leave that open."""
+    shown = shown_elsewhere(
+        [date_readings(cells.dropna().drop_duplicates().astype("str").str.strip())]
+    )
+    return None if shown is None else shown == "day"
 
 
 def may_be_day_numbers(cells: pd.Series) -> bool:

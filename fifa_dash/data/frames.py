@@ -140,6 +140,11 @@ def _own(table: Any) -> Frame:
     if hasattr(table, "to_pandas"):
         table = table.to_pandas()
     if not isinstance(table, pd.DataFrame):
+        if hasattr(table, "npartitions"):
+            raise InputError(
+                "This takes a table in memory. For a Dask DataFrame there are analyze, "
+                "drift_totals and write_rows."
+            )
         raise InputError(f"Give a DataFrame or the path of a file; got a {type(table).__name__}.")
     check_table(*table.shape)
     notes = table.attrs.get("notes")

@@ -12,7 +12,7 @@ from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.dates import has_day_and_month, may_be_day_numbers, to_dates
+from fifa_dash.data.dates import day_comes_first, has_day_and_month, may_be_day_numbers, to_dates
 from fifa_dash.data.frames import Frame, Tables, as_frame
 from fifa_dash.data.model_check import ModelCheck
 from fifa_dash.data.outcomes import Regression
@@ -74,7 +74,9 @@ def dataset_of(frame: Frame, setup: Setup) -> Dataset:
 
     roles, guesses = with_guesses(table, given, frame, guess_inputs=setup.inputs is None)
     if roles.time and has_day_and_month(table[roles.time]):
-        return dataset_of(frame, replace(setup, types=setup.types | {roles.time: "date"}))
+        dayfirst = day_comes_first(table[roles.time]) if dayfirst is None else dayfirst
+        types = setup.types | {roles.time: "date"}
+        return dataset_of(frame, replace(setup, types=types, dayfirst=dayfirst))
     notes = [*frame.notes, *cleaning, *leaving, *_taken(rows, roles, setup, scored), *guesses]
     if roles.time and may_be_day_numbers(table[roles.time]):
         notes.append(

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from fifa_dash.arrays import Ints, Mask, mask_of
+from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.files import Written
 from fifa_dash.data.frames import Table
 from fifa_dash.data.roles import matching_column
 from fifa_dash.drift.alarm import Alarm, are_wild, of_wild
-from fifa_dash.drift.coding import new_stream
+from fifa_dash.drift.coding import new_stream, unscored_tail
 from fifa_dash.drift.periods import Periods, usual_period
 from fifa_dash.drift.result import Drift
 from fifa_dash.drift.shift import LATER, NEW, OTHERS, Shift, Side
@@ -62,7 +63,8 @@ def drift_within(examiner: Examiner, groups: Groups, watch: Watch) -> Drift:
     if not len(side.rows):
         raise InputError("The reference holds every row. Choose a shorter one, or a new table.")
     alarm = Alarm.of(watch, stream.outcome, reference.rows)
-    timeline = Timeline(stream, periods, alarm, mask_of(side.rows, stream.size))
+    unscored = _unscored_periods(dataset, periods, period, watch.timezone)
+    timeline = Timeline(stream, periods, alarm, mask_of(side.rows, stream.size), unscored)
     shift = Shift(reference, side, watched_variables(dataset), names)
     notes = _notes(timeline, replace(timeline, watched=given), reference, watch)
     frame = dataset.frame
@@ -104,6 +106,16 @@ def drift_into(
     title = f"{files[0].name if files else 'A new table'} against {dataset.frame.title}"
     files += dataset.frame.files
     return Drift(dataset, replace(watch, period=period), timeline, shift, title, files, notes)
+
+
+def _unscored_periods(
+    dataset: Dataset, scored: Periods, period: int | str, zone: str | None
+) -> int:
+    if dataset.size < dataset.table_size and (tail := unscored_tail(dataset)).size:
+        # Rows that have no batch yet make no period.
+        with suppress(InputError):
+            return len({*Periods.of(tail, period, zone).labels} - {*scored.labels})
+    return 0
 
 
 def _reference_for_new(examiner: Examiner, watch: Watch) -> tuple[Mask, list[str]]:

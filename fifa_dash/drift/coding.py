@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.arrays import Floats, Ints, Mask, mask_of
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.files import Written, read_written
 from fifa_dash.data.frames import Table, as_frame
@@ -61,6 +61,23 @@ def new_stream(
     if dataset.time and not stream.time:
         notes.append(f"The new table has no {dataset.time[0].name!r}, so its row order serves.")
     return replace(stream, notes=(*whole.notes, *notes))
+
+
+def unscored_tail(dataset: Dataset) -> Stream:
+    """The rows after the last analysed one that lack a truth or a prediction."""
+    coding, table = Coding.of(dataset), dataset.frame.table
+
+    def stream_of(positions: Ints) -> Stream:
+        rows = table.iloc[positions].reset_index(drop=True)
+        return coding.stream(NewTable(rows, coding.intake.setup), positions)
+
+    rest = stream_of(np.flatnonzero(~mask_of(dataset.positions, len(table))))
+    if dataset.time is None:
+        is_later = rest.positions > dataset.positions[-1]
+    else:
+        is_later = rest.rows.values_of(dataset.time[0]) > np.nanmax(dataset.time[1])
+    assert isinstance(rest.rows, NewTable)
+    return stream_of(rest.positions[is_later & ~rest.rows.left_out(by_truth=True)])
 
 
 @dataclass(frozen=True, eq=False)

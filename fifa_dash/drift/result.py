@@ -39,6 +39,8 @@ class Drift(Result):
     title: str
     files: tuple[Path, ...]
     notes: tuple[str, ...]
+    #: What must be said before any finding.
+    caveat: str = ""
 
     @property
     def is_of_new_table(self) -> bool:
@@ -74,7 +76,12 @@ class Drift(Result):
 
     @cached_property
     def statement(self) -> str:
-        sentences = (self.timeline.statement, self.whole.of_variables, self.whole.of_loss)
+        sentences = (
+            self.caveat,
+            self.timeline.statement,
+            self.whole.of_variables,
+            self.whole.of_loss,
+        )
         return " ".join(filter(None, sentences))
 
     def periods(self) -> pd.DataFrame:

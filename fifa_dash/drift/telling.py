@@ -25,7 +25,10 @@ MOST_LINES, PLOTTED = 15, 4
 def section(drift: Drift) -> Section:
     noun, shift = drift.timeline.periods.noun, drift.whole
     plotted = shift.variables.dropna(subset="psi")["variable"].head(PLOTTED)
-    blocks: list[Block] = [Words(drift.timeline.statement), *notes_of(drift.notes)]
+    blocks: list[Block] = [
+        Words(f"{drift.caveat} {drift.timeline.statement}".strip()),
+        *notes_of(drift.notes),
+    ]
     if drift.timeline.sizes.any():
         caption = f"The error per {noun}. {thinning(len(drift.timeline.periods), noun)}".strip(". ")
         blocks.append(Charts(caption, lambda: {"alarm": figure(drift)}, is_wide=True))

@@ -22,6 +22,8 @@ class Timeline:
     alarm: Alarm
     #: The rows that the alarm watches.
     watched: Mask
+    #: Periods after the last, whose rows an analysis has left out for lack of a truth.
+    unscored: int = 0
 
     @cached_property
     def is_watched(self) -> Mask:
@@ -63,7 +65,12 @@ class Timeline:
 
     @property
     def status(self) -> str:
-        return self.alarm.status(self.error[self.is_watched], self.judged[self.is_watched])
+        errors = np.pad(self.error[self.is_watched], (0, self.unscored))
+        return self.alarm.status(errors, self._judged_to_the_end)
+
+    @property
+    def _judged_to_the_end(self) -> Mask:
+        return np.pad(self.judged[self.is_watched], (0, self.unscored))
 
     def table(self) -> pd.DataFrame:
         periods, state = self.periods, np.full(len(self.periods), "below", object)
@@ -128,7 +135,7 @@ class Timeline:
             return f"The alarm rang {when}{again}. {now}"
         if self.alarm.cannot_ring:
             return "The alarm cannot ring: no error rate is above 100%. Lower the factor."
-        if self.alarm.is_blind(self.judged[self.is_watched]):
+        if self.alarm.is_blind(self._judged_to_the_end):
             last = self.periods.labels[np.flatnonzero(self.judged)[-1]]
             return f"The alarm cannot be checked after {last}: it lacks truths or predictions."
         if self.status == UNKNOWN:

@@ -93,7 +93,7 @@ def statement_of(table: pd.DataFrame, where: str) -> str:
     ]
     if usual:
         moved = phrasing.listing(usual, most=3)
-        sentences.append(f"{moved} moved, but no more than chance or the reference's swings allow.")
+        sentences.append(f"Chance or the reference's swings can explain the moves of {moved}.")
     if absent:
         sentences.append(f"The new table lacks {phrasing.listing(absent, most=3)}.")
     return " ".join(sentences)

@@ -134,8 +134,8 @@ def axis_of_labels(labels: Sequence[str], longest: int, **settings: Any) -> dict
 def axis_across(labels: Sequence[str], **settings: Any) -> dict[str, Any]:
     """Labels side by side, in up to three short lines each."""
     width = max(3, 44 // len(labels))
-    lines = (textwrap.wrap(label, width, max_lines=3, placeholder="…") for label in labels)
-    text = ["<br>".join(map(as_text, each)) for each in lines]
+    wrapper = textwrap.TextWrapper(width, max_lines=3, placeholder="…", break_long_words=False)
+    text = ["<br>".join(as_text(line, width + 2) for line in wrapper.wrap(e)) for e in labels]
     return axis_of_labels(
         labels, width, ticktext=text, tickangle=0, tickfont={"size": 10}, **settings
     )

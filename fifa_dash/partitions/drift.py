@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +10,18 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash import phrasing
+from fifa_dash.arrays import Ints
+from fifa_dash.data.variables import Variable
 from fifa_dash.drift.alarm import UNKNOWN, Alarm, are_judged, show_size, wild_size
 from fifa_dash.drift.coding import Coding
-from fifa_dash.drift.measures import binning_of, psi
+from fifa_dash.drift.measures import binning_of, counts_in, psi
 from fifa_dash.drift.periods import DAY, is_length, on_the_clock
 from fifa_dash.drift.result import Drift
 from fifa_dash.errors import InputError
+from fifa_dash.partitions.table import Partitions
 from fifa_dash.partitions.tasks import Counting
 from fifa_dash.partitions.whole import Whole
-from fifa_dash.sections import Block, Grid, Result, Section, Words
+from fifa_dash.sections import Block, Grid, Result, Section, Words, notes_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,31 +31,41 @@ class DriftTotals(Result):
     sample: Drift
     alarm: Alarm
     status: str
-    #: Each variable's `psi`; and each later period's `start`, `rows`, `error` and `rang`.
-    variables: pd.DataFrame
-    periods: pd.DataFrame
+    _variables: pd.DataFrame
+    _periods: pd.DataFrame
     title: str
     files: tuple[Path, ...] = ()
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, whole: Whole, drift: Drift) -> DriftTotals:
-        counting = _counting(whole, drift)
-        counts, sums = zip(*whole.partitions.map(counting), strict=True)
-        shifts = [float(psi(*np.sum(each, axis=0))) for each in zip(*counts, strict=True)]
-        variables = pd.DataFrame({"variable": [each.name for each in counting.bins], "psi": shifts})
+    def within(cls, whole: Whole, drift: Drift) -> DriftTotals:
+        counting = _counting(drift, _ends(whole, drift), whole)
+        counts, totals = _summed(whole.partitions, counting)
+        (size, total), measure = totals.loc[False].sum(), counting.measure
+        error = float(measure.of_mean(total / size))
+        alarm = Alarm.from_reference(drift.watch, measure, error, size)
+        return cls._of(drift, alarm, counts, totals.loc[True])
+
+    @classmethod
+    def into(cls, new: Partitions, drift: Drift, whole: Whole | None) -> DriftTotals:
+        """The reference is the analysed rows, which may be the sample of a `whole`."""
+        counting, reference = _counting(drift, None, whole), drift.whole.reference
+        counts, totals = _summed(new, counting)
+        for variable, bins in counting.bins.items():
+            counts[variable][0] = counts_in(bins, reference.values_of(variable))
+        found = cls._of(drift, drift.timeline.alarm, counts, totals.loc[True])
+        return replace(found, notes=tuple(new.notes))
+
+    @classmethod
+    def _of(
+        cls, drift: Drift, alarm: Alarm, counts: dict[Variable, Ints], later: pd.DataFrame
+    ) -> DriftTotals:
+        shifts = [(variable.name, float(psi(*sides))) for variable, sides in counts.items()]
+        variables = pd.DataFrame(shifts, columns=["variable", "psi"])
         variables = variables.sort_values("psi", ascending=False, ignore_index=True)
-        totals, measure = pd.concat(sums).groupby(level=[0, 1]).sum(), counting.measure
-        (size, total), later = totals.loc[False].sum(), totals.loc[True]
-        alarm = Alarm.from_reference(
-            drift.watch, measure, float(measure.of_mean(total / size)), size
-        )
         sizes = later["count"].to_numpy()
-        errors, judged = (
-            measure.of_mean((later["sum"] / later["count"]).to_numpy()),
-            are_judged(sizes),
-        )
-        is_dated = isinstance(counting.period, str)
+        errors = alarm.measure.of_mean((later["sum"] / later["count"]).to_numpy())
+        judged, is_dated = are_judged(sizes), isinstance(drift.watch.period, str)
         periods = {
             "start": pd.to_datetime(later.index, unit="s") if is_dated else later.index.astype(int),
             "rows": sizes,
@@ -62,10 +75,18 @@ class DriftTotals(Result):
         status = alarm.status(errors, judged)
         return cls(drift, alarm, status, variables, pd.DataFrame(periods), drift.title)
 
+    def variables(self) -> pd.DataFrame:
+        """Each one's `psi`."""
+        return self._variables.copy()
+
+    def periods(self) -> pd.DataFrame:
+        """Each later period's `start`, `rows` and `error`, and whether the alarm `rang`."""
+        return self._periods.copy()
+
     @property
     def statement(self) -> str:
-        starts = self.periods.loc[self.periods["rang"], "start"]
-        periods = phrasing.count(len(self.periods), "period")
+        starts = self._periods.loc[self._periods["rang"], "start"]
+        periods = phrasing.count(len(self._periods), "period")
         limit = show_size(self.sample.dataset.outcome, self.alarm.limit)
         finding = f"did not ring in {periods}"
         if len(starts):
@@ -75,58 +96,65 @@ class DriftTotals(Result):
         return f"Over every row, the alarm {finding}. Its limit is {limit}."
 
     def frames(self) -> dict[str, pd.DataFrame]:
-        return {
-            "total_variables": self.variables,
-            "total_periods": self.periods,
-        } | self.sample.frames()
+        sampled = {f"sample_{name}": each for name, each in self.sample.frames().items()}
+        return {"variables": self.variables(), "periods": self.periods(), **sampled}
 
     def facts(self) -> dict[str, Any]:
-        return (
-            self.sample.facts()
-            | super().facts()
-            | {"status": self.status, "limit": self.alarm.limit}
-        )
+        limits = {"reference_error": self.alarm.reference_error, "limit": self.alarm.limit}
+        return {**super().facts(), "status": self.status, **limits, "sample": self.sample.facts()}
 
     def sections(self) -> list[Section]:
-        first = self.variables.head(15)
+        first = self._variables.head(15)
         cells = pd.DataFrame(
             {"Variable": first["variable"], "PSI": first["psi"].map("{:.3f}".format)}
         )
         blocks: list[Block] = [
             Words(self.statement),
+            *notes_of(self.notes),
             Grid("totals", "", cells),
-            Words("What follows is of the sample.", "quiet"),
+            Words("What follows is of a sample.", "quiet"),
         ]
         return [Section("totals", "Drift in the whole table", blocks), *self.sample.sections()]
 
 
-def _counting(whole: Whole, drift: Drift) -> Counting:
-    reference, stream, period = drift.whole.reference, drift.timeline.stream, drift.watch.period
-    order, rows = stream.order, reference.rows
-    if not drift.follows_reference or np.ptp(np.flatnonzero(np.isin(order, rows))) >= len(rows):
+def _summed(
+    partitions: Partitions, counting: Counting
+) -> tuple[dict[Variable, Ints], pd.DataFrame]:
+    counts, sums = zip(*partitions.map(counting), strict=True)
+    sides = (np.sum(each, axis=0) for each in zip(*counts, strict=True))
+    return dict(zip(counting.bins, sides, strict=True)), pd.concat(sums).groupby(level=[0, 1]).sum()
+
+
+def _ends(whole: Whole, drift: Drift) -> tuple[float, float]:
+    """Of the reference. Rows between two of the sample belong to the earlier one."""
+    stream, rows = drift.timeline.stream, drift.whole.reference.rows
+    places = np.flatnonzero(np.isin(stream.order, rows))
+    if not drift.follows_reference or np.ptp(places) >= len(rows):
         raise InputError("Over partitions, the reference must be one stretch with rows after it.")
     along = stream.time[1] if stream.time else whole.positions[stream.positions] * 1.0
-    # Rows between two of the sample belong to the earlier one.
-    first = -np.inf if rows[0] == order[0] else float(along[rows[0]])
-    last = float(np.nextafter(along[drift.whole.later.rows[0]], -np.inf))
-    origin = 0.0
-    if (
-        stream.time
-        and stream.time[0].kind == "date"
-        and isinstance(period, str)
-        and is_length(period)
-    ):
+    first = float(along[rows[0]]) if places[0] else -np.inf
+    return first, float(np.nextafter(along[drift.whole.later.rows[0]], -np.inf))
+
+
+def _counting(drift: Drift, ends: tuple[float, float] | None, whole: Whole | None) -> Counting:
+    reference, stream, watch = drift.whole.reference, drift.timeline.stream, drift.watch
+    period, origin, coding = watch.period, 0.0, Coding.of(drift.dataset)
+    if stream.time and isinstance(period, str) and is_length(period):
         period = period.lower()
-        origin = on_the_clock(along[order[:1]], stream, drift.watch.timezone)[0] // DAY * DAY
+        origin = on_the_clock(stream.time[1][stream.order[:1]], stream, watch.timezone)[0]
     elif isinstance(period, int) and not stream.time:
-        period = round(period * whole.size / len(whole.positions))
+        period = round(period * whole.size / whole.dataset.table_size) if whole else period
+        coding = replace(coding, clock=None)
     else:
         raise InputError(
             "Over partitions, give a period such as day, or leave the time column out."
         )
-    bins = {each: binning_of(each, reference.values_of(each)) for each in drift.whole.watched}
-    measure, wild = drift.timeline.alarm.measure, wild_size(stream.outcome, rows)
-    coding = Coding.of(whole.dataset)
-    return Counting(
-        coding, bins, measure, wild, (first, last), period, drift.watch.timezone, origin
+    watched = filter(stream.has, drift.whole.watched)
+    bins = {each: binning_of(each, reference.values_of(each)) for each in watched}
+    columns = list(filter(stream.has, coding.columns_for(bins)))
+    measure, wild = (
+        drift.timeline.alarm.measure,
+        wild_size(reference.stream.outcome, reference.rows),
     )
+    calendar = (period, watch.timezone, origin // DAY * DAY)
+    return Counting(coding, columns, bins, measure, wild, ends, *calendar)

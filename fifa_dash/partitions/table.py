@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +15,8 @@ from fifa_dash.arrays import Ints
 from fifa_dash.data.frames import Frame, as_frame
 from fifa_dash.data.setup import Setup
 from fifa_dash.errors import InputError, check_whole
-from fifa_dash.phrasing import count
+from fifa_dash.partitions.folder import Folder
+from fifa_dash.phrasing import names
 
 T = TypeVar("T")
 USUAL_SAMPLE, SAMPLE_CELLS = 1_000_000, 50_000_000
@@ -44,28 +44,28 @@ def connect(scheduler: str) -> Any:
 @dataclass(frozen=True, eq=False)
 class Partitions:
     parts: list[Any]
+    #: The position of each one's first row, and last the number of rows.
+    starts: list[int]
     width: int
-    folder: Path | None = None
+    folder: Folder | None = None
 
     @classmethod
-    def of(cls, table: Any) -> Partitions:
+    def of(cls, table: Any, decimal: str | None = None) -> Partitions:
         """From a Dask DataFrame, or a folder of Parquet files."""
-        folder = None
+        if not is_partitioned(table):
+            raise InputError("Give a Dask DataFrame, or a folder of Parquet files.")
         if isinstance(table, str | os.PathLike):
-            if not any((folder := Path(table).expanduser().resolve()).rglob("*.p*q*")):
-                raise InputError(f"{table} is a folder with no Parquet file. Give a table file.")
-            dask = _dask()
-            try:
-                table = dask.dataframe.read_parquet(folder)
-            except (OSError, ValueError) as error:
-                raise InputError(f"{folder} cannot be read as Parquet ({error}).") from error
-        return cls(table.to_delayed(), len(table.columns), folder)
+            folder = Folder.of(Path(table).expanduser().resolve(), decimal)
+            parts = [_dask().delayed(each.read)() for each in folder.pieces]
+            sizes, width = [each.size for each in folder.pieces], len(folder.pieces[0].schema)
+        else:
+            folder, parts, width = None, table.to_delayed(), len(table.columns)
+            sizes = _computed([_dask().delayed(len)(part) for part in parts])
+        return cls(parts, np.cumsum([0, *sizes]).tolist(), width, folder)
 
-    @cached_property
-    def starts(self) -> list[int]:
-        """The last is the number of rows."""
-        sizes = _computed([_dask().delayed(len)(part) for part in self.parts])
-        return np.cumsum([0, *sizes]).tolist()
+    @property
+    def notes(self) -> list[str]:
+        return self.folder.notes if self.folder else []
 
     @property
     def size(self) -> int:
@@ -79,23 +79,28 @@ class Partitions:
             [delayed(_run)(shared, *each) for each in zip(self.parts, self.starts, strict=False)]
         )
 
-    def sample(self, most: int | None) -> tuple[Frame, Ints]:
+    @property
+    def usual_sample(self) -> int:
+        return min(USUAL_SAMPLE, SAMPLE_CELLS // max(self.width, 1))
+
+    def sample(self, most: int) -> tuple[Frame, Ints]:
         """About that many rows, and their positions. It does not depend on the partitions."""
-        usual = min(USUAL_SAMPLE, SAMPLE_CELLS // max(self.width, 1))
-        share = (usual if most is None else check_whole("sample", most, 100)) / max(self.size, 1)
+        share = check_whole("sample", most, 100) / max(self.size, 1)
 
         def draw(part: pd.DataFrame, start: int) -> tuple[pd.DataFrame, Ints]:
             lots = pd.util.hash_array(np.arange(start, start + len(part))) / 2.0**64
             return part[lots <= share], start + np.flatnonzero(lots <= share)
 
         tables, positions = zip(*self.map(draw), strict=True)
-        frame = as_frame(pd.concat(tables), Setup())
-        note = (
-            f"Groups are found, judged and drawn on a sample of {len(frame.table):,} of the "
-            f"{count(self.size, 'row')}. Only figures for the whole table count them all."
-        )
-        title = f"{self.folder.name if self.folder else frame.title} (sample)"
-        return replace(frame, notes=(note,), title=title, labels=None), np.concatenate(positions)
+        calendar = self.folder.calendar if self.folder else []
+        frame = as_frame(pd.concat(tables).drop(columns=calendar), Setup())
+        notes = [*self.notes]
+        if calendar:
+            notes.append(f"Left out {names(calendar)} of the folders' names: the time tells that.")
+        title = self.folder.root.name if self.folder else frame.title
+        title += " (sample)" * (len(frame.table) < self.size)
+        frame = replace(frame, notes=tuple(notes), title=title, labels=None)
+        return frame, np.concatenate(positions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,5 +128,6 @@ def _dask() -> Any:
         import dask
         import dask.dataframe
     except ImportError:
-        raise InputError('A folder of Parquet files needs Dask: pip install ".[dask]".') from None
+        remedy = 'pip install "dask[dataframe,distributed]"'
+        raise InputError(f"A folder of Parquet files needs Dask: {remedy}.") from None
     return dask

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ import pandas as pd
 
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.grid import unique_names
+from fifa_dash.data.scoring import wild_errors
 from fifa_dash.data.variables import Variable
 from fifa_dash.drift.alarm import Measure
 from fifa_dash.drift.coding import Coding
@@ -19,27 +22,33 @@ from fifa_dash.drift.periods import calendar_starts, on_the_clock
 from fifa_dash.drift.stream import Stream
 from fifa_dash.explain.rows import group_names
 from fifa_dash.groups.shapes import Definition
+from fifa_dash.phrasing import count
 from fifa_dash.remedies.correction.corrector import Corrector
-from fifa_dash.remedies.indecision.deciding import Decider, corrected_columns
+from fifa_dash.remedies.indecision.deciding import Decider, Tally, corrected_columns
 from fifa_dash.writing import replacing
 
 Groups = Mapping[str, Definition]
+Notes = Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
 class Totalling:
-    """A line per group and a last for all rows: the count, and the summed error and loss."""
+    """A line per group and a last for all rows: the count, and the summed error and loss.
+
+    With notes on wild errors, which the sample may have missed.
+    """
 
     coding: Coding
     definitions: list[Definition]
 
-    def __call__(self, part: pd.DataFrame, start: int) -> Floats:
-        stream, scored = _read(
-            self.coding, part, start, [v for d in self.definitions for v in d.variables]
-        )
+    def __call__(self, part: pd.DataFrame, start: int) -> tuple[Floats, Notes]:
+        needed = self.coding.columns_for([v for d in self.definitions for v in d.variables])
+        stream, kept = _read(self.coding, part, start, needed)
+        scored = kept & stream.scored
         members = [*(each.contains(stream.rows) & scored for each in self.definitions), scored]
-        error, loss = stream.outcome.error, stream.outcome.loss
-        return np.array([[rows.sum(), error[rows].sum(), loss[rows].sum()] for rows in members])
+        outcome, rows = stream.outcome, np.flatnonzero(scored)
+        sums = [[m.sum(), outcome.error[m].sum(), outcome.loss[m].sum()] for m in members]
+        return np.array(sums), wild_errors(outcome.take(rows), stream.positions[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,26 +56,29 @@ class Counting:
     """Each variable's counts per bin, in the reference and later; and the errors per period."""
 
     coding: Coding
+    #: Those of the analysis that the table has.
+    columns: list[Variable]
     bins: Mapping[Variable, Binning]
     measure: Measure
     #: Larger errors in the reference do not count towards its usual one.
     wild_size: float
     #: The first and the last time of the reference; or its rows, if there is no time.
-    ends: tuple[float, float]
+    #: A new table holds no reference.
+    ends: tuple[float, float] | None
     #: A length of the calendar with its zone and origin, or else a number of rows.
     period: str | int
     zone: str | None
     origin: float
 
     def __call__(self, part: pd.DataFrame, start: int) -> tuple[list[Ints], pd.DataFrame]:
-        stream, scored = _read(self.coding, part, start, self.bins)
-        along: Floats = (
-            stream.positions * 1.0
-            if self.coding.clock is None
-            else stream.rows.values_of(self.coding.clock)
-        )
-        is_later = along > self.ends[1]
-        sides = (scored & (along >= self.ends[0]) & ~is_later, scored & is_later)
+        stream, kept = _read(self.coding, part, start, self.columns)
+        scored = kept & stream.scored
+        clock = self.coding.clock
+        along: Floats = stream.rows.values_of(clock) if clock else stream.positions * 1.0
+        first, last = self.ends or (np.inf, -np.inf)
+        is_later = along > last
+        # An analysis takes only rows with a truth, and a new table may have none yet.
+        sides = (scored & (along >= first) & ~is_later, (scored if self.ends else kept) & is_later)
         counts = [
             np.array([counts_in(bins, stream.values_of(variable)[side]) for side in sides])
             for variable, bins in self.bins.items()
@@ -86,7 +98,7 @@ class Counting:
 
 @dataclass(frozen=True, eq=False)
 class Writing:
-    """The partition as it is, with each row's groups and any correction. Gives its rows."""
+    """The partition as it is, with each row's groups and any correction."""
 
     coding: Coding
     groups: Groups
@@ -94,27 +106,48 @@ class Writing:
     decider: Decider | None
     folder: Path
 
-    def __call__(self, part: pd.DataFrame, start: int) -> int:
+    def __call__(self, part: pd.DataFrame, start: int) -> tuple[Tally, Notes]:
+        tally, notes = Tally(len(part)), list[str]()
         if part.empty:
-            return 0
+            return tally, notes
         needed = [variable for each in self.groups.values() for variable in each.variables]
         rows = self.coding.intake.take(part, needed)
         kept = ~rows.left_out()
         members = {name: each.contains(rows) & kept for name, each in self.groups.items()}
         added = pd.DataFrame({"groups": group_names(members, len(part))})
         if self.corrector:
-            lines, _ = corrected_columns(self.corrector, self.decider, part)
+            lines, tally, notes = corrected_columns(self.corrector, self.decider, part)
             added = added.join(lines.reset_index(drop=True))
         table = pd.concat([rows.table, added], axis=1)
         with replacing(self.folder / f"rows-{start:012}.parquet") as stream:
             table.set_axis(unique_names(table.columns), axis=1).to_parquet(stream, index=False)
-        return len(part)
+        return tally, list(dict.fromkeys([*rows.notes, *notes]))
+
+
+def gathered(notes: Sequence[Notes]) -> list[str]:
+    """From each partition's notes. Those on one subject are told once."""
+    alike: dict[str, list[str]] = {}
+    for note in chain(*notes):
+        alike.setdefault(_subject(note), []).append(note)
+    return [
+        f"In {'the first of ' * bool(more)}{count(1 + len(more), 'partition')}: {first}"
+        for first, *more in alike.values()
+    ]
+
+
+def _subject(note: str) -> str:
+    """Its words up to the first colon or bracket, less the figures.
+
+    >>> _subject("In 1,200 rows, 'tank 2' has a value that is new: 'B'.")
+    "In  'tank 2' has a value that is new"
+    """
+    return re.sub(r"('[^']*')|-?\d[\d,.]*(?: (?:row|error)s?,?)?|[:(].*", r"\1", note)
 
 
 def _read(
     coding: Coding, part: pd.DataFrame, start: int, needed: Collection[Variable]
 ) -> tuple[Stream, Mask]:
-    """With the rows that an analysis would have taken."""
-    rows = coding.intake.take(part, coding.columns_for(needed))
+    """With the rows that meet no condition for leaving rows out."""
+    rows = coding.intake.take(part, needed)
     stream = coding.stream(rows, start + np.arange(rows.size))
-    return stream, stream.scored & ~rows.left_out(by_truth=True)
+    return stream, ~rows.left_out(by_truth=True)

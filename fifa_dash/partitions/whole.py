@@ -18,10 +18,10 @@ from fifa_dash.drift.coding import Coding
 from fifa_dash.errors import InputError
 from fifa_dash.groups.shapes import Definition
 from fifa_dash.partitions.table import Partitions
-from fifa_dash.partitions.tasks import Totalling, Writing
+from fifa_dash.partitions.tasks import Totalling, Writing, gathered
 from fifa_dash.remedies.correction.corrector import Corrector
-from fifa_dash.remedies.indecision.deciding import Decider
-from fifa_dash.writing import PathLike
+from fifa_dash.remedies.indecision.deciding import Decider, Tally
+from fifa_dash.writing import PathLike, new_folder
 
 EVERY_ROW = "All rows"
 
@@ -31,11 +31,32 @@ class Whole:
     """All partitions of a table, and the analysed sample of it."""
 
     size: int
+    #: The rows that the sample was to have.
+    asked: int
     dataset: Dataset
     #: The rows, the summed error and the summed loss, by definition. None stands for all rows.
     sums: dict[Definition | None, tuple[float, float, float]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
     #: With where each row of the sample stands in them. A saved analysis has the sums alone.
     source: tuple[Partitions, Ints] | None = None
+
+    @property
+    def sampling(self) -> str:
+        """Empty if the sample is the whole."""
+        rows = self.dataset.table_size
+        return f"a sample of {rows:,} of the {phrasing.count(self.size, 'row')}" * (
+            rows < self.size
+        )
+
+    def beside(self, notes: tuple[str, ...]) -> tuple[str, ...]:
+        """The sample's notes, with its own."""
+        if not self.sampling:
+            return notes
+        first = (
+            f"Groups are found, judged and drawn on {self.sampling}. "
+            "Only figures for the whole table count them all."
+        )
+        return (first, *notes, *self.notes)
 
     @property
     def partitions(self) -> Partitions:
@@ -55,7 +76,9 @@ class Whole:
         """Without the partitions, a group that was never counted has no line."""
         new = [each for each in dict.fromkeys(groups.values()) if each not in self.sums]
         if not self.sums or (new and self.source):
-            sums = np.sum(self.partitions.map(Totalling(Coding.of(self.dataset), new)), axis=0)
+            totalling = Totalling(Coding.of(self.dataset), new)
+            parts, notes = zip(*self.partitions.map(totalling), strict=True)
+            sums, self.notes[:] = np.sum(parts, axis=0), gathered(notes)
             self.sums.update(zip([*new, None], map(tuple, sums.tolist()), strict=True))
         groups = {name: each for name, each in groups.items() if each in self.sums}
         size, error, loss = np.transpose([self.sums[key] for key in (*groups.values(), None)])
@@ -90,22 +113,23 @@ def write_rows(
     groups: Mapping[str, Definition],
     correcting: tuple[Corrector | None, Decider | None],
     path: PathLike,
-) -> int:
+) -> list[str]:
     """The folder gets its name only once it is complete."""
-    folder = Path(path).expanduser().resolve()
-    if folder.exists() or (partitions.folder and folder.is_relative_to(partitions.folder)):
-        raise InputError(f"Give a new folder outside the one that is read; got {path}.")
+    folder = new_folder(path, [partitions.folder.root] if partitions.folder else [])
     try:
         draft = Path(tempfile.mkdtemp(".part", f".{folder.name}-", folder.parent))
     except OSError as error:
         raise InputError(f"{path} cannot be written ({error.strerror}).") from error
     try:
         (inner := draft / folder.name).mkdir()
-        rows = sum(partitions.map(Writing(Coding.of(dataset), groups, *correcting, inner)))
+        writing = Writing(Coding.of(dataset), groups, *correcting, inner)
+        tallies, notes = zip(*partitions.map(writing), strict=True)
         # A worker that was killed leaves the file that it had begun.
         for file in inner.glob(".*.part"):
             file.unlink()
         inner.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    return rows
+    tally = Tally(*map(sum, zip(*tallies, strict=True)))
+    done = [f"Wrote {phrasing.count(tally.rows, 'row')} to {path}."]
+    return done + [str(tally)] * bool(correcting[0]) + gathered(notes)

@@ -96,6 +96,8 @@ class Contents:
             f"Over {phrasing.count(dataset.size, 'prediction')} of {outcome.variable.readable!r}, "
             f"{phrasing.listing(measures)}."
         )
+        if (whole := analysis.kept.whole) and whole.sampling:
+            overall = f"This report is of {whole.sampling}. {overall}"
         sentences = [
             overall + f" Error is {outcome.error_meaning}." * outcome.signed,
             analysis.statement,
@@ -155,6 +157,8 @@ class Contents:
         ] * bool(frame.images)
         if projection and origin == "model":
             lines += ["model=model", f"layers={list(projection.layers)!r}"]
+        if (whole := self.analysis.kept.whole) and whole.sampling:
+            lines.append(f"sample={whole.asked}")
         lines += [f"{name}={_code(value)}" for name, value in settings.items()]
         arguments = "".join(f"    {line},\n" for line in lines)
         imported = "Cover, analyze" if "cover" in settings else "analyze"

@@ -21,9 +21,9 @@ def write_corrected(
     corrector: Corrector, decider: Decider | None, new: Written, path: Path, **beside: Any
 ) -> list[str]:
     """Gives sentences on what was done, and on what in the table could not be used."""
-    lines, notes = corrected_columns(corrector, decider, new, **beside)
+    lines, tally, notes = corrected_columns(corrector, decider, new, **beside)
     write_beside(new, lines, path, "Corrected")
-    return notes
+    return [str(tally), *notes]
 
 
 def write_predicted(

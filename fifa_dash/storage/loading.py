@@ -59,7 +59,9 @@ def load(path: Path, network: Network | None) -> tuple[Discovery, Study, list[Gr
         kept = {
             n: corrections.restored(n, c, arrays, examiner) for n, c in record.corrections.items()
         }
-        whole = Whole(record.whole.size, dataset, dict(record.whole.sums)) if record.whole else None
+        whole = None
+        if totals := record.whole:
+            whole = Whole(totals.size, totals.asked, dataset, dict(totals.sums), list(totals.notes))
         return (
             discovery,
             study,

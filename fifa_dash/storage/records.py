@@ -129,7 +129,9 @@ class CorrectionRecord:
 @dataclass(frozen=True)
 class WholeRecord:
     size: int
+    asked: int
     sums: tuple[tuple[Definition | None, tuple[float, float, float]], ...]
+    notes: tuple[str, ...]
 
 
 class GroupsRecord(BaseModel):

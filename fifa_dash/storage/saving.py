@@ -15,6 +15,7 @@ from fifa_dash.kept import Kept
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
 from fifa_dash.my_groups import MyGroups
+from fifa_dash.partitions.whole import Whole
 from fifa_dash.phrasing import listing
 from fifa_dash.storage import corrections, frames, records
 from fifa_dash.storage.archive import Archive
@@ -34,7 +35,6 @@ def save(
     dataset, split, graph = study.examiner.dataset, study.examiner.split, discovery.graph
     method, notes = _method(discovery.method)
     frame, arrays = frames.stored(dataset.frame)
-    whole = kept.whole
     fitted = {name: corrections.stored(name, each) for name, each in shelf.kept.items()}
     record = records.Record(
         dataset=_dataset(dataset, frame, notes),
@@ -50,7 +50,7 @@ def save(
         watch=kept.watch,
         plan=kept.plan,
         thresholds=kept.thresholds,
-        whole=records.WholeRecord(whole.size, tuple(whole.sums.items())) if whole else None,
+        whole=_totals(kept.whole) if kept.whole else None,
     )
     for _, more in fitted.values():
         arrays |= more
@@ -152,3 +152,9 @@ def _named(group: Group) -> records.NamedRecord:
 
 def _bits(rows: Mask) -> records.Bits:
     return np.packbits(rows).tobytes()
+
+
+def _totals(whole: Whole) -> records.WholeRecord:
+    return records.WholeRecord(
+        whole.size, whole.asked, tuple(whole.sums.items()), tuple(whole.notes)
+    )

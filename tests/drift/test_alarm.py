@@ -133,6 +133,13 @@ def test_a_model_that_has_stopped_predicting_gets_no_all_clear(daily):
     assert drift.status == "unknown" and "cannot be checked after 2025-04-01" in drift.statement
 
 
+def test_days_at_the_end_without_a_truth_are_no_all_clear():
+    table = plant(np.ones(16))
+    assert fifa.analyze(table).drift().status == "quiet"
+    drift = fifa.analyze(table.assign(truth=table["truth"][: 13 * 24])).drift()
+    assert drift.status == "unknown" and "cannot be checked after 2025-03-13" in drift.statement
+
+
 def test_a_later_export_has_the_order_of_day_and_month_that_the_first_showed(tmp_path):
     for name, table in {"old.csv": plant(), "new.csv": plant([1, 1], "2025-04-02")}.items():
         table.to_csv(tmp_path / name, index=False, date_format="%d/%m/%Y %H:%M")

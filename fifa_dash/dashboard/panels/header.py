@@ -69,8 +69,9 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 def _overall(analysis: Analysis) -> list[html.Div]:
     dataset, split, whole = analysis.dataset, analysis.split, analysis.kept.whole
-    figures = {"all rows": f"{whole.size:,}"} if whole else {}
-    figures["sample" if whole else "rows"] = f"{dataset.size:,}"
+    figures = {"rows": f"{dataset.size:,}"}
+    if whole and whole.sampling:
+        figures = {"all rows": f"{whole.size:,}", "sample": f"{dataset.table_size:,}"}
     if left_out := dataset.table_size - dataset.size:
         figures["left out"] = f"{left_out:,}"
     figures |= {"held out": f"{split.held_out.sum():,}", **dataset.outcome.measures()}

@@ -13,6 +13,9 @@ from fifa_dash.data.outcomes import Outcome
 from fifa_dash.group import Group
 from fifa_dash.phrasing import count, percent
 
+#: Below this overlap, a rule tells more of other rows than of the selection.
+LOOSEST_RULE = 0.1
+
 
 def layout() -> html.Div:
     sharpen = "Take the rows that the inputs set apart, in place of this rough selection"
@@ -97,7 +100,7 @@ def _measures(group: Group, outcome: Outcome) -> html.Table:
 
 def _verdict(group: Group, others: list[Group]) -> list[Component]:
     parts: list[Component] = []
-    if group.rule_fit.overlap:
+    if group.rule_fit.overlap >= LOOSEST_RULE:
         fit = html.Span(group.rule_note(others), className="fit")
         parts.append(
             html.Div([rule(group.rule, id="rule"), fit, _as_code(group)], className="described")

@@ -105,6 +105,7 @@ def _sheet(correction: Correction, analysis: Analysis) -> list[Any]:
     loss = correction.dataset.outcome.loss_name
     note = f"A gain is the fall in the {loss} on that line's rows."
     note += " A group's comes on top of the bias's." * (BIAS in correction.on)
+    note += " Overall is of groups found without the scoring rows, so it is no sum of the lines."
     grid, figures = tables.grid_texts(correction), correction.plots()
     return [
         html.P(correction.statement, id="gain-statement"),

@@ -47,7 +47,7 @@ def layout() -> list[Any]:
         entry("period", "Period", about, list="lengths", placeholder="automatic"),
         html.Datalist([html.Option(value=each) for each in CALENDAR], id="lengths"),
         html.Div(
-            entry("timezone", "Zone", "Whose midnight ends a day", placeholder="UTC"),
+            entry("timezone", "Zone", "Whose midnight ends a day"),
             id="zone-place",
         ),
         entry("factor", "Alarm above", "How many times the reference error", size="short"),
@@ -182,9 +182,13 @@ def _keep(analysis: Analysis, watch: Watch) -> None:
 
 def _shift(drift: Drift, group: Group | None) -> tuple[Shift, str]:
     try:
-        return drift.shift(group), "Press Esc to compare all later rows." * bool(group)
+        shift = drift.shift(group)
     except InputError as error:
         return drift.whole, str(error)
+    if group is None:
+        return shift, ""
+    only = "Only its rows outside the reference count. " * (len(shift.later.rows) < group.size)
+    return shift, f"{only}Press Esc to compare all later rows."
 
 
 def _show_tools(opened: Opened) -> None:
@@ -203,7 +207,9 @@ def _show_course(drift: Drift, group: Group | None) -> None:
     set_props("drift-halves", {"hidden": False})
     set_props("zone-place", {"hidden": timeline.stream.zone is None and not drift.watch.timezone})
     set_props("period", {"placeholder": str(drift.watch.period)})
-    set_props("alarm-statement", {"children": timeline.finding, "className": drift.status})
+    set_props("timezone", {"placeholder": str(timeline.stream.zone or "")})
+    finding = f"{timeline.finding} {drift.caveat}".strip()
+    set_props("alarm-statement", {"children": finding, "className": drift.status})
     set_props("alarm-plot", {"figure": telling.figure(drift, group.members if group else None)})
     set_props("alarm-hint", {"children": hint})
 

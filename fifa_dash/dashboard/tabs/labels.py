@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import Dash, Input, Output, State, ctx, html, no_update
+from dash import Dash, Input, Output, State, ctx, html, no_update, set_props
 
 from fifa_dash.audit import suspect_telling as telling
 from fifa_dash.audit.suspects import Suspects
@@ -22,8 +22,8 @@ def layout() -> list[Any]:
     tools = [
         entry("most-suspects", "List", about, placeholder="clear ones", debounce=True),
         switch("suspects-of", "Which suspects", {"all": "All", "selection": "In the selection"}),
-        button("select-suspects", "Select these rows"),
-        button("export-suspects", "Export these rows"),
+        button("select-suspects", "Select these rows", disabled=True),
+        button("export-suspects", "Export these rows", disabled=True),
     ]
     stage = [
         html.Div(id="labels-sheet", className="sheet blocks"),
@@ -53,6 +53,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         def work(progress: Progress) -> Suspects:
             return analysis.kept.suspects or analysis.suspects(progress=progress)
 
+        _offer_rows(opened.analysis.task == "classification")
         if (job := waiting.finished(opened, "suspects", None, work)) is None:
             return no_update
         try:
@@ -80,3 +81,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         return downloads.offer(
             workspace, name, ".csv", lambda file, _: suspects.export(file, group)
         )
+
+
+def _offer_rows(is_offered: bool) -> None:
+    for name in ("select-suspects", "export-suspects"):
+        set_props(name, {"disabled": not is_offered})

@@ -43,7 +43,7 @@ def finished(
         job = jobs[key] = Job(work, stages)
     elif is_pressed:
         job.cancel()
-    is_done = not job.is_cancelled and job.is_done()
+    is_done = job.has_result()
     if not (is_done or job.is_cancelled):
         remote.poll_again(f"{name}-timer", ctx.inputs[f"{name}-timer.n_intervals"])
     show(name, None if is_done else job)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -73,20 +73,30 @@ class Decider:
         return labels.convert_dtypes().astype(object).mask(np.asarray(because) != "", self.word)
 
 
+class Tally(NamedTuple):
+    rows: int
+    changed: int = 0
+    undecided: int = 0
+
+    def __str__(self) -> str:
+        undecided = f", and left {self.undecided:,} undecided" * bool(self.undecided)
+        return f"Changed {self.changed:,} of {count(self.rows, 'prediction')}{undecided}."
+
+
 def corrected_columns(
     corrector: Corrector, decider: Decider | None, table: Table | Written, **beside: Any
-) -> tuple[pd.DataFrame, list[str]]:
-    """What a corrected table gains, and sentences on what was done and what could not be used."""
+) -> tuple[pd.DataFrame, Tally, list[str]]:
+    """What a corrected table gains, what was done, and notes on what could not be used."""
     lines = corrector.explain(table, **beside)
     before, notes = lines.pop("prediction"), lines.attrs.pop("notes")
-    is_changed, undecided = (before != lines["corrected"]) & before.notna(), ""
+    is_changed, undecided = (before != lines["corrected"]) & before.notna(), 0
     if decider:
         because = (answers := decider.explain(table, **beside))["because"]
         is_changed &= because == ""
         corrected = decider.masked(lines["corrected"], because).astype("str")
         lines = lines.assign(corrected=corrected, changed=is_changed, undecided=because)
         notes = list(dict.fromkeys([*notes, *answers.attrs["notes"]]))
-        undecided = f", and left {(because != '').sum():,} undecided"
+        undecided = int((because != "").sum())
     ours = {"corrected": f"corrected_{corrector.layer.output.variable.name}"}
-    done = f"Changed {is_changed.sum():,} of {count(len(lines), 'prediction')}{undecided}."
-    return lines.rename(columns=lambda name: ours.get(name, f"correction_{name}")), [done, *notes]
+    lines = lines.rename(columns=lambda name: ours.get(name, f"correction_{name}"))
+    return lines, Tally(len(lines), int(is_changed.sum()), undecided), notes

@@ -1,8 +1,10 @@
 """From the command to the first useful screen, against a bare Dash app."""
 
+import compileall
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 from screen import opened
@@ -30,6 +32,8 @@ def start(browser: Browser, arguments: list[str], sign: str) -> None:
 
 
 if __name__ == "__main__":
+    # As an install does, and as it has done for the bare app's libraries.
+    compileall.compile_dir(Path(__file__).parents[1] / "fifa_dash", quiet=1)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         own, bare = side_by_side(

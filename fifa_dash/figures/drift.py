@@ -92,13 +92,14 @@ def thinning(periods: int, noun: str) -> str:
     return f"Of every {run}, the best and the worst are drawn." * (periods > MOST_DOTS)
 
 
-def _extremes(error: Floats) -> Ints:
-    """Means would hide a bad day among good ones."""
-    if len(error) <= MOST_DOTS:
-        return np.arange(len(error))
-    known = pd.Series(error).dropna()
-    runs = known.groupby(known.index // _run_length(len(error)))
-    return np.union1d(runs.idxmin(), runs.idxmax())
+def _extremes(table: pd.DataFrame, measure: str) -> Ints:
+    """Means would hide a bad day among good ones. One that rang is worse than any other."""
+    if len(table) <= MOST_DOTS:
+        return np.arange(len(table))
+    keys = pd.DataFrame({"rang": table["state"] == "alarm", "error": table[measure]})
+    ranked = keys.dropna().sort_values(["rang", "error"])
+    runs = ranked.groupby(ranked.index // _run_length(len(table)))
+    return np.union1d(runs.head(1).index, runs.tail(1).index)
 
 
 def alarm_figure(
@@ -106,7 +107,7 @@ def alarm_figure(
 ) -> go.Figure:
     """`table` has a line per period. The first of its `measures` is the alarm's."""
     show = outcome.amount if outcome.signed else phrasing.percent
-    table = table.iloc[shown := _extremes(table[measures[0]].to_numpy())]
+    table = table.iloc[shown := _extremes(table, measures[0])]
     x, y = np.array(course.x)[shown], table[measures[0]].to_numpy()
     text = np.array(
         [

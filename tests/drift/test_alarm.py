@@ -181,9 +181,9 @@ def test_a_true_class_that_is_not_known_yet_is_no_error():
 
 def test_years_of_days_are_drawn_by_their_best_and_worst():
     sizes = np.ones(2_000)
-    sizes[[1_234, 1_501]] = 9, 0.1
+    sizes[[1_234, 1_501, 1_700, 1_701, 1_702]] = 9, 0.1, 5, 4, 3
     drift = fifa.analyze(plant(sizes)).drift(period="day")
     dots = [each for each in drift.plots()["alarm"].data if each.mode == "markers"]
     heights = {day: y for each in dots for (day, _), y in zip(each.customdata, each.y, strict=True)}
     assert len(heights) <= 400
-    assert [heights[1_234], heights[1_501]] == pytest.approx([9, 0.1])
+    assert [heights[day] for day in (1_234, 1_501, 1_702)] == pytest.approx([9, 0.1, 3])

@@ -46,7 +46,7 @@ class OverPartitions(ABC):
         sample, _ = partitions.sample(partitions.usual_sample)
         drift = self.drift(sample.table, **settings)
         title = f"{sample.title.removesuffix(' (sample)')} against {self.dataset.frame.title}"
-        return DriftTotals.into(partitions, replace(drift, title=title), self.kept.whole)
+        return DriftTotals.into(partitions, replace(drift, title=title), len(sample.table))
 
     def write_rows(
         self, folder: PathLike, table: Any = None, *, correction: Correction | None = None

@@ -1,7 +1,12 @@
 """Folders of Parquet files as historians export them. Each must read as the clean table does."""
 
+from datetime import date
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import fifa_dash as fifa
@@ -79,3 +84,47 @@ def test_a_file_that_cannot_join_the_others_is_named(clean, tmp_path):
     (folder / "part-3.parquet").touch()
     with pytest.raises(fifa.InputError, match=r"part-3\.parquet cannot be read"):
         fifa.analyze(folder)
+
+
+def test_other_columns_are_written_as_they_were_stored(clean, tmp_path):
+    kinds = {
+        "tag": (2**63 + 1, pa.uint64()),
+        "price": (Decimal("1.50"), pa.decimal128(12, 2)),
+        "due": (date(9999, 12, 31), pa.date32()),
+        "uuid": (b"\xff\x00", pa.binary()),
+    }
+    table = pa.Table.from_pandas(clean)
+    for name, (cell, kind) in kinds.items():
+        table = table.append_column(name, pa.array([None] * 201 + [cell] * 199, kind))
+    (folder := tmp_path / "in").mkdir()
+    pq.write_table(table[:200], folder / "1.parquet")
+    pq.write_table(table[200:], folder / "2.parquet")
+    fifa.analyze(clean).write_rows(tmp_path / "out", folder)
+    assert pq.read_table(tmp_path / "out").select(kinds) == table.select(kinds)
+
+
+def test_long_ids_are_never_rounded_to_fit_another_file(clean, tmp_path):
+    folder = export(clean.assign(lot=2**60 + 1), tmp_path, lambda part: part.assign(lot=0.5))
+    with pytest.raises(fifa.InputError, match="'lot' does not fit"):
+        fifa.analyze(folder)
+
+
+def test_a_new_folder_is_cut_and_left_out_as_a_file_is(tmp_path):
+    old = tables.with_error(tables.inputs(8_000), tables.noise(8_000))
+    settings = {"sample": 400, "leave_out": [("b", ">", 5)]}
+    analysis, row = fifa.analyze(export(old, tmp_path), **settings), np.arange(600)
+    new = tables.with_error(tables.inputs(600), tables.noise(600) * (1 + 7 * (row >= 300)))
+    new = new.assign(b=new["b"].mask(row >= 400, 9))
+    found = analysis.drift_totals(export(new, tmp_path / "new"), period=20)
+    assert found.status == "alarm" and found.periods()["rows"].tolist() == [20] * 20
+
+
+def test_a_gap_among_whole_number_classes_stays_a_gap(tmp_path):
+    table = tables.inputs(2_000)
+    truth = (table["b"] > 0) * 1
+    table = table.assign(truth=truth, prediction=truth.mask(table["a"] > 0.8, 0).astype("Int64"))
+    correction = (analysis := fifa.analyze(table)).correction()
+    table.loc[0, "prediction"] = pd.NA
+    analysis.write_rows(tmp_path / "out", export(table, tmp_path), correction=correction)
+    corrected = pd.read_parquet(tmp_path / "out")["corrected_prediction"]
+    assert pd.isna(corrected[0]) and (corrected[1:] == truth[1:]).mean() > 0.97

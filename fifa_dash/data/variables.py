@@ -78,7 +78,7 @@ class Variable:
             return np.array([*(known.get(label_key(v), UNSEEN) for v in values), np.nan])[codes]
         if self.kind == "date":
             moments = pd.to_datetime(column, errors="coerce", utc=True)
-            column = (moments - pd.Timestamp(0, tz=UTC)).dt.total_seconds()
+            column = (moments - pd.Timestamp("1970", tz=UTC)).dt.total_seconds()
         elif types.is_timedelta64_dtype(column):
             column = column.dt.total_seconds()
         elif not types.is_numeric_dtype(column):

@@ -131,7 +131,7 @@ def on_the_clock(times: Floats, stream: Stream, zone: str | None) -> Floats:
     if stream.zone is None:
         return times
     moments = pd.to_datetime(times, unit="s", utc=True).tz_convert(zone or stream.zone)
-    return (moments.tz_localize(None) - pd.Timestamp(0)).total_seconds().to_numpy()
+    return (moments.tz_localize(None) - pd.Timestamp("1970")).total_seconds().to_numpy()
 
 
 def calendar_starts(clock: Floats, length: str, origin: float | None = None) -> Floats:

@@ -39,7 +39,7 @@ class DriftTotals(Result):
 
     @classmethod
     def within(cls, whole: Whole, drift: Drift) -> DriftTotals:
-        counting = _counting(drift, _ends(whole, drift), whole)
+        counting = _counting(drift, _ends(whole, drift), whole.size / whole.dataset.table_size)
         counts, totals = _summed(whole.partitions, counting)
         (size, total), measure = totals.loc[False].sum(), counting.measure
         error = float(measure.of_mean(total / size))
@@ -47,9 +47,9 @@ class DriftTotals(Result):
         return cls._of(drift, alarm, counts, totals.loc[True])
 
     @classmethod
-    def into(cls, new: Partitions, drift: Drift, whole: Whole | None) -> DriftTotals:
-        """The reference is the analysed rows, which may be the sample of a `whole`."""
-        counting, reference = _counting(drift, None, whole), drift.whole.reference
+    def into(cls, new: Partitions, drift: Drift, sampled: int) -> DriftTotals:
+        """The reference is the analysed rows. `drift` is of `sampled` rows of the new table."""
+        counting, reference = _counting(drift, None, new.size / sampled), drift.whole.reference
         counts, totals = _summed(new, counting)
         for variable, bins in counting.bins.items():
             counts[variable][0] = counts_in(bins, reference.values_of(variable))
@@ -136,14 +136,15 @@ def _ends(whole: Whole, drift: Drift) -> tuple[float, float]:
     return first, float(np.nextafter(along[drift.whole.later.rows[0]], -np.inf))
 
 
-def _counting(drift: Drift, ends: tuple[float, float] | None, whole: Whole | None) -> Counting:
+def _counting(drift: Drift, ends: tuple[float, float] | None, scale: float) -> Counting:
+    """`scale` is the rows that each one of the sample stands for."""
     reference, stream, watch = drift.whole.reference, drift.timeline.stream, drift.watch
     period, origin, coding = watch.period, 0.0, Coding.of(drift.dataset)
     if stream.time and isinstance(period, str) and is_length(period):
         period = period.lower()
         origin = on_the_clock(stream.time[1][stream.order[:1]], stream, watch.timezone)[0]
     elif isinstance(period, int) and not stream.time:
-        period = round(period * whole.size / whole.dataset.table_size) if whole else period
+        period = round(period * scale)
         coding = replace(coding, clock=None)
     else:
         raise InputError(

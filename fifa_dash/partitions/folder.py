@@ -25,7 +25,11 @@ ENDINGS = {".parquet", ".parq", ".pq"}
 CALENDAR_WORDS = {"year", "quarter", "month", "week", "day", "hour", "date", "dt"}
 PIECE_BYTES = 128_000_000
 #: Or a gap would turn the whole numbers of one piece into fractions.
-_NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+_NULLABLE = {
+    pa.int64(): pd.Int64Dtype(),
+    pa.uint64(): pd.UInt64Dtype(),
+    pa.bool_(): pd.BooleanDtype(),
+}
 _TEXT = pa.large_string()
 
 
@@ -74,11 +78,14 @@ class Piece:
         return sum(self.file.sizes[each][0] for each in self.row_groups)
 
     def read(self) -> pd.DataFrame:
+        return self.stored().to_pandas(types_mapper=_NULLABLE.get)
+
+    def stored(self) -> pa.Table:
         with _naming(self.file.name), pq.ParquetFile(self.file.path) as file:
             if len(own := file.read_row_groups(self.row_groups)) != self.size:
                 raise ValueError("it has changed since it was analysed")
             columns = [self._column(own, each) for each in self.schema]
-        return pa.table(columns, self.schema).to_pandas(types_mapper=_NULLABLE.get)
+        return pa.table(columns, self.schema)
 
     def _column(self, own: pa.Table, wanted: pa.Field) -> pa.Array:
         if (field := self.file.columns.get(wanted.name)) is None:
@@ -86,7 +93,10 @@ class Piece:
         cells = own[field.name]
         if _plain(field.type) == _TEXT and wanted.type != _TEXT:
             cells = pa.array(to_numbers(cells.cast(_TEXT).to_pandas(), self.decimal))
-        return cells.cast(wanted.type, safe=False)
+        try:
+            return cells.cast(wanted.type)
+        except pa.ArrowInvalid:
+            raise ValueError(f"{field.name!r} does not fit the other files' type") from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,11 +117,14 @@ class Folder:
         notes = [f"Passed over {names(others, most=3)}: not named as Parquet."] * bool(others)
         types = {name: _common_type(name, files, decimal, notes) for name in known}
         keys = {k: _TEXT for each in files for k in each.keys if not matching_column(known, k)}
-        has_time = any(map(pa.types.is_timestamp, types.values()))
+        has_time = any(
+            pa.types.is_timestamp(each) or pa.types.is_date(each) for each in types.values()
+        )
         schema = pa.schema(types | keys)
+        pieces = (Piece(each, groups, schema, decimal) for each in files for groups in _runs(each))
         return cls(
             root,
-            [Piece(each, groups, schema, decimal) for each in files for groups in _runs(each)],
+            [each for each in pieces if each.size],
             [key for key in keys if has_time and name_words(key) & CALENDAR_WORDS],
             notes,
         )

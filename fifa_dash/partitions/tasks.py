@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.grid import unique_names
@@ -22,6 +24,7 @@ from fifa_dash.drift.periods import calendar_starts, on_the_clock
 from fifa_dash.drift.stream import Stream
 from fifa_dash.explain.rows import group_names
 from fifa_dash.groups.shapes import Definition
+from fifa_dash.partitions.folder import Piece
 from fifa_dash.phrasing import count
 from fifa_dash.remedies.correction.corrector import Corrector
 from fifa_dash.remedies.indecision.deciding import Decider, Tally, corrected_columns
@@ -85,7 +88,7 @@ class Counting:
         ]
         is_tame = np.abs(stream.outcome.error) <= self.wild_size
         # A later period with no truth at all is listed too, since the alarm is blind there.
-        rows = (sides[0] & is_tame) | is_later
+        rows = (sides[0] & is_tame) | (kept & is_later)
         if isinstance(self.period, int):
             keys = along[rows] // self.period * self.period
         else:
@@ -105,6 +108,8 @@ class Writing:
     corrector: Corrector | None
     decider: Decider | None
     folder: Path
+    #: A folder's, by their first rows. Their columns are copied as stored, not by way of pandas.
+    pieces: Mapping[int, Piece]
 
     def __call__(self, part: pd.DataFrame, start: int) -> tuple[Tally, Notes]:
         tally, notes = Tally(len(part)), list[str]()
@@ -118,9 +123,11 @@ class Writing:
         if self.corrector:
             lines, tally, notes = corrected_columns(self.corrector, self.decider, part)
             added = added.join(lines.reset_index(drop=True))
-        table = pd.concat([rows.table, added], axis=1)
+        own = self.pieces[start].stored() if self.pieces else _as_arrow(rows.table)
+        both = (own, _as_arrow(added))
+        names = unique_names(name for each in both for name in each.column_names)
         with replacing(self.folder / f"rows-{start:012}.parquet") as stream:
-            table.set_axis(unique_names(table.columns), axis=1).to_parquet(stream, index=False)
+            pq.write_table(pa.table([cells for each in both for cells in each], names), stream)
         return tally, list(dict.fromkeys([*rows.notes, *notes]))
 
 
@@ -133,6 +140,10 @@ def gathered(notes: Sequence[Notes]) -> list[str]:
         f"In {'the first of ' * bool(more)}{count(1 + len(more), 'partition')}: {first}"
         for first, *more in alike.values()
     ]
+
+
+def _as_arrow(table: pd.DataFrame) -> pa.Table:
+    return pa.Table.from_pandas(table, preserve_index=False)
 
 
 def _subject(note: str) -> str:

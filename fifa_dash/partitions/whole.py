@@ -122,7 +122,9 @@ def write_rows(
         raise InputError(f"{path} cannot be written ({error.strerror}).") from error
     try:
         (inner := draft / folder.name).mkdir()
-        writing = Writing(Coding.of(dataset), groups, *correcting, inner)
+        pieces = partitions.folder.pieces if partitions.folder else []
+        by_start = dict(zip(partitions.starts, pieces, strict=False))
+        writing = Writing(Coding.of(dataset), groups, *correcting, inner, by_start)
         tallies, notes = zip(*partitions.map(writing), strict=True)
         # A worker that was killed leaves the file that it had begun.
         for file in inner.glob(".*.part"):

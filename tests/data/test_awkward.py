@@ -174,3 +174,9 @@ def test_dates_as_text_are_never_read_in_a_guessed_order(clean):
     with pytest.raises(fifa.InputError, match=r"'time'.*dayfirst="):
         fifa.analyze(table[:60])
     assert fifa.analyze(table[:60], dayfirst=True).dataset.time[1][0] == times[0].timestamp()
+
+
+def test_a_date_that_stands_for_never_is_a_date_like_any_other(clean):
+    ends = np.where(np.arange(len(clean)) % 50, "2025-01-01", "9999-12-31").astype("datetime64[us]")
+    analysis = fifa.analyze(clean.assign(valid_to=ends))
+    assert analysis.where(("valid_to", ">", "2100-01-01")).size == len(clean[::50])

@@ -89,10 +89,11 @@ def corrected_columns(
     """What a corrected table gains, what was done, and notes on what could not be used."""
     lines = corrector.explain(table, **beside)
     before, notes = lines.pop("prediction"), lines.attrs.pop("notes")
-    is_changed, undecided = (before != lines["corrected"]) & before.notna(), 0
+    is_changed = lines["changed"] if "changed" in lines else (lines["corrected"] - before).abs() > 0
+    undecided = 0
     if decider:
         because = (answers := decider.explain(table, **beside))["because"]
-        is_changed &= because == ""
+        is_changed = is_changed & (because == "")
         corrected = decider.masked(lines["corrected"], because).astype("str")
         lines = lines.assign(corrected=corrected, changed=is_changed, undecided=because)
         notes = list(dict.fromkeys([*notes, *answers.attrs["notes"]]))

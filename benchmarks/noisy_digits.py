@@ -124,7 +124,7 @@ def main() -> None:
     options.add_argument("--intervals", type=int, help="per lens, for the paper's recipe")
     given = options.parse_args()
     model = trained(given.data, given.epochs, given.cache)
-    (images, digits) = mnist(given.data, "test")
+    images, digits = mnist(given.data, "test")
     mix = Rows.of(model, np.concatenate([images, noisy(images, seed=11)]), np.tile(digits, 2))
     fresh = Rows.of(model, noisy(images, seed=12), digits)
     clean_accuracy = mix[np.arange(len(digits))].accuracy()

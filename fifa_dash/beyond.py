@@ -45,7 +45,7 @@ class OverPartitions(ABC):
         partitions = Partitions.of(new_table, self.dataset.setup.decimal)
         sample, _ = partitions.sample(partitions.usual_sample)
         drift = self.drift(sample.table, **settings)
-        title = f"{sample.title.removesuffix(' (sample)')} against {self.dataset.frame.title}"
+        title = f"{partitions.title} against {self.dataset.frame.title}"
         return DriftTotals.into(partitions, replace(drift, title=title), len(sample.table))
 
     def write_rows(

@@ -19,9 +19,13 @@ TABLE_ENDINGS = [".csv", ".xlsx", ".parquet"]
 def checked_path(path: PathLike, endings: list[str]) -> Path:
     if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in endings:
         raise InputError(f"Give a file name that ends in {listing(endings, 'or')}; got '{path}'.")
-    if not (file := Path(path).expanduser()).parent.is_dir():
-        raise InputError(f"There is no folder {file.parent}. Create it, or choose another.")
-    return file
+    return _in_a_folder(Path(path).expanduser())
+
+
+def _in_a_folder(path: Path) -> Path:
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Create it, or choose another.")
+    return path
 
 
 def is_one_of(file: Path, others: Iterable[Path]) -> bool:
@@ -43,9 +47,7 @@ def new_folder(path: PathLike, read: Iterable[PathLike]) -> Path:
         raise InputError(f"{path} exists already. Give a new name for the folder.")
     if any(folder.is_relative_to(Path(each).expanduser().resolve()) for each in read):
         raise InputError(f"{path} lies in the folder that is read. Choose another place.")
-    if not folder.parent.is_dir():
-        raise InputError(f"There is no folder {folder.parent}. Create it, or choose another.")
-    return folder
+    return _in_a_folder(folder)
 
 
 def plain_name(name: str) -> str:

@@ -2,7 +2,6 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fifa_dash.cli.options import add_analysis_options, analyze_files, of_the_new_table
@@ -37,11 +36,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    from fifa_dash.partitions.table import is_partitioned
     from fifa_dash.report.corrected import write_corrected
 
     if (options.new is None) != (options.output is None):
         raise InputError("Give NEW_FILE and -o together, or neither to see the gains alone.")
-    is_folder = bool(options.new) and Path(options.new).expanduser().is_dir()
+    is_folder = is_partitioned(options.new)
     if is_folder:
         new_folder(options.output, [options.new])
     elif options.output:

@@ -67,17 +67,16 @@ def unscored_tail(dataset: Dataset) -> Stream:
     """The rows after the last analysed one that lack a truth or a prediction."""
     coding, table = Coding.of(dataset), dataset.frame.table
 
-    def stream_of(positions: Ints) -> Stream:
-        rows = table.iloc[positions].reset_index(drop=True)
-        return coding.stream(NewTable(rows, coding.intake.setup), positions)
+    def rows_at(positions: Ints) -> NewTable:
+        return NewTable(table.iloc[positions].reset_index(drop=True), coding.intake.setup)
 
-    rest = stream_of(np.flatnonzero(~mask_of(dataset.positions, len(table))))
+    rest = rows_at(positions := np.flatnonzero(~mask_of(dataset.positions, len(table))))
     if dataset.time is None:
-        is_later = rest.positions > dataset.positions[-1]
+        is_later = positions > dataset.positions[-1]
     else:
-        is_later = rest.rows.values_of(dataset.time[0]) > np.nanmax(dataset.time[1])
-    assert isinstance(rest.rows, NewTable)
-    return stream_of(rest.positions[is_later & ~rest.rows.left_out(by_truth=True)])
+        is_later = rest.values_of(dataset.time[0]) > np.nanmax(dataset.time[1])
+    tail = positions[is_later & ~rest.left_out(by_truth=True)]
+    return coding.stream(rows_at(tail), tail)
 
 
 @dataclass(frozen=True, eq=False)

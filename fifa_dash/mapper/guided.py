@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Mask, thinned
+from fifa_dash.arrays import Floats, Mask, thinned, union
 from fifa_dash.data.bins import Bins
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.mapper.clustering import Bisector
@@ -56,11 +56,12 @@ class Guide:
         """
         loss = self.dataset.outcome.capped_loss(self.search)
         level, reasons = self.level.copy(), np.column_stack([self.reasons, *groups])
-        for rows in (*groups, ~np.any(groups, axis=0)):
+        grouped = union(groups, len(level))
+        for rows in (*groups, ~grouped):
             if (seen := rows & self.search).any():
                 own = level[rows] - level[seen].mean()
                 level[rows] = loss[seen].mean() + (1 - GROUP_SHARE) * own
-        reasons[np.any(groups, axis=0), : -len(groups)] *= 1 - GROUP_SHARE
+        reasons[grouped, : -len(groups)] *= 1 - GROUP_SHARE
         return Guide(self.dataset, self.search, level, reasons)
 
     def graph(self, settings: Settings, resolution: float) -> Graph:

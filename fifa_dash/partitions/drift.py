@@ -153,9 +153,7 @@ def _counting(drift: Drift, ends: tuple[float, float] | None, scale: float) -> C
     watched = filter(stream.has, drift.whole.watched)
     bins = {each: binning_of(each, reference.values_of(each)) for each in watched}
     columns = list(filter(stream.has, coding.columns_for(bins)))
-    measure, wild = (
-        drift.timeline.alarm.measure,
-        wild_size(reference.stream.outcome, reference.rows),
-    )
+    measure = drift.timeline.alarm.measure
+    wild = wild_size(reference.stream.outcome, reference.rows)
     calendar = (period, watch.timezone, origin // DAY * DAY)
     return Counting(coding, columns, bins, measure, wild, ends, *calendar)

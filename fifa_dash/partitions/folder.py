@@ -77,10 +77,7 @@ class Piece:
     def size(self) -> int:
         return sum(self.file.sizes[each][0] for each in self.row_groups)
 
-    def read(self) -> pd.DataFrame:
-        return self.stored().to_pandas(types_mapper=_NULLABLE.get)
-
-    def stored(self) -> pa.Table:
+    def read(self) -> pa.Table:
         with _naming(self.file.name), pq.ParquetFile(self.file.path) as file:
             if len(own := file.read_row_groups(self.row_groups)) != self.size:
                 raise ValueError("it has changed since it was analysed")
@@ -128,6 +125,10 @@ class Folder:
             [key for key in keys if has_time and name_words(key) & CALENDAR_WORDS],
             notes,
         )
+
+
+def as_pandas(table: pa.Table) -> pd.DataFrame:
+    return table.to_pandas(types_mapper=_NULLABLE.get)
 
 
 def _listed(root: Path) -> tuple[list[Path], list[str]]:

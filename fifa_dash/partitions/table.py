@@ -10,18 +10,31 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fifa_dash.arrays import Ints
 from fifa_dash.data.frames import Frame, as_frame
 from fifa_dash.data.setup import Setup
 from fifa_dash.errors import InputError, check_whole
-from fifa_dash.partitions.folder import Folder
+from fifa_dash.partitions.folder import Folder, as_pandas
 from fifa_dash.phrasing import names
 
 T = TypeVar("T")
 USUAL_SAMPLE, SAMPLE_CELLS = 1_000_000, 50_000_000
-#: It gets a partition, and the position of its first row in the whole.
-Task = Callable[[pd.DataFrame, int], T]
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One partition, as a task gets it."""
+
+    table: pd.DataFrame
+    #: The position of its first row in the whole.
+    start: int
+    #: A folder's rows as its files have them. pandas would change some of their types.
+    stored: pa.Table | None = None
+
+
+Task = Callable[[Part], T]
 
 
 def is_partitioned(table: object) -> bool:
@@ -64,6 +77,10 @@ class Partitions:
         return cls(parts, np.cumsum([0, *sizes]).tolist(), width, folder)
 
     @property
+    def title(self) -> str:
+        return self.folder.root.name if self.folder else Frame.title
+
+    @property
     def notes(self) -> list[str]:
         return self.folder.notes if self.folder else []
 
@@ -87,9 +104,10 @@ class Partitions:
         """About that many rows, and their positions. It does not depend on the partitions."""
         share = check_whole("sample", most, 100) / max(self.size, 1)
 
-        def draw(part: pd.DataFrame, start: int) -> tuple[pd.DataFrame, Ints]:
-            lots = pd.util.hash_array(np.arange(start, start + len(part))) / 2.0**64
-            return part[lots <= share], start + np.flatnonzero(lots <= share)
+        def draw(part: Part) -> tuple[pd.DataFrame, Ints]:
+            positions = part.start + np.arange(len(part.table))
+            is_drawn = pd.util.hash_array(positions) / 2.0**64 <= share
+            return part.table[is_drawn], positions[is_drawn]
 
         tables, positions = zip(*self.map(draw), strict=True)
         calendar = self.folder.calendar if self.folder else []
@@ -97,8 +115,7 @@ class Partitions:
         notes = [*self.notes]
         if calendar:
             notes.append(f"Left out {names(calendar)} of the folders' names: the time tells that.")
-        title = self.folder.root.name if self.folder else frame.title
-        title += " (sample)" * (len(frame.table) < self.size)
+        title = self.title + " (sample)" * (len(frame.table) < self.size)
         frame = replace(frame, notes=tuple(notes), title=title, labels=None)
         return frame, np.concatenate(positions)
 
@@ -110,8 +127,10 @@ class _Sealed:
     task: Task[Any]
 
 
-def _run(sealed: _Sealed, part: pd.DataFrame, start: int) -> Any:
-    return sealed.task(part, start)
+def _run(sealed: _Sealed, rows: pd.DataFrame | pa.Table, start: int) -> Any:
+    if isinstance(rows, pa.Table):
+        return sealed.task(Part(as_pandas(rows), start, rows))
+    return sealed.task(Part(rows, start))
 
 
 def _computed(tasks: list[Any]) -> list[Any]:

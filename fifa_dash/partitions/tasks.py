@@ -24,7 +24,7 @@ from fifa_dash.drift.periods import calendar_starts, on_the_clock
 from fifa_dash.drift.stream import Stream
 from fifa_dash.explain.rows import group_names
 from fifa_dash.groups.shapes import Definition
-from fifa_dash.partitions.folder import Piece
+from fifa_dash.partitions.table import Part
 from fifa_dash.phrasing import count
 from fifa_dash.remedies.correction.corrector import Corrector
 from fifa_dash.remedies.indecision.deciding import Decider, Tally, corrected_columns
@@ -44,9 +44,9 @@ class Totalling:
     coding: Coding
     definitions: list[Definition]
 
-    def __call__(self, part: pd.DataFrame, start: int) -> tuple[Floats, Notes]:
+    def __call__(self, part: Part) -> tuple[Floats, Notes]:
         needed = self.coding.columns_for([v for d in self.definitions for v in d.variables])
-        stream, kept = _read(self.coding, part, start, needed)
+        stream, kept = _read(self.coding, part, needed)
         scored = kept & stream.scored
         members = [*(each.contains(stream.rows) & scored for each in self.definitions), scored]
         outcome, rows = stream.outcome, np.flatnonzero(scored)
@@ -73,8 +73,8 @@ class Counting:
     zone: str | None
     origin: float
 
-    def __call__(self, part: pd.DataFrame, start: int) -> tuple[list[Ints], pd.DataFrame]:
-        stream, kept = _read(self.coding, part, start, self.columns)
+    def __call__(self, part: Part) -> tuple[list[Ints], pd.DataFrame]:
+        stream, kept = _read(self.coding, part, self.columns)
         scored = kept & stream.scored
         clock = self.coding.clock
         along: Floats = stream.rows.values_of(clock) if clock else stream.positions * 1.0
@@ -108,25 +108,23 @@ class Writing:
     corrector: Corrector | None
     decider: Decider | None
     folder: Path
-    #: A folder's, by their first rows. Their columns are copied as stored, not by way of pandas.
-    pieces: Mapping[int, Piece]
 
-    def __call__(self, part: pd.DataFrame, start: int) -> tuple[Tally, Notes]:
-        tally, notes = Tally(len(part)), list[str]()
-        if part.empty:
+    def __call__(self, part: Part) -> tuple[Tally, Notes]:
+        tally, notes = Tally(len(part.table)), list[str]()
+        if part.table.empty:
             return tally, notes
         needed = [variable for each in self.groups.values() for variable in each.variables]
-        rows = self.coding.intake.take(part, needed)
+        rows = self.coding.intake.take(part.table, needed)
         kept = ~rows.left_out()
         members = {name: each.contains(rows) & kept for name, each in self.groups.items()}
-        added = pd.DataFrame({"groups": group_names(members, len(part))})
+        added = pd.DataFrame({"groups": group_names(members, len(part.table))})
         if self.corrector:
-            lines, tally, notes = corrected_columns(self.corrector, self.decider, part)
+            lines, tally, notes = corrected_columns(self.corrector, self.decider, part.table)
             added = added.join(lines.reset_index(drop=True))
-        own = self.pieces[start].stored() if self.pieces else _as_arrow(rows.table)
+        own = _as_arrow(rows.table) if part.stored is None else part.stored
         both = (own, _as_arrow(added))
         names = unique_names(name for each in both for name in each.column_names)
-        with replacing(self.folder / f"rows-{start:012}.parquet") as stream:
+        with replacing(self.folder / f"rows-{part.start:012}.parquet") as stream:
             pq.write_table(pa.table([cells for each in both for cells in each], names), stream)
         return tally, list(dict.fromkeys([*rows.notes, *notes]))
 
@@ -155,10 +153,8 @@ def _subject(note: str) -> str:
     return re.sub(r"('[^']*')|-?\d[\d,.]*(?: (?:row|error)s?,?)?|[:(].*", r"\1", note)
 
 
-def _read(
-    coding: Coding, part: pd.DataFrame, start: int, needed: Collection[Variable]
-) -> tuple[Stream, Mask]:
+def _read(coding: Coding, part: Part, needed: Collection[Variable]) -> tuple[Stream, Mask]:
     """With the rows that meet no condition for leaving rows out."""
-    rows = coding.intake.take(part, needed)
-    stream = coding.stream(rows, start + np.arange(rows.size))
+    rows = coding.intake.take(part.table, needed)
+    stream = coding.stream(rows, part.start + np.arange(rows.size))
     return stream, ~rows.left_out(by_truth=True)

@@ -43,10 +43,9 @@ class Whole:
     @property
     def sampling(self) -> str:
         """Empty if the sample is the whole."""
-        rows = self.dataset.table_size
-        return f"a sample of {rows:,} of the {phrasing.count(self.size, 'row')}" * (
-            rows < self.size
-        )
+        if (rows := self.dataset.table_size) >= self.size:
+            return ""
+        return f"a sample of {rows:,} of the {phrasing.count(self.size, 'row')}"
 
     def beside(self, notes: tuple[str, ...]) -> tuple[str, ...]:
         """The sample's notes, with its own."""
@@ -122,9 +121,7 @@ def write_rows(
         raise InputError(f"{path} cannot be written ({error.strerror}).") from error
     try:
         (inner := draft / folder.name).mkdir()
-        pieces = partitions.folder.pieces if partitions.folder else []
-        by_start = dict(zip(partitions.starts, pieces, strict=False))
-        writing = Writing(Coding.of(dataset), groups, *correcting, inner, by_start)
+        writing = Writing(Coding.of(dataset), groups, *correcting, inner)
         tallies, notes = zip(*partitions.map(writing), strict=True)
         # A worker that was killed leaves the file that it had begun.
         for file in inner.glob(".*.part"):

@@ -29,10 +29,7 @@ def layout() -> list[Any]:
         html.Div(id="labels-sheet", className="sheet blocks"),
         waiting.layout("suspects", "the check"),
     ]
-    return [
-        html.Div(tools, className="tools"),
-        html.Div(stage, className="stage"),
-    ]
+    return [html.Div(tools, className="tools"), html.Div(stage, className="stage")]
 
 
 def register(app: Dash, workspace: Workspace) -> None:

@@ -16,9 +16,7 @@ def layout() -> list[Any]:
     lacking = empty("This table has no time.", "Under Set-up, give a column the role 'time'.")
     hint = "Each dot is the mean of one period. Drag to select a stretch of time."
     place = html.Div([plot("time-plot"), html.P(hint, className="fit"), lacking], id="time-place")
-    return [
-        place,
-    ]
+    return [place]
 
 
 def register(app: Dash, workspace: Workspace) -> None:

@@ -63,10 +63,7 @@ def layout() -> list[Any]:
         html.Div(row, className="network"),
     ]
     stage = [html.Div(halves, className="halves"), waiting.layout("patterns", "the patterns")]
-    return [
-        html.Div(tools, className="tools"),
-        html.Div(stage, className="stage"),
-    ]
+    return [html.Div(tools, className="tools"), html.Div(stage, className="stage")]
 
 
 def register(app: Dash, workspace: Workspace) -> None:

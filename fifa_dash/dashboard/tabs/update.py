@@ -102,7 +102,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         waiting.show("updates", None)
         names = [line.name for line in updates.lines if line.method in METHODS]
         best = f"The best: {updates.line().name.lower()}"
-        best = best if updates.scores()["updates"].any() else "None was updated"
+        best = best if any(line.updates for line in updates.lines) else "None was updated"
         set_props(
             "version",
             {"options": options(dict(zip(names, names, strict=True))), "placeholder": best},

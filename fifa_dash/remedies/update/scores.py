@@ -30,6 +30,10 @@ class Line:
     #: The predictions that it improves on.
     baseline: Floats
 
+    @property
+    def updates(self) -> int:
+        return len(self.versions) - 1
+
     def outcome(self, whole: Outcome, rows: Ints) -> Outcome:
         return with_predictions(whole.take(rows), self.predictions[rows])
 
@@ -47,7 +51,7 @@ def score_table(
                 "name": line.name,
                 "method": line.method,
                 "batch": line.batch,
-                "updates": len(line.versions) - 1,
+                "updates": line.updates,
                 **{each.key: each.of(outcome) for each in measures},
                 **_cut(measures[0], before, outcome, tries),
                 "tuning_seconds": sum(each.tuning_seconds for each in line.versions),

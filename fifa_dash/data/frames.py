@@ -48,6 +48,8 @@ class Frame:
     maps: dict[str, Floats] = field(default_factory=dict)
     #: The order in which its file wrote day and month, if it showed one.
     dayfirst: bool | None = None
+    #: The unit that a column's cells, or the file's line of units, gave it.
+    units: dict[str, str] = field(default_factory=dict)
 
     @property
     def embedded(self) -> list[str]:

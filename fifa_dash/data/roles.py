@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from fifa_dash.data.dates import has_day_and_month
+from fifa_dash.data.dates import has_day_and_month, may_be_day_numbers
 from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import names
@@ -24,7 +24,9 @@ PREDICTION_WORDS = {
 PROBABILITY_WORDS = {"probability", "probabilities", "prob", "proba", "p", "confidence"}
 ID_WORDS = {"id", "uuid", "guid"}
 SERIAL_WORDS = {"index", "idx", "no", "nr", "number", "row", "key", "serial", "unnamed", "column"}
-TIME_WORDS = {"time", "timestamp", "date", "datetime"}
+TIME_WORDS = {"time", "timestamp", "date", "datetime", "ts", "unixtime"}
+#: The years 1990 to 2096, in seconds. Clocks also count thousandths of them, and so on.
+UNIX_TIMES = (6.3e8, 4e9)
 
 Name = Hashable
 Names = Name | Iterable[Name]
@@ -100,14 +102,14 @@ def guess_probabilities(table: pd.DataFrame, free: Iterable[str]) -> tuple[str, 
 
 
 def guess_time(table: pd.DataFrame, free: Sequence[str]) -> str | None:
-    """A column of dates, or a number that is named plainly as the time and only rises."""
+    """A column of dates, or a number that is named as the time and counts like a clock."""
     dates = [name for name in free if types.is_datetime64_any_dtype(table[name])]
     named = [name for name in free if name_words(name) & TIME_WORDS]
     written = [
         name for name in named if _holds_iso_dates(table[name]) or has_day_and_month(table[name])
     ]
-    rising = [name for name in _alone(named, TIME_WORDS) if table[name].is_monotonic_increasing]
-    return next(iter([name for name in dates if name in named] + dates + written + rising), None)
+    counted = [name for name in named if _counts_time(name, table[name])]
+    return next(iter([name for name in dates if name in named] + dates + written + counted), None)
 
 
 def guess_ids(table: pd.DataFrame, free: Iterable[str]) -> list[str]:
@@ -129,6 +131,24 @@ def _is_id(name: str, column: pd.Series) -> bool:
     is_dense = column.max() - column.min() < len(column) * (10 if len(column) >= 300 else 1)
     is_counter = column.is_monotonic_increasing and len(column) >= 100
     return bool(words & SERIAL_WORDS or is_dense or is_counter)
+
+
+def _counts_time(name: str, column: pd.Series) -> bool:
+    """A residence time or the like is an input, so the name alone is not enough."""
+    values = column.dropna()
+    if not len(values):
+        return False
+    is_sorted = values.is_monotonic_increasing or values.is_monotonic_decreasing
+    is_plain = name_words(name) <= TIME_WORDS
+    if values.dtype.kind not in "iuf":
+        return is_plain and values.is_monotonic_increasing
+    if any(
+        values.between(*(end * 1000.0**power for end in UNIX_TIMES)).all() for power in range(4)
+    ):
+        return True
+    if may_be_day_numbers(values):
+        return is_plain or is_sorted or "date" in name_words(name)
+    return is_plain and is_sorted
 
 
 def _holds_iso_dates(column: pd.Series) -> bool:

@@ -8,7 +8,7 @@ from fifa_dash.corrections import Shelved
 from fifa_dash.groups.findings import Examiner
 from fifa_dash.remedies.correction.evidence import Evidence
 from fifa_dash.remedies.correction.fitting import Fitted
-from fifa_dash.remedies.correction.layer import Proposal
+from fifa_dash.remedies.correction.layer import NOTHING, Proposal
 from fifa_dash.remedies.correction.result import Correction
 from fifa_dash.storage.records import CorrectionRecord
 
@@ -27,14 +27,13 @@ def stored(name: str, kept: Shelved) -> tuple[CorrectionRecord, dict[str, Any]]:
         tuple(fitted.baselines),
         tuple(fitted.grid),
     )
-    proposals = [p for each in fitted.evidence for p in (each.proposal, each.counted)]
-    proposals.append(fitted.unmatched)
+    proposals = [each.proposal for each in fitted.evidence]
     arrays = {
         "scoring": fitted.scoring,
         "predictions": np.array([*fitted.baselines.values(), *fitted.grid.values()]),
-        "rows": np.concatenate([each.rows for each in proposals]),
-        "values": np.concatenate([each.values for each in proposals]),
-        "ends": np.cumsum([len(each.rows) for each in proposals]),
+        "rows": np.concatenate([NOTHING.rows, *(each.rows for each in proposals)]),
+        "values": np.concatenate([NOTHING.values, *(each.values for each in proposals)]),
+        "ends": np.cumsum([len(each.rows) for each in proposals], dtype=int),
     }
     return record, {f"correction/{name}/{part}": each for part, each in arrays.items()}
 
@@ -46,14 +45,15 @@ def restored(
         arrays[f"correction/{name}/{part}"]
         for part in ("scoring", "predictions", "rows", "values", "ends")
     )
-    pieces = (np.split(each, ends[:-1]) for each in (rows, values))
-    *proposals, unmatched = map(Proposal, *pieces)
+    proposals = list(map(Proposal, *(np.split(each, ends)[:-1] for each in (rows, values))))
+    # Up to version 3, each part had a second proposal, and one more stood last.
+    if len(proposals) > len(record.hopeful):
+        proposals = proposals[:-1:2]
     baselines = len(record.baselines)
     fitted = Fitted(
         record.layer,
         record.kept,
-        tuple(map(Evidence, proposals[::2], proposals[1::2], record.hopeful)),
-        unmatched,
+        tuple(map(Evidence, proposals, record.hopeful)),
         scoring,
         record.basis,
         dict(zip(record.baselines, predictions[:baselines], strict=True)),

@@ -102,10 +102,10 @@ def _sheet(correction: Correction, analysis: Analysis) -> list[Any]:
     head = html.Tr([html.Th(), html.Th(), *map(html.Th, tables.GAIN_HEADINGS)])
     gains, listed = tables.gain_texts(correction), analysis.by_name
     lines = [row for line in gains.itertuples() for row in _lines(line, line.name in listed)]
-    loss = correction.dataset.outcome.loss_name
-    note = f"A gain is the fall in the {loss} on that line's rows."
-    note += " A group's comes on top of the bias's." * (BIAS in correction.on)
-    note += " Overall is of groups found without the scoring rows, so it is no sum of the lines."
+    note = f"A gain is the fall in the {correction.outcome.loss_name} on that line's rows."
+    if BIAS in correction.on:
+        note += " A group's comes on top of the bias's."
+    note += " Overall counts just what is switched on."
     grid, figures = tables.grid_texts(correction), correction.plots()
     return [
         html.P(correction.statement, id="gain-statement"),

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from fifa_dash.arrays import Mask
-from fifa_dash.remedies.correction.layer import BIAS, NOTHING, Proposal
+from fifa_dash.remedies.correction.layer import BIAS, Proposal
 from fifa_dash.remedies.correction.recipes import Recipe, Task
 from fifa_dash.remedies.correction.rehearsal import Rehearsal
 from fifa_dash.remedies.correction.subjects import Subject
@@ -22,54 +22,50 @@ class Evidence:
     """What a part that was fitted without the scoring rows makes of them."""
 
     proposal: Proposal
-    #: The part of that which the rehearsal had switched on, and so the overall gain counts.
-    counted: Proposal
     #: Whether the group's outline was drawn with scoring rows in view.
     is_hopeful: bool = False
 
 
 def evidence_for(
-    task: Task,
-    recipe: Recipe,
-    rehearsal: Rehearsal,
-    choice: int,
-    kept: Sequence[bool] | None = None,
-) -> tuple[dict[str, Evidence], Proposal]:
-    """By the name of each part; and for the `kept` groups that only the rehearsal has."""
-    kept = kept or [False] * len(rehearsal.proposals[choice])
-    evidence, unmatched = _matched(rehearsal, choice, kept, task.subjects)
-    return evidence | _stand_ins(task, recipe, evidence, rehearsal.scoring), unmatched
+    task: Task, recipe: Recipe, rehearsal: Rehearsal, choice: int
+) -> tuple[dict[str, Evidence], dict[str, Evidence]]:
+    """By the name of each part: on the rows that it takes, and on those that its counterpart does.
+
+    The first is what its figures show. The second owes nothing to an outline that was drawn with
+    the scoring rows in view, and so a part must gain there too to be switched on.
+    """
+    own, counterparts = _matched(rehearsal, choice, task.subjects)
+    stand_ins = _stand_ins(task, recipe, own, rehearsal.scoring)
+    return own | stand_ins, counterparts | stand_ins
 
 
 def _matched(
-    rehearsal: Rehearsal, choice: int, kept: Sequence[bool], subjects: Sequence[Subject]
-) -> tuple[dict[str, Evidence], Proposal]:
-    """The rehearsal alone decides which rows change. The analysis's groups only share them out."""
+    rehearsal: Rehearsal, choice: int, subjects: Sequence[Subject]
+) -> tuple[dict[str, Evidence], dict[str, Evidence]]:
+    """The rehearsal alone decides what a row becomes. The analysis's groups share the rows out."""
     scoring, names = rehearsal.scoring, [part.name for part in rehearsal.layers[choice].parts]
-    done = dict(zip(names, zip(rehearsal.proposals[choice], kept, strict=True), strict=True))
+    done = dict(zip(names, rehearsal.proposals[choice], strict=True))
     found = [each for each in subjects if not each.is_own]
-    values, counted = np.full(scoring.sum(), np.nan), np.zeros(scoring.sum(), bool)
-    owners = np.full(len(values), -1)
+    values, owners = np.full(scoring.sum(), np.nan), np.full(scoring.sum(), -1)
     for earlier in (each for each in rehearsal.task.subjects if not each.is_own):
-        proposal, is_kept = done[earlier.name]
-        values[proposal.rows], counted[proposal.rows] = proposal.values, is_kept
+        proposal = done[earlier.name]
+        values[proposal.rows] = proposal.values
         owners[proposal.rows] = _counterpart(rehearsal.members(earlier), found, scoring)
-    # Not so for a community, which holds a row because of its error.
+
+    def share(rows: Mask) -> Evidence:
+        return Evidence(Proposal(np.flatnonzero(rows), values[rows]))
+
+    own = {}
     for place, each in enumerate(found):
-        owners[each.members[scoring] & ~np.isnan(values) & bool(each.definition)] = place
-
-    def share(rows: Mask) -> Proposal:
-        return Proposal(np.flatnonzero(rows), values[rows])
-
-    evidence = {
-        each.name: Evidence(share(owners == place), share((owners == place) & counted))
-        for place, each in enumerate(found)
-    }
+        # Not so for a community, which holds a row because of its error.
+        if each.definition:
+            owners[rows := each.members[scoring] & ~np.isnan(values)] = place
+            own[each.name] = share(rows)
+    evidence = {each.name: share(owners == place) for place, each in enumerate(found)}
     seen = {e.name: not e.unseen[scoring].all() for e in subjects if e.unseen is not None}
     for name in done.keys() & {BIAS, *seen}:
-        proposal, is_kept = done[name]
-        evidence[name] = Evidence(proposal, proposal if is_kept else NOTHING, seen.get(name, False))
-    return evidence, share((owners < 0) & counted)
+        evidence[name] = Evidence(done[name], seen.get(name, False))
+    return evidence | own, evidence
 
 
 def _counterpart(members: Mask, others: Sequence[Subject], scoring: Mask) -> int:
@@ -83,7 +79,7 @@ def _counterpart(members: Mask, others: Sequence[Subject], scoring: Mask) -> int
 def _stand_ins(
     task: Task, recipe: Recipe, evidence: dict[str, Evidence], scoring: Mask
 ) -> dict[str, Evidence]:
-    """A group that the rehearsal missed keeps its outline, and is tried for its switch alone."""
+    """A group that the rehearsal missed keeps its outline, and is refitted on the other rows."""
     missed = {
         each.name
         for each in task.subjects
@@ -95,7 +91,7 @@ def _stand_ins(
     (layer,) = recipe.layers(task, ~scoring)
     proposals = layer.proposals(task.discovery.examiner.dataset.take(scoring))
     return {
-        part.name: replace(evidence[part.name], proposal=proposal, is_hopeful=True)
+        part.name: Evidence(proposal, is_hopeful=True)
         for part, proposal in zip(layer.parts, proposals, strict=True)
         if part.name in missed
     }

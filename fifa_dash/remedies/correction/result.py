@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 class Correction:
-    """A layer on top of the model. Its figures come from rows that played no part in making it."""
+    """A layer on top of the model. Its figures are of the parts that are switched on."""
 
     def __init__(
         self, fitted: Fitted, examiner: Examiner, switches: dict[str, bool] | None = None
@@ -45,6 +45,11 @@ class Correction:
     @property
     def layer(self) -> str:
         return "paper" if self.fitted.grid else "local"
+
+    @property
+    def outcome(self) -> Outcome:
+        """The scoring rows before the correction. A gain is the fall in their loss."""
+        return self._scorer.outcome
 
     @property
     def scoring_rows(self) -> np.ndarray:

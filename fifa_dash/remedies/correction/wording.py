@@ -11,29 +11,40 @@ from fifa_dash.remedies.correction.evidence import Evidence
 from fifa_dash.remedies.correction.gains import SLIGHT, Gain, Scorer
 from fifa_dash.remedies.correction.layer import BIAS, Part
 
-UNMATCHED = (
-    "Found only without the scoring rows. They count in the overall gain, but are not in use."
-)
 _ROWS = {"time": "the latest {}", "order": "the last {} of the table", "blocks": "{} set aside"}
 _BASELINES = {OFFSET: "a constant offset", GLOBAL: "one global model"}
 
 
-def of_the_gain(scorer: Scorer, after: Floats, basis: Basis, *, is_blind: bool) -> str:
+def of_the_gain(
+    scorer: Scorer, after: Floats, basis: Basis, on: Sequence[str], *, is_blind: bool
+) -> str:
+    """What the parts that are `on` gain."""
+    if not on:
+        return "No part is switched on, so predictions stay as they are."
     outcome, gain = scorer.outcome, scorer.gain(scorer.outcome.prediction, after)
     rows, show = _ROWS[basis].format(count(gain.rows, "row")), outcome.show_finely
+    parts = ["the overall bias"] if BIAS in on else []
+    if groups := len(on) - len(parts):
+        parts.append(count(groups, "group"))
+    use = f"Refitted on all rows, it corrects {listing(parts)}."
     if not gain.helped + gain.harmed:
-        return f"On {rows}, a correction made without them changes nothing."
+        return f"On {rows}, the correction fitted without them changes nothing. {use}"
     ends = (gain.low, gain.high) if gain.gain >= 0 else (-gain.high, -gain.low)
     low, high = (outcome.show_gain(end, is_bare=True) for end in ends)
-    sentence = (
-        f"On {rows}, a correction made without them takes the {outcome.loss_name} from "
+    sentences = [
+        f"On {rows}, the correction fitted without them takes the {outcome.loss_name} from "
         f"{show(gain.loss_before)} to {show(gain.loss_after)}: "
         f"{'a gain of' if gain.gain >= 0 else 'worse by'} {outcome.show_gain(abs(gain.gain))} "
         f"({low} to {high} at 95%)."
-    )
-    sentence += " That could be luck." * (gain.low <= 0 < gain.gain)
-    seen = " You set a switch or picked a group with those rows in view, so it may be too high."
-    return sentence + seen * (not is_blind and gain.gain > 0)
+    ]
+    if gain.low <= 0 < gain.gain:
+        sentences.append("That could be luck.")
+    if not is_blind and gain.gain > 0:
+        sentences.append(
+            "A group was drawn, or a switch set by hand, with those rows in view, so it may be "
+            "too high."
+        )
+    return " ".join([*sentences, use])
 
 
 def of_the_baselines(scorer: Scorer, after: Floats, baselines: dict[str, Floats]) -> str:
@@ -50,36 +61,13 @@ def of_the_baselines(scorer: Scorer, after: Floats, baselines: dict[str, Floats]
     return " ".join(sentences)
 
 
-def of_the_use(scorer: Scorer, on: Sequence[str], counted: Floats, switched_on: Floats) -> str:
-    """With a second figure where the scores have changed the switches enough to matter."""
-    if not on:
-        return "No part is switched on, so predictions stay as they are."
-    groups, show = len(on) - (BIAS in on), scorer.outcome.show_finely
-    parts = ["the overall bias"] * (BIAS in on) + [count(groups, "group")] * bool(groups)
-    sentence = f"Refitted on all rows, it corrects {listing(parts)}."
-    shift = scorer.gain(counted, switched_on)
-    if abs(shift.gain) > shift.loss_before / 100:
-        sentence += (
-            f" With just what is now on, those rows come to {show(shift.loss_after)}; but they set "
-            "the switches, so that is no fair test."
-        )
-    return sentence
-
-
-def reason(
-    part: Part, evidence: Evidence, gain: Gain, *, on: bool, counted: bool, by_hand: bool
-) -> str:
-    """Why a part is on or off, and where the overall gain has it the other way."""
+def reason(part: Part, evidence: Evidence, gain: Gain, *, on: bool, by_hand: bool) -> str:
+    """Why a part is on or off."""
     sentences = [part.remark]
     if by_hand:
         sentences.append(f"You switched it {'on' if on else 'off'}.")
     elif part.fix and not on:
         sentences.append(_why_off(part, gain))
-    if gain.rows and on != counted and part.fix:
-        sentences.append(
-            f"It was {'off' if on else 'on'} before the scores were known, so the overall gain "
-            f"{'leaves it out' if on else 'counts it'}."
-        )
     if evidence.is_hopeful and gain.gain > 0:
         sentences.append(
             "Its rows were chosen with scoring rows in view, so its gain may be too high."
@@ -105,4 +93,4 @@ def _why_off(part: Part, gain: Gain) -> str:
         return "Left out: its gain could be luck."
     if part.name == BIAS:
         return "Left out: the analysis found no overall bias."
-    return "Left out: it added nothing to the parts that were on."
+    return "Left out: with an outline drawn without the scoring rows, its gain is not clear."

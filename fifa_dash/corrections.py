@@ -15,6 +15,7 @@ from fifa_dash.errors import InputError, check_choice
 from fifa_dash.group import Group
 from fifa_dash.groups.choices import is_on_inputs
 from fifa_dash.groups.discovery import Discovery, Progress
+from fifa_dash.remedies.correction.costs import OperatingPoint
 from fifa_dash.remedies.correction.fitting import fit_correction
 from fifa_dash.remedies.correction.layer import BIAS
 from fifa_dash.remedies.correction.recipes import Local, Paper, Task
@@ -95,7 +96,9 @@ class Corrections:
     def _fitted(
         self, layer: str, accuracy: float | None, named: list[Group], progress: Progress
     ) -> Shelved:
-        task = Task(self.discovery, self._subjects(layer, named))
+        confirmed = [group.members for group in self.found if group.verdict.is_confirmed]
+        point = OperatingPoint.of(self.discovery.examiner.dataset.outcome, confirmed)
+        task = Task(self.discovery, self._subjects(layer, named), point)
         with one_thread():
             fitted = fit_correction(
                 task, Paper(accuracy) if layer == "paper" else Local(), progress

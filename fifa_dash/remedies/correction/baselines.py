@@ -7,7 +7,9 @@ from fifa_dash.arrays import Floats, thinned
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.output import Output, Reading
+from fifa_dash.remedies.correction.bounds import Bounds
 from fifa_dash.remedies.correction.classifiers import STRENGTHS, class_fix, fitted, labels_of
+from fifa_dash.remedies.correction.costs import OperatingPoint
 from fifa_dash.remedies.correction.features import Design
 from fifa_dash.remedies.correction.layer import Fix
 
@@ -16,11 +18,16 @@ OFFSET, GLOBAL = "Constant offset", "Global model"
 MOST_BOOSTED = 600
 
 
-def baselines(fit: Dataset, scored: Dataset) -> dict[str, Floats]:
-    return {OFFSET: _offset(fit.outcome, scored.outcome), GLOBAL: _global(fit, scored)}
+def baselines(fit: Dataset, scored: Dataset, point: OperatingPoint) -> dict[str, Floats]:
+    found = {
+        OFFSET: _offset(fit.outcome, scored.outcome, point),
+        GLOBAL: _global(fit, scored, point),
+    }
+    bounds = Bounds.of(fit.outcome)
+    return {name: bounds.clip(each, scored.outcome.prediction) for name, each in found.items()}
 
 
-def _offset(fit: Outcome, scored: Outcome) -> Floats:
+def _offset(fit: Outcome, scored: Outcome, point: OperatingPoint) -> Floats:
     """For a classifier, one offset per class to the log-probabilities, to match their counts."""
     if fit.signed:
         return scored.prediction - fit.error.mean()
@@ -33,7 +40,10 @@ def _offset(fit: Outcome, scored: Outcome) -> Floats:
             (shares + 1e-6) / (scipy.special.softmax(scores + offsets, axis=1).mean(axis=0) + 1e-6)
         )
     pieces = np.array_split(np.arange(len(scored.truth)), len(scored.truth) // 5_000 + 1)
-    shifted = [(_log_chances(scored.take(some)) + offsets).argmax(axis=1) for some in pieces]
+    shifted = [
+        point.decide(_log_chances(some) + offsets, np.arange(len(shares)), some.prediction)
+        for some in map(scored.take, pieces)
+    ]
     return np.concatenate(shifted).astype(float)
 
 
@@ -44,7 +54,7 @@ def _log_chances(outcome: Outcome) -> Floats:
     return np.log(np.where(np.isnan(chances), chosen, chances).clip(1e-6))
 
 
-def _global(fit: Dataset, scored: Dataset) -> Floats:
+def _global(fit: Dataset, scored: Dataset, point: OperatingPoint) -> Floats:
     """One model over all rows: boosted trees, or a logistic regression where those are too slow."""
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
@@ -63,9 +73,10 @@ def _global(fit: Dataset, scored: Dataset) -> Floats:
     for some, matrix in design.matrices(reading, np.arange(scored.size)):
         prediction = reading.prediction[some]
         if isinstance(model, Fix):
-            results.append(model.corrected(matrix, prediction))
+            results.append(model.corrected(matrix, prediction, point))
+        elif outcome.signed:
+            results.append(prediction - model.predict(matrix))
         else:
-            results.append(
-                prediction - model.predict(matrix) if outcome.signed else model.predict(matrix)
-            )
+            scores = np.log(model.predict_proba(matrix).clip(1e-12))
+            results.append(point.decide(scores, model.classes_.astype(int), prediction) * 1.0)
     return np.concatenate(results)

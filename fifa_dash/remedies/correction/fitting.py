@@ -2,8 +2,8 @@
 
 A correction is made in three moves: rehearse it without a quarter of the rows, switch on the parts
 that help on those, and refit on all rows. The figures are of just the parts that are on. Noise
-hardly ever yields one, since a group must first be confirmed, and then gain clearly on that quarter,
-also with the outline that the rehearsal drew.
+hardly ever yields one: a group must first be confirmed, and then gain clearly on that quarter, also
+with the outline that the rehearsal drew.
 """
 
 from __future__ import annotations
@@ -86,6 +86,6 @@ def fit_correction(task: Task, recipe: Recipe, progress: Progress) -> Fitted:
         evidence,
         rehearsal.scoring,
         rehearsal.basis,
-        baselines(rehearsal.task.discovery.examiner.dataset, rehearsal.scored),
+        baselines(rehearsal.task.discovery.examiner.dataset, rehearsal.scored, task.point),
         grid,
     )

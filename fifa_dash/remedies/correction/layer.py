@@ -11,6 +11,8 @@ from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.output import Output, Reading
 from fifa_dash.data.variables import Source, Variable
 from fifa_dash.groups.shapes import Definition
+from fifa_dash.remedies.correction.bounds import Bounds
+from fifa_dash.remedies.correction.costs import OperatingPoint
 from fifa_dash.remedies.correction.features import Design
 
 BIAS = "Overall bias"
@@ -48,11 +50,11 @@ class Fix:
     model: Linear
     classes: tuple[int, ...] = ()
 
-    def corrected(self, matrix: Floats, prediction: Floats) -> Floats:
+    def corrected(self, matrix: Floats, prediction: Floats, point: OperatingPoint) -> Floats:
         scores = self.model.scores(matrix)
         if not self.classes:
             return prediction - scores[:, 0]
-        chosen = np.take(self.classes, scores.argmax(axis=1))
+        chosen = point.decide(scores, np.array(self.classes), prediction)
         return np.where(chosen == KEEP, prediction, chosen)
 
 
@@ -88,6 +90,8 @@ class Layer:
     design: Design
     #: Where two parts that are switched on take one row, the later has it.
     parts: tuple[Part, ...]
+    operating_point: OperatingPoint = OperatingPoint()  # noqa: RUF009
+    bounds: Bounds = Bounds()  # noqa: RUF009
 
     @property
     def variables(self) -> list[Variable]:
@@ -109,11 +113,16 @@ class Layer:
         return proposals
 
     def _proposal(self, fix: Fix, reading: Reading, rows: Ints) -> Proposal:
-        if not fix.model.weights:
-            return Proposal(rows, fix.corrected(rows[:, None] * 0.0, reading.prediction[rows]))
-        pieces = self.design.matrices(reading, rows)
-        values = [fix.corrected(matrix, reading.prediction[some]) for some, matrix in pieces]
-        return Proposal(rows, np.concatenate(values))
+        prediction = reading.prediction
+        pieces = (
+            self.design.matrices(reading, rows)
+            if fix.model.weights
+            else [(rows, np.zeros((len(rows), 0)))]
+        )
+        values = [
+            fix.corrected(each, prediction[some], self.operating_point) for some, each in pieces
+        ]
+        return Proposal(rows, self.bounds.clip(np.concatenate(values), prediction[rows]))
 
     def _winners(self, reading: Reading) -> Ints:
         rivals = {place: p.classifier for place, p in enumerate(self.parts) if p.classifier}

@@ -12,7 +12,9 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.output import Output, Reading
 from fifa_dash.data.split import Split
 from fifa_dash.groups.target import FEWEST_FITTED
+from fifa_dash.remedies.correction.bounds import Bounds
 from fifa_dash.remedies.correction.classifiers import class_fixes
+from fifa_dash.remedies.correction.costs import OperatingPoint
 from fifa_dash.remedies.correction.features import Design
 from fifa_dash.remedies.correction.layer import BIAS, Fix, Layer, Linear, Part
 from fifa_dash.remedies.correction.subjects import Subject
@@ -23,7 +25,9 @@ FOLDS = 5
 PENALTIES = np.array([1e9, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003])
 
 
-def local_layer(dataset: Dataset, split: Split, subjects: Sequence[Subject]) -> Layer:
+def local_layer(
+    dataset: Dataset, split: Split, subjects: Sequence[Subject], point: OperatingPoint
+) -> Layer:
     outcome, output = dataset.outcome, Output.of(dataset)
     reading, order = Reading(dataset, output), split.order
     inside = {each: each.definition.contains(dataset) for each in subjects if each.definition}
@@ -44,7 +48,7 @@ def local_layer(dataset: Dataset, split: Split, subjects: Sequence[Subject]) -> 
         part = Part(each.name, each.about, fixed.get(each), each.definition)
         lack = "It has too few rows to learn from." if each in inside else NO_INPUTS
         parts.append(part if part.fix else replace(part, definition=None, remark=lack))
-    return Layer(output, design, tuple(parts))
+    return Layer(output, design, tuple(parts), point, Bounds.of(outcome))
 
 
 def _bias(error: Floats, ungrouped: Mask) -> Part:

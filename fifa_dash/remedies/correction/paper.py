@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Ints, Mask, thinned
+from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcomes import Outcome, mean
 from fifa_dash.data.output import Output, Reading
 from fifa_dash.groups.communities import FEWEST_ROWS
+from fifa_dash.remedies.correction.bounds import Bounds
 from fifa_dash.remedies.correction.classifiers import fitted
+from fifa_dash.remedies.correction.costs import OperatingPoint
 from fifa_dash.remedies.correction.features import Design
 from fifa_dash.remedies.correction.layer import Fix, Layer, Linear, Part
 from fifa_dash.remedies.correction.subjects import Subject
@@ -25,6 +27,7 @@ def paper_layers(
     subjects: Sequence[Subject],
     accuracy: float | None = None,
     grid: Sequence[float] = GRID,
+    point: OperatingPoint = OperatingPoint(),  # noqa: B008
 ) -> list[Layer]:
     """One per C, fitted on the rows of `pool`. A classifier's groups must be below `accuracy`."""
     from sklearn.linear_model import LogisticRegression
@@ -37,7 +40,7 @@ def paper_layers(
     bar = 1 - mean(outcome.error) if accuracy is None else accuracy
     columns = []
     for subject in subjects:
-        inside, part = subject.members[rows], _part(subject, outcome, bar)
+        inside, part = subject.members[rows], _part(subject, outcome, bar, point)
         if not inside.any() or inside.all():
             part = replace(part, fix=None, remark="There is no rest to tell it from.")
         # Each C starts from the one before.
@@ -45,12 +48,13 @@ def paper_layers(
         for strength in grid if part.fix else ():
             fitted(model.set_params(C=strength), matrix, inside)
             classified = replace(part, classifier=Linear.of(model.intercept_, model.coef_))
-            parts.append(_qualified(classified, rows[model.predict(matrix)], outcome))
+            parts.append(_qualified(classified, rows[model.predict(matrix)], outcome, point))
         columns.append(parts or [part] * len(grid))
-    return [Layer(output, design, tuple(each[c] for each in columns)) for c in range(len(grid))]
+    by_c = (tuple(each[c] for each in columns) for c in range(len(grid)))
+    return [Layer(output, design, parts, point, Bounds.of(outcome)) for parts in by_c]
 
 
-def _part(subject: Subject, outcome: Outcome, bar: float) -> Part:
+def _part(subject: Subject, outcome: Outcome, bar: float, point: OperatingPoint) -> Part:
     members, size = subject.members, phrasing.count(int(subject.members.sum()), "row")
     if members.sum() < FEWEST_ROWS:
         return Part(subject.name, size, remark=f"It has fewer than {FEWEST_ROWS} rows.")
@@ -58,7 +62,7 @@ def _part(subject: Subject, outcome: Outcome, bar: float) -> Part:
     if outcome.signed:
         about = f"{size} with a mean error of {outcome.show_error(error)}"
         return Part(subject.name, about, Fix(Linear((error,))))
-    true = int(np.bincount(outcome.truth[members].astype(int)).argmax())
+    true = _cheapest_class(outcome.truth[members], -1, point)
     return Part(
         subject.name,
         f"{size} of class '{outcome.variable.show(true)}'",
@@ -67,12 +71,25 @@ def _part(subject: Subject, outcome: Outcome, bar: float) -> Part:
     )
 
 
-def _qualified(part: Part, picked: Ints, outcome: Outcome) -> Part:
+def _cheapest_class(truth: Floats, predicted: int, point: OperatingPoint) -> int:
+    """As one answer for all of these rows. Without costs, it is the commonest."""
+    classes, sizes = np.unique(truth.astype(int), return_counts=True)
+    return int(point.decide(np.log(sizes)[None], classes, np.array([predicted]))[0])
+
+
+def _qualified(part: Part, picked: Ints, outcome: Outcome, point: OperatingPoint) -> Part:
     """The rows that its classifier picks must err as the group does."""
     assert part.fix is not None
     if not len(picked):
         return Part(part.name, part.about, remark="Its classifier picks no row.")
     if not outcome.signed:
+        (true,) = part.fix.classes
+        changed = outcome.take(picked[outcome.prediction[picked] != true])
+        if point.costs and len(changed.truth):
+            predicted = int(np.bincount(changed.prediction.astype(int)).argmax())
+            if _cheapest_class(changed.truth, predicted, point) != true:
+                remark = "The rows that it would change cost less as they are."
+                return Part(part.name, part.about, remark=remark)
         return part
     own, found = part.fix.model.intercepts[0], mean(outcome.error[picked])
     remark = f"Its classifier picks rows with a mean error of {outcome.show_error(found)}: "

@@ -9,6 +9,7 @@ import numpy as np
 from fifa_dash.arrays import Mask
 from fifa_dash.groups.discovery import Discovery
 from fifa_dash.groups.overall import overall_bias
+from fifa_dash.remedies.correction.costs import OperatingPoint
 from fifa_dash.remedies.correction.gains import Scorer
 from fifa_dash.remedies.correction.layer import NOTHING, Layer, Proposal
 from fifa_dash.remedies.correction.local import local_layer
@@ -22,6 +23,7 @@ class Task:
 
     discovery: Discovery
     subjects: Sequence[Subject]
+    point: OperatingPoint
 
 
 class Recipe(ABC):
@@ -43,7 +45,8 @@ class Recipe(ABC):
 class Local(Recipe):
     def layers(self, task: Task, rows: Mask, choice: int | None = None) -> list[Layer]:
         examiner, subjects = task.discovery.examiner, [each.take(rows) for each in task.subjects]
-        return [local_layer(examiner.dataset.take(rows), examiner.split.take(rows), subjects)]
+        dataset, split = examiner.dataset.take(rows), examiner.split.take(rows)
+        return [local_layer(dataset, split, subjects, task.point)]
 
     def kept(self, task: Task, proposals: Sequence[Proposal], scorer: Scorer) -> list[bool]:
         examiner = task.discovery.examiner
@@ -70,7 +73,8 @@ class Paper(Recipe):
         pool = examiner.split.search if is_paper else np.ones(len(rows), bool)
         pool = pool[rows] if (pool & rows).any() else rows[rows]
         grid = GRID if choice is None else GRID[choice : choice + 1]
-        return paper_layers(examiner.dataset.take(rows), pool, subjects, self.accuracy, grid)
+        dataset = examiner.dataset.take(rows)
+        return paper_layers(dataset, pool, subjects, self.accuracy, grid, task.point)
 
     def kept(self, task: Task, proposals: Sequence[Proposal], scorer: Scorer) -> list[bool]:
         """The paper's conditions choose among the groups, so the layer stands or falls whole."""

@@ -39,9 +39,9 @@ class Rehearsal:
         own = [
             each.take(~scoring).recognised_by(examiner) for each in whole.subjects if each.is_own
         ]
-        task = Task(discovery, [*recipe.found(discovery), *own])
+        task = Task(discovery, [*recipe.found(discovery), *own], whole.point)
         layers = recipe.layers(task, np.ones(examiner.dataset.size, bool))
-        scorer = Scorer(scored.outcome, given.split.take(scoring))
+        scorer = Scorer(whole.point.weighted(scored.outcome), given.split.take(scoring))
         proposals = [layer.proposals(scored) for layer in layers]
         return cls(scoring, basis, scored, scorer, task, layers, proposals)
 

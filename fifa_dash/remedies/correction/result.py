@@ -40,7 +40,8 @@ class Correction:
         #: The user's own names for groups that were found.
         self.aliases: dict[str, str] = {}
         scoring = fitted.scoring
-        self._scorer = Scorer(examiner.dataset.outcome.take(scoring), examiner.split.take(scoring))
+        outcome = fitted.layer.operating_point.weighted(examiner.dataset.outcome.take(scoring))
+        self._scorer = Scorer(outcome, examiner.split.take(scoring))
 
     @property
     def layer(self) -> str:

@@ -41,6 +41,7 @@ class Scorecard:
         is_blind = not (self.switches or any(each.is_hopeful for each in self._in_use))
         sentences = [
             wording.of_the_gain(scorer, after, fitted.basis, self.on, is_blind=is_blind),
+            wording.of_the_costs(scorer.outcome, fitted.layer.operating_point),
             wording.of_the_baselines(scorer, after, fitted.baselines),
         ]
         return " ".join(filter(None, sentences))

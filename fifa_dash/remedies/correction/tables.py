@@ -9,7 +9,7 @@ from fifa_dash.remedies.correction.result import Correction
 
 def gain_texts(correction: Correction) -> pd.DataFrame:
     """`gains()`, with the column `cells` for what stands under `GAIN_HEADINGS`."""
-    outcome, gains = correction.dataset.outcome, correction.gains()
+    outcome, gains = correction.outcome, correction.gains()
 
     def cells(line: pd.Series) -> list[str]:
         counts = [f"{line[name]:,}" for name in ("rows", "helped", "harmed")]
@@ -25,13 +25,13 @@ GAIN_HEADINGS = ["Rows", "Helped", "Harmed", "Gain", "95% interval"]
 
 
 def measure_texts(correction: Correction) -> pd.DataFrame:
-    return _in_words(correction.measures().T, correction.dataset.outcome).T
+    return _in_words(correction.measures().T, correction.outcome).T
 
 
 def grid_texts(correction: Correction) -> pd.DataFrame | None:
     if correction.layer != "paper":
         return None
-    outcome, grid = correction.dataset.outcome, correction.grid()
+    outcome, grid = correction.outcome, correction.grid()
     chosen = grid["is_chosen"].map({True: " (chosen)", False: ""})
     texts = pd.DataFrame(
         {
@@ -47,8 +47,8 @@ def grid_texts(correction: Correction) -> pd.DataFrame | None:
 def _in_words(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     shows = {
         "R²": "{:.3f}".format,
-        "accuracy": "{:.1%}".format,
         outcome.loss_name: outcome.show_finely,
     }
-    texts = {name: table[name].map(shows.get(name, outcome.amount)) for name in table}
-    return pd.DataFrame(texts).replace("nan", phrasing.NO_VALUE)
+    usual = outcome.amount if outcome.signed else "{:.1%}".format
+    texts = {name: table[name].map(shows.get(name, usual)) for name in table}
+    return pd.DataFrame(texts).replace(["nan", "nan%"], phrasing.NO_VALUE)

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from fifa_dash.arrays import Floats
+from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.split import Basis
 from fifa_dash.groups.verdicts import FEWEST_JUDGED
-from fifa_dash.phrasing import count, listing, percent
+from fifa_dash.phrasing import count, listing, number, percent
 from fifa_dash.remedies.correction.baselines import GLOBAL, OFFSET
+from fifa_dash.remedies.correction.costs import OperatingPoint
 from fifa_dash.remedies.correction.evidence import Evidence
 from fifa_dash.remedies.correction.gains import SLIGHT, Gain, Scorer
 from fifa_dash.remedies.correction.layer import BIAS, Part
@@ -45,6 +47,19 @@ def of_the_gain(
             "too high."
         )
     return " ".join([*sentences, use])
+
+
+def of_the_costs(outcome: Outcome, point: OperatingPoint) -> str:
+    if not (costs := point.costs):
+        return ""
+    labels, ratio = outcome.variable.categories, number(max(costs) / min(costs), 2)
+    dear, cheap = (labels[costs.index(pick(costs))] for pick in (max, min))
+    if point.is_estimated:
+        cause = f"The model leans towards {dear!r}"
+    else:
+        threshold = number(min(costs) / sum(costs), 2)
+        cause = f"The model predicts {dear!r} from a probability of {threshold}"
+    return f"{cause}, and that is kept: missing a {dear!r} costs {ratio} times missing a {cheap!r}."
 
 
 def of_the_baselines(scorer: Scorer, after: Floats, baselines: dict[str, Floats]) -> str:

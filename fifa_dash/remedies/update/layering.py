@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from fifa_dash.data.loading import FEWEST_ROWS
 from fifa_dash.data.split import Split
 from fifa_dash.errors import InputError
 from fifa_dash.groups.discovery import Method, discover, examiner_of, silent
+from fifa_dash.remedies.correction.costs import OperatingPoint
 from fifa_dash.remedies.correction.layer import Layer, applied
 from fifa_dash.remedies.correction.local import local_layer
 from fifa_dash.remedies.correction.subjects import Subject, confirmed_subjects
@@ -28,6 +29,7 @@ class Layering(Updater):
     seed: int
     versions: list[Version] = field(default_factory=lambda: [Version()])
     _groups: list[Subject] = field(default_factory=list)
+    _point: OperatingPoint = field(default_factory=OperatingPoint)
     _searched: int = 0
     _layer: Layer | None = None
 
@@ -49,7 +51,7 @@ class Layering(Updater):
         helps = self._helps(self._fitted(window[~tuning]), self.dataset.take(window[tuning]))
         tuned, layer = time.perf_counter(), self._fitted(window)
         parts = tuple(part for part, is_on in zip(layer.parts, helps, strict=True) if is_on)
-        self._layer = Layer(layer.output, layer.design, parts)
+        self._layer = replace(layer, parts=parts)
         self.versions.append(Version(period, np.nan, tuned - started, time.perf_counter() - tuned))
 
     def _search(self, past: Ints) -> None:
@@ -57,18 +59,22 @@ class Layering(Updater):
         with suppress(InputError):
             examiner = examiner_of(self.dataset.take(thinned(past, 50_000)), method)
             self._groups = confirmed_subjects(discover(examiner, method, silent))
+            groups = [each.members for each in self._groups]
+            self._point = OperatingPoint.of(examiner.dataset.outcome, groups)
 
     def _fitted(self, rows: Ints) -> Layer:
         split = Split(np.zeros(len(rows), bool), np.arange(len(rows)), np.arange(len(rows)))
-        return local_layer(self.dataset.take(rows), split, self._groups)
+        return local_layer(self.dataset.take(rows), split, self._groups, self._point)
 
     def _helps(self, layer: Layer, rows: Dataset) -> list[bool]:
         """Per part, whether it lowers the error that the parts before it leave."""
         truth, best, helps = rows.outcome.truth, rows.outcome.prediction, []
 
         def misses(prediction: Floats) -> float:
+            if rows.outcome.signed:
+                return float(((prediction - truth) ** 2).sum())
             return float(
-                ((prediction - truth) ** 2 if rows.outcome.signed else prediction != truth).sum()
+                self._point.weighted(replace(rows.outcome, prediction=prediction)).loss.sum()
             )
 
         for proposal in layer.proposals(rows):

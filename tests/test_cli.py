@@ -71,7 +71,7 @@ def test_correct_applies_the_saved_switches_and_keeps_the_new_table(table, tmp_p
     ]
     change = written["corrected_prediction"] - new["prediction"]
     assert change[fault].mean() == pytest.approx(-6, abs=0.5) and abs(change[~fault]).max() < 1e-9
-    assert set(written["lot"]) == {"007"} and set(written["note"]) == {"'=1+1"}
+    assert set(written["lot"]) == {"007"} and set(written["note"]) == {"=1+1"}
     assert set(written["correction_group"][fault]) == {"Group 1"}
 
     (analysis := fifa.load(run)).correction().switch("Group 1", False)

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -18,11 +18,13 @@ import pyarrow.parquet
 from python_calamine import CalamineError
 
 from fifa_dash import limits
-from fifa_dash.data.cells import type_columns
+from fifa_dash.data.arrow import as_pandas
+from fifa_dash.data.cells import type_columns, units_in
+from fifa_dash.data.escaping import may_be_escaped, unescaped
 from fifa_dash.data.grid import find_table
 from fifa_dash.data.numerals import are_numbers, to_numbers
 from fifa_dash.data.texts import decoded, json_table, text_grid, with_separator
-from fifa_dash.data.workbooks import WORKBOOKS, read_sheet
+from fifa_dash.data.workbooks import WORKBOOKS, Sheet, read_sheet
 from fifa_dash.errors import InputError, check_choice, missing_file
 
 DAMAGE = (
@@ -48,7 +50,8 @@ def read_table(
 
     `sheet` names a workbook's sheet; the default is the first with over 30 lines. `decimal`
     ("." or ",") and `dayfirst` settle columns such as 1,234 and 01/02/2024 where nothing else
-    in the file does. Lines that were passed over are listed in `table.attrs["notes"]`.
+    in the file does. Lines that were passed over are listed in `table.attrs["notes"]`, and
+    the units that the file states in `table.attrs["units"]`.
     """
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
@@ -67,8 +70,8 @@ class Written:
     #: What the user has said of this very file, which goes before an analysis's settings.
     decimal: str | None = None
     dayfirst: bool | None = None
-    #: The mark that this kind of file has, unless the user says otherwise.
-    usual_decimal: str | None = None
+    #: The cells that a workbook stores as numbers, in the columns where a mark could matter.
+    stored: dict[str, pd.Series] = field(default_factory=dict)
 
     def typed(
         self, decimal: str | None, dayfirst: bool | None = None, only: Collection[str] | None = None
@@ -80,10 +83,14 @@ class Written:
             texts = [
                 n for n in table if decimal and table[n].dtype == "str" and are_numbers(table[n])
             ]
-            return table.assign(**{name: to_numbers(table[name], decimal) for name in texts})
+            typed = table.assign(**{name: to_numbers(table[name], decimal) for name in texts})
+            typed.attrs["units"] = units_in(table)
+            return typed
         with _faults_told(self.file):
             dayfirst = dayfirst if self.dayfirst is None else self.dayfirst
-            return type_columns(table, decimal, dayfirst, only, self.usual_decimal)
+            return type_columns(
+                table, decimal, dayfirst, only, separator=self.separator, stored=self.stored
+            )
 
 
 def read_written(path: str | os.PathLike[str], sheet: str | None = None) -> Written:
@@ -122,17 +129,30 @@ def _read(file: Path, sheet: str | None) -> Written:
         return Written(file, _parquet(content, file.name))
     # SAP and others give tab-separated text the ending .xls.
     if suffix in WORKBOOKS and (suffix != ".xls" or content.startswith((b"\xd0\xcf", b"PK", b"<"))):
-        page = read_sheet(content, file.name, sheet)
-        (table := find_table(page.grid)).attrs["notes"][:0] = page.notes
-        return Written(file, table, is_text=True, usual_decimal="." if page.has_points else None)
+        return _sheet(file, read_sheet(content, file.name, sheet))
     limits.ROWS.check(content.count(b"\n"), file.name)
     text, notes = decoded(content)
     if suffix in {".json", ".jsonl", ".ndjson"}:
         return Written(file, json_table(text))
     text, separator = with_separator(text)
+    is_escaped = may_be_escaped(content)
     del content
-    (table := find_table(*text_grid(text, separator))).attrs["notes"][:0] = notes
-    return Written(file, table, True, separator, usual_decimal="." if separator == "," else None)
+    grid, cell_counts = text_grid(text, separator)
+    grid = grid.apply(unescaped) if is_escaped else grid
+    (table := find_table(grid, cell_counts).table).attrs["notes"][:0] = notes
+    return Written(file, table, True, separator)
+
+
+def _sheet(file: Path, page: Sheet) -> Written:
+    found = find_table(page.grid)
+    (table := found.table).attrs["notes"][:0] = page.notes
+    numbers = page.numbers.loc[found.lines, found.places].reset_index(drop=True)
+    stored = {
+        name: column
+        for name, column in numbers.set_axis(table.columns, axis=1).items()
+        if column.count() and table[name].str.contains("[.,]").any()
+    }
+    return Written(file, table, is_text=True, stored=stored)
 
 
 def _unpacked(file: Path) -> bytes:
@@ -148,4 +168,4 @@ def _parquet(content: bytes, name: str) -> pd.DataFrame:
     limits.check_table(about.num_rows, about.num_columns, name)
     parts = map(about.row_group, range(about.num_row_groups))
     limits.ARRAYS.check(sum(part.total_byte_size for part in parts), f"Unpacked, {name}")
-    return pd.read_parquet(io.BytesIO(content))
+    return as_pandas(pyarrow.parquet.read_table(io.BytesIO(content), use_pandas_metadata=True))

@@ -8,15 +8,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
+from pandas.api.types import infer_dtype, is_float, is_integer
 
 from fifa_dash.arrays import Floats, as_numbers
+from fifa_dash.data.arrow import as_pandas, is_nested, with_exact_categories, with_long_integers
+from fifa_dash.data.cells import units_in
 from fifa_dash.data.embeddings import Embeddings
 from fifa_dash.data.files import read_table
 from fifa_dash.data.grid import unique_names
 from fifa_dash.data.joining import join
+from fifa_dash.data.numerals import mixed_readings
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.workbooks import WORKBOOKS
 from fifa_dash.errors import InputError
@@ -108,11 +112,12 @@ def as_frame(source: Tables, setup: Setup) -> Frame:
         frame.title if frame.files else f"table {number}" for number, frame in enumerate(frames, 1)
     )
     named = dict(zip(names, frames, strict=True))
-    table, key, notes = join(
+    table, key, notes, origins = join(
         {n: frame.table for n, frame in named.items()}, setup.join_on or (setup.id,)
     )
     passed_over = [f"{name}: {note}" for name, frame in named.items() for note in frame.notes]
     files = tuple(file for frame in frames for file in frame.files)
+    units = {column: named[name].units.get(own) for column, (name, own) in origins.items()}
     return Frame(
         table,
         (*passed_over, *notes),
@@ -121,6 +126,7 @@ def as_frame(source: Tables, setup: Setup) -> Frame:
         key=key,
         is_joined=True,
         dayfirst=frames[0].dayfirst,
+        units={column: unit for column, unit in units.items() if unit},
     )
 
 
@@ -139,7 +145,11 @@ def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
 
 
 def _own(table: Any) -> Frame:
-    if hasattr(table, "to_pandas"):
+    if isinstance(table, pa.Table | pa.RecordBatch):
+        table = as_pandas(pa.table(table))
+    elif hasattr(table, "to_arrow") and hasattr(table, "columns"):
+        table = with_long_integers(table.to_pandas(), table.to_arrow())
+    elif hasattr(table, "to_pandas"):
         table = table.to_pandas()
     if not isinstance(table, pd.DataFrame):
         if hasattr(table, "npartitions"):
@@ -149,18 +159,57 @@ def _own(table: Any) -> Frame:
             )
         raise InputError(f"Give a DataFrame or the path of a file; got a {type(table).__name__}.")
     check_table(*table.shape)
-    notes = table.attrs.get("notes")
+    notes, stated = table.attrs.get("notes"), table.attrs.get("units")
     labels, levels = table.index, _index_columns(table)
-    table = table.reset_index(drop=True)
+    table = table.reset_index(drop=True).set_axis([_encodable(str(name)) for name in table], axis=1)
     table = pd.concat([levels, table], axis=1) if len(levels.columns) else table
     table = table.set_axis(unique_names(table.columns), axis=1)
     table.attrs = {}
-    for name in table.columns[table.dtypes == np.dtype(object)]:
-        if pd.api.types.infer_dtype(table[name]) == "bytes":
-            table[name] = table[name].str.decode("utf-8", "backslashreplace")
-    key = next((str(name) for name in levels if levels[name].is_unique), None)
+    for name, column in table.items():
+        if (usable := _usable(column)) is not column:
+            table[name] = usable
+    key = next((name for name in table.columns[: levels.shape[1]] if table[name].is_unique), None)
     notes = tuple(map(str, notes)) if isinstance(notes, list) else ()
-    return Frame(table, notes, key=key, labels=labels)
+    units = (stated if isinstance(stated, dict) else {}) | units_in(table)
+    units = {name: unit for name, unit in units.items() if name in table and isinstance(unit, str)}
+    return Frame(table, notes, key=key, labels=labels, units=units)
+
+
+def _usable(column: pd.Series) -> pd.Series:
+    """The column itself, unless it has cells that pandas cannot count or UTF-8 cannot hold."""
+    if is_nested(column):
+        return pd.Series(pa.array(column).to_pandas(), name=column.name)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        labels = pd.Series(column.cat.categories)
+        is_sound = _usable(labels) is labels
+        return with_exact_categories(column) if is_sound else _usable(column.astype(object))
+    if column.dtype != object and getattr(column.dtype, "storage", None) != "python":
+        return column
+    kind = infer_dtype(column)
+    if kind == "bytes":
+        return column.str.decode("utf-8", "backslashreplace")
+    if kind not in {"string", "mixed", "mixed-integer"}:
+        return column
+    texts = [cell for cell in column.tolist() if isinstance(cell, str)]
+    if _encodable(joined := "".join(texts)) != joined:
+        cells = [_encodable(cell) if isinstance(cell, str) else cell for cell in column]
+        return pd.Series(cells, dtype=object, name=column.name)
+    return _with_text_as_numbers(column) if kind != "string" and "," in joined else column
+
+
+def _with_text_as_numbers(column: pd.Series) -> pd.Series:
+    """Numbers beside text such as "504,381" show its mark, as a workbook's number cells do."""
+    stored = column.where(column.map(is_float) | column.map(is_integer)).astype(float)
+    cells = column.astype("str").str.strip().fillna("")
+    readings = list(mixed_readings(cells, stored).values()) if stored.count() else []
+    if len(readings) != 1:
+        return column
+    return column.mask(stored.isna() & readings[0].notna(), readings[0])
+
+
+def _encodable(text: str) -> str:
+    """Half of a surrogate pair is no character, so it is written as its escape."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _index_columns(table: pd.DataFrame) -> pd.DataFrame:
@@ -171,5 +220,5 @@ def _index_columns(table: pd.DataFrame) -> pd.DataFrame:
         if name is None and values.dtype.kind not in "iuf":
             name = "time" if values.dtype.kind == "M" else "index"
         if name is not None and name not in table.columns:
-            levels[name] = values.to_series().reset_index(drop=True)
+            levels[_encodable(str(name))] = pd.Series(values.array, dtype=values.dtype)
     return pd.DataFrame(levels)

@@ -3,50 +3,78 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from fifa_dash.data.numerals import to_numbers
 from fifa_dash.data.readings import without_gap_words
+from fifa_dash.data.summaries import summary_lines
+from fifa_dash.data.units import stated_unit
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count
 
 #: The header must stand within this many lines.
 HEAD_ROWS = 60
 NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
-TOTAL = re.compile(r"(grand )?(totals?|sum|average|mean):?", re.IGNORECASE)
+#: A historian may write a line of descriptions as well as one of units.
+MOST_UNIT_LINES = 2
+#: Such as 1/min, 10^3 m3, 1000 t, 0.1 mm and 0-100, and the 1 of a ratio.
+UNIT_WITH_NUMBER = (
+    r"\(?(1|0 ?(-|\.\.+) ?10*|10*\s?/\s?[^\d\s].*|10[\^*²³⁶⁹⁻].*|(0[.,]0*1|10+) [^\d\s].*)\)?"
+)
 
 
-def find_table(grid: pd.DataFrame, cell_counts: Mapping[int, int] | None = None) -> pd.DataFrame:
+@dataclass(frozen=True, eq=False)
+class Found:
+    #: Its `attrs` hold the notes, and the units that a line below the header states.
+    table: pd.DataFrame
+    #: The grid's labels for its rows and its columns.
+    lines: pd.Index
+    places: pd.Index
+
+
+def find_table(grid: pd.DataFrame, cell_counts: Mapping[int, int] | None = None) -> Found:
     """Cut the named columns out of `grid`, whose index holds line numbers.
 
     `cell_counts` gives the cells that the first lines of a text file really had.
     """
     grid = grid.apply(lambda column: column.str.strip())
-    grid = grid[(grid != "").any(axis=1)]
+    if not (is_filled := (grid != "").any(axis=1)).all():
+        grid = grid[is_filled]
     if len(grid) < 2:
         raise InputError("The file has no rows below its header. Give a table with rows.")
     start = _header_row(grid.head(HEAD_ROWS))
     header, body = grid.iloc[start], grid.iloc[start + 1 :]
-    end, units = _end_of_rows(body, width=int((header != "").sum())), _lines_of_units(body)
-    passed = {"above the header": start, "of units": units, "below the table": len(body) - end}
-    body = body.iloc[units:end]
-    while _ends_in_sums(body):
-        body, passed["below the table"] = body.iloc[:-1], passed["below the table"] + 1
+    width, units = int((header != "").sum()), body.iloc[: _lines_of_units(body)]
+    end = _end_of_rows(body, width)
+    passed = {"above the header": start, "of units": len(units), "below the table": len(body) - end}
+    body = body.iloc[len(units) : end]
     # Exports that were pasted together keep their headers.
-    alike = body[body[header.str.len().idxmax()] == header[header.str.len().idxmax()]]
-    if len(repeats := alike.index[(alike == header).all(axis=1)]) and len(header) > 1:
-        body, passed["with the header again"] = body.drop(repeats), len(repeats)
-    notes = [
-        f"Passed over {count(size, 'line')} {where}." for where, size in passed.items() if size
-    ]
+    for _, line in [(None, header), *units.iterrows()] if len(header) > 1 else ():
+        alike = body[body[line.str.len().idxmax()] == line[line.str.len().idxmax()]]
+        if len(repeats := alike.index[(alike == line).all(axis=1)]):
+            body = body.drop(repeats)
+            passed["with the header again"] = passed.get("with the header again", 0) + len(repeats)
+    below, among = summary_lines(body)
+    if len(below) or len(among):
+        body = body.drop(below.union(among))
+        # The block may have a heading.
+        end = _end_of_rows(body, width)
+        passed["below the table"] += len(below) + len(body) - end
+        body, passed["of totals"] = body.iloc[:end], len(among)
     if cell_counts:
         _check_widths(body, cell_counts.get(grid.index[start]))
-    used = (header != "") | (body != "").any()
-    table = body.loc[:, used].set_axis(unique_names(header[used]), axis=1).reset_index(drop=True)
-    table.attrs["notes"] = notes
-    return table
+    used = header.index[[bool(name) or (body[place] != "").any() for place, name in header.items()]]
+    table = body[used].set_axis(unique_names(header[used]), axis=1).reset_index(drop=True)
+    table.attrs["notes"] = [
+        f"Passed over {count(size, 'line')} {where}." for where, size in passed.items() if size
+    ]
+    if len(units):
+        # Of a line of descriptions and one of units, the units are the shorter.
+        stated = min((line[used] for _, line in units.iterrows()), key=lambda s: s.str.len().sum())
+        table.attrs["units"] = dict(zip(table, map(stated_unit, stated), strict=True))
+    return Found(table, body.index, used)
 
 
 def unique_names(header: Iterable[object]) -> list[str]:
@@ -76,44 +104,40 @@ def _header_row(head: pd.DataFrame) -> int:
 
 
 def _lines_of_units(body: pd.DataFrame) -> int:
-    """A first line with no number in it, whose words stand above columns of numbers."""
-    first, below = body.iloc[0], body.iloc[1:HEAD_ROWS]
-    if len(below) < 5 or first.str.match(r"[-+(]?[\d.,]*\d").any():
-        return 0
-    worded = first.index[without_gap_words(first).notna()]
-    are_numbers = [below[name].str.fullmatch(NUMBER.pattern).mean() > 0.8 for name in worded]
-    return int(any(are_numbers))
+    """First lines with no number in them, whose words stand above columns of numbers."""
+    for size in range(MOST_UNIT_LINES):
+        if len(below := body.iloc[size + 1 : HEAD_ROWS]) < 5:
+            return size
+        line = body.iloc[size]
+        if (line.str.match(r"[-+(]?[\d.,]*\d") & ~line.str.fullmatch(UNIT_WITH_NUMBER)).any():
+            return size
+        worded = line.index[without_gap_words(line).notna() & (line != "1")]
+        # A lone 1 is a value, unless it stands among units.
+        if (line == "1").any() and line[worded].nunique() < 2:
+            return size
+        if not any(_are_plain_numbers(below[place]) for place in worded):
+            return size
+        # A row of "Bad Input" shares that word, or its grade, with other rows.
+        others = below[(below != line).any(axis=1)]
+        if (others[worded] == line[worded]).any(axis=None):
+            return size
+    return MOST_UNIT_LINES
+
+
+def _are_plain_numbers(cells: pd.Series) -> bool:
+    cells = without_gap_words(cells).dropna()
+    return bool(len(cells) and cells.str.fullmatch(rf"{NUMBER.pattern}|\d+:\d\d").mean() > 0.8)
 
 
 def _end_of_rows(body: pd.DataFrame, width: int) -> int:
-    """Step back over notes, which are narrow and hold no number, and over a line of totals."""
+    """Step back over notes, which are narrow and hold no number."""
     end = len(body)
     while end > 1:
         cells = [cell for cell in body.iloc[end - 1] if cell]
-        note = len(cells) <= width / 2 and not _numbers_in(cells)
-        total = TOTAL.fullmatch(cells[0]) and (body.iloc[:end] == cells[0]).to_numpy().sum() == 1
-        if not (note or total):
+        if len(cells) > width / 2 or _numbers_in(cells):
             break
         end -= 1
     return end
-
-
-def _ends_in_sums(body: pd.DataFrame) -> bool:
-    """A line of totals is known by its numbers, whatever its label and its language."""
-    if len(body) <= 10:
-        return False
-    last, glance = body.iloc[-1], body.iloc[:-1].head(HEAD_ROWS)
-    for mark in ".,":
-        totals = to_numbers(last, mark).dropna().abs().nlargest(3)
-        for name, total in totals.items():
-            if total > 2 * to_numbers(glance[name], mark).abs().max():
-                values = to_numbers(body[name].iloc[:-1], mark)
-                if (
-                    np.isclose(abs(values.sum()), total, rtol=1e-4)
-                    and values.abs().max() < total / 2
-                ):
-                    return True
-    return False
 
 
 def _check_widths(body: pd.DataFrame, width: int | None) -> None:

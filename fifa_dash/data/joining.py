@@ -12,11 +12,14 @@ from fifa_dash.data.roles import ID_WORDS, SERIAL_WORDS, find_column, matching_c
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count, names
 
+#: The name of a table, and of its column.
+Origin = tuple[str, str]
+
 
 def join(
     tables: Mapping[str, pd.DataFrame], on: Sequence[str | None]
-) -> tuple[pd.DataFrame, str, list[str]]:
-    """The rows whose id is in every table, the id's column, and notes on the other rows."""
+) -> tuple[pd.DataFrame, str, list[str], dict[str, Origin]]:
+    """The rows whose id is in every table, the id's column, notes, and each column's origin."""
     key_columns = dict(zip(tables, id_columns(tables, on), strict=True))
     ids = {name: table[key_columns[name]] for name, table in tables.items()}
     column = next(iter(key_columns.values()))
@@ -53,7 +56,8 @@ def join(
             f" {leader} repeats {count(len(again), 'id')}, such as {names(again[:3])}: "
             "each of its rows counts, with the same values from the other files."
         )
-    return _side_by_side(parts, key_columns), column, [joined, *notes]
+    table, origins = _side_by_side(parts, key_columns)
+    return table, column, [joined, *notes], origins
 
 
 def id_columns(tables: Mapping[str, pd.DataFrame], on: Sequence[str | None]) -> list[str]:
@@ -121,13 +125,18 @@ def _keys(ids: Mapping[str, pd.Series]) -> dict[str, pd.Series]:
     return loose if all(loose[name].nunique() == exact[name].nunique() for name in ids) else exact
 
 
-def _side_by_side(parts: Mapping[str, pd.DataFrame], keys: Mapping[str, str]) -> pd.DataFrame:
+def _side_by_side(
+    parts: Mapping[str, pd.DataFrame], keys: Mapping[str, str]
+) -> tuple[pd.DataFrame, dict[str, Origin]]:
     """A column that a later table repeats is kept once, unless its values differ."""
-    (_, joined), *others = parts.items()
+    (first, joined), *others = parts.items()
+    origins = [(first, own) for own in joined]
     for name, part in others:
         part = part.drop(columns=keys[name])
         twins = {own: twin for own in part if (twin := matching_column(joined.columns, own))}
         same = [own for own, twin in twins.items() if part[own].equals(joined[twin])]
+        origins += [(name, own) for own in part if own not in same]
         part = part.drop(columns=same).rename(columns={own: f"{own} ({name})" for own in twins})
         joined = pd.concat([joined, part], axis=1)
-    return joined.set_axis(unique_names(joined.columns), axis=1)
+    joined = joined.set_axis(unique_names(joined.columns), axis=1)
+    return joined, dict(zip(joined, origins, strict=True))

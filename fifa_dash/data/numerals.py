@@ -1,5 +1,6 @@
 """Read numbers from text, as each country writes them."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -8,32 +9,102 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fifa_dash.arrays import Mask
-from fifa_dash.data.readings import GLANCE, without_gap_words
+from fifa_dash.data.readings import GLANCE, spread, without_gap_words
+from fifa_dash.data.units import (
+    are_durations,
+    are_varied,
+    look_like_durations,
+    to_seconds,
+    unit_of,
+    without_unit,
+)
 
-_MINUS, _MONEY = "\u2212", " ?[$€£] ?"
+MARKS = (".", ",")
+_MINUS, _CURRENCIES = "\u2212", "$€£"
+_MONEY = f" ?[{_CURRENCIES}] ?"
+#: Loggers write these without decimals, whatever their measurements have.
+_PLACEHOLDERS = ["-1", "-99", "-200", "-999", "999"]
 _THOUSANDS = {".": "[, '\u2019\u00a0\u202f]", ",": "[. '\u2019\u00a0\u202f]"}
 DECIMAL_OR_THOUSANDS = "a decimal or thousands. Set decimal=',' or '.' (--decimal)"
 
 
 def to_numbers(cells: pd.Series, mark: str | None = None) -> pd.Series:
-    """Read what can be read, by the decimal mark that reads most. The rest becomes gaps."""
-    cells = cells.str.strip().str.replace(r"^0+(\d)", r"\1", regex=True)
-    fits = {each: _are_written_with(cells, each) for each in mark or _THOUSANDS}
-    mark = max(fits, key=lambda each: fits[each].sum())
-    return _parse_numbers(cells.where(fits[mark]), mark)
+    """Read what can be read, with the column's unit taken off, and durations as seconds.
+
+    Without a `mark`, each cell is read by the one that it shows. The rest becomes gaps.
+    """
+    if mark is None:
+        return to_numbers_by_cell(cells)
+    if look_like_durations(cells := cells.str.strip()):
+        return to_seconds(cells)
+    return _by_mark(_bare(cells), mark)
+
+
+def to_numbers_by_cell(cells: pd.Series, mark: str | None = None) -> pd.Series:
+    """Read 504.38 beside 504,38. A cell such as 1,234 goes by `mark`, or by the commoner mark."""
+    if look_like_durations(cells := cells.str.strip()):
+        return to_seconds(cells)
+    cells = _bare(cells)
+    numbers = _by_mark(cells, mark := mark or likeliest_marks(cells)[0])
+    if (unread := numbers.isna()).any():
+        return numbers.fillna(_by_mark(cells.where(unread), "," if mark == "." else "."))
+    return numbers
+
+
+def likeliest_marks(cells: pd.Series) -> list[str]:
+    """The decimal marks that read the most cells."""
+    sizes = {mark: _are_written_with(cells, mark).sum() for mark in MARKS}
+    return [mark for mark, size in sizes.items() if size == max(sizes.values())]
+
+
+def _bare(cells: pd.Series) -> pd.Series:
+    cells = without_unit(cells, unit) if (unit := unit_of(cells, share=0.5)) else cells
+    return cells.str.replace(r"^0+(\d)", r"\1", regex=True)
+
+
+def _by_mark(cells: pd.Series, mark: str) -> pd.Series:
+    return _parse_numbers(cells.where(_are_written_with(cells, mark)), mark)
 
 
 def are_numbers(cells: pd.Series) -> bool:
     """Whether text is numbers, perhaps with the odd slip or a historian's "I/O Timeout"."""
-    cells = without_gap_words(
-        cells.iloc[:: max(1, len(cells) // 2_000)].astype("str").str.strip()
-    ).dropna()
-    if cells.empty or cells.str.fullmatch(r"0\d+").any():
+    cells = without_gap_words(spread(cells, 2_000).astype("str").str.strip()).dropna()
+    if cells.empty or _has_several_currencies(cells):
+        return False
+    if look_like_durations(cells) and not are_durations(cells):
+        return False
+    if (unit := unit_of(cells, share=0.5)) and not (unit_of(cells) and are_varied(cells)):
+        return False
+    if cells.str.removesuffix(unit).str.fullmatch(r"0\d+ ?").any():
         return False
     words = cells[(numbers := to_numbers(cells)).isna()]
     return words.empty or (
         numbers.nunique() > 20 and (len(words) <= len(cells) / 5 or words.nunique() <= 5)
     )
+
+
+def unit_in(cells: pd.Series) -> str:
+    """The unit of the numbers that `to_numbers` gives for this text, if it states one."""
+    return "s" if look_like_durations(cells) else unit_of(cells) or currency_in(cells)
+
+
+def currency_in(cells: pd.Series) -> str:
+    glance = "".join(cells.iloc[:GLANCE].dropna().tolist())
+    return next((sign for sign in _CURRENCIES if sign in glance), "")
+
+
+def _has_several_currencies(cells: pd.Series) -> bool:
+    return sum(cells.str.contains(sign, regex=False).any() for sign in _CURRENCIES) > 1
+
+
+def may_be_thousands(cells: pd.Series) -> bool:
+    """Whether a column whose points are all followed by three digits has whole numbers under 1,000.
+
+    Numbers that were rounded to three decimals have them throughout, or else some have fewer.
+    """
+    whole = cells[_matching(cells, r"^[^.\pL]*[1-9][^.]*$")]
+    is_ungrouped = _matching(whole, r"\d{4}")
+    return not (whole.isin(_PLACEHOLDERS).all() or is_ungrouped.any())
 
 
 def _are_written_with(cells: pd.Series, mark: str) -> Mask:
@@ -57,16 +128,18 @@ def _number_pattern(mark: str) -> str:
     return rf"([-+{_MINUS}]?({amount}|[iI]nf(inity)?|INF)|{digits}-|\({amount}\))"
 
 
-def number_readings(cells: pd.Series) -> dict[str, pd.Series]:
+def number_readings(cells: pd.Series, marks: Iterable[str] = MARKS) -> dict[str, pd.Series]:
     """The column as numbers, for each decimal mark under which every cell is one."""
     glance = without_gap_words(cells.head(GLANCE)).dropna()
-    marks = [mark for mark in _THOUSANDS if _are_written_with(glance, mark).all()]
+    marks = [mark for mark in marks if _are_written_with(glance, mark).all()]
     # Most columns are plain, and Arrow tells that far faster than a pattern does.
     unplain = r"^[-+]?(?:0\d|\d{16})" + r"|\." * (len(marks) > 1)
     if "." in marks and not _matching(cells, unplain).any():
         with suppress(pa.ArrowInvalid):
             return dict.fromkeys(marks, _cast(cells))
     readings: dict[str, pd.Series] = {}
+    if marks and currency_in(glance) and _has_several_currencies(cells):
+        return readings
     for mark in marks:
         fits = _are_written_with(cells, mark)
         if fits.all() or without_gap_words(cells[~fits]).isna().all():
@@ -74,11 +147,30 @@ def number_readings(cells: pd.Series) -> dict[str, pd.Series]:
     return readings
 
 
-def mixed_readings(cells: pd.Series) -> dict[str, pd.Series]:
-    """For numbers with words among them: under the marks that read the most."""
-    readings = {mark: to_numbers(cells, mark) for mark in _THOUSANDS} if are_numbers(cells) else {}
-    most = max((each.count() for each in readings.values()), default=0)
-    return {mark: each for mark, each in readings.items() if each.count() == most}
+def mixed_readings(cells: pd.Series, stored: pd.Series | None = None) -> dict[str, pd.Series]:
+    """For numbers with a unit, with words among them or with both marks: under the likeliest marks.
+
+    `stored` holds the cells that a workbook stores as numbers, on which no mark has a bearing.
+    """
+    if stored is not None and stored.count() == (cells != "").sum():
+        return dict.fromkeys(MARKS, stored)
+    if not are_numbers(cells):
+        return {}
+    if stored is None or unit_of(cells):
+        return {mark: to_numbers_by_cell(cells, mark) for mark in likeliest_marks(_bare(cells))}
+    texts = cells.mask(stored.notna())
+    if unit_of(texts, share=0.5) or look_like_durations(texts):
+        # Nothing says that the number cells are in the same unit.
+        return {} if look_like_durations(cells) else dict.fromkeys(MARKS, stored)
+    readings = {mark: to_numbers_by_cell(texts, mark) for mark in likeliest_marks(_bare(texts))}
+    fitting = {mark: each for mark, each in readings.items() if _is_of_the_size(each, stored)}
+    return {mark: stored.fillna(each) for mark, each in (fitting or readings).items()}
+
+
+def _is_of_the_size(numbers: pd.Series, stored: pd.Series) -> bool:
+    """The wrong mark is off by a factor of 1,000, which the column's number cells may show."""
+    sizes = stored[stored != 0].abs()
+    return bool(sizes.min() / 10 <= numbers[numbers != 0].abs().median() <= sizes.max() * 10)
 
 
 def _parse_numbers(cells: pd.Series, mark: str) -> pd.Series:

@@ -1,5 +1,7 @@
 """What the readers of numbers and of dates share: gaps, and the choice among several readings."""
 
+from typing import TypeVar
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,6 +18,12 @@ GAP_WORDS = [
 _GAP_WORDS = pa.array(GAP_WORDS, pa.large_string())
 #: The cells that show what a column might be. Every cell must then bear it out.
 GLANCE = 200
+Rows = TypeVar("Rows", pd.Series, pd.DataFrame)
+
+
+def spread(cells: Rows, size: int = GLANCE) -> Rows:
+    """At least `size` of the rows, evenly spaced, or all if there are few."""
+    return cells.iloc[:: max(1, len(cells) // size)]
 
 
 def without_gap_words(cells: pd.Series) -> pd.Series:

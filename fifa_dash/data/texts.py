@@ -3,28 +3,57 @@
 import csv
 import io
 import re
+from contextlib import suppress
 from itertools import islice
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from pandas.api import types
 from pydantic_core import from_json
 
 from fifa_dash import limits
+from fifa_dash.data.arrow import LARGEST_EXACT, as_pandas
 from fifa_dash.data.grid import HEAD_ROWS
 from fifa_dash.errors import InputError
+
+#: Half of a surrogate pair is no character, so its escape is kept as text.
+_ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<lone>u[dD][89a-fA-F]\w\w))")
 
 
 def json_table(text: str) -> pd.DataFrame:
     """A list of records, or one on each line."""
+    text = _ESCAPE.sub(lambda match: "\\" + match[0] if match["lone"] else match[0], text)
     if text.lstrip().startswith("["):
-        return _records(from_json(text))
+        return _typed(_records(from_json(text)))
     # In parts, since records take ten times the room of their columns.
     lines, parts = re.finditer(r"\S[^\r\n]*", text), []
     while records := list(map(_record, islice(lines, 10_000))):
         parts.append(_records(records))
-    return pd.concat(parts, ignore_index=True).infer_objects()
+    return _typed(pd.concat(parts, ignore_index=True))
+
+
+def _typed(table: pd.DataFrame) -> pd.DataFrame:
+    """Columns get their types, but long whole numbers never become floats."""
+    typed = table.infer_objects()
+    for name in table.columns[table.dtypes == np.dtype(object)]:
+        if types.infer_dtype(table[name]) in {"integer", "integer-na", "mixed-integer-float"}:
+            typed[name] = _numbers(table[name])
+    return typed
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    filled = cells.dropna()
+    has_long = any(isinstance(cell, int) and abs(cell) >= LARGEST_EXACT for cell in filled)
+    if not has_long or any(cell % 1 for cell in filled):
+        return pd.to_numeric(cells)
+    whole = [None if pd.isna(cell) else int(cell) for cell in cells]
+    for kind in (pa.int64(), pa.uint64()):
+        with suppress(OverflowError):
+            return as_pandas(pa.table({"cells": pa.array(whole, kind)}))["cells"]
+    return pd.Series(whole, dtype=object)
 
 
 def _record(line: re.Match[str]) -> object:
@@ -36,12 +65,17 @@ def _record(line: re.Match[str]) -> object:
 
 
 def _records(records: list[object]) -> pd.DataFrame:
-    if not all(isinstance(each, dict) for each in records):
+    rows = [each for each in records if isinstance(each, dict)]
+    if len(rows) < len(records):
         raise ValueError("each row must be an object with named values")
     table = pd.DataFrame(records)
+    for name, column in table.items():
+        # Or a gap, in this part or another, would make floats of them.
+        if column.dtype.kind in "iuf" and column.astype(float).abs().max() >= LARGEST_EXACT:
+            table[name] = pd.Series([each.get(name) for each in rows], dtype=object)
     # pandas writes one object of columns unless it is told otherwise.
     if len(table) == 1 and all(isinstance(each, dict) for each in table.iloc[0]):
-        return pd.DataFrame(table.iloc[0].to_dict()).reset_index(drop=True)
+        return pd.DataFrame(table.iloc[0].to_dict(), dtype=object).reset_index(drop=True)
     return table
 
 

@@ -5,8 +5,10 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
@@ -23,8 +25,8 @@ COVER_LINES = 30
 class Sheet:
     #: Its index holds the line numbers.
     grid: pd.DataFrame
-    #: Whether any cell is stored as a number with decimals, and so is written here with a point.
-    has_points: bool
+    #: The cells that are stored as numbers, and so are written here with a point. Gaps elsewhere.
+    numbers: pd.DataFrame
     notes: list[str]
 
 
@@ -46,9 +48,11 @@ def read_sheet(content: bytes, file: str, name: str | None) -> Sheet:
         for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():
             row[left] = rows[top][left]
     cells = [[_text(cell) for cell in row] for row in rows]
+    numbers = [[cell if type(cell) in (float, int) else np.nan for cell in row] for row in rows]
+    lines = range(1, len(rows) + 1)
     return Sheet(
-        pd.DataFrame(cells, index=range(1, len(rows) + 1), dtype="str"),
-        any(isinstance(cell, float) and cell % 1 for row in rows for cell in row),
+        pd.DataFrame(cells, lines, dtype="str"),
+        pd.DataFrame(np.array(numbers, float), lines),
         [f"Took the sheet {page.name!r}."] * is_chosen,
     )
 
@@ -106,4 +110,7 @@ def _page(book: CalamineWorkbook, name: str) -> CalamineSheet:
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, timedelta):
+        # With its days, so that it cannot be taken for a time of day.
+        return str(pd.Timedelta(cell).round("ms"))
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

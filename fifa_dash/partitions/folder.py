@@ -16,7 +16,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fifa_dash.data.numerals import are_numbers, to_numbers
+from fifa_dash.data.arrow import NULLABLE_INTEGERS
+from fifa_dash.data.numerals import are_numbers, to_numbers, unit_in
 from fifa_dash.data.roles import matching_column, name_words
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count, names
@@ -25,11 +26,7 @@ ENDINGS = {".parquet", ".parq", ".pq"}
 CALENDAR_WORDS = {"year", "quarter", "month", "week", "day", "hour", "date", "dt"}
 PIECE_BYTES = 128_000_000
 #: Or a gap would turn the whole numbers of one piece into fractions.
-_NULLABLE = {
-    pa.int64(): pd.Int64Dtype(),
-    pa.uint64(): pd.UInt64Dtype(),
-    pa.bool_(): pd.BooleanDtype(),
-}
+_NULLABLE = NULLABLE_INTEGERS | {pa.bool_(): pd.BooleanDtype()}
 _TEXT = pa.large_string()
 
 
@@ -182,7 +179,8 @@ def _common_type(
         has_fractions = any(
             cells.str.contains(decimal or ".", regex=False).any() for cells in glances
         )
-        if (others or has_fractions) and all(map(are_numbers, glances)):
+        units = {unit_in(cells) for cells in glances}
+        if (others or has_fractions) and all(map(are_numbers, glances)) and len(units) <= 1:
             notes.append(f"Read the text of {name!r} in {texts[0].name} as numbers, or as gaps.")
             return pa.float64()
     return _TEXT

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from fifa_dash import limits
+from fifa_dash.data.arrow import as_pandas, fits_as_nested, holds_arrays
 from fifa_dash.errors import InputError, missing_file
 from fifa_dash.writing import replacing
 
@@ -100,7 +101,7 @@ def _table(content: bytes, name: str) -> pd.DataFrame:
     for batch in map(reader.get_batch, range(reader.num_record_batches)):
         batches.append(batch)
         _refusing(limits.ARRAYS.check, size := size + batch.nbytes, f"Unpacked, {name}")
-    return pa.Table.from_batches(batches, reader.schema).to_pandas()
+    return as_pandas(pa.Table.from_batches(batches, reader.schema))
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
@@ -122,7 +123,7 @@ def _storable(table: pd.DataFrame) -> pd.DataFrame:
     table = table.copy(deep=False)
     for name, column in table.items():
         if not isinstance(column.dtype, pd.CategoricalDtype):
-            if not is_plain(column):
+            if not (is_plain(column) or (holds_arrays(column) and fits_as_nested(column))):
                 table[name] = column.astype("str")
         elif not is_plain(column.cat.categories):
             table[name] = column.astype("str").astype("category")

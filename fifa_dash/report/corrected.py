@@ -9,6 +9,9 @@ import pandas as pd
 
 from fifa_dash.data.files import Written
 from fifa_dash.data.grid import unique_names
+from fifa_dash.data.numerals import number_readings
+from fifa_dash.data.readings import GLANCE, shown_elsewhere
+from fifa_dash.data.units import unit_of
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count
 from fifa_dash.remedies.correction.corrector import Corrector
@@ -50,19 +53,24 @@ def write_beside(new: Written, lines: pd.DataFrame, path: Path, sheet: str) -> N
 
 
 def _decimal_mark(new: Written) -> str:
+    """The mark for our own numbers in a CSV file."""
     if new.separator in {None, ","}:
         return "."
-    cells = new.table.head(200).stack()
+    cells = new.table.head(GLANCE).stack()
     return max(".,", key=lambda mark: cells.str.fullmatch(rf"-?\d+[{mark}]\d+").sum())
 
 
 def _typed(new: Written) -> pd.DataFrame:
-    """For a format with types: each column that loses no word and no time zone by getting one."""
-    table, mark = new.table.copy(), _decimal_mark(new)
-    for name, cells in new.table.items() if new.is_text else ():
+    """For a format with types: each column that loses no word, unit or time zone by getting one."""
+    if not new.is_text:
+        return new.table
+    table = new.table.copy()
+    # A column that no other one settles stays as it was written.
+    mark = shown_elsewhere([number_readings(table[n]) for n in table if n not in new.stored])
+    for name, cells in new.table.items():
         with suppress(InputError):
             typed = replace(new, table=cells.to_frame()).typed(mark)[name]
             is_whole = typed.count() == (cells != "").sum() and typed.dtype != "str"
-            if is_whole and not getattr(typed.dtype, "tz", None):
+            if is_whole and not getattr(typed.dtype, "tz", None) and not unit_of(cells):
                 table[name] = typed
     return table

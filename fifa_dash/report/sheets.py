@@ -1,15 +1,22 @@
 """The workbook, and the rows as CSV. No cell of the user's may become a formula."""
 
 import csv
+import io
+import traceback
+from contextlib import ExitStack, suppress
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
 import xlsxwriter
 from pandas.api import types
+from xlsxwriter.exceptions import FileCreateError
 
+from fifa_dash.data.arrow import fits_as_nested
+from fifa_dash.data.escaping import escaped
 from fifa_dash.errors import InputError
 from fifa_dash.group import summary
 from fifa_dash.groups.discovery import Progress, silent
@@ -20,8 +27,8 @@ from fifa_dash.writing import replacing
 #: Excel's own limits on a sheet.
 MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384
 BATCH = 2_000
-_FORMULA = "[\t\r\n]|\\s*[-=+@\uff1d\uff0b\uff0d\uff20]"
-_NUMBER = r"[-+]?[\d.,]*([eE][-+]?\d+)?"
+#: Python's dates end with the year 9999, which a zone can carry a time past.
+LAST_DAY = np.datetime64("9999-12-31")
 
 
 def write_csv(contents: Contents, stream: BinaryIO) -> None:
@@ -31,11 +38,11 @@ def write_csv(contents: Contents, stream: BinaryIO) -> None:
 def write_table(
     table: pd.DataFrame, stream: BinaryIO, separator: str = ",", decimal: str = "."
 ) -> None:
-    table = table.copy(deep=False)
+    table = _writable(table)
     for name, column in table.items():
         if not (types.is_numeric_dtype(column) or types.is_datetime64_any_dtype(column)):
-            table[name] = _as_text(column)
-    table.columns = _as_text(table.columns.to_series())
+            table[name] = escaped(column.astype("str"))
+    table.columns = escaped(table.columns.to_series().astype("str"))
     # The byte-order mark tells Excel that this is UTF-8.
     table.to_csv(
         stream,
@@ -55,15 +62,33 @@ def write_any_table(table: pd.DataFrame, path: Path, sheet: str, *marks: str) ->
         elif ending == ".xlsx":
             write_sheets({sheet: table}, stream)
         else:
-            mixed = [name for name in table if table[name].dtype == object]
+            mixed = [n for n in table if table[n].dtype == object and not fits_as_nested(table[n])]
             table.astype(dict.fromkeys(mixed, "str")).to_parquet(stream, index=False)
 
 
-def _as_text(cells: pd.Series) -> pd.Series:
-    """An apostrophe keeps a spreadsheet from running the cell."""
-    cells = cells.astype("str")
-    runs = cells.str.match(_FORMULA) & ~cells.str.fullmatch(_NUMBER)
-    return cells.mask(runs, "'" + cells)
+def _writable(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with text for the cells that pandas would shorten, or could not write."""
+    table = table.copy(deep=False)
+    for place, (_, column) in enumerate(table.items()):
+        if column.dtype.kind == "m":
+            table.isetitem(place, column.map(str, na_action="ignore"))
+        elif column.dtype.kind == "M" and column.dt.tz is not None:
+            table.isetitem(place, _with_far_times_as_text(column))
+        elif column.dtype == object and types.infer_dtype(column) == "mixed":
+            table.isetitem(place, pd.Series(map(_unpacked, column), column.index, object))
+    return table
+
+
+def _with_far_times_as_text(times: pd.Series) -> pd.Series:
+    in_utc = times.dt.tz_convert(None).astype("datetime64[us]")
+    if not (is_far := in_utc >= LAST_DAY).any():
+        return times
+    return times.mask(is_far).astype(object).mask(is_far, in_utc.astype("str") + "+00:00")
+
+
+def _unpacked(cell: object) -> object:
+    """NumPy would print a long array in part, and its numbers rounded."""
+    return cell.tolist() if isinstance(cell, np.ndarray) else cell
 
 
 def write_xlsx(contents: Contents, stream: BinaryIO) -> None:
@@ -103,11 +128,27 @@ def write_sheets(
     sheets: dict[str, pd.DataFrame], stream: BinaryIO, progress: Progress = silent
 ) -> None:
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
-    with xlsxwriter.Workbook(
-        stream, options | {"remove_timezone": True, "use_zip64": True}
-    ) as book:
+    options |= {"remove_timezone": True, "use_zip64": True}
+    # After a failure XlsxWriter leaves its scratch files behind, and its zip file open. So they
+    # get a folder that is removed, and the zip file is put together in memory.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, ExitStack() as open_files:
+        book = xlsxwriter.Workbook(packed := io.BytesIO(), options | {"tmpdir": scratch})
         for name, table in sheets.items():
-            _write_sheet(book, name, _fitting(table), progress)
+            sheet = book.add_worksheet(name)
+            open_files.callback(_close_scratch_file, sheet)
+            _write_sheet(book, sheet, _writable(_fitting(table)), progress)
+        try:
+            book.close()
+        except FileCreateError as error:
+            # This closes the zip file now, while its buffer is still open.
+            traceback.clear_frames((cause := error.args[0]).__traceback__)
+            raise cause from None
+    stream.write(packed.getbuffer())
+
+
+def _close_scratch_file(sheet: Any) -> None:
+    with suppress(OSError):
+        sheet.row_data_fh.close()
 
 
 def _groups(contents: Contents) -> pd.DataFrame:
@@ -128,8 +169,7 @@ def _differences(contents: Contents) -> pd.DataFrame:
     return pd.concat(tables, names=["group"]).reset_index("group")
 
 
-def _write_sheet(book: Any, name: str, table: pd.DataFrame, progress: Progress) -> None:
-    sheet = book.add_worksheet(name)
+def _write_sheet(book: Any, sheet: Any, table: pd.DataFrame, progress: Progress) -> None:
     wrapped = book.add_format({"text_wrap": True, "valign": "top"})
     heading = book.add_format({"bold": True, "bottom": 1})
     for place, (title, column) in enumerate(table.items()):
@@ -145,7 +185,7 @@ def _write_sheet(book: Any, name: str, table: pd.DataFrame, progress: Progress) 
     if table.shape[1] > 2:
         sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
     for start in range(0, len(table), BATCH):
-        progress(f"Writing the sheet {name}: row {start + 1:,} of {len(table):,}")
+        progress(f"Writing the sheet {sheet.name}: row {start + 1:,} of {len(table):,}")
         batch = table.iloc[start : start + BATCH]
         for row, cells in enumerate(
             batch.astype(object).where(batch.notna(), None).values, start + 1
@@ -161,7 +201,7 @@ def _write_cell(sheet: Any, row: int, place: int, cell: object) -> None:
     # Excel keeps 15 digits, so a longer id goes as text.
     elif isinstance(cell, float | int) and abs(cell) < (1e15 if isinstance(cell, int) else np.inf):
         sheet.write_number(row, place, cell)
-    elif isinstance(cell, date) and cell.year >= 1900:
+    elif isinstance(cell, date) and 1900 <= cell.year <= 9999:
         sheet.write_datetime(row, place, cell)
     elif cell is not None and (text := str(cell)):
         sheet.write_string(row, place, text)

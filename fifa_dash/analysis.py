@@ -27,7 +27,13 @@ from fifa_dash.explain.tsne import RowMap, map_rows, points_in, spaces
 from fifa_dash.group import SELECTION, Group, listed, summary, with_children
 from fifa_dash.groups.choices import Choice, Turns
 from fifa_dash.groups.discovery import Discovery, Progress, discover, silent
-from fifa_dash.groups.overall import Bias, Detectable, overall_bias, smallest_detectable
+from fifa_dash.groups.overall import (
+    Bias,
+    Detectable,
+    of_the_entities,
+    overall_bias,
+    smallest_detectable,
+)
 from fifa_dash.groups.shapes import Recogniser, Shape
 from fifa_dash.kept import Kept
 from fifa_dash.mapper.layout import Layout
@@ -150,9 +156,16 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
         """The result in a few sentences, the overall bias first."""
         sentences = [str(self.bias)] if self.bias else []
         sentences.append(self._of_groups())
+        sentences += self._of_entities
         if self.episodes:
             sentences.append(f"{phrasing.count(len(self.episodes), 'episode')} of raised loss.")
         return " ".join([*sentences, *self._of_groups_in_episodes()])
+
+    @cached_property
+    def _of_entities(self) -> list[str]:
+        outcome, ungrouped = self.dataset.outcome, self._discovery.ungrouped
+        told = (of_the_entities(outcome, each, ungrouped) for each in self.dataset.entities)
+        return list(filter(None, told))
 
     def _of_groups_in_episodes(self) -> Iterator[str]:
         """A rule on the inputs may only stand for the season in which something else went wrong."""

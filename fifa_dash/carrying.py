@@ -16,7 +16,7 @@ from fifa_dash.group import Before, Group
 from fifa_dash.groups.choices import Choice, is_on_inputs
 from fifa_dash.groups.discovery import Discovery
 from fifa_dash.groups.findings import Finding
-from fifa_dash.groups.shapes import Definition, Shape
+from fifa_dash.groups.shapes import Definition, Shape, left_free
 from fifa_dash.groups.verdicts import Judge, Verdict
 from fifa_dash.my_groups import MyGroups
 from fifa_dash.study import Study
@@ -107,9 +107,9 @@ def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old:
     if reason:
         verdict = Verdict("no verdict", reason)
     else:
-        split = replace(study.examiner.split, held_out=judges)
+        split = study.examiner.split.judged_by(judges)
         judge = Judge(now.outcome, split, judges="new" if are_new else "held-out")
-        verdict = judge.verdict(members, kind, np.ones(now.size, bool), tries)
+        verdict = judge.verdict(members, kind, left_free(definition, now), tries, definition)
     boxes = () if not definition or (members.any() and _lacking(group.boxes, now)) else group.boxes
     unseen = mask_of(now.positions[judges], now.table_size)
     return Group(

@@ -13,16 +13,18 @@ import pandas as pd
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Ints, Mask
+from fifa_dash.data.entities import Entities
 from fifa_dash.data.frames import Table
 from fifa_dash.data.intake import Intake
 from fifa_dash.data.outcomes import Kind, mean
 from fifa_dash.errors import InputError
 from fifa_dash.group_views import Views
+from fifa_dash.groups.by_entity import named_in
 from fifa_dash.groups.choices import Choice
 from fifa_dash.groups.findings import Finding
 from fifa_dash.groups.rules import Match, Rule
-from fifa_dash.groups.shapes import Definition, Operation, Shape
-from fifa_dash.groups.verdicts import Verdict
+from fifa_dash.groups.shapes import Definition, Operation, Shape, left_free
+from fifa_dash.groups.verdicts import Verdict, rest_for
 from fifa_dash.groups.wording import Query, Sql, Words
 from fifa_dash.study import Study
 
@@ -33,6 +35,7 @@ FIGURES = {
         name: name
         for name in ("name", "rule", "kind", "size", "error", "loss", "rest_loss", "loss_share")
     },
+    "entities": "entities",
     "rule_fit": "rule_fit.overlap",
     "verdict": "verdict.status",
     "held_out_rows": "verdict.rows",
@@ -96,6 +99,22 @@ class Group(Views):
         return len(self.rows)
 
     @property
+    def entities(self) -> int | None:
+        """How many entities its rows belong to. None if the table has no entities."""
+        return self._entities.count_in(self.members) if self._entities else None
+
+    @property
+    def extent(self) -> str:
+        """Its size in words, such as "240 rows from 8 values of 'patient'"."""
+        rows, entities = phrasing.count(self.size, "row"), self._entities
+        return f"{rows} from {entities.in_words(self.entities or 0)}" if entities else rows
+
+    @property
+    def _entities(self) -> Entities | None:
+        groupings, definition = self._dataset.entities, self.choice.definition
+        return (definition and named_in(definition, groupings)) or next(iter(groupings), None)
+
+    @property
     def has_rest(self) -> bool:
         """Whether there are rows both in it and outside it, and so something to compare."""
         return 0 < self.size < len(self.members)
@@ -136,7 +155,12 @@ class Group(Views):
 
     @property
     def rest_loss(self) -> float:
-        return mean(self._dataset.outcome.loss[~self.members])
+        """The mean loss of all other rows, less any far worse ones that would hide this group."""
+        outcome, members = self._dataset.outcome, self.members
+        if self.loss > (loss := mean(outcome.loss[~members])) or not self.has_rest:
+            return loss
+        pool = left_free(self.choice.definition, self._dataset)
+        return mean(outcome.loss[rest_for(outcome, members, pool)])
 
     @property
     def excess_loss(self) -> float:
@@ -298,10 +322,7 @@ class Group(Views):
 
 def listed(prefix: str, findings: Iterable[Finding], study: Study) -> list[Group]:
     """The findings as groups, numbered from the most excess loss down."""
-    groups = [
-        Group("", Choice(each.members, each.recogniser, not each.is_episode), study, each)
-        for each in findings
-    ]
+    groups = [Group("", Choice.of(each, study.examiner), study, each) for each in findings]
     groups.sort(key=lambda group: -group.excess_loss)
     for number, group in enumerate(groups, 1):
         group.name = f"{prefix}{number}"

@@ -45,6 +45,7 @@ def analyze(
     ignore: Names = None,
     id: Name = None,
     time: Name = None,
+    entity: Name = None,
     probabilities: Names | ArrayLike = None,
     embeddings: Arrays | None = None,
     images: Names | ArrayLike | PathLike = None,
@@ -93,7 +94,10 @@ def analyze(
     ignore
         Columns that get no role.
     id, time
-        Rows with one id are held out together, in blocks that follow the time. Both are guessed.
+        What names a row, and what orders the rows. Both are guessed.
+    entity
+        The patient, machine or batch of each row, whose rows are not independent. It is guessed
+        from its name or its repeats. A rule must then hold by entity, or else name the entities.
     probabilities
         A classifier's probabilities, as column names or an array; guessed from the names.
     embeddings

@@ -93,7 +93,7 @@ def _describe(group: "Group", analysis: "Analysis") -> str:
         f"{group.name}: {group.headline}",
         f"Where {group.rule}",
         *([group.rule_note(analysis.groups)] if 0 < group.rule_fit.overlap < 1 else []),
-        f"{count(group.size, 'row')}, with {percent(group.loss_share)} of the loss.",
+        f"{group.extent}, with {percent(group.loss_share)} of the loss.",
         *([f"Most often {confusions}."] if confusions else []),
         *filter(None, [analysis.told_totals([group]).get(group.name)]),
         group.judgement,

@@ -23,7 +23,8 @@ COLUMNS: Options = {
     "context": {**_SEVERAL, "help": "compared and plotted, but forming no groups"},
     "ignore": {**_SEVERAL, "help": "given no role"},
     "probabilities": {**_SEVERAL, "help": "a classifier's probabilities"},
-    "id": {**_ONE, "help": "rows with one id are held out together"},
+    "id": {**_ONE, "help": "what names a row"},
+    "entity": {**_ONE, "help": "the patient, machine or batch, whose rows are not independent"},
     "time": {**_ONE, "help": "the order of the rows"},
 }
 _PAIRS = {"nargs": "+", "action": "extend"}

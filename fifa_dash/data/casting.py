@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from fifa_dash.data import roles as guess
+from fifa_dash.data.entities import are_many
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.roles import Roles, find_column, find_columns
 from fifa_dash.data.setup import Setup
@@ -29,9 +30,10 @@ def given_roles(table: pd.DataFrame, setup: Setup) -> Roles:
             f"Column {taken[taken.duplicated()][0]!r} has two roles. "
             "A column is either the truth, the prediction, an input or context."
         )
-    return Roles(
-        true, predicted, inputs, context, id=one(setup.id, "id"), time=one(setup.time, "time")
-    )
+    keys = {role: one(getattr(setup, role), role) for role in ("id", "time", "entity")}
+    if keys["entity"] in {true, predicted}:
+        raise InputError(f"Column {keys['entity']!r} cannot be both the outcome and the entity.")
+    return Roles(true, predicted, inputs, context, (), *keys.values())
 
 
 def with_probabilities(table: pd.DataFrame, roles: Roles, given: tuple[str, ...] | None) -> Roles:
@@ -42,7 +44,8 @@ def with_probabilities(table: pd.DataFrame, roles: Roles, given: tuple[str, ...]
 
 def with_guesses(
     table: pd.DataFrame, roles: Roles, frame: Frame, *, guess_inputs: bool
-) -> tuple[Roles, list[str]]:
+) -> tuple[Roles, list[str], list[str]]:
+    """The roles, the columns that name entities, and notes on what was guessed."""
     notes = []
     embedded = [name for name in frame.embedded if name in table and name not in roles.context]
     roles = replace(roles, inputs=(*(n for n in roles.inputs if n not in embedded), *embedded))
@@ -52,18 +55,26 @@ def with_guesses(
     pictured = set(frame.images.columns if frame.images else ())
     free = [name for name in _free(table, roles) if name not in pictured]
     key = [frame.key] if frame.key and frame.key in free else []
-    ids = list(dict.fromkeys([*key, *guess.guess_ids(table, free)]))
+    entities = _entities(table, roles, free)
+    ids = [n for n in dict.fromkeys([*key, *guess.guess_ids(table, free)]) if n not in entities]
     if roles.id is None and ids:
         roles = replace(roles, id=ids.pop(0))
         notes.append(f"Took {roles.id!r} as the row id.")
-        if table[roles.id].astype("str").nunique() < len(table) / 2:
-            notes[-1] += " Its values repeat; to look for bad ones, list it in inputs= (--inputs)."
     if not guess_inputs:
-        return roles, notes
+        return roles, entities, notes
     if ids:
         notes.append(f"Left out {names(ids)}: ids name rows and do not describe them.")
-    free = [name for name in free if name not in ids and name != roles.id]
-    return replace(roles, inputs=(*free, *roles.inputs)), notes
+    # A dozen machines describe their rows. Of a thousand patients, the next row has a new one.
+    many = [n for n in entities if are_many(pd.factorize(table[n].dropna().astype("str"))[0])]
+    free = [name for name in free if name not in {*ids, *many, roles.id}]
+    return replace(roles, inputs=(*free, *roles.inputs)), entities, notes
+
+
+def _entities(table: pd.DataFrame, roles: Roles, free: list[str]) -> list[str]:
+    given = [roles.entity] if roles.entity else []
+    if roles.id and guess.repeats(ids := table[roles.id], ids.astype("str").nunique()):
+        given.append(roles.id)
+    return list(dict.fromkeys([*given, *guess.guess_entities(table, [*free, *roles.inputs])]))
 
 
 def _free(table: pd.DataFrame, roles: Roles) -> list[str]:

@@ -11,10 +11,11 @@ import pandas as pd
 
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.cleaning import cleaned_column, labelled
+from fifa_dash.data.entities import Entities
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.picking import as_mask
-from fifa_dash.data.roles import Roles, find_column
+from fifa_dash.data.roles import ID_WORDS, Roles, find_column, name_words
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Columns, Variable
 
@@ -37,6 +38,8 @@ class Dataset:
     notes: tuple[str, ...]
     #: Per input that may have been recorded after the outcome.
     questions: dict[str, str]
+    #: Each grouping of the rows into patients, machines or the like; the main one first.
+    entities: tuple[Entities, ...] = ()
 
     @property
     def size(self) -> int:
@@ -74,6 +77,9 @@ class Dataset:
         """The columns that a model without names for them may have had, constant ones too."""
         roles = self.roles
         others = {roles.truth, roles.prediction, roles.id, roles.time, *roles.probabilities}
+        others.update(
+            n for n in self.named_entities.keys() - {*roles.inputs} if name_words(n) & ID_WORDS
+        )
         return list(self.setup.inputs or [n for n in self.frame.table if n not in others])
 
     @property
@@ -88,6 +94,10 @@ class Dataset:
         if self.roles.id is None:
             return None
         return pd.factorize(self.cells(self.roles.id).astype("str"))[0]
+
+    @property
+    def named_entities(self) -> dict[str, tuple[Variable, Floats]]:
+        return {e.variable.name: (e.variable, e.values) for e in self.entities if e.variable}
 
     @cached_property
     def every_column(self) -> dict[str, tuple[Variable, Floats]]:
@@ -105,17 +115,19 @@ class Dataset:
     def variable(self, name: object, purpose: str) -> Variable:
         """How any column of the table is coded, whatever its role."""
         name = find_column(self.frame.table.columns, name, purpose)
-        if name in self.every_column:
-            return self.every_column[name][0]
+        if known := self._coded(name):
+            return known[0]
         return labelled(Variable.of(name, self.cells(name)), self.setup)
 
     def values_of(self, variable: Variable) -> Floats:
         """Coded as `variable` says, which may stem from another table."""
-        own, values = self.every_column.get(variable.name, (None, np.empty(0)))
-        if own == variable:
-            return values
+        if (known := self._coded(variable.name)) and known[0] == variable:
+            return known[1]
         name = find_column(self.frame.table.columns, variable.name, "this group")
         return variable.encode(self.cells(name))
+
+    def _coded(self, name: str) -> tuple[Variable, Floats] | None:
+        return self.every_column.get(name) or self.named_entities.get(name)
 
     def members(self, rows: Any) -> Mask:
         """A group, positions in the table or a mask over it; or None for all."""
@@ -131,6 +143,7 @@ class Dataset:
             columns=self.columns.take(rows),
             positions=self.positions[rows],
             time=(self.time[0], self.time[1][rows]) if self.time else None,
+            entities=tuple(each.take(rows) for each in self.entities),
         )
 
     def with_components_of(self, rows: Mask) -> Dataset:

@@ -13,6 +13,7 @@ from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.dates import day_comes_first, has_day_and_month, may_be_day_numbers, to_dates
+from fifa_dash.data.entities import Entities, find_entities, note_on
 from fifa_dash.data.frames import Frame, Tables, as_frame
 from fifa_dash.data.model_check import ModelCheck
 from fifa_dash.data.outcomes import Regression
@@ -72,7 +73,7 @@ def dataset_of(frame: Frame, setup: Setup) -> Dataset:
     positions = np.flatnonzero(kept)[scored.positions]
     _check_size(len(positions), given, len(table), leaving)
 
-    roles, guesses = with_guesses(table, given, frame, guess_inputs=setup.inputs is None)
+    roles, named, guesses = with_guesses(table, given, frame, guess_inputs=setup.inputs is None)
     if roles.time and has_day_and_month(table[roles.time]):
         dayfirst = day_comes_first(table[roles.time]) if dayfirst is None else dayfirst
         types = setup.types | {roles.time: "date"}
@@ -99,17 +100,34 @@ def dataset_of(frame: Frame, setup: Setup) -> Dataset:
     # The truth and the prediction are amounts of one thing, so either's unit serves both.
     unit = setup.units.get(roles.truth) or setup.units.get(roles.prediction, "")
     variable = replace(labelled(scored.outcome.variable, setup), unit=unit)
+    columns = Columns(variables, screened.columns.values)
+    entities = _entities(rows, named, columns.first(len(screened.roles.inputs)), scored, setup)
+    notes += [note_on(each) for each in entities if not (setup.entity and each is entities[0])]
+    entity = next((each.variable.name for each in entities if each.variable), None)
     return Dataset(
         frame,
         setup,
-        screened.roles,
+        replace(screened.roles, entity=entity),
         replace(scored.outcome, variable=variable),
-        Columns(variables, screened.columns.values),
+        columns,
         positions,
         time=times_in(rows[roles.time], setup) if roles.time else None,
         notes=(*notes, *scored.notes, *screened.notes),
         questions=screened.questions,
+        entities=entities,
     )
+
+
+def _entities(
+    table: pd.DataFrame, named: list[str], inputs: Columns, scored: Scored, setup: Setup
+) -> tuple[Entities, ...]:
+    def in_column(name: str) -> Entities:
+        if name in inputs.places:
+            return Entities.named(inputs.variable(name), inputs[name], inputs)
+        variable = labelled(Variable.of_labels(name, table[name]), setup)
+        return Entities.named(variable, variable.encode(table[name]), inputs)
+
+    return find_entities(list(map(in_column, named)), inputs, scored.outcome)
 
 
 def _scored(table: pd.DataFrame, roles: Roles, setup: Setup) -> tuple[Roles, Scored]:

@@ -82,6 +82,22 @@ class Outcome(ABC):
     def loss_is_share(self) -> bool:
         return True
 
+    @cached_property
+    def outliers(self) -> Mask:
+        """The rows whose error is far beyond all others, as a placeholder's is."""
+        size = np.abs(self.error)
+        usual = np.quantile(size, 0.97, method="lower") if len(size) else 0
+        outliers = (size > 100 * usual) & (usual > 0)
+        # A common one is known by being the same extreme value each time.
+        for values in (self.truth, self.prediction) if self.signed and len(size) else ():
+            for same in (values == values.min(), values == values.max()):
+                if (
+                    1 < same.sum() < len(same)
+                    and np.median(size[same]) > 30 * np.median(size[~same]) > 0
+                ):
+                    outliers |= same
+        return outliers
+
     def show_finely(self, loss: float) -> str:
         """With the digits to tell a loss from one that is a little lower."""
         return phrasing.percent(loss, 3) if self.loss_is_share else self.show_loss(loss)

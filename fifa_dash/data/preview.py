@@ -15,9 +15,10 @@ from fifa_dash.errors import InputError
 #: Each role, and the field that holds its columns.
 FIELDS = {
     **{role: role for role in ("truth", "prediction", "probabilities")},
-    **{"input": "inputs", "context": "context", "id": "id", "time": "time", "ignored": "ignore"},
+    **{"input": "inputs", "context": "context", "id": "id", "entity": "entity", "time": "time"},
+    "ignored": "ignore",
 }
-_SINGLE = {"truth", "prediction", "id", "time"}
+_SINGLE = {"truth", "prediction", "id", "entity", "time"}
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,9 @@ def preview(frame: Frame, setup: Setup) -> Preview:
             advice += " A table that has none can go to Training data, under Another table."
         return Preview(roles, types, notes=frame.notes, problem=advice if lacking else str(error))
     given = _by_column(dataset.roles)
+    # An entity may be an input too. It shows as one only if the user has made it one.
+    if (entity := dataset.roles.entity) and (entity == setup.entity or setup.inputs is None):
+        given[entity] = "id" if entity == dataset.roles.id else "entity"
     roles = {name: given.get(name, "ignored") for name in shown}
     notes = (*dataset.notes, *dataset.questions.values())
     return Preview(roles, types, dataset.size, dataset.outcome.task, notes)
@@ -101,6 +105,7 @@ def _without_outcome(frame: Frame, setup: Setup) -> dict[str, str]:
         offer("prediction", prediction := setup.prediction or guess.guess_prediction(free()))
         offer("truth", setup.truth or guess.guess_truth(free(), prediction))
     offer("time", guess.guess_time(table, free()))
+    offer("entity", next(iter(guess.guess_entities(table, free())), None))
     offer("id", next(iter(guess.guess_ids(table, free())), None))
     others = "input" if setup.inputs is None else "ignored"
     return {name: roles.get(name, others) for name in table}

@@ -23,6 +23,16 @@ PREDICTION_WORDS = {
 }
 PROBABILITY_WORDS = {"probability", "probabilities", "prob", "proba", "p", "confidence"}
 ID_WORDS = {"id", "uuid", "guid"}
+#: Things that have many rows each.
+ENTITY_WORDS = {
+    *("entity", "patient", "subject", "participant", "person", "student", "employee", "operator"),
+    *("customer", "client", "user", "account", "household", "company", "supplier", "vendor"),
+    *("city", "town", "site", "store", "shop", "school", "hospital", "clinic", "station", "farm"),
+    *("machine", "device", "sensor", "engine", "turbine", "pump", "vehicle", "asset", "tool"),
+    *("batch", "lot", "campaign", "session", "wafer", "coil", "sku", "product", "item", "article"),
+}
+#: Fewer are told apart well enough as the values of an ordinary category.
+FEWEST_ENTITIES = 4
 SERIAL_WORDS = {"index", "idx", "no", "nr", "number", "row", "key", "serial", "unnamed", "column"}
 TIME_WORDS = {"time", "timestamp", "date", "datetime", "ts", "unixtime"}
 #: The years 1990 to 2096, in seconds. Clocks also count thousandths of them, and so on.
@@ -43,6 +53,7 @@ class Roles:
     probabilities: tuple[str, ...] = ()
     id: str | None = None
     time: str | None = None
+    entity: str | None = None
 
 
 def matching_column(columns: Collection[str], name: Name) -> str | None:
@@ -118,12 +129,37 @@ def guess_ids(table: pd.DataFrame, free: Iterable[str]) -> list[str]:
     return sorted(found, key=lambda name: not name_words(name) & ID_WORDS)
 
 
+def guess_entities(table: pd.DataFrame, free: Iterable[str]) -> list[str]:
+    """Columns that are named like an id or a thing, and repeat. The finest comes first."""
+    named = [name for name in free if _names_entities(name) and not _has_fractions(table[name])]
+    counts = {name: table[name].astype("str").nunique() for name in named}
+    found = [n for n in named if counts[n] >= FEWEST_ENTITIES and repeats(table[n], counts[n])]
+    return sorted(found, key=lambda name: -counts[name])
+
+
+def repeats(column: pd.Series, distinct: int) -> bool:
+    """Whether a third of the rows repeat a value. A row's id does so only by accident."""
+    return bool(column.count() >= 1.5 * distinct)
+
+
+def _names_entities(name: str) -> bool:
+    """A batch and a batch_no do, but a batch_size does not."""
+    words = name_words(name)
+    things = words - SERIAL_WORDS - {"name", "code"}
+    stems = {word.removesuffix("id") for word in things}
+    return bool(words & ID_WORDS) or (len(stems) == 1 and stems <= ENTITY_WORDS)
+
+
+def _has_fractions(column: pd.Series) -> bool:
+    return types.is_float_dtype(column) and not (column == column.round())[column.notna()].all()
+
+
 def _is_id(name: str, column: pd.Series) -> bool:
     words = name_words(name)
-    if types.is_float_dtype(column) and not (column == column.round())[column.notna()].all():
+    if _has_fractions(column):
         return False
     if words & ID_WORDS:
-        # A machine_id with a dozen values describes its rows; a patient_id names them.
+        # A line_id with three values describes its rows.
         return bool(column.astype("str").nunique() > max(20, len(column) / 50))
     if not types.is_numeric_dtype(column) or not column.is_unique:
         return False

@@ -72,17 +72,7 @@ def score_regression(
 
 def wild_errors(outcome: Outcome, positions: Ints) -> tuple[str, ...]:
     """A placeholder such as -9999 cannot hide a group, but it does move every mean."""
-    size = np.abs(outcome.error)
-    usual = np.quantile(size, 0.97, method="lower") if len(size) else 0
-    wild = (size > 100 * usual) & (usual > 0)
-    # A common one is known by being the same extreme value each time.
-    for values in (outcome.truth, outcome.prediction) if outcome.signed and len(size) else ():
-        for same in (values == values.min(), values == values.max()):
-            if (
-                1 < same.sum() < len(same)
-                and np.median(size[same]) > 30 * np.median(size[~same]) > 0
-            ):
-                wild |= same
+    size, wild = np.abs(outcome.error), outcome.outliers
     if not wild.any():
         return ()
     row = (size * wild).argmax()

@@ -29,6 +29,7 @@ class Setup:
     probabilities: tuple[str, ...] | None = None
     id: str | None = None
     time: str | None = None
+    entity: str | None = None
     loss: str | None = None
     tolerance: float | None = None
     leave_out: tuple[Criterion, ...] = ()
@@ -66,6 +67,7 @@ class Setup:
         changes: dict[str, Any] = {
             "id": self.id if has(self.id) else None,
             "time": self.time if has(self.time) else None,
+            "entity": self.entity if has(self.entity) else None,
             "context": tuple(filter(has, self.context)),
             "ignore": tuple(filter(has, self.ignore)),
         }
@@ -80,7 +82,7 @@ _OPEN = Setup()
 def _plain(keyword: str, value: Any) -> Any:
     """The value as a file can hold it."""
     match keyword:
-        case "truth" | "prediction" | "id" | "time":
+        case "truth" | "prediction" | "id" | "time" | "entity":
             return _name(value, keyword)
         case "inputs" | "context" | "ignore" | "probabilities":
             return tuple(_name(each, keyword) for each in several(value))

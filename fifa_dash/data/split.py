@@ -14,6 +14,7 @@ from scipy import sparse
 
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.entities import Entities
 from fifa_dash.errors import InputError
 
 BLOCKS = 120
@@ -31,6 +32,8 @@ class Split:
     parts: Ints | None = None
     #: Whether `order` was drawn by lot, and so says nothing of time.
     is_shuffled: bool = False
+    #: The groupings of the rows by which a group must hold too.
+    entities: tuple[Entities, ...] = ()
 
     @cached_property
     def search(self) -> Mask:
@@ -49,7 +52,13 @@ class Split:
         """For a dataset of these rows alone."""
         order = (np.cumsum(rows) - 1)[self.order[rows[self.order]]]
         cases = pd.factorize(self.cases[rows])[0]
-        return Split(self.held_out[rows], order, cases, is_shuffled=self.is_shuffled)
+        entities = tuple(each.take(rows) for each in self.entities)
+        return Split(self.held_out[rows], order, cases, None, self.is_shuffled, entities)
+
+    def judged_by(self, rows: Mask) -> Split:
+        """With other rows held out, such as next week's. Their entities may have been seen."""
+        entities = tuple(replace(each, are_held_out=False) for each in self.entities)
+        return replace(self, held_out=rows, entities=entities)
 
     def other_turns(self) -> list[Split]:
         """The splits that hold out each of the other parts."""
@@ -65,7 +74,8 @@ def split_rows(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Sp
     """Hold out interleaved blocks: neighbours share their luck, so single rows would not do."""
     if not (isinstance(holdout, Real) and 0 <= holdout <= 0.75):
         raise InputError(f"holdout must be a share between 0 and 0.75; got {holdout!r}.")
-    cases = _cases(dataset)
+    whole = [each.codes for each in dataset.entities if each.are_held_out]
+    cases = _cases(dataset, [dataset.ids, *whole, _repeats(list(dataset.inputs.values))])
     is_sorted = _sorted_by_outcome(dataset)
     order = rng.permutation(dataset.size) if is_sorted else np.arange(dataset.size)
     if dataset.time is not None:
@@ -78,7 +88,19 @@ def split_rows(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Sp
     held_out = np.floor((block + 1) * holdout) > np.floor(block * holdout)
     turns = next((turns for turns in (2, 3, 4, 5) if np.isclose(turns * holdout, 1)), None)
     parts = block % turns if turns else None
-    return Split(held_out, order, cases, parts, is_shuffled=is_sorted and dataset.time is None)
+    is_shuffled = is_sorted and dataset.time is None
+    return Split(held_out, order, cases, parts, is_shuffled, dataset.entities)
+
+
+def split_within(dataset: Dataset, split: Split, entities: Entities) -> Split:
+    """Hold out the last third of each entity's rows, to judge what is said of that entity."""
+    cases, codes = _cases(dataset, []), entities.codes[split.order]
+    sizes = np.bincount(codes)[codes]
+    ranks = pd.Series(codes).groupby(codes).cumcount().to_numpy()
+    held_out = np.empty(dataset.size, bool)
+    held_out[split.order] = ranks >= np.maximum(sizes - np.maximum(sizes // 3, 1), 1)
+    firsts = np.unique(cases, return_index=True)[1]
+    return replace(split.judged_by(held_out[firsts[cases]]), cases=cases, parts=None)
 
 
 def folds_of(dataset: Dataset, split: Split) -> list[Mask]:
@@ -153,11 +175,10 @@ def _lingers(error: Floats) -> bool:
     return bool(np.abs(np.diff(error)).mean() < 0.8 * np.abs(error[far:] - error[:-far]).mean())
 
 
-def _cases(dataset: Dataset) -> Ints:
-    """Join the rows that share an id, or that are equal in more detail than chance allows."""
+def _cases(dataset: Dataset, keys: list[Ints | None]) -> Ints:
+    """Join the rows that share a key, or that are equal in more detail than chance allows."""
     rows = np.arange(dataset.size)
-    inputs = list(dataset.inputs.values)
-    keys = [dataset.ids, _repeats(inputs), _repeats([*inputs, dataset.outcome.truth])]
+    keys = [*keys, _repeats([*dataset.inputs.values, dataset.outcome.truth])]
     links = sparse.eye_array(dataset.size)
     for key in (key for key in keys if key is not None):
         known = rows[key >= 0]

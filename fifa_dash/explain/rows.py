@@ -23,7 +23,7 @@ class Rows:
         self._dataset, roles, table = dataset, dataset.roles, dataset.frame.table
         # The user's own columns keep their names.
         self.number, self.error, self.groups = unique_names([*table, "row", "error", "groups"])[-3:]
-        first = [self.number, roles.id, roles.time, roles.truth, roles.prediction]
+        first = [self.number, roles.id, roles.entity, roles.time, roles.truth, roles.prediction]
         ours = [*filter(None, first), self.error, self.groups]
         self.columns: list[str] = list(dict.fromkeys([*ours, *table]))
 

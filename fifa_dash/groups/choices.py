@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,6 +34,13 @@ class Choice:
     unseen: Mask | None = None
     #: The positions in the table of picked rows that are left out at present.
     aside: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, finding: Finding, examiner: Examiner) -> Choice:
+        dataset, unseen = examiner.dataset, finding.unseen
+        if unseen is not None:
+            unseen = ~mask_of(dataset.positions[~unseen], dataset.table_size)
+        return cls(finding.members, finding.recogniser, not finding.is_episode, unseen)
 
     def combined(self, operation: Operation, other: Choice, examiner: Examiner) -> Choice:
         definition, unseen = None, None
@@ -89,7 +96,7 @@ def examine(choice: Choice, examiner: Examiner, tries: float) -> Finding:
         verdict = Verdict("too little evidence", f"{cause}, so none like them can be found.")
     else:
         kind = dataset.outcome.kind_of(inside & search)
-        verdict = judge.verdict(inside, kind, examiner.nothing_taken.free, tries)
+        verdict = judge.verdict(inside, kind, examiner.nothing_taken.free, tries, recogniser)
     boxes = own_boxes(choice.definition, members, dataset) if choice.definition else None
     return Finding(members, members, kind, recogniser, verdict, boxes=boxes)
 
@@ -98,11 +105,13 @@ def _judge_of(choice: Choice, examiner: Examiner) -> Judge:
     if choice.unseen is None:
         return examiner.judge
     unseen = choice.unseen[examiner.dataset.positions]
-    return Judge(examiner.dataset.outcome, replace(examiner.split, held_out=unseen))
+    return Judge(examiner.dataset.outcome, examiner.split.judged_by(unseen))
 
 
 def is_on_inputs(definition: Definition, examiner: Examiner) -> bool:
-    return all(each.name in examiner.dataset.inputs.places for each in definition.variables)
+    """Whether all that it needs is known before the outcome: inputs, and names of entities."""
+    known = examiner.dataset.inputs.places.keys() | examiner.dataset.named_entities.keys()
+    return all(each.name in known for each in definition.variables)
 
 
 def recogniser_of(members: Mask, search: Mask, examiner: Examiner) -> Recogniser | None:

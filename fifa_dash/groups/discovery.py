@@ -12,6 +12,7 @@ from fifa_dash.arrays import Mask
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.split import Split, split_rows
 from fifa_dash.errors import InputError, check_choice
+from fifa_dash.groups.bad_entities import with_bad_entities
 from fifa_dash.groups.episodes import beyond_episodes, find_episodes
 from fifa_dash.groups.findings import Examiner, Finding
 from fifa_dash.groups.guided import guided_findings
@@ -103,7 +104,7 @@ def _with_episodes(
     examiner: Examiner, method: Method, graph: Graph, findings: list[Finding], progress: Progress
 ) -> Discovery:
     progress(SCANNING)
-    findings = beyond_episodes(findings, examiner)
+    findings = beyond_episodes(with_bad_entities(findings, examiner), examiner)
     episodes = find_episodes(examiner, examiner.nothing_taken.plus(findings).free)
     return Discovery(method, examiner, graph, findings, episodes)
 

@@ -15,7 +15,13 @@ SHARED_LUCK = 2.0
 
 
 def chance(
-    signal: Floats, inside: Mask, pool: Mask, dependence: Dependence, *, rotated: bool = False
+    signal: Floats,
+    inside: Mask,
+    pool: Mask,
+    dependence: Dependence,
+    *,
+    rotated: bool = False,
+    search_luck: float = SEARCH_LUCK,
 ) -> float:
     """The one-sided p-value for the excess of `signal` inside, on the held-out rows of `pool`."""
     split = dependence.split
@@ -29,7 +35,7 @@ def chance(
         inflation, inherited = inflation * SHARED_LUCK, lingering
     else:
         inherited = dependence.correlation(weights, contrast(inside, pool & split.search))
-    score = excess_score(signal[judged], inside[judged], inflation) - SEARCH_LUCK * inherited
+    score = excess_score(signal[judged], inside[judged], inflation) - search_luck * inherited
     # The part of the variance that comes from lingering is itself an estimate.
     return float(scipy.special.stdtr(dependence.stretches / lingering**2, -score))
 

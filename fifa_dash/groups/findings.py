@@ -13,6 +13,7 @@ from fifa_dash.data.bins import Bins
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcomes import Kind, mean
 from fifa_dash.data.split import Split
+from fifa_dash.groups.by_entity import by_name, named_in
 from fifa_dash.groups.fitting import Fitter
 from fifa_dash.groups.rules import Match, Rule, closest_rule
 from fifa_dash.groups.shapes import Definition, Recogniser, Shape
@@ -31,6 +32,8 @@ class Finding:
     children: tuple[Finding, ...] = ()
     #: Its rule, where that is settled already: by the user's own conditions, or by a saved file.
     boxes: tuple[Shape, ...] | None = None
+    #: The rows that it was found without, where those are not the held-out ones.
+    unseen: Mask | None = None
 
     @property
     def is_confirmed(self) -> bool:
@@ -93,7 +96,15 @@ class Examiner:
     def rule(self, finding: Finding) -> Rule:
         if finding.boxes is not None:
             return Rule.of(finding.boxes, finding.members, self.dataset)
-        return closest_rule(finding.recogniser, finding.members, self.fitter)
+        recogniser, members = finding.recogniser, finding.members
+        # It holds for those entities alone, so no closer rule on their attributes may replace it.
+        if isinstance(recogniser, Recogniser) and (
+            entities := named_in(recogniser, self.dataset.entities)
+        ):
+            inside = {box: members & box.contains(self.dataset) for box in recogniser.boxes}
+            boxes = (by_name(box, entities, rows) for box, rows in inside.items() if rows.any())
+            return Rule.of(tuple(boxes), members, self.dataset)
+        return closest_rule(recogniser, members, self.fitter)
 
     def match(self, finding: Finding) -> Match:
         """How well the recogniser stands for the seed, on the search rows."""

@@ -84,7 +84,7 @@ class _Trial:
         inside = parent & core.inside
         if inside.sum() > 0.8 * parent.sum() or not self._stands_out(inside, parent, SHARPER):
             return False
-        return self.judge.chance(inside, core.kind, parent) < 0.05
+        return self.judge.chance(inside, core.kind, parent, Recogniser(core.shape)) < 0.05
 
     def _stands_out(self, inside: Mask, parent: Mask, ratio: float) -> bool:
         loss = self.judge.outcome.loss
@@ -94,8 +94,7 @@ class _Trial:
         inside = region.inside & taken.free
         if inside.sum() < FEWEST_ROWS:
             return None
-        verdict = _SLIGHT
+        recogniser, verdict = Recogniser(region.shape, taken.shapes), _SLIGHT
         if self.examiner.is_raised(inside):
-            verdict = self.judge.verdict(inside, region.kind, taken.free, self.tries)
-        recogniser = Recogniser(region.shape, taken.shapes)
+            verdict = self.judge.verdict(inside, region.kind, taken.free, self.tries, recogniser)
         return Finding(inside, region.seed, region.kind, recogniser, verdict)

@@ -6,6 +6,7 @@ import numpy as np
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Mask
+from fifa_dash.data.entities import Entities, errors_cluster
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.split import Split
 from fifa_dash.groups.communities import FEWEST_ROWS
@@ -16,6 +17,8 @@ from fifa_dash.groups.target import Target
 
 #: The z-score at which a group is found and confirmed about four times in five.
 NEEDED_SCORE = 4.4
+#: The p-value below which the findings say that the error differs by entity.
+CLEARLY = 1e-4
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,20 @@ def _mean_error(outcome: Outcome, split: Split, rows: Mask) -> tuple[float, floa
     dependence = Dependence.of(outcome.error, rows, rows, split, len(rows) // 4)
     return float(error.mean()), float(
         error.std() * np.sqrt(dependence.variance(rows * 1.0)) / len(error)
+    )
+
+
+def of_the_entities(outcome: Outcome, entities: Entities, ungrouped: Mask) -> str:
+    """A sentence if the error differs by entity in the rows that no group holds, or else ""."""
+    if not errors_cluster(entities, outcome, ungrouped, CLEARLY):
+        return ""
+    among = entities.in_words(entities.count)
+    if entities.variable:
+        return f"The error differs by entity, among the {among}, beyond what any group explains."
+    return (
+        f"The error differs by entity: rows that share {phrasing.names(entities.attributes, 4)} "
+        f"share an error too, as one patient's or one batch's would. No column names these {among}, "
+        "so no rule is given for them. Add one, and the bad ones can be listed."
     )
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fifa_dash.arrays import Floats, Ints, mask_of
+from fifa_dash.groups.by_entity import without_proxies
 from fifa_dash.groups.communities import FEWEST_ROWS, communities
 from fifa_dash.groups.findings import Examiner, Finding
 from fifa_dash.groups.rules import Match
@@ -30,13 +31,17 @@ def paper_findings(examiner: Examiner, graph: Graph) -> list[Finding]:
             continue
         # Even a poor recogniser is kept, so that the community is listed with its verdict.
         fit = examiner.fitter.fit(Target.of(seed, taken.free & search))
-        if fit is None or (inside := fit.inside & taken.free).sum() < FEWEST_ROWS:
+        if fit is None:
+            continue
+        shape = without_proxies(fit.shape, loss, taken.free & search, examiner.dataset)
+        if (inside := shape.contains(examiner.dataset) & taken.free).sum() < FEWEST_ROWS:
             continue
         is_repeat = any(Match.of(inside, other.members).overlap > 0.9 for other in findings)
         if is_repeat or not examiner.is_raised(inside):
             continue
         kind = outcome.kind_of(inside & search)
-        verdict = examiner.judge.verdict(inside, kind, taken.free, tries=len(raised))
-        findings.append(Finding(inside, seed, kind, Recogniser(fit.shape, taken.shapes), verdict))
+        recogniser = Recogniser(shape, taken.shapes)
+        verdict = examiner.judge.verdict(inside, kind, taken.free, len(raised), recogniser)
+        findings.append(Finding(inside, seed, kind, recogniser, verdict))
         taken = taken.plus(findings[-1:])
     return findings

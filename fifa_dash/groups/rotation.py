@@ -32,25 +32,28 @@ def rotated(
     )
     taken, tries = examiner.nothing_taken.plus(findings), 2 * len(findings)
     # Three more searches of a large table are worth it only for a glaring candidate.
-    reluctance = 1 if size <= SMALL_TABLE else 1e12
+    is_small = split.case_count <= SMALL_TABLE
+    reluctance = 1 if is_small else 1e12
     searches: list[tuple[Mask, list[Region]]] = []
     result = []
     for finding in findings:
         members = finding.members & taken.free
         is_short = finding.verdict.rows < FEW_HELD_OUT
-        is_open = is_short or (size <= SMALL_TABLE and finding.verdict.status != "did not hold")
+        is_open = is_short or (is_small and finding.verdict.status != "did not hold")
         # Other searches will not do better than the rows that shaped the candidate itself.
         if (
             isinstance(finding.recogniser, Recogniser)
             and is_open
             and members.sum() >= FEWEST_ROWS
-            and judge.verdict(members, finding.kind, taken.free, tries * reluctance).is_confirmed
+            and judge.verdict(
+                members, finding.kind, taken.free, tries * reluctance, finding.recogniser
+            ).is_confirmed
         ):
             searches = searches or [(turn.held_out, search(turn)) for turn in turns]
             unseen = members & split.held_out
             for held_out, regions in searches:
                 unseen |= _counterpart(members, regions) & held_out & taken.free
-            verdict = judge.verdict(unseen, finding.kind, taken.free, tries)
+            verdict = judge.verdict(unseen, finding.kind, taken.free, tries, finding.recogniser)
             if verdict.is_confirmed:
                 reason = f"{verdict.reason} Each part of the table was held out in turn."
                 recogniser = Recogniser(finding.recogniser.shape, taken.shapes)

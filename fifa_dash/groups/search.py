@@ -12,6 +12,7 @@ import numpy as np
 
 from fifa_dash.arrays import Floats, Mask, mask_of
 from fifa_dash.data.outcomes import Kind
+from fifa_dash.groups.by_entity import without_proxies
 from fifa_dash.groups.communities import communities
 from fifa_dash.groups.findings import Examiner
 from fifa_dash.groups.fitting import Fit
@@ -47,7 +48,7 @@ class Region:
 class Search:
     def __init__(self, examiner: Examiner, graph: Graph) -> None:
         self.outcome, self.loss = examiner.dataset.outcome, examiner.capped_loss
-        self.fitter = examiner.fitter
+        self.dataset, self.fitter = examiner.dataset, examiner.fitter
         self.split = examiner.split
         self.search = examiner.split.search
         found = communities(graph, self.outcome.error, resolution=1)
@@ -55,14 +56,15 @@ class Search:
         self.spent = np.zeros(len(found), bool)
 
     def regions(self) -> list[Region]:
-        revision = Revision(self.fitter, self.outcome.signals(self.search))
+        revision = Revision(self.fitter, signals := self.outcome.signals(self.search))
         first = self._extended([])
         if (drafts := revision.revised(first)) != first:
             drafts = revision.revised(self._extended(drafts))
         regions, free = [], self.search
         for draft in drafts:
-            regions.append(self._region(draft, draft.fit.shape, free, DEEPEST))
-            free = free & ~draft.fit.inside
+            shape = without_proxies(draft.fit.shape, signals[draft.kind], free, self.dataset)
+            regions.append(self._region(draft, shape, free, DEEPEST))
+            free = free & ~regions[-1].inside
         return regions
 
     def _extended(self, drafts: list[Draft]) -> list[Draft]:
@@ -140,10 +142,12 @@ class Search:
         left = pool & inside
         while depth and len(cores) < MOST_CORES and left.any():
             # Squared, since a core is where large losses are, not where small ones are fewer.
-            if (core := self._core(self.outcome.signals(left)[draft.kind] ** 2, left)) is None:
+            signal = self.outcome.signals(left)[draft.kind] ** 2
+            if (core := self._core(signal, left)) is None:
                 break
-            cores.append(self._region(draft, shape & core.shape, left, depth - 1))
-            left = left & ~core.inside
+            inner = without_proxies(core.shape, signal, left, self.dataset)
+            cores.append(self._region(draft, shape & inner, left, depth - 1))
+            left = left & ~cores[-1].inside
         return Region(shape, inside, draft.kind, draft.seed, tuple(cores))
 
     def _core(self, signal: Floats, rows: Mask) -> Fit | None:

@@ -63,6 +63,17 @@ class Shape:
         axes = [axis for surface in self.surfaces for axis in surface.axes]
         return [part.variable for part in self.conditions] + [axis.variable for axis in axes]
 
+    @property
+    def parameters(self) -> int:
+        """The thresholds, values and weights that were chosen to draw it."""
+        chosen = [
+            len(each.values)
+            if isinstance(each, Among)
+            else np.isfinite([each.low, each.high]).sum()
+            for each in self.conditions
+        ]
+        return int(np.maximum(chosen, 1).sum()) + sum(len(each.terms) for each in self.surfaces)
+
     def contains(self, inputs: Source) -> Mask:
         inside = np.ones(inputs.size, bool)
         for condition in self.conditions:
@@ -111,12 +122,17 @@ class Recogniser:
         return list(dict.fromkeys(variable for shape in shapes for variable in shape.variables))
 
     @property
+    def shapes(self) -> tuple[Shape, ...]:
+        """Those that bring rows in."""
+        return (self.shape, *self.also)
+
+    @property
     def boxes(self) -> tuple[Shape, ...]:
         """Its conditions alone, which may pick other rows too."""
-        return tuple(Shape(shape.conditions) for shape in (self.shape, *self.also))
+        return tuple(Shape(shape.conditions) for shape in self.shapes)
 
     def contains(self, inputs: Source) -> Mask:
-        inside = union((shape.contains(inputs) for shape in (self.shape, *self.also)), inputs.size)
+        inside = union((shape.contains(inputs) for shape in self.shapes), inputs.size)
         for shape in self.outside:
             inside &= ~shape.contains(inputs)
         return inside
@@ -133,6 +149,10 @@ class Combination:
     @property
     def variables(self) -> list[Variable]:
         return list(dict.fromkeys([*self.one.variables, *self.other.variables]))
+
+    @property
+    def shapes(self) -> tuple[Shape, ...]:
+        return (*self.one.shapes, *self.other.shapes)
 
     @property
     def boxes(self) -> tuple[Shape, ...]:
@@ -152,6 +172,12 @@ class Combination:
 
 #: Tells a group's rows in any table.
 Definition = Recogniser | Combination
+
+
+def left_free(definition: Definition | None, source: Source) -> Mask:
+    """The rows that no group holds which was found before this one."""
+    stronger = definition.outside if isinstance(definition, Recogniser) else ()
+    return Recogniser(Shape(), stronger).contains(source)
 
 
 def combine(operation: Operation, one: Mask, other: Mask) -> Mask:

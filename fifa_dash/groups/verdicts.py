@@ -8,10 +8,13 @@ import numpy as np
 import scipy
 
 from fifa_dash.arrays import Floats, Mask
+from fifa_dash.data.entities import Entities
 from fifa_dash.data.outcomes import Kind, Outcome, mean
 from fifa_dash.data.split import Split
-from fifa_dash.groups.evidence import SHARED_LUCK, chance
+from fifa_dash.groups.by_entity import named_in, p_value_by_entity
+from fifa_dash.groups.evidence import SEARCH_LUCK, SHARED_LUCK, chance
 from fifa_dash.groups.lingering import Dependence, contrast
+from fifa_dash.groups.shapes import Definition
 from fifa_dash.phrasing import count
 
 Status = Literal["confirmed", "too little evidence", "did not hold", "episode", "no verdict"]
@@ -51,6 +54,22 @@ class Verdict:
         return self.status
 
 
+def rest_for(outcome: Outcome, inside: Mask, pool: Mask, judged: Mask | bool = True) -> Mask:
+    """The rows that a group is set against: all others, unless far worse ones would hide it.
+
+    Those are outliers, and the rows outside `pool`, which stronger groups hold.
+    """
+
+    def is_above(rest: Mask) -> bool:
+        sides = ((inside & rows, rest & rows) for rows in (True, judged))
+        return all(mean(outcome.loss[one]) > mean(outcome.loss[other]) for one, other in sides)
+
+    if is_above(~inside):
+        return ~inside
+    ordinary = pool & ~inside & ~outcome.outliers
+    return ordinary if is_above(ordinary) else ~inside
+
+
 @dataclass(frozen=True, eq=False)
 class Judge:
     outcome: Outcome
@@ -61,10 +80,14 @@ class Judge:
     explained: Mask | None = None
     #: What the reasons call the rows that judge.
     judges: str = "held-out"
+    #: The z-score that the search behind a group could have found in pure noise.
+    search_luck: float = SEARCH_LUCK
 
-    def verdict(self, inside: Mask, kind: Kind, pool: Mask, tries: float) -> Verdict:
+    def verdict(
+        self, inside: Mask, kind: Kind, pool: Mask, tries: float, definition: Definition
+    ) -> Verdict:
         """Confirm a group that goes wrong in its own way more than the others in `pool` do, and
-        whose loss is higher than that of all other rows. `tries` divides the false-alarm rate.
+        whose loss is higher than that of the rest. `tries` divides the false-alarm rate.
         """
         held_out, loss = self.split.held_out, self.outcome.loss
         rows = int((held_out & inside).sum())
@@ -78,30 +101,38 @@ class Judge:
             )
             return Verdict("too little evidence", f"It has {held}, so it cannot be judged.", rows)
 
-        p_value = min(1.0, tries * self.chance(inside, kind, pool))
+        by_row = tries * self._chance_by_row(inside, kind, pool)
+        by_entity, entities = self._chance_by_entity(inside, kind, pool, definition)
+        p_value = min(1.0, max(by_row, tries * by_entity))
         dependence = self._dependence(self._loss_ranks, inside, pool)
-        here, rest = loss[held_out & inside], loss[held_out & ~inside]
-        variance = max(here.var(ddof=1), rest.var()) / rows + rest.var() / len(rest)
+        rest = rest_for(self.outcome, inside, pool, held_out)
+        here, there = loss[held_out & inside], loss[held_out & rest]
+        variance = max(here.var(ddof=1), there.var()) / rows + there.var() / len(there)
         variance *= dependence.inflation(contrast(inside, held_out))
         margin = 1.96 * float(np.sqrt(variance * (SHARED_LUCK if self.rotated else 1)))
-        effect = mean(here) - mean(rest)
+        effect = mean(here) - mean(there)
         low, high = np.clip([effect - margin, effect + margin], -loss.max(), loss.max()).tolist()
-        promised = mean(loss[inside & ~held_out]) - mean(loss[~inside & ~held_out])
+        promised = mean(loss[inside & ~held_out]) - mean(loss[rest & ~held_out])
 
         status: Status = "too little evidence"
         everywhere = np.ones(len(loss), bool)
         if (
             p_value < FALSE_ALARM
+            and min(effect, mean(loss[inside]) - mean(loss[rest])) > 0
             and chance(self._loss_ranks, inside, everywhere, dependence) < 0.05
         ):
             status = "confirmed"
         elif effect <= 0 or (low <= 0 and high < promised):
             status = "did not hold"
-        show = self.outcome.show_loss
+
+        show, judged = self.outcome.show_loss, count(rows, f"{self.judges} row")
+        if entities:
+            judged += f", from {entities.in_words(entities.count_in(inside & held_out))},"
+        where = "elsewhere" if (rest | inside).all() else "elsewhere without far worse rows"
         reason = (
-            f"On {count(rows, f'{self.judges} row')} the {self.outcome.loss_name} is "
-            f"{show(mean(here))}, against {show(mean(rest))} elsewhere (difference "
-            f"{show(low, signed=True)} to {show(high, signed=True)} at 95%)."
+            f"On {judged} the {self.outcome.loss_name} is {show(mean(here))}, against "
+            f"{show(mean(there))} {where} (difference {show(low, signed=True)} to "
+            f"{show(high, signed=True)} at 95%)."
         )
         if status == "confirmed" and low <= 0:
             reason += (
@@ -109,15 +140,46 @@ class Judge:
                 if np.isin(loss, [0, 1]).all()
                 else " A few large errors widen that range; by rank the excess is clear."
             )
-        if status == "too little evidence":
+        if status == "too little evidence" and by_row < FALSE_ALARM <= p_value:
+            reason += " Those are too few: each may have an error of its own, whatever its inputs."
+        elif status == "too little evidence":
             reason += " That could be luck, given how many groups were tried."
-        return Verdict(status, reason, rows, mean(here), mean(rest), low, high, p_value)
+        return Verdict(status, reason, rows, mean(here), mean(there), low, high, p_value)
 
-    def chance(self, inside: Mask, kind: Kind, pool: Mask) -> float:
-        """The p-value for going wrong in this way more than the other rows of `pool` do."""
+    def chance(
+        self, inside: Mask, kind: Kind, pool: Mask, definition: Definition | None = None
+    ) -> float:
+        """The p-value for going wrong in this way more than the other rows of `pool` do.
+
+        With the `definition` that drew the group, that must hold by entity too.
+        """
+        by_entity = self._chance_by_entity(inside, kind, pool, definition)[0] if definition else 0
+        return max(self._chance_by_row(inside, kind, pool), by_entity)
+
+    def _chance_by_row(self, inside: Mask, kind: Kind, pool: Mask) -> float:
         signal = self.outcome.signals(pool)[kind]
         dependence = self._dependence(signal, inside, pool)
-        return chance(signal, inside, pool, dependence, rotated=self.rotated)
+        return chance(
+            signal, inside, pool, dependence, rotated=self.rotated, search_luck=self.search_luck
+        )
+
+    def _chance_by_entity(
+        self, inside: Mask, kind: Kind, pool: Mask, definition: Definition
+    ) -> tuple[float, Entities | None]:
+        """The highest p-value under any grouping, and that grouping."""
+        if not self.split.entities:
+            return 0.0, None
+        # A group that names its entities claims nothing of others.
+        if named := named_in(definition, self.split.entities):
+            return 0.0, named
+        rows = (self.outcome.signals(pool)[kind], inside, pool, self.split.held_out)
+        parameters = sum(shape.parameters for shape in definition.shapes)
+        p_values = {
+            each: p_value_by_entity(*rows, each, parameters, rotated=self.rotated)
+            for each in self.split.entities
+        }
+        weakest = max(p_values, key=p_values.__getitem__)
+        return p_values[weakest], weakest
 
     def _dependence(self, signal: Floats, inside: Mask, pool: Mask) -> Dependence:
         if self.explained is not None and (pool & ~self.explained).sum() > pool.sum() / 2:

@@ -15,6 +15,9 @@ from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Cell, Variable
 from fifa_dash.groups.rules import Rule
 
+#: Of a longer list, such as a hundred products, the words count the others. Code has them all.
+MOST_LISTED = 12
+
 
 class Language(ABC):
     AND, OR = " and ", " or "
@@ -113,7 +116,7 @@ class Words(Language):
             words = [
                 w for r in runs for w in ([f"{r[0]} to {r[-1]}"] if len(r) > 2 else map(str, r))
             ]
-        return f"{name} is {'not ' * condition.negated}{phrasing.listing(words, 'or')}"
+        return f"{name} is {'not ' * condition.negated}{phrasing.listing(words, 'or', MOST_LISTED)}"
 
     def missing(self, name: str) -> str:
         return f"{name} is missing"

@@ -128,6 +128,7 @@ class Contents:
             "Prediction": roles.prediction,
             "Probabilities": ", ".join(roles.probabilities),
             "Id": roles.id,
+            "Entity": roles.entity,
             "Time": roles.time,
             "Inputs": ", ".join(inputs),
             "Context": ", ".join(roles.context),

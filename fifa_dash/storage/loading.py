@@ -11,6 +11,7 @@ from fifa_dash.arrays import Mask
 from fifa_dash.corrections import Shelf
 from fifa_dash.data.cleaning import cleaned
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.entities import Entities
 from fifa_dash.data.footprints import ARRAYS, Footprint
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.outcomes import Classification, Outcome, Regression
@@ -43,7 +44,7 @@ def load(path: Path, network: Network | None) -> tuple[Discovery, Study, list[Gr
         frame = frames.restored(record.dataset.frame, archive)
         dataset = _dataset(record.dataset, replace(frame, network=network or frame.network), arrays)
         turns = (arrays["held_out"], arrays["order"], arrays["cases"], arrays.get("parts"))
-        examiner = Examiner(dataset, Split(*turns, is_shuffled=record.is_shuffled))
+        examiner = Examiner(dataset, Split(*turns, record.is_shuffled, dataset.entities))
         discovery = Discovery(
             Method().changed(**vars(record.method)),
             examiner,
@@ -96,6 +97,14 @@ def _dataset(record: records.DatasetRecord, frame: Frame, arrays: dict[str, Any]
         (record.time, record.time.encode(rows[record.time.name])) if record.time else None,
         record.notes,
         record.questions,
+        tuple(
+            Entities(
+                codes=arrays[f"entities/{number}/codes"],
+                values=arrays[f"entities/{number}/values"],
+                **vars(each),
+            )
+            for number, each in enumerate(record.entities)
+        ),
     )
 
 
@@ -118,6 +127,7 @@ def _finding(record: records.FindingRecord, size: int) -> Finding:
         record.verdict,
         tuple(_finding(child, size) for child in record.children),
         record.rule,
+        None if record.unseen is None else _mask(record.unseen, size),
     )
 
 

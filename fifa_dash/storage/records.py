@@ -57,6 +57,13 @@ class FrameRecord:
 
 
 @dataclass(frozen=True)
+class EntitiesRecord:
+    variable: Variable | None
+    attributes: tuple[str, ...]
+    are_held_out: bool
+
+
+@dataclass(frozen=True)
 class DatasetRecord:
     frame: FrameRecord
     setup: Setup
@@ -67,6 +74,7 @@ class DatasetRecord:
     variables: tuple[Variable, ...]
     notes: tuple[str, ...]
     questions: dict[str, str]
+    entities: tuple[EntitiesRecord, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -90,6 +98,7 @@ class FindingRecord:
     rule: tuple[Shape, ...]
     verdict: Verdict
     children: tuple[FindingRecord, ...]
+    unseen: Bits | None = None
 
 
 @dataclass(frozen=True)

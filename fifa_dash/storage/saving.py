@@ -69,6 +69,9 @@ def save(
         "edges": graph.links,
         "points": graph.points,
     }
+    for number, entities in enumerate(dataset.entities):
+        arrays |= {f"entities/{number}/codes": entities.codes}
+        arrays |= {f"entities/{number}/values": entities.values}
     for number, footprint in enumerate(study.past):
         arrays |= {f"past/{number}/{name}": getattr(footprint, name) for name in ARRAYS}
     present = {name: array for name, array in arrays.items() if array is not None}
@@ -93,6 +96,10 @@ def _dataset(
         dataset.columns.variables,
         (*dataset.notes, *notes),
         dataset.questions,
+        tuple(
+            records.EntitiesRecord(each.variable, each.attributes, each.are_held_out)
+            for each in dataset.entities
+        ),
     )
 
 
@@ -132,6 +139,7 @@ def _finding(group: Group) -> records.FindingRecord:
         group.boxes,
         finding.verdict,
         tuple(map(_finding, group.children)),
+        None if finding.unseen is None else _bits(finding.unseen),
     )
 
 

@@ -103,7 +103,7 @@ def test_a_category_of_5000_values_neither_hides_the_fault_nor_names_it():
         table.assign(lot=[f"L{n}" for n in np.random.default_rng(0).permutation(12_000) % 5_000])
     )
     (group,) = analysis.groups
-    assert "lot" in analysis.roles.inputs and "lot" not in group.rule
+    assert analysis.roles.entity == "lot" and "lot" not in group.rule
     assert tables.overlap(group.rows, fault) > 0.97 and group.compare()["variable"][0] == "a"
 
 

@@ -78,7 +78,7 @@ def card(group: Group, analysis: Analysis) -> html.Button:
     mark = html.Span(analysis.mark(group), className="number" if is_found else "number faint")
     loss, rest = outcome.show_loss(group.loss), outcome.show_loss(group.rest_loss)
     figures = [
-        html.Span(f"{count(group.size, 'row')} with {percent(group.loss_share)} of the loss"),
+        html.Span(f"{group.extent}, with {percent(group.loss_share)} of the loss"),
         html.Span(f"{outcome.loss_name[0].upper()}{outcome.loss_name[1:]} {loss}, rest {rest}"),
     ]
     figures += map(html.Span, filter(None, [analysis.told_totals([group]).get(group.name)]))

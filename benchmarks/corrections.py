@@ -44,6 +44,15 @@ def changes_noise(rows: int, seed: int, memory: float) -> bool:
     return bool(fifa.analyze(simulated(rows, seed, memory, fault=0)).correction().on)
 
 
+def claims_a_gain(rows: int, seed: int, memory: float) -> bool:
+    """In a hard region, which is a true group. The latest rows score, and the search saw them."""
+    table = simulated(rows, seed, memory, fault=0)
+    error = (table["prediction"] - table["truth"]) * (1 + 3 * (table["x0"] > 0.8))
+    times = pd.date_range("2025-01-01", periods=rows, freq="h")
+    table = table.assign(truth=table["prediction"] - error, time=times)
+    return bool(fifa.analyze(table).correction().on)
+
+
 def holds_the_truth(rows: int, seed: int, memory: float) -> bool:
     """The true gain is that of the finished correction on 100,000 further rows."""
     correction = fifa.analyze(simulated(rows, seed, memory, fault=5)).correction()
@@ -59,12 +68,14 @@ def main() -> None:
     )
     for name in ("bike_rentals", "gas_turbine_nox"):
         print(f"| {name} | {real(fifa.read_table(data / 'predictions' / f'{name}.csv'))} |")
-    print("\n| Rows | Memory | Noise changed, of 40 | Intervals that held, of 40 |")
+    print(
+        "\n| Rows | Memory | Noise changed, of 40 | Hard region changed, of 40 | Intervals that held, of 40 |"
+    )
     for rows in (500, 5_000):
         for memory in (0, 0.9):
             counts = (
                 sum(each(rows, seed, memory) for seed in range(40))
-                for each in (changes_noise, holds_the_truth)
+                for each in (changes_noise, claims_a_gain, holds_the_truth)
             )
             print(f"| {rows:,} | {memory} | {' | '.join(map(str, counts))} |", flush=True)
 

@@ -55,6 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    from fifa_dash.remedies.update.cleaned import NEEDS_US
     from fifa_dash.report.corrected import write_predicted
 
     file, predicted = options.predict or (None, None)
@@ -71,6 +72,8 @@ def run(options: Namespace) -> None:
         if output.suffix.lower() == ".joblib":
             updates.save_model(output, options.method)
             tell(f"Wrote {output}: {updates.describe(options.method)}.")
+            if updates.needs_cleaning:
+                tell(NEEDS_US)
     if written and predicted:
         table = unread_path(predicted, TABLE_ENDINGS, analysis.dataset.frame.files)
         for note in write_predicted(updates, written, table, options.method, **new.beside):

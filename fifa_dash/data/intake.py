@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+import warnings
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash.arrays import Floats, Mask, thinned
 from fifa_dash.data.attachments import given_layers, taken_layers
 from fifa_dash.data.cleaning import cleaned_column
 from fifa_dash.data.dataset import Dataset
@@ -24,9 +26,51 @@ from fifa_dash.data.roles import find_column, matching_column
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.errors import InputError
-from fifa_dash.phrasing import count, listing, names
+from fifa_dash.phrasing import count, listing, names, number
 from fifa_dash.vision.files import Finder
 from fifa_dash.vision.networks import Network
+
+#: A column is on another scale if its median size is this many times off, and outside the usual
+#: range. That is just under the smallest step between metric units.
+SCALE_FACTOR = 8
+#: Fewer values may all be outliers.
+FEWEST_SCALED = 5
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The 1st, 50th and 99th percentile of the sizes of a column's values other than 0."""
+
+    name: str
+    low: float
+    median: float
+    high: float
+
+    def doubt(self, values: Floats) -> str:
+        """Of a new table's values, if they have another unit, or 32.802 meant thousands."""
+        if len(sizes := _sizes(values)) < FEWEST_SCALED:
+            return ""
+        least = min(self.low, self.median / SCALE_FACTOR)
+        if least <= (now := float(np.median(sizes))) <= max(self.high, self.median * SCALE_FACTOR):
+            return ""
+        return (
+            f"{self.name!r} is about {number(now)} here, and was about {number(self.median)}. "
+            "Check its unit and its decimal mark."
+        )
+
+
+def scales_of(columns: Iterable[tuple[Variable, Floats]]) -> tuple[Scale, ...]:
+    sizes = {each.name: _sizes(values) for each, values in columns if each.kind == "number"}
+    return tuple(
+        Scale(name, *np.quantile(each, [0.01, 0.5, 0.99]).tolist())
+        for name, each in sizes.items()
+        if len(each) >= FEWEST_SCALED
+    )
+
+
+def _sizes(values: Floats) -> Floats:
+    sizes = np.abs(thinned(values, 5_000))
+    return sizes[sizes > 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +82,10 @@ class NewTable:
     #: What was passed over, or cannot be used.
     notes: tuple[str, ...] = ()
     _coded: dict[Variable, Floats] = field(default_factory=dict)
+    #: The notes on columns that are on another scale.
+    rescaled: tuple[str, ...] = ()
+    #: As in `Intake`.
+    inputs: tuple[Variable, ...] = ()
 
     @property
     def size(self) -> int:
@@ -47,6 +95,18 @@ class NewTable:
         if variable not in self._coded:
             self._coded[variable] = variable.encode(self.cells(variable.name))
         return self._coded[variable]
+
+    @cached_property
+    def is_empty(self) -> Mask:
+        """The rows with no value in any input. Nothing can be said of them."""
+        if not all(matching_column(self.table.columns, each.name) for each in self.inputs):
+            return np.zeros(self.size, bool)
+        return _are_empty(map(self.values_of, self.inputs), self.size)
+
+    def warn(self) -> None:
+        """For a bare array of results, which has no place for the notes."""
+        for doubt in self.rescaled:
+            warnings.warn(doubt, stacklevel=3)
 
     def left_out(self, *, by_truth: bool = False) -> Mask:
         """The rows that meet a condition for leaving rows out. One on the truth counts if asked."""
@@ -70,18 +130,24 @@ class NewTable:
 class Intake:
     """It holds none of the analysed rows, so it can travel with a deployed model."""
 
-    setup: Setup
-    probabilities: tuple[str, ...]
-    projection: Projection | None
+    setup: Setup = field(default_factory=Setup)
+    probabilities: tuple[str, ...] = ()
+    projection: Projection | None = None
     #: For embeddings that were taken from the images.
-    network: Network | None
-    image_columns: tuple[str, ...]
-    image_shape: tuple[int, ...] | None
+    network: Network | None = None
+    image_columns: tuple[str, ...] = ()
+    image_shape: tuple[int, ...] | None = None
+    scales: tuple[Scale, ...] = ()
+    #: Those by which a row is empty. There are none if the analysis had such rows itself.
+    inputs: tuple[Variable, ...] = ()
 
     @classmethod
     def of(cls, dataset: Dataset) -> Intake:
         frame = dataset.frame
         projection = frame.embeddings.projection if frame.embeddings else None
+        columns = dataset.every_column.items()
+        passed_over = {dataset.roles.time, *frame.embedded}
+        has_empty_rows = _are_empty(dataset.inputs.values, dataset.size).any()
         return cls(
             replace(dataset.settled, sheet=()),
             dataset.roles.probabilities,
@@ -89,6 +155,8 @@ class Intake:
             frame.network if projection and projection.origin == "model" else None,
             frame.images.columns if frame.images else (),
             frame.images.shape if frame.images else None,
+            scales_of(column for name, column in columns if name not in passed_over),
+            () if has_empty_rows else dataset.inputs.variables,
         )
 
     def take(
@@ -118,9 +186,14 @@ class Intake:
                 + f" Its unused columns are {names(spare, most=20)}."
                 * bool(spare)
             )
-        new = NewTable(frame.table, self.setup)
-        doubts = (doubt for variable in dict.fromkeys(needed) for doubt in _doubts(new, variable))
-        return replace(new, notes=(*frame.notes, *doubts))
+        new = NewTable(frame.table, self.setup, inputs=self.inputs)
+        scales = {each.name: each for each in self.scales}
+        numbers = [e for e in dict.fromkeys(needed) if e.kind == "number" and e.name in scales]
+        rescaled = tuple(filter(None, (scales[e.name].doubt(new.values_of(e)) for e in numbers)))
+        doubts = [doubt for variable in dict.fromkeys(needed) for doubt in _doubts(new, variable)]
+        if empty := int(new.is_empty.sum()):
+            doubts.append(f"In {count(empty, 'row')}, every input is empty.")
+        return replace(new, notes=(*frame.notes, *doubts, *rescaled), rescaled=rescaled)
 
     def _frame(self, table: Table | Written, wanted: Collection[str]) -> Frame:
         """Of a file, only the columns that matter here are given types."""
@@ -185,13 +258,27 @@ def _doubts(table: NewTable, variable: Variable) -> list[str]:
             f"In {count(int(unseen.sum()), 'row')}, {name!r} has a value that the analysis never "
             f"saw: {names(strangers, most=3)}."
         ]
-    if not len(values) or not np.isnan(values).all():
+    if not (is_gap := np.isnan(values)).any():
         return []
+    cells = without_gap_words(table.cells(name)[is_gap].dropna().astype("str").str.strip()).dropna()
+    if not is_gap.all():
+        where = count(len(cells), "row")
+        unread = f"In {where}, {name!r} has a value that counts as a gap: "
+        return [f"{unread}{names(cells.unique(), most=3)}."] if len(cells) else []
     # An odd cell is a gap, but a whole column of them is in another form than it was.
-    cells = without_gap_words(table.cells(name).astype("str").str.strip()).dropna()
     if cells.nunique() > 1:
         raise InputError(
             f"Column {name!r} held numbers, and here it has values such as {cells.iloc[0]!r}. "
             "Give it as the analysis had it."
         )
     return [f"{name!r} has no value in any row."]
+
+
+def _are_empty(columns: Iterable[Floats], size: int) -> Mask:
+    """The first column mostly settles it, and the others are then not read."""
+    empty = None
+    for values in columns:
+        empty = np.isnan(values) if empty is None else empty & np.isnan(values)
+        if not empty.any():
+            break
+    return np.zeros(size, bool) if empty is None else empty

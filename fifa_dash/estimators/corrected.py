@@ -54,10 +54,16 @@ class _Corrected(BaseEstimator):
         return self._take(analysis.correction(self.layer), list(inputs))
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.explain(X)["corrected"].to_numpy(copy=True)
+        table, chances = self._with_outputs(X)
+        return self.corrector_.predict(table, probabilities=chances)
 
     def explain(self, X: Any) -> pd.DataFrame:
         """As `Correction.explain`."""
+        table, chances = self._with_outputs(X)
+        return self.corrector_.explain(table, probabilities=chances)
+
+    def _with_outputs(self, X: Any) -> tuple[pd.DataFrame, Any]:
+        """The table with the model's predictions, and any probabilities."""
         check_is_fitted(self)
         corrector, inputs = self.corrector_, _as_table(X, self.columns_)
         output, chances = corrector.layer.output, None
@@ -67,8 +73,7 @@ class _Corrected(BaseEstimator):
             predicted = np.ravel(self._asked("predict", X))
         if corrector.intake.probabilities:
             chances = self._as_analysed(self._asked("predict_proba", X))
-        table = inputs.assign(**{output.variable.name: predicted})
-        return corrector.explain(table, probabilities=chances)
+        return inputs.assign(**{output.variable.name: predicted}), chances
 
     def _take(self, correction: Correction, columns: list[str]) -> Self:
         self.corrector_, self.columns_ = correction.corrector, columns

@@ -5,11 +5,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import check_cv, cross_val_predict
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
-from fifa_dash.arrays import Mask
+from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.errors import InputError
 from fifa_dash.estimators.tables import classes_of, place_of
 from fifa_dash.remedies.indecision.thresholds import (
@@ -67,7 +67,7 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         classes, labels = classes_of(X, y)
         y = classes[labels]
         other = -1 if by_precision else place_of(self.catch_all, classes, "catch_all")
-        chances = self._unseen_chances(X, y, labels != other)
+        chances, called = self._unseen_outputs(X, y, labels != other)
         self.classes_ = np.asarray(self.estimator_.classes_)
         if not by_precision and classes[other] in self.classes_.tolist():
             raise InputError(f"The model was trained on {self.catch_all!r}. Give it unfitted.")
@@ -75,10 +75,8 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         self.undecided_ = usual if self.undecided is None else self.undecided
         if self.undecided_ in self.classes_.tolist():
             raise InputError(f"{self.undecided_!r} is a class. Choose another as undecided=.")
-        predicted = chances.argmax(axis=1)
-        answers = Answers(
-            predicted, chances.max(axis=1), self.classes_[predicted] == y, len(self.classes_)
-        )
+        predicted, confidence = self._confidence(chances, called)
+        answers = Answers(predicted, confidence, self.classes_[predicted] == y, len(self.classes_))
         fit = answers.by_precision if by_precision else answers.by_percentile
         self.thresholds_ = fit(by_precision | (labels == other), [level])[0]
         return self
@@ -105,13 +103,17 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return self.estimator_.n_features_in_
 
     def _answers(self, X: Any) -> tuple[np.ndarray, Mask]:
-        predicted = (chances := self.predict_proba(X)).argmax(axis=1)
-        return self.classes_[predicted], ~are_below(
-            chances.max(axis=1), self.thresholds_[predicted]
-        )
+        predicted, confidence = self._confidence(self.predict_proba(X), self.estimator_.predict(X))
+        return self.classes_[predicted], ~are_below(confidence, self.thresholds_[predicted])
 
-    def _unseen_chances(self, X: Any, y: np.ndarray, known: Mask) -> np.ndarray:
+    def _confidence(self, probabilities: Floats, labels: np.ndarray) -> tuple[Ints, Floats]:
+        """Each label's place and probability. A model need not predict the likeliest class."""
+        places = (np.ravel(labels)[:, None] == self.classes_).argmax(axis=1)
+        return places, probabilities[np.arange(len(places)), places]
+
+    def _unseen_outputs(self, X: Any, y: np.ndarray, known: Mask) -> list[np.ndarray]:
         """They are so for the rows that set the thresholds. It also settles `estimator_`."""
+        methods = ("predict_proba", "predict")
         try:
             check_is_fitted(self.estimator)
             self.estimator_ = self.estimator
@@ -120,5 +122,8 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                 X if known.all() else _safe_indexing(X, known), y[known]
             )
             if known.all():
-                return cross_val_predict(self.estimator, X, y, cv=self.cv, method="predict_proba")
-        return self.estimator_.predict_proba(X)
+                folds = list(check_cv(self.cv, y, classifier=True).split(X, y))
+                return [
+                    cross_val_predict(self.estimator, X, y, cv=folds, method=m) for m in methods
+                ]
+        return [getattr(self.estimator_, method)(X) for method in methods]

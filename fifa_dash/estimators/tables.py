@@ -14,6 +14,7 @@ from sklearn.utils.validation import (
 )
 
 from fifa_dash.arrays import Ints
+from fifa_dash.data.intake import Intake, scales_of
 from fifa_dash.data.variables import Columns, Variable, label_key
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import names
@@ -32,8 +33,13 @@ def inputs_of(estimator: Any, X: Any, variables: Sequence[Variable] | None = Non
     )
     table = X.rename(columns=str) if is_frame else pd.DataFrame(X).add_prefix("x").infer_objects()
     if variables is None:
-        return Columns.encode((Variable.of(name, table[name]) for name in table), table)
-    return Columns.encode(variables, table.set_axis([each.name for each in variables], axis=1))
+        inputs = Columns.encode((Variable.of(name, table[name]) for name in table), table)
+        columns = zip(inputs.variables, inputs.values, strict=True)
+        estimator.intake_ = Intake(scales=scales_of(columns))
+        return inputs
+    table = table.set_axis([each.name for each in variables], axis=1)
+    (new := estimator.intake_.take(table, variables)).warn()
+    return Columns(tuple(variables), np.array([new.values_of(each) for each in variables]))
 
 
 def classes_of(X: Any, y: Any) -> tuple[np.ndarray, Ints]:
@@ -57,6 +63,9 @@ def place_of(given: object, classes: np.ndarray, option: str) -> int:
 
 
 class TakesAnyTable:
+    #: Until `fit` replaces it, it knows no scales.
+    intake_ = Intake()
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True

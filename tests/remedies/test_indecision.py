@@ -80,6 +80,19 @@ def test_thresholds_are_not_scored_on_the_rows_that_set_them():
     assert "never decided" in str(indecision.sections()[0].blocks[3])
 
 
+def test_the_shares_that_are_shown_are_those_of_the_undecided_rows():
+    table = calibrated(400)
+    indecision = fifa.analyze(table).indecision(precision=0.9)
+    is_undecided = indecision.predict(table) == "undecided"
+    shares = [
+        indecision.scores(rows)["decided"].iloc[1]
+        for rows in (indecision.undecided, ~is_undecided, None)
+    ]
+    assert shares == pytest.approx([0, 1, 1 - is_undecided.mean()])
+    by_class = (~pd.Series(is_undecided)).groupby(table["prediction"]).mean()
+    assert indecision.classes()["decided"].tolist() == pytest.approx(by_class.tolist())
+
+
 @pytest.mark.parametrize("form", ["second", "first", "confidence", "as prediction", "array"])
 def test_every_form_of_a_binary_probability_gives_the_same_answers(form):
     table = calibrated(1_000)

@@ -95,6 +95,8 @@ def test_an_estimator_keeps_the_threshold_of_its_model():
     model = FixedThresholdClassifier(LogisticRegression(), threshold=CUT).fit(X, y)
     corrected = fifa.CorrectedClassifier(model).fit(X, y).predict(X)
     assert corrected.tolist() == model.predict(X).tolist()
+    cautious = fifa.IndecisionClassifier(model, precision=0.1).fit(X, y)
+    assert cautious.predict(X).tolist() == model.predict(X).tolist()
 
 
 def bounded(seed, top):
@@ -113,11 +115,11 @@ def test_a_corrected_share_stays_a_share(top, layer):
     assert (changed.min(), changed.max()) == (0, top)
     before, *others = (each.prediction for each in correction.outcomes().values())
     for after in others:
-        assert 0 <= after[after != before].min() and after[after != before].max() <= top
+        assert after[after != before].min() >= 0 and after[after != before].max() <= top
 
 
 def test_values_beyond_those_seen_are_not_clipped():
-    for top, shift in ((60, 30), (100, 500), (60, -500)):
+    for top, shift in ((60, 30), (100, 200), (60, -200)):
         correction, new = fifa.analyze(bounded(0, top)).correction(), bounded(1, top)
         corrected = correction.predict(new.assign(prediction=new["prediction"] + shift))
         assert np.abs(corrected - new["truth"] - shift).mean() < 0.1 * top

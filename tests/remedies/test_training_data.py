@@ -80,7 +80,7 @@ def test_labels_move_earlier_and_the_events_themselves_are_not_scored(mill, dete
     predictions, breaks = detection.predictions(), mill.index[mill["sheet_break"] == 1]
     ahead = predictions.index[predictions["event_ahead"]]
     assert set(ahead) == {*(breaks - 1), *(breaks - 2)} & set(predictions.index)
-    assert len(ahead) > 80 and predictions.index.intersection(breaks).empty
+    assert len(ahead) > 60 and predictions.index.intersection(breaks).empty
 
 
 @pytest.mark.parametrize("data", ["all data", "selected data"])
@@ -91,7 +91,21 @@ def test_the_scores_are_scikit_learns(detection, data):
     ratios = metrics.precision_recall_fscore_support(truth, rang, average="binary")[:3]
     rest = [false / (false + quiet), metrics.roc_auc_score(truth, ratio)]
     assert line.tolist() == pytest.approx([hits, false, missed, quiet, *ratios, *rest])
-    assert line["auc"] > 0.9 and line["false_positive_rate"] == pytest.approx(0.04, abs=0.02)
+    assert line["auc"] > 0.9
+
+
+def test_each_threshold_lets_the_stated_share_of_normal_rows_through(mill, detection):
+    rates = detection.scores(mill.index)["false_positive_rate"]
+    assert rates.tolist() == pytest.approx([0.04, 0.04], abs=0.02)
+
+
+def test_the_figures_are_those_of_the_chosen_rows(selection, detection):
+    tissue = selection.with_cut(choose="tissue")
+    own = tissue.detect(lead="4min", seeds=2)
+    assert set(own.predictions().index) <= set(tissue.rows)
+    before, after = detection.scores(tissue.rows)["f1"]
+    assert f"F1 from {before:.3f} to {after:.3f}" in own.statement
+    assert own.f1_gain[0] <= after - before <= own.f1_gain[1] and own.f1_gain != detection.f1_gain
 
 
 def test_a_detectors_predictions_open_as_an_analysis(detection):

@@ -194,3 +194,32 @@ def test_a_model_that_cannot_be_updated_is_refused(plant):
     ]:
         with pytest.raises(InputError, match=message):
             analysis.updates(wrong)
+
+
+@pytest.mark.parametrize("is_own", [True, False])
+def test_the_saved_model_reads_the_table_as_the_user_has_it(plant, is_own, tmp_path):
+    table, model = plant
+    raw = table.astype({"b": object})
+    raw.loc[::40, "a"], raw.loc[5::40, "b"] = -9999, "I/O Timeout"
+    raw.loc[9::40, "grade"] = table["grade"][9::40] if is_own else " a1"
+    updates = fifa.analyze(raw, gaps=[-9999]).updates(model if is_own else None, **WATCH)
+    updates.save_model(tmp_path / "new.joblib")
+    saved = joblib.load(tmp_path / "new.joblib")
+    clean = table[INPUTS].copy()
+    clean.loc[::40, "a"] = clean.loc[5::40, "b"] = np.nan
+    clean["grade"] = raw["grade"].replace(" a1", "A1")
+    clean = clean.dropna() if is_own else clean
+    expected = pd.Series(saved.estimator.predict(clean), clean.index).reindex(table.index)
+    np.testing.assert_allclose(saved.predict(raw[INPUTS]), expected)
+    np.testing.assert_allclose(updates.predict(raw), expected)
+    assert saved.score(raw[-400:], raw["truth"][-400:]) > 0.8
+    assert not fifa.analyze(raw, gaps=[-9999]).updates(saved, batches=8, **WATCH).is_stand_in
+
+
+def test_an_update_that_does_harm_is_not_the_one_taken_away(plant):
+    table, model = plant[0][:1_200].copy(), plant[1]
+    # A short upset, from which every update learns what is then no longer true.
+    table.loc[600:699, "truth"] += 20
+    updates = fifa.analyze(table).updates(model, batches=2, when="batch", **WATCH)
+    assert "no update of your network lowers" in updates.statement
+    np.testing.assert_allclose(updates.model().predict(table[INPUTS]), table["prediction"])

@@ -46,7 +46,9 @@ def layout() -> list[Any]:
         field("Cut", slider),
         dropdown("chosen-cluster", "Choose", searchable=False),
         button("export-chosen", "Export chosen rows"),
-        button("detect", "Train detectors", title="Autoencoders on all data, and one per cluster"),
+        button(
+            "detect", "Train detectors", title="Autoencoders on all data, and on the chosen rows"
+        ),
         button("open-detection", "Open its predictions", title="As an analysis of its own"),
         *guests.chooser("train", "Another table", "Sensor readings that have no predictions yet"),
         button("close-trained", "Back to this table", hidden=True),

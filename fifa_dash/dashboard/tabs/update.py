@@ -14,6 +14,7 @@ from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.errors import InputError
 from fifa_dash.groups.discovery import Progress
 from fifa_dash.remedies.update import telling
+from fifa_dash.remedies.update.cleaned import NEEDS_US
 from fifa_dash.remedies.update.methods import METHODS
 from fifa_dash.remedies.update.result import Updates
 from fifa_dash.report.corrected import write_predicted
@@ -101,7 +102,7 @@ def register(app: Dash, workspace: Workspace) -> None:
                 return empty("No update can be replayed.", remote.on_screen(str(error))), None
         waiting.show("updates", None)
         names = [line.name for line in updates.lines if line.method in METHODS]
-        best = f"The best: {updates.line().name.lower()}"
+        best = f"The best: {updates.line_in_use().name.lower()}"
         best = best if any(line.updates for line in updates.lines) else "None was updated"
         set_props(
             "version",
@@ -131,7 +132,8 @@ def register(app: Dash, workspace: Workspace) -> None:
                 written = guest.table.only_sheet_with(updates.original.inputs[0].name)
                 return write_predicted(updates, written, file, *which, **guest.beside())
             updates.save_model(file, *which)
-            return [f"{updates.describe(*which)}."]
+            told = f"{updates.describe(*which)}."
+            return [told, NEEDS_US] if updates.needs_cleaning else [told]
 
         title, ending = (
             (guest.table.path.name, guest.ending) if guest else (updates.title, ".joblib")

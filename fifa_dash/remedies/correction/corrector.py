@@ -11,7 +11,7 @@ from pandas.api import types
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.files import Written
 from fifa_dash.data.frames import Table
-from fifa_dash.data.intake import Intake
+from fifa_dash.data.intake import Intake, NewTable
 from fifa_dash.data.output import Reading
 from fifa_dash.data.variables import Variable, label_key
 from fifa_dash.remedies.correction.layer import BIAS, Layer
@@ -24,13 +24,23 @@ class Corrector:
     #: The names of the parts that are switched on.
     on: Collection[str]
 
-    def explain(self, table: Table | Written, **beside: Any) -> pd.DataFrame:
-        output = self.layer.output
+    def predict(self, table: Table | Written, **beside: Any) -> np.ndarray:
         new = self.intake.take(table, self.layer.variables, **beside)
-        doubts = [each.doubt(new.values_of(each.variable)) for each in self.layer.design.features]
-        before = Reading(new, output).prediction
+        new.warn()
+        return self._lines(new)["corrected"].to_numpy(copy=True)
+
+    def explain(self, table: Table | Written, **beside: Any) -> pd.DataFrame:
+        lines = self._lines(new := self.intake.take(table, self.layer.variables, **beside))
+        lines.attrs["notes"] = list(new.notes)
+        return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines
+
+    def _lines(self, new: NewTable) -> pd.DataFrame:
+        reading = Reading(new, output := self.layer.output)
+        for feature in self.layer.design.features:
+            feature.check(reading)
+        before = reading.prediction
         after, bias, groups = before.copy(), np.zeros(new.size), np.full(new.size, "", object)
-        proposals = self.layer.proposals(new, ~new.left_out())
+        proposals = self.layer.proposals(new, ~(new.left_out() | new.is_empty))
         for part, proposal in zip(self.layer.parts, proposals, strict=True):
             if part.name in self.on:
                 after[rows := proposal.rows] = proposal.values
@@ -49,8 +59,7 @@ class Corrector:
                 {"prediction": cells, "corrected": corrected, "changed": is_changed}
             )
         lines.insert(2, "group", pd.array(groups, dtype="str"))
-        lines.attrs["notes"] = [*new.notes, *filter(None, doubts)]
-        return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines
+        return lines
 
 
 def _relabelled(cells: pd.Series, codes: Floats, rows: Mask, classes: Variable) -> pd.Series:

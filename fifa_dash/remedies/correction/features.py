@@ -14,7 +14,6 @@ from fifa_dash.data.output import Output, Reading
 from fifa_dash.data.scoring import outside_0_to_1
 from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
-from fifa_dash.phrasing import number
 
 #: The commonest values that get a column of their own, and the columns of a whole matrix.
 MOST_LEVELS, MOST_COLUMNS = 50, 500
@@ -48,26 +47,13 @@ class Feature:
         has_gaps = len(seen) < len(values)
         return cls(variable, float(centre), float(scale), tuple(levels), has_gaps, is_chance)
 
-    def doubt(self, values: Floats) -> str:
-        """Of a new table's values, if they are on another scale, as when 32.802 meant thousands."""
-        seen, name = values[~np.isnan(values)], self.variable.name
-        if self.is_chance and len(stray := seen[outside_0_to_1(seen)]):
+    def check(self, rows: Reading) -> None:
+        values = rows.values_of(self.variable)
+        if self.is_chance and len(stray := values[outside_0_to_1(values)]):
             raise InputError(
-                f"{name!r} held probabilities from 0 to 1, and here it has {stray[0]:g}. "
-                "Give it as the analysis had it."
+                f"{self.variable.name!r} held probabilities from 0 to 1, and here it has "
+                f"{stray[0]:g}. Give it as the analysis had it."
             )
-        is_amount = self.variable.kind == "number" and not self.is_chance
-        if not (is_amount and abs(self.centre) > 3 * self.scale):
-            return ""
-        # The centre is that of the groups, so a single value near it is enough.
-        ratios = np.abs(seen[seen != 0] / self.centre)
-        if len(ratios) < 5 or ((ratios > 0.01) & (ratios < 100)).any():
-            return ""
-        now, then = number(float(np.median(seen))), number(self.centre)
-        return (
-            f"{name!r} is about {now} here, and was about {then}. "
-            "Check its unit and its decimal mark."
-        )
 
     def columns(self, values: Floats) -> Floats:
         parts = [values == level for level in self.levels] + [np.isnan(values)] * self.has_gaps

@@ -91,7 +91,7 @@ class Correction:
     ) -> np.ndarray:
         """The corrected predictions for a table with the inputs and the model's predictions."""
         beside = {"embeddings": embeddings, "images": images, "probabilities": probabilities}
-        return self.explain(new_table, **beside)["corrected"].to_numpy(copy=True)
+        return self.corrector.predict(new_table, **beside)
 
     def explain(self, new_table: Table, **beside: Any) -> pd.DataFrame:
         """As `predict`, with the group that took each row, and what it and the bias changed."""

@@ -13,7 +13,7 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.files import Written
 from fifa_dash.data.frames import Table
 from fifa_dash.data.grid import unique_names
-from fifa_dash.data.intake import Intake
+from fifa_dash.data.intake import Intake, NewTable
 from fifa_dash.data.output import Output, Reading
 from fifa_dash.phrasing import count
 from fifa_dash.remedies.correction.corrector import Corrector
@@ -42,10 +42,22 @@ class Decider:
         """It is none of the classes."""
         return unique_names([*self.output.variable.categories, UNDECIDED])[-1]
 
+    def predict(self, table: Table | Written, **beside: Any) -> np.ndarray:
+        (new := self._taken(table, **beside)).warn()
+        return self._lines(new)["answer"].to_numpy(copy=True)
+
     def explain(self, table: Table | Written, **beside: Any) -> pd.DataFrame:
+        lines = self._lines(new := self._taken(table, **beside))
+        lines.attrs["notes"] = list(new.notes)
+        return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines
+
+    def _taken(self, table: Table | Written, **beside: Any) -> NewTable:
+        inputs = (each for group in self.thresholds.groups.values() for each in group.variables)
+        needed = [self.output.column, *self.confidence.columns, *inputs]
+        return self.intake.take(table, needed, **beside)
+
+    def _lines(self, new: NewTable) -> pd.DataFrame:
         thresholds, output = self.thresholds, self.output
-        inputs = (each for group in thresholds.groups.values() for each in group.variables)
-        new = self.intake.take(table, [output.column, *self.confidence.columns, *inputs], **beside)
         rows = Reading(new, output)
         codes, confidence = np.nan_to_num(rows.prediction).astype(int), self.confidence.read(rows)
         because = np.where(
@@ -54,10 +66,10 @@ class Decider:
             "",
         ).astype(object)
         for name, group in reversed(thresholds.groups.items()):
-            because[group.contains(new)] = name
+            because[group.contains(new) & ~new.is_empty] = name
         because[np.isnan(rows.prediction) | new.left_out()] = ""
         prediction = output.labels_in(new)
-        lines = pd.DataFrame(
+        return pd.DataFrame(
             {
                 "prediction": prediction,
                 "answer": self.masked(prediction, because),
@@ -66,8 +78,6 @@ class Decider:
                 "because": pd.array(because, "str"),
             }
         )
-        lines.attrs["notes"] = list(new.notes)
-        return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines
 
     def masked(self, labels: pd.Series, because: Any) -> pd.Series:
         return labels.convert_dtypes().astype(object).mask(np.asarray(because) != "", self.word)

@@ -26,7 +26,7 @@ BEFORE, AFTER = "always decide", "with indecision"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Indecision(Result):
-    """When to answer "undecided". Each row is scored with thresholds that it took no part in.
+    """When to answer "undecided". The precision is cross-validated.
 
     A method's `rows` is a group, positions or a mask.
     """
@@ -55,8 +55,8 @@ class Indecision(Result):
     def scores(self, rows: Any = None) -> pd.DataFrame:
         """The share `decided`, the `accuracy` and the `precision`, without and with indecision."""
         members, trial = self.dataset.members(rows), self.trial
-        sides = {BEFORE: np.zeros(len(members), bool), AFTER: self._tried}
-        return pd.DataFrame([trial.scores(each, members) for each in sides.values()], list(sides))
+        sides = [trial.scores(members), trial.scores(members, self.is_undecided, self._tried)]
+        return pd.DataFrame(sides, [BEFORE, AFTER])
 
     def classes(self) -> pd.DataFrame:
         """A line per predicted class: its `threshold`, the rows that set it, and what it gains."""
@@ -64,9 +64,7 @@ class Indecision(Result):
         for code, label in enumerate(self.dataset.outcome.variable.categories):
             if code != trial.catch_all:
                 own = trial.answers.predicted == code
-                before, after = (
-                    trial.scores(each, own) for each in (trial.grouped & False, self._tried)
-                )
+                before, after = trial.scores(own), trial.scores(own, self.is_undecided, self._tried)
                 lines.append(
                     {
                         "class": label,
@@ -89,12 +87,15 @@ class Indecision(Result):
         else:
             levels = np.linspace(0, 100, 21)
         wanted = np.union1d(levels, [self.thresholds.level]).tolist()
-        pairs = zip(wanted, trial.undecided_at(wanted), strict=True)
-        return pd.DataFrame({"level": level, **trial.scores(each, every)} for level, each in pairs)
+        in_use = map(trial.undecided_by, trial.limits(wanted))
+        return pd.DataFrame(
+            {"level": level, **trial.scores(every, *each)}
+            for level, *each in zip(wanted, in_use, trial.undecided_at(wanted), strict=True)
+        )
 
     def predict(self, new_table: Table, **beside: Any) -> np.ndarray:
         """The model's predictions in a new table, or "undecided". It needs no truth."""
-        return self.explain(new_table, **beside)["answer"].to_numpy(copy=True)
+        return Decider.of(self.thresholds, self.dataset).predict(new_table, **beside)
 
     def explain(self, new_table: Table, **beside: Any) -> pd.DataFrame:
         """As `predict`, with each row's `confidence`, its `threshold`, and a `because`."""

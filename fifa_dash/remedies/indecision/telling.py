@@ -26,6 +26,11 @@ def statement(indecision: Indecision) -> str:
     rows += f" outside {own.catch_all!r}" * (own.catch_all is not None)
     if not after["decided"] > 0:
         return f"Of {rows}, none is decided. Ask for less."
+    if np.isnan(after["precision"]):
+        return (
+            f"Of {rows}, {_share(after['decided'])} are decided: too few to test their precision. "
+            "Ask for less."
+        )
     sentences = [
         f"Of {rows}, {_share(after['decided'])} are decided. The precision goes from "
         f"{_share(before['precision'])} to {_share(after['precision'])} ({_share(after['low'])} to "
@@ -76,11 +81,14 @@ def _scores(indecision: Indecision, selected: Any) -> Grid:
     if selected is not None:
         own = indecision.scores(selected).rename(index=lambda side: f"{selected.name}, {side}")
         table = pd.concat([table, own])
-    cells = {"Answers": table.index, "Rows": table["rows"].map("{:,}".format)}
+    label = indecision.thresholds.catch_all
+    rows = "Rows" if indecision.trial.scored.all() else "Held-out rows"
+    rows = rows if label is None else f"{rows} outside {label!r}"
+    cells = {"Answers": table.index, rows: table["rows"].map("{:,}".format)}
     cells |= {
         key.capitalize(): table[key].map(_share) for key in ("decided", "precision", "accuracy")
     }
-    if (label := indecision.thresholds.catch_all) is not None:
+    if label is not None:
         cells[f"{label!r} undecided"] = table["caught"].map(_share)
         cells[f"Precision with {label!r}"] = table["precision_with_catch_all"].map(_share)
     return Grid("scores", "", pd.DataFrame(cells))

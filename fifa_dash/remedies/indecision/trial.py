@@ -69,34 +69,38 @@ class Trial:
                 self.answers.confidence, limits[own, self.answers.predicted]
             )
 
-    def scores(self, undecided: Mask, rows: Mask) -> dict[str, Any]:
-        """An undecided row lowers the accuracy, and takes no part in the precision."""
+    def scores(
+        self, rows: Mask, undecided: Mask | None = None, tried: Mask | None = None
+    ) -> dict[str, Any]:
+        """By default every row is decided. One that is not lowers the accuracy.
+
+        The shares of rows are those that the thresholds in use leave `undecided`. Those would
+        flatter the precision, so it is of the rows that are not undecided as `tried` in the folds.
+        """
+        if undecided is None or tried is None:
+            undecided = tried = np.zeros(len(rows), bool)
         known, strange = (rows & self.scored & each for each in (self.is_known, ~self.is_known))
-        size, decided, right, others, caught = map(
-            np.count_nonzero,
-            (
-                known,
-                known & ~undecided,
-                known & ~undecided & self.answers.is_right,
-                strange,
-                strange & undecided,
-            ),
+        size, others = np.count_nonzero(known), np.count_nonzero(strange)
+        decided, caught = (
+            np.count_nonzero(known & ~undecided),
+            np.count_nonzero(strange & undecided),
         )
+        answered = known & ~tried if decided else known & False
+        tested, right = map(np.count_nonzero, (answered, answered & self.answers.is_right))
+        precision = right / (tested or np.nan)
+        hits = decided * precision if decided else 0
         scores = {
             "rows": size,
             "decided": decided / (size or np.nan),
-            "accuracy": right / (size or np.nan),
-            "precision": right / (decided or np.nan),
-            "low": lowest_share(right, decided),
-            "high": highest_share(right, decided),
+            "accuracy": hits / (size or np.nan),
+            "precision": precision,
+            "low": lowest_share(right, tested),
+            "high": highest_share(right, tested),
         }
-        return (
-            scores
-            | {
-                "catch_all_rows": others,
-                "caught": caught / (others or np.nan),
-                "precision_with_catch_all": right / (decided + others - caught or np.nan),
-            }
-            if self.catch_all is not None
-            else scores
-        )
+        if self.catch_all is None:
+            return scores
+        return scores | {
+            "catch_all_rows": others,
+            "caught": caught / (others or np.nan),
+            "precision_with_catch_all": hits / (decided + others - caught or np.nan),
+        }

@@ -26,13 +26,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Detection(Result):
-    """Autoencoders trained on "all data" and on "selected data", scored on rows they never saw."""
+    """Autoencoders trained on "all data" and on "selected data", scored on rows they never saw.
+
+    Its figures are of the chosen rows, unless others are asked for.
+    """
 
     selection: TrainingData
-    trial: Trial
+    #: Each cluster's rows, with a detector of their own as that of the selected data.
+    every_cluster: Trial
     title: str
     files: tuple[Path, ...]
     notes: tuple[str, ...]
+
+    @cached_property
+    def trial(self) -> Trial:
+        return self.every_cluster.of_cluster(self.selection.chosen_cluster)
 
     @cached_property
     def f1_gain(self) -> tuple[float, float]:
@@ -47,17 +55,17 @@ class Detection(Result):
         """Per `data` and `seed`: the confusion, precision, recall, F1, false-positive rate, AUC."""
         if rows is None:
             return self._by_seed.copy()
-        picked = as_mask(rows, self.selection.readings.frame)
-        if not (picked := picked[self._positions]).any():
+        readings, trial = self.selection.readings, self.every_cluster
+        if not (picked := as_mask(rows, readings.frame)[readings.positions[trial.rows]]).any():
             raise InputError("None of these rows was scored.")
-        return by_seed(self.trial, picked)
+        return by_seed(trial, picked)
 
     def scores(self, rows: Any = None) -> pd.DataFrame:
-        """The means over the seeds, on all rows or on those of a group, positions or a mask."""
+        """The means over the seeds, on the chosen rows or on a group, positions or a mask."""
         return self.by_seed(rows).drop(columns="seed").groupby("data").mean()
 
     def predictions(self, data: str = SELECTED) -> pd.DataFrame:
-        """Per scored row, from the first seed's autoencoders."""
+        """Per chosen row that was scored, from the first seed's autoencoders."""
         check_choice("data", data, self.trial.ratios)
         ratios = self.trial.ratios[data][0].astype(float)
         columns = dict(zip(OURS, (self.trial.is_ahead, ratios > 1, ratios), strict=True))

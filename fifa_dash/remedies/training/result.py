@@ -67,15 +67,21 @@ class TrainingData(Result):
         return self.likeness.clusters(self.cut)
 
     @cached_property
+    def chosen_cluster(self) -> int:
+        """The largest, or the one that holds `choose`."""
+        if not self.plan.choose:
+            return 1
+        (code,) = self.readings.category.encode(pd.Series([self.plan.choose]))
+        if not (code >= 0 and (cluster := self.clusters[int(code)])):
+            listed = names(self.likeness.labels, most=20)
+            raise InputError(f"{self.plan.choose!r} is in no cluster. Choose one of {listed}.")
+        return int(cluster)
+
+    @cached_property
     def chosen(self) -> list[str]:
-        """The categories of the largest cluster, or of the one that holds `choose`."""
-        category, cluster = self.readings.category, 1
-        if self.plan.choose:
-            (code,) = category.encode(pd.Series([self.plan.choose]))
-            if not (code >= 0 and (cluster := self.clusters[int(code)])):
-                listed = names(self.likeness.labels, most=20)
-                raise InputError(f"{self.plan.choose!r} is in no cluster. Choose one of {listed}.")
-        return [category.categories[code] for code in np.flatnonzero(self.clusters == cluster)]
+        """The categories of that cluster."""
+        labels = self.readings.category.categories
+        return [labels[code] for code in np.flatnonzero(self.clusters == self.chosen_cluster)]
 
     @property
     def rows(self) -> np.ndarray:
@@ -129,14 +135,14 @@ class TrainingData(Result):
         split: str | None = None,
         progress: Progress = silent,
     ) -> Detection:
-        """Train autoencoders on all data, and one per cluster, and see which foretell the events.
+        """Train autoencoders on all data and on the chosen rows, and see which foretell events.
 
         `lead` is how much earlier: 2 rows by default, or a time such as "4min". The thresholds
         let `false_alarms`, by default 0.04, of unseen normal rows through. `seeds` defaults to 10.
         `split` holds out "stretches" of time, or else single "rows", which flatters.
         """
         plan = self.plan.changed(lead=lead, false_alarms=false_alarms, seeds=seeds, split=split)
-        trial = Trial.of(self.readings, self.clusters, plan, progress)
+        trial = Trial.of(self.readings, self.clusters, self.chosen_cluster, plan, progress)
         return Detection(replace(self, plan=plan), trial, self.title, self.files, trial.notes)
 
     def frames(self) -> dict[str, pd.DataFrame]:

@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 from fifa_dash.arrays import mask_of
 from fifa_dash.errors import InputError
 from fifa_dash.figures.categories import dendrogram_figure, distances_figure
-from fifa_dash.phrasing import count, listing, names, number, percent
+from fifa_dash.phrasing import count, names, number, percent
 from fifa_dash.remedies.training.oddness import ODD, ORDINARY, UNTESTED
 from fifa_dash.remedies.training.scores import COUNTS
 from fifa_dash.remedies.training.trial import ALL_DATA, SELECTED
@@ -129,8 +129,9 @@ def detection_statement(detection: Detection) -> str:
             "a real gain" if low > 0 else "a real loss" if high < 0 else "so it could be noise"
         )
         sentences = [
-            f"With a detector per cluster, the F1 goes from {before['f1']:.3f} to "
-            f"{after['f1']:.3f} and the AUC from {before['auc']:.3f} to {after['auc']:.3f}. "
+            f"On the rows of {names(detection.selection.chosen)}, training on them alone takes the "
+            f"F1 from {before['f1']:.3f} to {after['f1']:.3f} and the AUC from "
+            f"{before['auc']:.3f} to {after['auc']:.3f}. "
             f"The change in F1 lies between {low:+.3f} and {high:+.3f}, {verdict}."
         ]
     if max(before["auc"], after["auc"]) < 0.6:
@@ -152,17 +153,16 @@ def detection_blocks(detection: Detection, rows: Any = None) -> list[Block]:
     ahead = f"lie within {lead} before an event" if plan.lead else "are events"
     trial = detection.trial
     notes = [
-        f"Of {count(len(trial.rows), 'scored row')}, {trial.is_ahead.sum():,} {ahead}. "
-        f"Each threshold lets {percent(plan.false_alarms)} of other normal rows through.",
+        f"Of {count(len(trial.rows), 'chosen row')}, {trial.is_ahead.sum():,} {ahead}. "
+        f"Each threshold lets {percent(plan.false_alarms)} of its own training data's unseen "
+        "normal rows through.",
         *detection.notes,
     ]
-    clusters = np.unique(trial.clusters)
-    if quiet := [
-        str(each) for each in clusters if not trial.is_ahead[trial.clusters == each].any()
-    ]:
-        notes.append(f"Cluster {listing(quiet)} has no event, and can only raise false alarms.")
-    notes.append("Selected data: each row is judged by its own cluster's detector, chosen or not.")
-    caption = f"On unseen rows: the mean over {count(plan.seeds, 'seed')}, and the range"
+    if rows is not None:
+        notes.append(
+            "A selected row outside the chosen cluster is judged by its own cluster's data."
+        )
+    caption = f"On unseen chosen rows: the mean over {count(plan.seeds, 'seed')}, and the range"
     return [
         Words(detection.statement),
         Grid("detection", caption, pd.DataFrame(cells)),

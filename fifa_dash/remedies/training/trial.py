@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,7 +39,9 @@ class Trial:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, readings: Readings, clusters: Ints, plan: Plan, progress: Progress) -> Trial:
+    def of(
+        cls, readings: Readings, clusters: Ints, chosen: int, plan: Plan, progress: Progress
+    ) -> Trial:
         if not readings.event:
             raise InputError("A detector needs events. Name their column with event= (--event).")
         is_ahead, usable = moved_earlier(readings, plan.lead)
@@ -48,7 +50,7 @@ class Trial:
         stretches = _stretches(of_row, is_ahead)
         taught = np.flatnonzero(np.bincount(of_row, ~is_ahead, 1)[1:] >= FEWEST_TAUGHT) + 1
         scored = np.isin(of_row, taught)
-        _check(readings, plan, scored, is_ahead)
+        _check(readings, plan, scored & (of_row == chosen), is_ahead)
         matrix = _filled(readings.matrix[rows])
         ratios = np.zeros((2, plan.seeds, len(rows)), np.float32)
 
@@ -78,6 +80,17 @@ class Trial:
         by_data = dict(zip((ALL_DATA, SELECTED), ratios[:, :, scored], strict=True))
         return cls(
             rows[scored], is_ahead[scored], of_row[scored], stretches[scored], by_data, tuple(notes)
+        )
+
+    def of_cluster(self, cluster: int) -> Trial:
+        own = self.clusters == cluster
+        return replace(
+            self,
+            rows=self.rows[own],
+            is_ahead=self.is_ahead[own],
+            clusters=self.clusters[own],
+            stretches=self.stretches[own],
+            ratios={data: each[:, own] for data, each in self.ratios.items()},
         )
 
 
@@ -111,14 +124,14 @@ def _check(readings: Readings, plan: Plan, scored: Mask, is_ahead: Mask) -> None
         raise InputError(f"{readings.event!r} marks no event, so a detector cannot be scored.")
     if not scored.any():
         raise InputError(
-            f"No cluster has the {FEWEST_TAUGHT} normal rows that an autoencoder needs. "
-            "Raise the cut, shorten the lead, or bring more rows."
+            f"The chosen cluster lacks the {FEWEST_TAUGHT} normal rows that an autoencoder needs. "
+            "Choose another, raise the cut, shorten the lead, or bring more rows."
         )
     if not (scored & is_ahead).any():
         lead = plan.lead if isinstance(plan.lead, str) else count(plan.lead, "row")
         raise InputError(
-            f"No row of a cluster large enough lies within {lead} before an event, so a detector "
-            "cannot be scored. Lengthen the lead, or raise the cut."
+            f"No row of the chosen cluster lies within {lead} before an event, so a detector "
+            "cannot be scored. Choose another, lengthen the lead, or raise the cut."
         )
 
 

@@ -17,6 +17,7 @@ from fifa_dash.drift.alarm import Alarm, are_wild, of_wild, show_size
 from fifa_dash.drift.result import Drift
 from fifa_dash.errors import InputError, check_choice, check_whole
 from fifa_dash.groups.discovery import Progress
+from fifa_dash.remedies.update.cleaned import CleanedModel
 from fifa_dash.remedies.update.layering import Layering
 from fifa_dash.remedies.update.methods import METHODS, Examples, NoUpdate, Updater, Version
 from fifa_dash.remedies.update.models import UNTAKEN, Model
@@ -39,6 +40,7 @@ def compare_updates(
 ) -> Updates:
     sizes = _checked(drift, batches, when)
     dataset, timeline, reference = drift.dataset, drift.timeline, drift.whole.reference.rows
+    estimator = estimator.estimator if isinstance(estimator, CleanedModel) else estimator
     model = None if estimator is None else Model.given(estimator, dataset)
     if (width := len(model.inputs if model else dataset.roles.inputs)) > MOST_INPUTS:
         raise InputError(f"An update takes up to {MOST_INPUTS} inputs, and there are {width:,}.")

@@ -16,6 +16,7 @@ from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.intake import NewTable
 from fifa_dash.data.roles import find_column
+from fifa_dash.data.setup import EVERY_COLUMN
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count, names
@@ -76,6 +77,27 @@ class Model:
             for each in self.inputs
         )
         return pd.DataFrame(dict(zip(titles, columns, strict=True)))
+
+    def needs_cleaning(self, dataset: Dataset) -> bool:
+        """Whether the estimator alone would misread or refuse the table as the user has it."""
+        setup, frame = dataset.setup, dataset.frame
+
+        def is_clean(variable: Variable) -> bool:
+            cells = frame.table[variable.name]
+            if {variable.name, EVERY_COLUMN} & (setup.gaps | setup.types).keys():
+                return False
+            # A gap in a file may be a word there.
+            if frame.files and cells.isna().any():
+                return False
+            if variable.kind == "number":
+                return cells.dtype.kind in "iuf" and not np.isinf(cells).any()
+            return all(len(each) == 1 for each in variable.spellings)
+
+        is_plain = setup.decimal != "," and all(map(is_clean, self.inputs))
+        return not (is_plain and self.can_take(self.table_of(dataset)).all())
+
+    def can_take(self, table: pd.DataFrame) -> Mask:
+        return np.all(np.isfinite(self.features(table)), axis=1)
 
     def features(self, table: pd.DataFrame) -> Floats:
         """What the first layer gets. A row that the model cannot take is all NaN."""

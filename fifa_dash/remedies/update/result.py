@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,9 @@ from fifa_dash.drift.result import Drift
 from fifa_dash.errors import InputError
 from fifa_dash.explain.shapley import Mixtures
 from fifa_dash.remedies.update import telling
+from fifa_dash.remedies.update.cleaned import CleanedModel
 from fifa_dash.remedies.update.methods import METHODS, Version
-from fifa_dash.remedies.update.models import UNTAKEN, Model
+from fifa_dash.remedies.update.models import Model
 from fifa_dash.remedies.update.replay import Replay
 from fifa_dash.remedies.update.scores import NO_UPDATE, Line, score_table
 from fifa_dash.sections import Result, Section
@@ -50,6 +51,11 @@ class Updates(Result):
     @property
     def is_stand_in(self) -> bool:
         return self.original.is_stand_in
+
+    @cached_property
+    def needs_cleaning(self) -> bool:
+        """Whether the network alone would misread, or refuse, the table as the user has it."""
+        return self.original.needs_cleaning(self.drift.dataset)
 
     @property
     def batches(self) -> list[int]:
@@ -133,12 +139,17 @@ class Updates(Result):
         return pd.DataFrame(table, [each.name for each in self.original.inputs])
 
     def model(self, method: str | None = None, batch: int | None = None) -> Any:
-        """The latest version, as a scikit-learn estimator of the original's kind."""
-        return self.original.with_network(self.line(method, batch).versions[-1].network)
+        """The latest version, as a scikit-learn estimator of the original's kind.
+
+        If its inputs needed cleaning, it comes wrapped in that, and then needs FiFa Dash to load.
+        """
+        cleaned = self._cleaned(method, batch)
+        return cleaned if self.needs_cleaning else cleaned.estimator
 
     def describe(self, method: str | None = None, batch: int | None = None) -> str:
         """Which network `model` gives, in a few words."""
-        line, network = self.line(method, batch), "the stand-in" if self.is_stand_in else "your"
+        line = self.line_in_use(method, batch)
+        network = "the stand-in" if self.is_stand_in else "your"
         if (updates := len(line.versions) - 1) == 0:
             return f"{network} network, which was never updated"
         return f"{network} network after {phrasing.count(updates, 'update')} by '{line.name}'"
@@ -160,23 +171,13 @@ class Updates(Result):
         **beside: Any,
     ) -> pd.Series:
         """As `model().predict`, for a table that is read and cleaned as the analysed one was."""
-        new = Intake.of(self.drift.dataset).take(new_table, self.original.inputs, **beside)
-        if not new.size:
-            raise InputError("The new table has no rows.")
-        estimator, table = self.model(method, batch), self.original.table_of(new)
-        usable = np.isfinite(self.original.features(table)).all(axis=1)
-        given = (
-            table[usable] if hasattr(estimator, "feature_names_in_") else table[usable].to_numpy()
-        )
-        values = np.ravel(estimator.predict(given)) if usable.any() else np.zeros(0)
-        predictions = pd.Series(values, np.flatnonzero(usable)).reindex(table.index)
-        lost = f"No prediction for {phrasing.count(int((~usable).sum()), 'row')} with {UNTAKEN}."
-        predictions.attrs["notes"] = [*new.notes, *[lost] * (not usable.all())]
-        return (
-            predictions.set_axis(new_table.index)
-            if isinstance(new_table, pd.DataFrame)
-            else predictions
-        )
+        return self._cleaned(method, batch).with_notes(new_table, **beside)
+
+    def line_in_use(self, method: str | None = None, batch: int | None = None) -> Line:
+        """As `line`, but unless one is named, no update is taken that does not lower the error."""
+        line, unchanged = self.line(method, batch), self.line(NO_UPDATE)
+        is_better = self._errors[line.name] < self._errors[unchanged.name]
+        return line if method or batch or is_better else unchanged
 
     def line(self, method: str | None = None, batch: int | None = None) -> Line:
         networks = [each for each in self.lines if each.method in (*METHODS, NO_UPDATE)]
@@ -224,6 +225,11 @@ class Updates(Result):
 
     def sections(self) -> list[Section]:
         return [*self.drift.sections(), telling.section(self)]
+
+    def _cleaned(self, method: str | None, batch: int | None) -> CleanedModel:
+        network = self.line_in_use(method, batch).versions[-1].network
+        model = replace(self.original, estimator=self.original.with_network(network))
+        return CleanedModel(model, Intake.of(self.drift.dataset))
 
     @cached_property
     def _errors(self) -> pd.Series:

@@ -10,6 +10,7 @@ from fifa_dash.arrays import Mask, mask_of
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.split import Basis, scoring_rows
 from fifa_dash.groups.discovery import Progress, discover, examiner_of
+from fifa_dash.remedies.correction.cost_gains import scorer_at
 from fifa_dash.remedies.correction.gains import Scorer
 from fifa_dash.remedies.correction.layer import Layer, Proposal
 from fifa_dash.remedies.correction.recipes import Recipe, Task
@@ -41,7 +42,7 @@ class Rehearsal:
         ]
         task = Task(discovery, [*recipe.found(discovery), *own], whole.point)
         layers = recipe.layers(task, np.ones(examiner.dataset.size, bool))
-        scorer = Scorer(whole.point.weighted(scored.outcome), given.split.take(scoring))
+        scorer = scorer_at(whole.point, scored.outcome, given.split.take(scoring))
         proposals = [layer.proposals(scored) for layer in layers]
         return cls(scoring, basis, scored, scorer, task, layers, proposals)
 

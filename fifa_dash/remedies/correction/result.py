@@ -17,8 +17,8 @@ from fifa_dash.errors import InputError
 from fifa_dash.figures.before_after import before_and_after
 from fifa_dash.groups.findings import Examiner
 from fifa_dash.remedies.correction.corrector import Corrector
+from fifa_dash.remedies.correction.cost_gains import scorer_at
 from fifa_dash.remedies.correction.fitting import Fitted
-from fifa_dash.remedies.correction.gains import Scorer
 from fifa_dash.remedies.correction.scorecard import Scorecard
 
 if TYPE_CHECKING:
@@ -40,8 +40,8 @@ class Correction:
         #: The user's own names for groups that were found.
         self.aliases: dict[str, str] = {}
         scoring = fitted.scoring
-        outcome = fitted.layer.operating_point.weighted(examiner.dataset.outcome.take(scoring))
-        self._scorer = Scorer(outcome, examiner.split.take(scoring))
+        point, outcome = fitted.layer.operating_point, examiner.dataset.outcome
+        self._scorer = scorer_at(point, outcome.take(scoring), examiner.split.take(scoring))
 
     @property
     def layer(self) -> str:

@@ -112,16 +112,25 @@ def _lines_of_units(body: pd.DataFrame) -> int:
         if (line.str.match(r"[-+(]?[\d.,]*\d") & ~line.str.fullmatch(UNIT_WITH_NUMBER)).any():
             return size
         worded = line.index[without_gap_words(line).notna() & (line != "1")]
-        # A lone 1 is a value, unless it stands among units.
+        # A 1 is a value, unless it stands among units.
         if (line == "1").any() and line[worded].nunique() < 2:
             return size
         if not any(_are_plain_numbers(below[place]) for place in worded):
             return size
-        # A row of "Bad Input" shares that word, or its grade, with other rows.
-        others = below[(below != line).any(axis=1)]
-        if (others[worded] == line[worded]).any(axis=None):
+        if _is_like_a_row(line, below[(below != line).any(axis=1)]):
             return size
     return MOST_UNIT_LINES
+
+
+def _is_like_a_row(line: pd.Series, rows: pd.DataFrame) -> bool:
+    """A row of "Bad Input" shares that word or its grade with others, or has an id like theirs."""
+    for place, cell in without_gap_words(line).dropna().items():
+        form = re.sub(r"\d+", r"\\d+", re.escape(cell))
+        if (cell != "1" or place == line.index[0]) and rows[place].map(
+            re.compile(form).fullmatch
+        ).any():
+            return True
+    return False
 
 
 def _are_plain_numbers(cells: pd.Series) -> bool:

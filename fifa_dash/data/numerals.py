@@ -22,6 +22,8 @@ from fifa_dash.data.units import (
 MARKS = (".", ",")
 _MINUS, _CURRENCIES = "\u2212", "$€£"
 _MONEY = f" ?[{_CURRENCIES}] ?"
+#: East Asian keyboards type digits and their signs in these forms.
+_FULL_WIDTH = {ord(each) + 0xFEE0: each for each in "0123456789.,+-"}
 #: Loggers write these without decimals, whatever their measurements have.
 _PLACEHOLDERS = ["-1", "-99", "-200", "-999", "999"]
 _THOUSANDS = {".": "[, '\u2019\u00a0\u202f]", ",": "[. '\u2019\u00a0\u202f]"}
@@ -58,6 +60,8 @@ def likeliest_marks(cells: pd.Series) -> list[str]:
 
 
 def _bare(cells: pd.Series) -> pd.Series:
+    if _matching(cells, "[\uff10-\uff19]").any():
+        cells = cells.str.translate(_FULL_WIDTH)
     cells = without_unit(cells, unit) if (unit := unit_of(cells, share=0.5)) else cells
     return cells.str.replace(r"^0+(\d)", r"\1", regex=True)
 

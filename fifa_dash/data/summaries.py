@@ -33,6 +33,8 @@ MOST_COLUMNS = 6
 SAMPLE_ROWS = 100
 #: A total may have been summed before its rows were rounded.
 RELATIVE_TOLERANCE = 1e-4
+#: A line of totals is at least this many times as large as its largest row.
+OUTSIDE = 3
 #: A value that more than this share of the rows have is no evidence, as 0 in a sparse column.
 COMMON = 0.1
 #: The largest probability of a coincidence that is accepted: with a known label or beside another
@@ -114,7 +116,7 @@ class _Lines:
         columns = self.numbers_in(last)
         cells = self._cells(last)
         longer = [c for c in columns if len(cells[c]) > max(map(len, self._sample[c]))]
-        if self._is_outside(last, longer):
+        if self._is_outside(last, cuts[0], longer):
             return True
         return any(
             each.share for cut in cuts for each in self._matches(last, cut, columns[:1]) if cut > 1
@@ -130,25 +132,28 @@ class _Lines:
     def _is_summary(self, line: int, cut: int, *, is_supported: bool = False) -> bool:
         """`is_supported` says that another line of the block bears this one out."""
         columns, is_labelled = self.numbers_in(line), self._is_labelled(line)
-        if is_labelled and (not columns or self._breaks_the_layout(line)):
+        breaks_the_layout = self._breaks_the_layout(line)
+        if is_labelled and (breaks_the_layout or not columns):
             return True
-        matches = [each for each in self._matches(line, cut, columns) if each.share >= 0.5]
+        matches = self._matches(line, cut, columns)
         if cut < FEWEST_ROWS:
-            return is_labelled and any(each.is_sum or each.share == 1 for each in matches)
-        if is_labelled:
-            return self._is_outside(line, columns) or any(
-                each.p_value < P_SUPPORTED or (is_supported and each.share == 1) for each in matches
-            )
-        is_unlike = self._is_unlike(line)
+            return is_labelled and any(each.is_sum and each.share >= 0.5 for each in matches)
+        is_outside = self._is_outside(line, cut, columns)
+        # A total may be out of date, or have left out the numbers that were typed as text.
+        if is_outside and (is_labelled or breaks_the_layout):
+            return True
+        most = P_SUPPORTED if is_labelled else P_UNLIKE if self._is_unlike(line) else P_ALONE
         for match in matches:
             is_whole = match.share == 1
-            if is_supported and is_whole and self._breaks_the_layout(line):
+            if is_whole and is_supported and (is_labelled or breaks_the_layout):
                 return True
-            if match.has_twin and not (is_whole and self._breaks_the_layout(line)):
+            if match.has_twin and not (is_whole and (is_labelled or breaks_the_layout)):
                 continue
-            most = P_UNLIKE if is_unlike and match.share > 0.5 else P_ALONE
-            most = P_SUPPORTED if is_supported and is_whole else most
-            if match.p_value < most and (match.share > 0.5 or match.is_sum):
+            if match.is_sum and is_outside and match.p_value < P_UNLIKE:
+                return True
+            if match.share > 0.5 and match.p_value < (
+                P_SUPPORTED if is_whole and is_supported else most
+            ):
                 return True
         return False
 
@@ -229,14 +234,15 @@ class _Lines:
             )
         )
 
-    def _is_outside(self, line: int, columns: list[int]) -> bool:
-        """Whether half of the line's numbers are several times as large as the rows'."""
-        cells = self._cells(line)
-        outside = 0
-        for column in columns:
-            sizes = to_numbers_by_cell(pd.Series([*self._sample[column], cells[column]])).abs()
-            outside += sizes.iloc[-1] > FEWEST_ROWS / 2 * sizes.iloc[:-1].max()
-        return bool(outside and outside >= len(columns) / 2)
+    def _is_outside(self, line: int, cut: int, columns: list[int]) -> bool:
+        """Whether half of the line's numbers are several times as large as any row's."""
+
+        def is_outside(column: int, mark: str) -> bool:
+            sizes = np.nan_to_num(np.abs(self.values(column, mark)))
+            return bool(0 < OUTSIDE * sizes[:cut].max() < sizes[line])
+
+        size = sum(any(is_outside(column, mark) for mark in MARKS) for column in columns)
+        return size >= max(len(columns) / 2, 1)
 
     def values(self, column: int, mark: str) -> Floats:
         """The column's numbers, under `mark` unless its own cells show the other."""

@@ -75,7 +75,8 @@ def _records(records: list[object]) -> pd.DataFrame:
             table[name] = pd.Series([each.get(name) for each in rows], dtype=object)
     # pandas writes one object of columns unless it is told otherwise.
     if len(table) == 1 and all(isinstance(each, dict) for each in table.iloc[0]):
-        return pd.DataFrame(table.iloc[0].to_dict(), dtype=object).reset_index(drop=True)
+        columns = {name: pd.Series(cells, dtype=object) for name, cells in rows[0].items()}
+        return pd.DataFrame(columns).reset_index(drop=True)
     return table
 
 

@@ -9,17 +9,23 @@ import pyarrow.compute as pc
 
 from fifa_dash.data.readings import spread, without_gap_words
 
-_UNIT = r"(?:1/)?(?:[^\W\d_]|[°‰])[\w°/·*^()%.-]{0,11}"
-_AMOUNT = re.compile(
-    rf"(?P<number>[-+\u2212]?[.,]?\d(?:[\d.,'\u2019]|\s(?=\d{{3}}))*+(?:[eE][-+]?\d+)?+)"
-    rf"(?P<space>\s?)(?P<unit>{_UNIT})?"
+#: After a space, any short word may be a unit.
+_ANY_UNIT = r"(?:1/)?(?:[^\W\d_]|[°‰])[\w°/·*^()%-]{0,11}\.?"
+#: Straight after a number only these are, since 4A and 12b are codes and 7.png is a file.
+_KNOWN_UNIT = (
+    r"(?:[kKMGmµμcdh]?(?:Wh?|g|m[23²³]?|Pa|bar|Hz|J|l|s)|[kmµμ][AVLN]|°[CF]?|‰|"
+    r"[kKMGT]B|min|h|t|Nm|rpm|ppm|psi|dB|lbs?|ft)(?:/\w{1,4})?"
 )
-#: Other capitals straight after a whole number make a code, such as 4A.
-_CAPITAL_UNITS = {"W", "KW", "MW", "GW", "MJ", "GJ", "KG", "MB", "GB"}
+_AMOUNT = re.compile(
+    r"(?P<number>[-+\u2212]?[.,]?\d(?:[\d.,'\u2019]|\s(?=\d{3}))*+(?:[eE][-+]?\d+)?+)"
+    r"(?P<rest>\s?\S*)"
+)
+#: A code has no decimals, so 2.5A is a current.
+_UNIT = re.compile(rf"\s{_ANY_UNIT}|{_KNOWN_UNIT}|(?<=[.,]\d)[AVKLN]|(?<=[.,]\d\d)[AVKLN]")
 _ZERO = r"0+([.,]0*)?"
 _DURATION = (
-    r"^(?:(?P<days>-?\d+) days?,? \+?|(?P<minus>-))?"
-    r"(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:[.,]\d+)?))?$"
+    r"^(?:(?P<days>-?\d{1,5}) days?,? \+?|(?P<minus>-))?"
+    r"(?P<hours>\d{1,6}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:[.,]\d+)?))?$"
 )
 _CLOCK_NAMES = {"time", "clock", "hour", "time of day", "zeit", "uhrzeit", "heure", "hora", "tid"}
 _MINUTES_FIRST = {"min", "m:ss", "mm:ss", "min:s", "min:sec"}
@@ -34,14 +40,16 @@ def unit_of(cells: pd.Series, share: float = 1 - SLIPS) -> str:
     """The unit that follows more than this share of the column's numbers, or else ""."""
     amounts = filter(None, map(_AMOUNT.fullmatch, spread(cells).dropna().str.strip().tolist()))
     # Zero is the same in any unit, and is often written without one.
-    found = [each for each in amounts if each["unit"] or not re.fullmatch(_ZERO, each["number"])]
+    found = [each for each in amounts if each["rest"] or not re.fullmatch(_ZERO, each["number"])]
     if not found:
         return ""
-    ((unit, size),) = Counter(each["unit"] or "" for each in found).most_common(1)
-    may_be_code = unit.isalpha() and unit.isupper() and unit not in _CAPITAL_UNITS
-    if may_be_code and all(each["number"].isdigit() and not each["space"] for each in found):
-        return ""
-    return unit if size > share * len(found) else ""
+    ((unit, size),) = Counter(each["rest"].strip() for each in found).most_common(1)
+    is_unit = any(
+        _UNIT.fullmatch(each.string, each.start("rest"))
+        for each in found
+        if each["rest"].strip() == unit
+    )
+    return unit if is_unit and size > share * len(found) else ""
 
 
 def without_unit(cells: pd.Series, unit: str) -> pd.Series:

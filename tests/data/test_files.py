@@ -54,6 +54,7 @@ def read(tmp_path):
         CLEAN.replace("-0.25", "(0.25)"),
         CLEAN.replace("-0.25", "-25%"),
         CLEAN.replace("1234.5", "01234.5"),
+        CLEAN.replace("1234.5", "\uff11\uff1234\uff0e5"),
         CLEAN.replace("1234.5", '"$1,234.50"'),
         CLEAN.replace("009,", "id,when,grade,weight\n009,"),
     ],

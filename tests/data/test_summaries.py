@@ -67,6 +67,10 @@ def test_summaries_with_decimal_commas_a_heading_and_a_line_that_is_no_statistic
     assert table.attrs["notes"] == ["Passed over 4 lines below the table."]
 
 
+def test_a_total_that_is_out_of_date_is_passed_over(heats, read):
+    pd.testing.assert_frame_equal(read(heats, lines(heats[9:], {"Yht": "sum"})), heats)
+
+
 def test_totals_above_the_rows_and_subtotals_among_them_are_passed_over(heats, read):
     pd.testing.assert_frame_equal(read(lines(heats, BLOCKS[0]), heats), heats)
     first, second = heats[:50], heats[50:]

@@ -79,7 +79,14 @@ def test_numbers_rounded_to_three_decimals_open_unasked(read, other):
 
 @pytest.mark.parametrize(
     ("form", "unit"),
-    [("{} kWh", "kWh"), ("{}kWh", "kWh"), ("{} 1/min", "1/min"), ("{}°C", "°C"), ("{} €", "€")],
+    [
+        ("{} kWh", "kWh"),
+        ("{}kWh", "kWh"),
+        ("{} 1/min", "1/min"),
+        ("{}°C", "°C"),
+        ("{}A", "A"),
+        ("{} €", "€"),
+    ],
 )
 @pytest.mark.parametrize("mark", ".,")
 def test_cells_with_one_unit_are_numbers_in_that_unit(read, form, unit, mark):
@@ -91,7 +98,8 @@ def test_cells_with_one_unit_are_numbers_in_that_unit(read, form, unit, mark):
 
 
 @pytest.mark.parametrize(
-    "forms", [["{} kWh", "{} MWh"], ["{} mW", "{} MW"], ["${}", "€{}"], ["{}A", "{}B"], ["{}A"]]
+    "forms",
+    [["{} kWh", "{} MWh"], ["{} mW", "{} MW"], ["${}", "€{}"], ["{}A", "{}B"], ["{}A"], ["{}.png"]],
 )
 def test_mixed_units_and_codes_stay_text(read, forms):
     cells = [forms[n % len(forms)].format(n + 1) for n in range(60)]
@@ -129,8 +137,9 @@ def test_a_line_of_units_gives_its_units(read, ending):
     assert table.attrs["units"] == {"a": "1/min", "b": "m3/h", "c": "10^3 t"}
 
 
-def test_a_first_row_of_bad_readings_is_no_line_of_units(read):
-    assert len(read(grade=["A"] * 61, x=["Bad Input", *KWH])) == 61
+@pytest.mark.parametrize("first", [["A"] * 61, range(1, 62), [f"H{n}" for n in range(61)]])
+def test_a_first_row_of_bad_readings_is_no_line_of_units(read, first):
+    assert len(read(first=first, x=["Bad Input", *KWH], y=["Timeout", *KWH])) == 61
 
 
 def test_units_follow_their_columns_through_a_join(read):
@@ -158,6 +167,12 @@ def as_json(table, folder):
     return folder / "t.jsonl"
 
 
+def as_json_columns(table, folder):
+    columns = {name: dict(enumerate(cells)) for name, cells in table.to_pydict().items()}
+    (folder / "t.json").write_text(json.dumps(columns))
+    return folder / "t.json"
+
+
 def as_arrow_dtypes(table, _):
     return table.to_pandas(types_mapper=pd.ArrowDtype)
 
@@ -181,11 +196,12 @@ def exported(source, folder):
     [
         as_parquet,
         as_json,
+        as_json_columns,
         lambda table, _: table,
         lambda table, _: pl.from_arrow(table),
         lambda table, _: table.set_column(4, "order", table["order"].dictionary_encode()),
     ],
-    ids=["parquet", "json", "arrow", "polars", "dictionary"],
+    ids=["parquet", "json", "json columns", "arrow", "polars", "dictionary"],
 )
 def test_long_ids_with_a_gap_keep_every_digit(small, given, tmp_path):
     table = pa.table({**small, "order": IDS})

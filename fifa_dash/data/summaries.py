@@ -61,7 +61,10 @@ def summary_lines(body: pd.DataFrame) -> tuple[pd.Index, pd.Index]:
     subtotals = _subtotals(body)
     rows = body.drop(subtotals) if len(subtotals) else body
     below = _Lines(rows).closing_block()
-    rows = rows.iloc[: len(rows) - len(below)]
+    if len(subtotals):
+        # One of them may open the block, and bear out the lines below it.
+        below = below.union(_Lines(body).closing_block())
+    rows = rows.drop(below, errors="ignore") if len(below) else rows
     upside_down = _Lines(rows.iloc[::-1])
     above = upside_down.closing_block() if upside_down.ends_oddly() else below[:0]
     is_below = subtotals > rows.index[-1]
@@ -151,9 +154,8 @@ class _Lines:
                 continue
             if match.is_sum and is_outside and match.p_value < P_UNLIKE:
                 return True
-            if match.share > 0.5 and match.p_value < (
-                P_SUPPORTED if is_whole and is_supported else most
-            ):
+            limit = P_SUPPORTED if is_whole and (is_supported or breaks_the_layout) else most
+            if match.share > 0.5 and match.p_value < limit:
                 return True
         return False
 

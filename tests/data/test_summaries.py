@@ -61,7 +61,7 @@ def test_a_block_of_summaries_is_passed_over_whatever_its_labels(
 
 def test_summaries_with_decimal_commas_a_heading_and_a_line_that_is_no_statistic(heats, read):
     heading, target = pd.DataFrame({"heat": ["Statistik"]}), pd.DataFrame({"heat": ["Soll"]})
-    block = lines(heats, {"Σ": "sum", "Ø": "mean"})
+    block = lines(heats, {"Summe": "sum", "Ø": "mean"})
     table = read(heats, heading, block, target.assign(kwh=480), sep=";", decimal=",")
     pd.testing.assert_frame_equal(table, heats)
     assert table.attrs["notes"] == ["Passed over 4 lines below the table."]

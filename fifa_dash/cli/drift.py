@@ -78,7 +78,7 @@ def run(options: Namespace) -> int:
     if not options.fail_on_drift:
         return STATUSES[shown.status]
     # Without a truth, the variables are all that was asked about.
-    status = STATUSES[shown.status] if drift.timeline.sizes.any() else 0
+    status = STATUSES[shown.status] if drift.timeline.sizes.any() or shown.status == "alarm" else 0
     return 1 if (drift.variables()["verdict"] == "drifted").any() else status
 
 

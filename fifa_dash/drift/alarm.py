@@ -9,12 +9,15 @@ import numpy as np
 from fifa_dash import phrasing
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.outcomes import Outcome
+from fifa_dash.drift.rates import runs_of
 from fifa_dash.drift.watch import MEASURES, Watch
 
 #: A period with fewer rows than this, and under half the usual number, is passed over.
 FEWEST_JUDGED = 5
 RANG, QUIET, UNKNOWN = "alarm", "quiet", "unknown"
 ERROR_RATE = "error_rate"
+#: An error of this many times those of 19 rows in 20 is no part of the usual error.
+WILD = 10
 
 
 @dataclass(frozen=True)
@@ -81,15 +84,10 @@ class Alarm:
         >>> Alarm(Measure("mae", "MAE"), 1, 2, 3).spells(errors, judged)
         [array([3, 5, 6, 7])]
         """
-        periods = np.flatnonzero(judged)
-        ends = np.flatnonzero(np.diff(self.is_above(errors[periods]), prepend=False, append=False))
-        return [periods[a:b] for a, b in ends.reshape(-1, 2) if b - a >= self.times]
+        return runs_of(self.is_above(errors), judged, self.times)
 
     def ringing(self, errors: Floats, judged: Mask) -> Mask:
-        rings = np.zeros(len(errors), bool)
-        for spell in self.spells(errors, judged):
-            rings[spell[self.times - 1 :]] = True
-        return rings
+        return ringing(self.spells(errors, judged), self.times, len(errors))
 
     def status(self, errors: Floats, judged: Mask) -> str:
         """Give the watched periods alone."""
@@ -107,12 +105,29 @@ class Alarm:
         return self.measure.key == ERROR_RATE and self.limit >= 1
 
 
-def wild_size(outcome: Outcome, rows: Ints) -> float:
-    """Ten times the errors of 99 rows in 100. One slip of a sensor would decide an RMSE."""
-    if len(rows) < 20:
+def ringing(spells: list[Ints], times: int, periods: int) -> Mask:
+    """Each run rings from its `times`-th period on."""
+    rings = np.zeros(periods, bool)
+    for spell in spells:
+        rings[spell[times - 1 :]] = True
+    return rings
+
+
+def gravest(*statuses: str) -> str:
+    return min(statuses, key=(RANG, UNKNOWN, QUIET).index)
+
+
+def large_size(outcome: Outcome, rows: Ints) -> float:
+    """The error that 19 rows in 20 stay within. Infinite if the rows cannot tell a scale."""
+    if len(rows) < 20 or not outcome.signed:
         return np.inf
-    place = -1 - max(2, len(rows) // 100)
-    return 10 * np.partition(np.abs(outcome.error[rows]), place)[place] or np.inf
+    place = -1 - max(2, len(rows) // 20)
+    return np.partition(np.abs(outcome.error[rows]), place)[place] or np.inf
+
+
+def wild_size(outcome: Outcome, rows: Ints) -> float:
+    """One slip of a sensor would decide an RMSE."""
+    return WILD * large_size(outcome, rows)
 
 
 def are_wild(outcome: Outcome, rows: Ints) -> Mask:

@@ -10,19 +10,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fifa_dash.arrays import Ints, Mask, mask_of
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.files import Written
 from fifa_dash.data.frames import Table
 from fifa_dash.data.roles import matching_column
-from fifa_dash.drift.alarm import Alarm, are_wild, of_wild
-from fifa_dash.drift.coding import new_stream, unscored_tail
-from fifa_dash.drift.periods import Periods, usual_period
+from fifa_dash.drift.alarm import RANG, Alarm, are_wild, of_wild, show_size
+from fifa_dash.drift.answers import Answers
+from fifa_dash.drift.coding import new_stream, table_stream, unscored_tail
+from fifa_dash.drift.periods import MOST_PERIODS, Periods, usual_period
 from fifa_dash.drift.result import Drift
 from fifa_dash.drift.shift import LATER, NEW, OTHERS, Shift, Side
+from fifa_dash.drift.spikes import Spikes, error_terms, spike_size
 from fifa_dash.drift.stream import Stream
-from fifa_dash.drift.timeline import Timeline
+from fifa_dash.drift.timeline import Timeline, Unanswered, answer_counts
 from fifa_dash.drift.variables import watched_variables
 from fifa_dash.drift.watch import Watch
 from fifa_dash.errors import InputError
@@ -63,8 +66,16 @@ def drift_within(examiner: Examiner, groups: Groups, watch: Watch) -> Drift:
     if not len(side.rows):
         raise InputError("The reference holds every row. Choose a shorter one, or a new table.")
     alarm = Alarm.of(watch, stream.outcome, reference.rows)
-    unscored = _unscored_periods(dataset, periods, period, watch.timezone)
-    timeline = Timeline(stream, periods, alarm, mask_of(side.rows, stream.size), unscored)
+    table, watched = table_stream(dataset), mask_of(side.rows, stream.size)
+    unscored, unanswered = _unscored_periods(dataset, table, periods, period, watch.timezone), None
+    if table.unanswered.any():
+        cut = _table_periods(table, period, watch.timezone)
+        counts = (
+            answer_counts(table, cut, _spread(each, stream, table)) for each in (given, watched)
+        )
+        unanswered = Unanswered(table, cut, Answers.within(alarm, *counts))
+    spikes = _spikes(reference, alarm, periods)
+    timeline = Timeline(stream, periods, alarm, spikes, watched, unscored, unanswered)
     shift = Shift(reference, side, watched_variables(dataset), names)
     notes = _notes(timeline, replace(timeline, watched=given), reference, watch)
     frame = dataset.frame
@@ -78,7 +89,8 @@ def drift_into(
     examiner: Examiner, groups: Groups, watch: Watch, table: Table | Written, **beside: Any
 ) -> Drift:
     dataset, watched = examiner.dataset, watched_variables(examiner.dataset)
-    own, stream = Stream.of(dataset), new_stream(dataset, table, watched, **beside)
+    own, analysed = Stream.of(dataset), table_stream(dataset)
+    stream = new_stream(dataset, analysed, table, watched, **beside)
     usable = {name: each for name, each in groups.items() if all(map(stream.has, each.variables))}
     names, owners = _owners(usable, own)
     given, remarks = _reference_for_new(examiner, watch)
@@ -90,12 +102,18 @@ def drift_into(
     )
     alarm = Alarm.of(watch, own.outcome, reference.rows)
     periods = Periods.of(stream, period, watch.timezone)
-    timeline = Timeline(stream, periods, alarm, np.ones(stream.size, bool))
+    spikes, every = _spikes(reference, alarm, periods), np.ones(stream.size, bool)
+    unanswered = None
+    if stream.unanswered.any():
+        counts = reference_counts(analysed, own, given, period, watch.timezone)
+        answers = Answers.against(alarm, counts, answer_counts(stream, periods, every))
+        unanswered = Unanswered(stream, periods, answers)
+    timeline = Timeline(stream, periods, alarm, spikes, every, unanswered=unanswered)
     _, later_owners = _owners({name: usable[name] for name in names}, stream, keeps_all=True)
     shift = Shift(reference, Side(NEW, stream, stream.order, later_owners), watched, names)
     earlier = None
     if not examiner.split.is_shuffled and not _is_batch_of_new_only(period, own, stream):
-        earlier = Timeline(own, Periods.of(own, period, watch.timezone), alarm, given)
+        earlier = Timeline(own, Periods.of(own, period, watch.timezone), alarm, spikes, given)
     notes = (*stream.notes, *_notes(timeline, earlier, reference, watch), *remarks)
     if lost := [name for name in groups if name not in usable]:
         notes += (f"{listing(lost)} cannot be told in the new table, which lacks their columns.",)
@@ -108,10 +126,49 @@ def drift_into(
     return Drift(dataset, replace(watch, period=period), timeline, shift, title, files, notes)
 
 
+def reference_counts(
+    table: Stream, own: Stream, given: Mask, period: int | str, zone: str | None
+) -> pd.DataFrame:
+    """The answers in the reference, which is `given` among the `table`'s analysed rows."""
+    try:
+        periods = _table_periods(table, period, zone)
+    except InputError:
+        # The new table may be cut by a column or a calendar that the analysed one lacks.
+        periods = _table_periods(table, usual_period(own, zone), zone)
+    return answer_counts(table, periods, _spread(given, own, table))
+
+
+def _table_periods(table: Stream, period: int | str, zone: str | None) -> Periods:
+    """A number of rows counts those with a truth, which may be few among those answered."""
+    if isinstance(period, int):
+        per_scored = (table.asked & ~table.unanswered).sum() // table.scored.sum()
+        period = int(max(period * per_scored, table.size // MOST_PERIODS + 1))
+    return Periods.of(table, period, zone)
+
+
+def _spread(rows: Mask, own: Stream, table: Stream) -> Mask:
+    """From the analysed rows to all: each other row goes with the analysed one before it."""
+    marks = pd.Series(rows * 1.0, own.positions).reindex(table.positions[table.order])
+    return mask_of(table.order[marks.ffill().bfill().to_numpy() > 0], table.size)
+
+
+def spikes_in(reference: Side, alarm: Alarm, size: float) -> Spikes:
+    outcome, every = (
+        reference.stream.outcome.take(reference.rows),
+        np.ones(len(reference.rows), bool),
+    )
+    return Spikes.of(size, error_terms(outcome, every, alarm.measure, size))
+
+
+def _spikes(reference: Side, alarm: Alarm, periods: Periods) -> Spikes:
+    size = spike_size(reference.stream.outcome, reference.rows, alarm, np.median(periods.sizes))
+    return spikes_in(reference, alarm, size)
+
+
 def _unscored_periods(
-    dataset: Dataset, scored: Periods, period: int | str, zone: str | None
+    dataset: Dataset, table: Stream, scored: Periods, period: int | str, zone: str | None
 ) -> int:
-    if dataset.size < dataset.table_size and (tail := unscored_tail(dataset)).size:
+    if dataset.size < table.size and (tail := unscored_tail(dataset, table)).size:
         # Rows that have no batch yet make no period.
         with suppress(InputError):
             return len({*Periods.of(tail, period, zone).labels} - {*scored.labels})
@@ -126,9 +183,8 @@ def _reference_for_new(examiner: Examiner, watch: Watch) -> tuple[Mask, list[str
     # The new table may be cut by a column or a calendar that the analysed one lacks.
     for period in (watch.period, None):
         with suppress(InputError):
-            if not (
-                own := drift_within(examiner, {}, replace(watch, period=period))
-            ).timeline.spells:
+            own = drift_within(examiner, {}, replace(watch, period=period))
+            if own.status != RANG:
                 break
             note = (
                 "The alarm rang in the analysed rows, so only their first quarter is the reference."
@@ -181,6 +237,12 @@ def _notes(
     if len(wild := rows[are_wild(reference.stream.outcome, rows)]) and not watch.reference_error:
         notes.append(
             f"The reference's error leaves out {of_wild(reference.stream.positions[wild])}"
+        )
+    if spiky := int((timeline.has_usual_spikes & timeline.judged).sum()):
+        size = show_size(stream.outcome, timeline.spikes.size)
+        notes.append(
+            f"In {count(spiky, periods.noun)}, only errors beyond {size} lift the error above the "
+            "limit. The reference has such spikes as often and as large, so they do not count."
         )
     if not timeline.alarm.reference_error:
         notes.append("The reference has no error at all, so any error is above the limit.")

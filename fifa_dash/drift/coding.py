@@ -8,25 +8,34 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fifa_dash.arrays import Floats, Ints, Mask, mask_of
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.dates import from_day_numbers, may_be_day_numbers, to_dates
 from fifa_dash.data.files import Written, read_written
 from fifa_dash.data.frames import Table, as_frame
 from fifa_dash.data.intake import Intake, NewTable
 from fifa_dash.data.outcomes import Classification, Outcome, Regression
 from fifa_dash.data.output import Output, Reading
+from fifa_dash.data.readings import without_gap_words
 from fifa_dash.data.roles import matching_column
 from fifa_dash.data.scoring import are_gap_labels
 from fifa_dash.data.variables import UNSEEN, Variable, label_key
+from fifa_dash.drift.overlap import known_rows
 from fifa_dash.drift.stream import Stream
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count, names
 
+#: Unix times of 1973 to 2286 lie in this range, in seconds. Finer units are a thousand times apart.
+UNIX_TIMES = (1e8, 1e10)
+
 
 def new_stream(
-    dataset: Dataset, table: Table | Written, needed: Collection[Variable], **beside: Any
+    dataset: Dataset,
+    analysed: Stream,
+    table: Table | Written,
+    needed: Collection[Variable],
+    **beside: Any,
 ) -> Stream:
     """Coded as the analysed table was. It may lack the truth, and any column but not all."""
     intake = (coding := Coding.of(dataset)).intake
@@ -47,7 +56,7 @@ def new_stream(
     whole = intake.take(table, found, **beside)
     stream = coding.stream(whole, np.arange(whole.size))
     left_out = whole.left_out(by_truth=True)
-    known = _known(stream, dataset) & ~left_out
+    known = known_rows(stream, analysed, dataset.inputs.variables) & ~left_out
     known &= not (known | left_out).all()
     if left_out.all():
         raise InputError("Every row of the new table meets a condition for leaving rows out.")
@@ -63,20 +72,29 @@ def new_stream(
     return replace(stream, notes=(*whole.notes, *notes))
 
 
-def unscored_tail(dataset: Dataset) -> Stream:
-    """The rows after the last analysed one that lack a truth or a prediction."""
+def table_stream(dataset: Dataset) -> Stream:
+    """The analysed table's kept rows, with those that lack a truth or a prediction."""
+    if dataset.size == dataset.table_size:
+        return Stream.of(dataset)
     coding, table = Coding.of(dataset), dataset.frame.table
+    left_out = NewTable(table, coding.intake.setup).left_out(by_truth=True)
+    kept = np.flatnonzero(~left_out | mask_of(dataset.positions, len(table)))
+    if len(kept) == dataset.size:
+        return Stream.of(dataset)
+    return coding.stream(
+        NewTable(table.iloc[kept].reset_index(drop=True), coding.intake.setup), kept
+    )
 
-    def rows_at(positions: Ints) -> NewTable:
-        return NewTable(table.iloc[positions].reset_index(drop=True), coding.intake.setup)
 
-    rest = rows_at(positions := np.flatnonzero(~mask_of(dataset.positions, len(table))))
-    if dataset.time is None:
-        is_later = positions > dataset.positions[-1]
+def unscored_tail(dataset: Dataset, table: Stream) -> Stream:
+    """The rows of the `table_stream` that come after the last analysed one."""
+    if table.time and dataset.time:
+        is_later = table.time[1] > np.nanmax(dataset.time[1])
     else:
-        is_later = rest.values_of(dataset.time[0]) > np.nanmax(dataset.time[1])
-    tail = positions[is_later & ~rest.left_out(by_truth=True)]
-    return coding.stream(rows_at(tail), tail)
+        is_later = table.positions > dataset.positions[-1]
+    coding, tail = Coding.of(dataset), table.positions[is_later]
+    rows = dataset.frame.table.iloc[tail].reset_index(drop=True)
+    return coding.stream(NewTable(rows, coding.intake.setup), tail)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +105,13 @@ class Coding:
     output: Output
     outcome: Outcome
     clock: Variable | None
+    inputs: tuple[str, ...]
 
     @classmethod
     def of(cls, dataset: Dataset) -> Coding:
         outcome = dataset.outcome.take(np.zeros(0, int))
         clock = dataset.time[0] if dataset.time else None
-        return cls(Intake.of(dataset), Output.of(dataset), outcome, clock)
+        return cls(Intake.of(dataset), Output.of(dataset), outcome, clock, dataset.roles.inputs)
 
     def columns_for(self, needed: Collection[Variable]) -> list[Variable]:
         others = [each for each in needed if each != self.output.variable]
@@ -113,8 +132,22 @@ class Coding:
             outcome, scored = self._classes(rows, truth, prediction)
         time = None
         if clock and matching_column(columns, clock.name):
-            time = None if np.isnan(times := rows.values_of(clock)).all() else (clock, times)
-        return Stream(rows, self.output, positions, columns, outcome, scored, time)
+            time = None if np.isnan(times := times_in(rows, clock)).all() else (clock, times)
+        unanswered = np.isnan(prediction) & bool(
+            matching_column(columns, self.output.variable.name)
+        )
+        unanswered &= ~self._blank(rows, unanswered & np.isnan(truth))
+        masks = (scored, unanswered | ~np.isnan(prediction), unanswered)
+        return Stream(rows, self.output, positions, columns, outcome, *masks, time)
+
+    def _blank(self, rows: NewTable, among: Mask) -> Mask:
+        """Those that have no input either, as when the plant stood still."""
+        blank = among.copy()
+        for name in self.inputs:
+            if blank.any() and matching_column(rows.table.columns, name):
+                cells = rows.cells(name)[blank].astype("str").str.strip()
+                blank[blank] = without_gap_words(cells).isna().to_numpy()
+        return blank
 
     def _classes(self, rows: NewTable, truth: Floats, prediction: Floats) -> tuple[Outcome, Mask]:
         pair = (self.outcome.variable.name, self.output.variable.name)
@@ -137,12 +170,14 @@ def _amounts(like: Regression, truth: Floats, prediction: Floats) -> tuple[Outco
     return replace(like, truth=truth, prediction=prediction), scored
 
 
-def _known(stream: Stream, dataset: Dataset) -> Mask:
-    """Exports overlap. A row with an analysed row's date and truth is that row."""
-    if not (stream.time and dataset.time and stream.time[0].kind == "date"):
-        return np.zeros(stream.size, bool)
-    then, now = (
-        pd.MultiIndex.from_arrays([times, outcome.truth.astype(np.float32)])
-        for times, outcome in ((dataset.time[1], dataset.outcome), (stream.time[1], stream.outcome))
-    )
-    return now.isin(then) & stream.scored
+def times_in(rows: NewTable, clock: Variable) -> Floats:
+    """Where the analysis had dates, another export may count them as Excel or Unix does."""
+    if clock.kind != "date" or (cells := rows.cells(clock.name)).dtype.kind not in "iuf":
+        return rows.values_of(clock)
+    if may_be_day_numbers(cells):
+        return clock.encode(from_day_numbers(cells))
+    numbers = Variable(clock.name).encode(cells)
+    for per_second in (1, 1e3, 1e6, 1e9):
+        if UNIX_TIMES[0] < np.nanmedian(numbers) / per_second < UNIX_TIMES[1]:
+            return numbers / per_second
+    return clock.encode(to_dates(cells.astype("str"), dayfirst=None))

@@ -68,7 +68,8 @@ class Periods:
         elif isinstance(period, str):
             places, labels = along[firsts], list(map(batch, firsts))
         else:
-            places, digits = along[firsts], 12 if is_dated else 6
+            places = along[firsts]
+            digits = 12 if is_dated else _digits_to_tell(places)
             ends = zip(places, along[lasts], strict=True)
             what = "" if is_dated else f"{axis.readable} " if stream.time else "rows "
             labels = [f"{what}{axis.show(a, digits)} to {axis.show(b, digits)}" for a, b in ends]
@@ -145,6 +146,17 @@ def calendar_starts(clock: Floats, length: str, origin: float | None = None) -> 
     origin = clock.min() // DAY * DAY if origin is None else origin
     origin = 4 * DAY if length == "week" else origin
     return origin + (clock - origin) // step * step
+
+
+def _digits_to_tell(places: Floats) -> int:
+    """Excel's times of one day differ only from their sixth digit on.
+
+    >>> _digits_to_tell(np.array([1.0, 21, 41])), _digits_to_tell(np.array([45658.01, 45658.03]))
+    (6, 8)
+    """
+    if not len(steps := np.diff(np.unique(places))):
+        return 6
+    return int(np.clip(np.ceil(np.log10(np.abs(places).max() / steps.min())) + 1, 6, 15))
 
 
 def _calendar_labels(starts: Floats, noun: str) -> list[str]:

@@ -90,17 +90,30 @@ class Drift(Result):
 
     def rows_of(self, *periods: int | str) -> np.ndarray:
         """The positions of the rows of these periods, given by label or by place in `periods()`."""
-        known = self.timeline.periods
-        places: dict[Any, int] = {
-            key: n for n, label in enumerate(known.labels) for key in (n, label)
-        }
-        if strange := [each for each in periods if each not in places]:
-            raise InputError(f"There is no period {strange[0]!r}. See periods().")
-        return self.timeline.stream.positions[known.rows_of([places[each] for each in periods])]
+        timeline, found = self.timeline, [np.zeros(0, int)]
+        # Of a period in which the model gave no answer, an analysis itself may hold no row.
+        places = {
+            label: (source, n)
+            for source in filter(None, [timeline.unanswered, timeline])
+            for n, label in enumerate(source.periods.labels)
+        } | {n: (timeline, n) for n in range(len(timeline.periods))}
+        for each in periods:
+            if each not in places:
+                raise InputError(f"There is no period {each!r}. See periods().")
+            source, n = places[each]
+            cut = source.periods
+            found.append(source.stream.positions[cut.order[cut.starts[n] : cut.starts[n + 1]]])
+        return np.unique(np.concatenate(found))
 
     def alarms(self) -> pd.DataFrame:
-        """A line per run of periods that rang."""
+        """A line per run of periods that rang. Its `cause` is "error" or "no answer"."""
         return self.timeline.alarms()
+
+    def answers(self) -> pd.DataFrame:
+        """Per watched period, its `unanswered` rows. Empty if the model answered every row."""
+        if unanswered := self.timeline.unanswered:
+            return unanswered.table()
+        return pd.DataFrame(columns=["period", "rows", "unanswered", "rang"])
 
     def variables(self, later: Any = None) -> pd.DataFrame:
         """PSI, Cramér-von Mises and a verdict per variable."""
@@ -175,6 +188,7 @@ class Drift(Result):
             "alarms": self.alarms(),
             **rise,
             "periods": self.periods(),
+            **({"answers": self.answers()} if self.timeline.unanswered else {}),
             "groups_over_time": self.groups(),
         }
 

@@ -28,6 +28,9 @@ class Stream:
     #: It means nothing outside the `scored` rows, which have a truth and a prediction.
     outcome: Outcome
     scored: Mask
+    #: The rows that the model was to answer, and those of them that have no prediction.
+    asked: Mask
+    unanswered: Mask
     time: tuple[Variable, Floats] | None
     notes: tuple[str, ...] = ()
 
@@ -35,7 +38,8 @@ class Stream:
     def of(cls, dataset: Dataset) -> Stream:
         place = (dataset.positions, dataset.frame.table.columns)
         every = np.ones(dataset.size, bool)
-        return cls(dataset, Output.of(dataset), *place, dataset.outcome, every, dataset.time)
+        masks = (every, every, ~every)
+        return cls(dataset, Output.of(dataset), *place, dataset.outcome, *masks, dataset.time)
 
     @property
     def size(self) -> int:
@@ -47,7 +51,11 @@ class Stream:
         if self.time is None:
             return np.arange(self.size)
         times = self.time[1]
-        return np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
+        rows = np.flatnonzero(~np.isnan(times))
+        # In a file that has the newest row first, rows of the same time are in that order too.
+        steps = np.diff(times[rows])
+        rows = rows[::-1] if (steps < 0).any() and not (steps > 0).any() else rows
+        return rows[np.argsort(times[rows], kind="stable")]
 
     @cached_property
     def zone(self) -> Any:

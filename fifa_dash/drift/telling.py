@@ -13,6 +13,7 @@ from fifa_dash.arrays import Mask
 from fifa_dash.drift.alarm import measures_of, show_size
 from fifa_dash.drift.measures import DRIFTED, SLIGHT
 from fifa_dash.drift.shift import MOST_DRAWN, OWN, Shift
+from fifa_dash.drift.timeline import ERROR
 from fifa_dash.figures.drift import Course, alarm_figure, shares_figure, thinning
 from fifa_dash.sections import Block, Charts, Grid, Section, Words, notes_of
 
@@ -65,8 +66,13 @@ def figure(drift: Drift, selected: Mask | None = None) -> go.Figure:
     table = timeline.table().rename(columns=names)
     marks = {"reference": reference & ~timeline.is_watched, "picked": picked}
     shown = [names[key] for key in timeline.errors]
+    spans = []
+    if unanswered := timeline.unanswered:
+        places = unanswered.periods.places
+        ends = np.append(places[1:], places[-1] + np.diff(places[-2:]).sum())
+        spans = [(places[run[0]], ends[run[-1]]) for run in unanswered.answers.spells]
     return alarm_figure(
-        course(drift), table.assign(**marks), shown, drift.limit, timeline.stream.outcome
+        course(drift), table.assign(**marks), shown, drift.limit, timeline.stream.outcome, spans
     )
 
 
@@ -79,7 +85,10 @@ def alarm_blocks(drift: Drift) -> list[Block]:
         "Above the limit until": first["last"],
         phrasing.plural(timeline.periods.noun).capitalize(): first["periods"].map("{:,}".format),
         f"Highest {timeline.alarm.measure.name}": [
-            show_size(timeline.stream.outcome, each) for each in first["highest"]
+            show_size(timeline.stream.outcome, highest)
+            if cause == ERROR
+            else f"no answer in {phrasing.percent(highest)}"
+            for highest, cause in zip(first["highest"], first["cause"], strict=True)
         ],
     }
     caption = (

@@ -17,6 +17,7 @@ from fifa_dash.data.variables import Variable
 from fifa_dash.figures import theme
 
 ALARM, ERROR = theme.CATEGORICAL[5], theme.CATEGORICAL[0]
+NO_ANSWER = theme.CATEGORICAL[1]
 #: More periods than this are pooled, where a figure has a line for each of several things.
 MOST_POINTS = 80
 #: More dots than this would run into each other in the alarm's figure.
@@ -103,9 +104,17 @@ def _extremes(table: pd.DataFrame, measure: str) -> Ints:
 
 
 def alarm_figure(
-    course: Course, table: pd.DataFrame, measures: list[str], limit: float, outcome: Outcome
+    course: Course,
+    table: pd.DataFrame,
+    measures: list[str],
+    limit: float,
+    outcome: Outcome,
+    unanswered: Sequence[tuple[float, float]],
 ) -> go.Figure:
-    """`table` has a line per period. The first of its `measures` is the alarm's."""
+    """`table` has a line per period. The first of its `measures` is the alarm's.
+
+    `unanswered` are the stretches in which it rang for lack of answers.
+    """
     show = outcome.amount if outcome.signed else phrasing.percent
     table = table.iloc[shown := _extremes(table, measures[0])]
     x, y = np.array(course.x)[shown], table[measures[0]].to_numpy()
@@ -146,7 +155,8 @@ def alarm_figure(
     ]
     ring = {"symbol": "circle-open", "color": theme.SELECTION, "line": {"width": 2}}
     marks = [
-        dots(np.isin(state, ["below", "above"]), color=ERROR),
+        dots(np.isin(state, ["below", "above", "no answer"]), color=ERROR),
+        dots(state == "usual spikes", color=ERROR, symbol="circle-open"),
         dots(state == "not watched", color=theme.GUIDE),
         dots(state == "too few rows", color=theme.GUIDE, symbol="circle-open"),
         dots(state == "alarm", color=ALARM),
@@ -156,9 +166,15 @@ def alarm_figure(
         colours
         | {ALARM: "alarm and its limit"}
         | ({theme.GUIDE: "reference"} if is_reference.any() else {})
+        | ({NO_ANSWER: "alarm: no answer"} if unanswered else {})
     )
+    band = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "opacity": 0.2}
+    bands = [
+        band | {"x0": start, "x1": end, "fillcolor": NO_ANSWER, "line": {"width": 0}}
+        for start, end in (theme.along(course.variable, np.array(each)) for each in unanswered)
+    ]
     axis = error_axis(measures[0] if len(measures) == 1 else "error", outcome)
-    return go.Figure([*lines, *marks], course.layout(key, axis, shapes=[level(limit)]))
+    return go.Figure([*lines, *marks], course.layout(key, axis, shapes=[level(limit), *bands]))
 
 
 def shares_figure(course: Course, table: pd.DataFrame, column: str, title: str) -> go.Figure:

@@ -10,16 +10,19 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Ints
+from fifa_dash.arrays import Ints, mask_of
 from fifa_dash.data.variables import Variable
-from fifa_dash.drift.alarm import UNKNOWN, Alarm, are_judged, show_size, wild_size
-from fifa_dash.drift.coding import Coding
+from fifa_dash.drift.alarm import UNKNOWN, Alarm, are_judged, gravest, show_size, wild_size
+from fifa_dash.drift.answers import Answers
+from fifa_dash.drift.checking import reference_counts, spikes_in
+from fifa_dash.drift.coding import Coding, table_stream
 from fifa_dash.drift.measures import binning_of, counts_in, psi
-from fifa_dash.drift.periods import DAY, is_length, on_the_clock
+from fifa_dash.drift.periods import DAY, on_the_clock
 from fifa_dash.drift.result import Drift
+from fifa_dash.drift.spikes import Spikes, spike_size
 from fifa_dash.errors import InputError
 from fifa_dash.partitions.table import Partitions
-from fifa_dash.partitions.tasks import Counting
+from fifa_dash.partitions.tasks import PERIOD_TOTALS, Counting
 from fifa_dash.partitions.whole import Whole
 from fifa_dash.sections import Block, Grid, Result, Section, Words, notes_of
 
@@ -30,6 +33,7 @@ class DriftTotals(Result):
 
     sample: Drift
     alarm: Alarm
+    answers: Answers
     status: str
     _variables: pd.DataFrame
     _periods: pd.DataFrame
@@ -41,10 +45,18 @@ class DriftTotals(Result):
     def within(cls, whole: Whole, drift: Drift) -> DriftTotals:
         counting = _counting(drift, _ends(whole, drift), whole.size / whole.dataset.table_size)
         counts, totals = _summed(whole.partitions, counting)
-        (size, total), measure = totals.loc[False].sum(), counting.measure
-        error = float(measure.of_mean(total / size))
-        alarm = Alarm.from_reference(drift.watch, measure, error, size)
-        return cls._of(drift, alarm, counts, totals.loc[True])
+        # Both sides get every period, since an outage may begin in the reference.
+        sides = totals.unstack(0, fill_value=0).swaplevel(axis=1)
+        reference, later = sides[False], sides[True]
+        size, total = reference[["usual_rows", "usual_sum"]].sum()
+        error = float(counting.measure.of_mean(total / size))
+        alarm = Alarm.from_reference(drift.watch, counting.measure, error, size)
+        spikes, answers = (
+            Spikes.of(counting.spike_size, reference),
+            Answers.within(alarm, reference, later),
+        )
+        is_listed = later.index.isin(totals.loc[True].index) | (answers.asked > 0)
+        return cls._of(drift, alarm, spikes, answers.take(is_listed), counts, later[is_listed])
 
     @classmethod
     def into(cls, new: Partitions, drift: Drift, sampled: int) -> DriftTotals:
@@ -53,34 +65,59 @@ class DriftTotals(Result):
         counts, totals = _summed(new, counting)
         for variable, bins in counting.bins.items():
             counts[variable][0] = counts_in(bins, reference.values_of(variable))
-        found = cls._of(drift, drift.timeline.alarm, counts, totals.loc[True])
+        alarm, own, watch, later = (
+            drift.timeline.alarm,
+            reference.stream,
+            drift.watch,
+            totals.loc[True],
+        )
+        assert watch.period
+        given = mask_of(reference.rows, own.size)
+        usual = reference_counts(
+            table_stream(drift.dataset), own, given, watch.period, watch.timezone
+        )
+        spikes = spikes_in(reference, alarm, counting.spike_size)
+        found = cls._of(drift, alarm, spikes, Answers.against(alarm, usual, later), counts, later)
         return replace(found, notes=tuple(new.notes))
 
     @classmethod
     def _of(
-        cls, drift: Drift, alarm: Alarm, counts: dict[Variable, Ints], later: pd.DataFrame
+        cls,
+        drift: Drift,
+        alarm: Alarm,
+        spikes: Spikes,
+        answers: Answers,
+        counts: dict[Variable, Ints],
+        later: pd.DataFrame,
     ) -> DriftTotals:
         shifts = [(variable.name, float(psi(*sides))) for variable, sides in counts.items()]
         variables = pd.DataFrame(shifts, columns=["variable", "psi"])
         variables = variables.sort_values("psi", ascending=False, ignore_index=True)
-        sizes = later["count"].to_numpy()
-        errors = alarm.measure.of_mean((later["sum"] / later["count"]).to_numpy())
-        judged, is_dated = are_judged(sizes), isinstance(drift.watch.period, str)
+        sizes, starts = later["rows"].to_numpy(), later.index
+        errors, judged = (
+            spikes.judged_errors(alarm, later, np.ones(len(later), bool)),
+            are_judged(sizes),
+        )
+        if not (time := drift.timeline.stream.time):
+            starts = starts.astype(int)
+        elif time[0].kind == "date":
+            starts = pd.to_datetime(starts, unit="s")
         periods = {
-            "start": pd.to_datetime(later.index, unit="s") if is_dated else later.index.astype(int),
+            "start": starts,
             "rows": sizes,
-            "error": errors,
-            "rang": alarm.ringing(errors, judged),
+            "error": alarm.measure.of_mean((later["sum"] / later["rows"]).to_numpy()),
+            "unanswered": answers.unanswered.astype(int),
+            "rang": alarm.ringing(errors, judged) | answers.ringing,
         }
-        status = alarm.status(errors, judged)
-        return cls(drift, alarm, status, variables, pd.DataFrame(periods), drift.title)
+        status = gravest(alarm.status(errors, judged), answers.status)
+        return cls(drift, alarm, answers, status, variables, pd.DataFrame(periods), drift.title)
 
     def variables(self) -> pd.DataFrame:
         """Each one's `psi`."""
         return self._variables.copy()
 
     def periods(self) -> pd.DataFrame:
-        """Each later period's `start`, `rows` and `error`, and whether the alarm `rang`."""
+        """Each later period's `start`, `rows`, `error` and `unanswered` rows, and if it `rang`."""
         return self._periods.copy()
 
     @property
@@ -93,7 +130,8 @@ class DriftTotals(Result):
             finding = f"rang in {len(starts):,} of {periods}, first from {starts.iloc[0]}"
         elif self.status == UNKNOWN:
             finding += ", but had too little to go on"
-        return f"Over every row, the alarm {finding}. Its limit is {limit}."
+        sentences = f"Over every row, the alarm {finding}. Its limit is {limit}."
+        return f"{sentences} {self.answers.finding}".strip()
 
     def frames(self) -> dict[str, pd.DataFrame]:
         sampled = {f"sample_{name}": each for name, each in self.sample.frames().items()}
@@ -122,7 +160,9 @@ def _summed(
 ) -> tuple[dict[Variable, Ints], pd.DataFrame]:
     counts, sums = zip(*partitions.map(counting), strict=True)
     sides = (np.sum(each, axis=0) for each in zip(*counts, strict=True))
-    return dict(zip(counting.bins, sides, strict=True)), pd.concat(sums).groupby(level=[0, 1]).sum()
+    return dict(zip(counting.bins, sides, strict=True)), pd.concat(sums).groupby(level=[0, 1]).agg(
+        PERIOD_TOTALS
+    )
 
 
 def _ends(whole: Whole, drift: Drift) -> tuple[float, float]:
@@ -139,21 +179,30 @@ def _ends(whole: Whole, drift: Drift) -> tuple[float, float]:
 def _counting(drift: Drift, ends: tuple[float, float] | None, scale: float) -> Counting:
     """`scale` is the rows that each one of the sample stands for."""
     reference, stream, watch = drift.whole.reference, drift.timeline.stream, drift.watch
-    period, origin, coding = watch.period, 0.0, Coding.of(drift.dataset)
-    if stream.time and isinstance(period, str) and is_length(period):
-        period = period.lower()
-        origin = on_the_clock(stream.time[1][stream.order[:1]], stream, watch.timezone)[0]
-    elif isinstance(period, int) and not stream.time:
-        period = round(period * scale)
-        coding = replace(coding, clock=None)
+    coding, periods = Coding.of(drift.dataset), drift.timeline.periods
+    period: str | float
+    if periods.noun != "batch":
+        assert stream.time
+        period = str(watch.period).lower()
+        first = on_the_clock(stream.time[1][stream.order[:1]], stream, watch.timezone)[0]
+        origin = first // DAY * DAY
+    elif isinstance(watch.period, str):
+        raise InputError("Over partitions, give a period such as day, or a number of rows.")
+    elif stream.time:
+        # No partition knows its rows' ranks in time, so a period is as long as the sample's are.
+        origin, last = periods.places[0], np.nanmax(stream.time[1])
+        steps = np.diff(np.unique(periods.places))
+        period = float(np.median(steps) if len(steps) else last - origin + 1)
+        if stream.time[0].kind == "date":
+            period = f"{max(round(period), 1)}s"
     else:
-        raise InputError(
-            "Over partitions, give a period such as day, or leave the time column out."
-        )
+        period, origin = round(watch.period * scale), 0.0
+        coding = replace(coding, clock=None)
     watched = filter(stream.has, drift.whole.watched)
     bins = {each: binning_of(each, reference.values_of(each)) for each in watched}
     columns = list(filter(stream.has, coding.columns_for(bins)))
-    measure = drift.timeline.alarm.measure
-    wild = wild_size(reference.stream.outcome, reference.rows)
-    calendar = (period, watch.timezone, origin // DAY * DAY)
-    return Counting(coding, columns, bins, measure, wild, ends, *calendar)
+    alarm, errors = drift.timeline.alarm, (reference.stream.outcome, reference.rows)
+    sizes = (wild_size(*errors), spike_size(*errors, alarm, np.median(periods.sizes) * scale))
+    return Counting(
+        coding, columns, bins, alarm.measure, *sizes, ends, period, watch.timezone, origin
+    )

@@ -18,9 +18,11 @@ from fifa_dash.data.grid import unique_names
 from fifa_dash.data.scoring import wild_errors
 from fifa_dash.data.variables import Variable
 from fifa_dash.drift.alarm import Measure
-from fifa_dash.drift.coding import Coding
+from fifa_dash.drift.answers import COUNTS
+from fifa_dash.drift.coding import Coding, times_in
 from fifa_dash.drift.measures import Binning, counts_in
 from fifa_dash.drift.periods import calendar_starts, on_the_clock
+from fifa_dash.drift.spikes import TOTALS, error_terms
 from fifa_dash.drift.stream import Stream
 from fifa_dash.explain.rows import group_names
 from fifa_dash.groups.shapes import Definition
@@ -32,6 +34,8 @@ from fifa_dash.writing import replacing
 
 Groups = Mapping[str, Definition]
 Notes = Sequence[str]
+#: How the columns that `Counting` gives per period add up. Wild errors are not in the last two.
+PERIOD_TOTALS = TOTALS | dict.fromkeys([*COUNTS, "usual_rows", "usual_sum"], "sum")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +69,13 @@ class Counting:
     measure: Measure
     #: Larger errors in the reference do not count towards its usual one.
     wild_size: float
+    spike_size: float
     #: The first and the last time of the reference; or its rows, if there is no time.
     #: A new table holds no reference.
     ends: tuple[float, float] | None
-    #: A length of the calendar with its zone and origin, or else a number of rows.
-    period: str | int
+    #: A length of the calendar with its zone and origin, or else a number of rows or of the
+    #: time column's units.
+    period: str | float
     zone: str | None
     origin: float
 
@@ -77,26 +83,32 @@ class Counting:
         stream, kept = _read(self.coding, part, self.columns)
         scored = kept & stream.scored
         clock = self.coding.clock
-        along: Floats = stream.rows.values_of(clock) if clock else stream.positions * 1.0
+        along: Floats = times_in(stream.rows, clock) if clock else stream.positions * 1.0
         first, last = self.ends or (np.inf, -np.inf)
         is_later = along > last
+        is_reference = (along >= first) & ~is_later
         # An analysis takes only rows with a truth, and a new table may have none yet.
-        sides = (scored & (along >= first) & ~is_later, (scored if self.ends else kept) & is_later)
+        sides = (scored & is_reference, (scored if self.ends else kept) & is_later)
         counts = [
             np.array([counts_in(bins, stream.values_of(variable)[side]) for side in sides])
             for variable, bins in self.bins.items()
         ]
-        is_tame = np.abs(stream.outcome.error) <= self.wild_size
+        terms = error_terms(stream.outcome, scored, self.measure, self.spike_size)
+        is_usual = scored & (terms["largest"] <= self.wild_size)
+        terms = terms.assign(
+            asked=stream.asked,
+            unanswered=stream.unanswered,
+            usual_rows=is_usual,
+            usual_sum=terms["sum"].where(is_usual, 0),
+        )
         # A later period with no truth at all is listed too, since the alarm is blind there.
-        rows = (sides[0] & is_tame) | (kept & is_later)
-        if isinstance(self.period, int):
-            keys = along[rows] // self.period * self.period
+        rows = kept & (is_reference | is_later)
+        if isinstance(self.period, str):
+            clock_times = on_the_clock(along[rows], stream, self.zone)
+            keys = calendar_starts(clock_times, self.period, self.origin)
         else:
-            keys = calendar_starts(
-                on_the_clock(along[rows], stream, self.zone), self.period, self.origin
-            )
-        terms = pd.Series(np.where(scored, self.measure.terms(stream.outcome), np.nan)[rows])
-        return counts, terms.groupby([is_later[rows], keys]).agg(["count", "sum"])
+            keys = self.origin + (along[rows] - self.origin) // self.period * self.period
+        return counts, terms[rows].groupby([is_later[rows], keys]).agg(PERIOD_TOTALS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -130,7 +130,7 @@ def test_one_slip_of_a_sensor_in_the_reference_does_not_silence_the_alarm():
 def test_a_model_that_has_stopped_predicting_gets_no_all_clear(daily):
     new = plant([1] * 7, "2025-04-01")
     drift = daily.drift(new.assign(prediction=new["prediction"][:24]))
-    assert drift.status == "unknown" and "cannot be checked after 2025-04-01" in drift.statement
+    assert drift.is_ringing and drift.alarms()["rang"].tolist() == ["2025-04-04"]
 
 
 def test_days_at_the_end_without_a_truth_are_no_all_clear():

@@ -68,9 +68,7 @@ def main() -> None:
     )
     for name in ("bike_rentals", "gas_turbine_nox"):
         print(f"| {name} | {real(fifa.read_table(data / 'predictions' / f'{name}.csv'))} |")
-    print(
-        "\n| Rows | Memory | Noise changed, of 40 | Hard region changed, of 40 | Intervals that held, of 40 |"
-    )
+    print("\n| Rows | Memory | Of 40: noise changed | Hard region changed | Intervals that held |")
     for rows in (500, 5_000):
         for memory in (0, 0.9):
             counts = (

@@ -65,8 +65,7 @@ def summary_lines(body: pd.DataFrame) -> tuple[pd.Index, pd.Index]:
         # One of them may open the block, and bear out the lines below it.
         below = below.union(_Lines(body).closing_block())
     rows = rows.drop(below, errors="ignore") if len(below) else rows
-    upside_down = _Lines(rows.iloc[::-1])
-    above = upside_down.closing_block() if upside_down.ends_oddly() else below[:0]
+    above = _Lines(rows.iloc[::-1]).closing_block() if _Lines(rows).is_odd(0) else below[:0]
     is_below = subtotals > rows.index[-1]
     return below.union(subtotals[is_below]), above.union(subtotals[~is_below])
 
@@ -107,14 +106,13 @@ class _Lines:
                     return self.body.index[cut:]
         return self.body.index[:0]
 
-    def ends_oddly(self) -> bool:
-        last = len(self.body) - 1
-        return self._is_labelled(last) or self._is_unlike(last)
+    def is_odd(self, line: int) -> bool:
+        return self._is_labelled(line) or self._is_unlike(line)
 
     def _may_close(self, cuts: range) -> bool:
         """A quick test, on one column, that spares an ordinary file the rest."""
         last = len(self.body) - 1
-        if self.ends_oddly():
+        if self.is_odd(last):
             return True
         columns = self.numbers_in(last)
         cells = self._cells(last)
@@ -126,11 +124,7 @@ class _Lines:
         )
 
     def _belongs(self, line: int, cut: int) -> bool:
-        return (
-            self._is_unlike(line)
-            or self._is_labelled(line)
-            or self._is_summary(line, cut, is_supported=True)
-        )
+        return self.is_odd(line) or self._is_summary(line, cut, is_supported=True)
 
     def _is_summary(self, line: int, cut: int, *, is_supported: bool = False) -> bool:
         """`is_supported` says that another line of the block bears this one out."""
@@ -346,8 +340,9 @@ def _coincidence(rows: Floats, value: float, tolerance: float) -> tuple[Mask, fl
 def _subtotals(body: pd.DataFrame) -> pd.Index:
     """Lines such as "A4 Total" that hold the sums of the rows since the last one, or of all."""
     is_named = np.zeros(len(body), bool)
-    for _, cells in body.iloc[:, :MOST_COLUMNS].items():
-        if not spread(cells, SAMPLE_ROWS).str.fullmatch(r"[-+\d.,]*[.,]\d+").all():
+    for place, (_, cells) in enumerate(body.iloc[:, :MOST_COLUMNS].items()):
+        # The label stands in the first column, or in one of text.
+        if not place or not spread(cells, SAMPLE_ROWS).str.match(r"[-+]?\d").all():
             is_named |= cells.str.contains(_SUBTOTAL).to_numpy(bool)
     if not is_named[:-1].any() or is_named.mean() > 0.5:
         return body.index[:0]

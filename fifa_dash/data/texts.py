@@ -105,7 +105,7 @@ def text_grid(text: str, separator: str) -> tuple[pd.DataFrame, dict[int, int]]:
     head = csv.reader(io.StringIO(text[:2_000_000], newline=""), delimiter=separator)
     widths = [len(cells) for cells in islice(head, HEAD_ROWS) if cells]
     columns = [str(index) for index in range(max(widths, key=lambda w: (widths.count(w), w)))]
-    limits.check_table(text.count("\n"), len(columns))
+    limits.check_table(line_breaks := text.count("\n"), len(columns))
     uneven: dict[int, list[str]] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -130,7 +130,7 @@ def text_grid(text: str, separator: str) -> tuple[pd.DataFrame, dict[int, int]]:
         cells = [dict(enumerate(row)) for row in uneven.values()]
         extra = pd.DataFrame(cells, index=list(uneven), dtype="str")
         grid = pd.concat([grid, extra]).sort_index().fillna("")
-    if len(lines) < text.count("\n"):
+    if len(lines) < line_breaks:
         _check_quotes(grid, separator)
     counts = dict.fromkeys(lines[:HEAD_ROWS], len(columns))
     return grid, counts | {line: len(cells) for line, cells in uneven.items()}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,7 @@ from fifa_dash.my_groups import MyGroups
 from fifa_dash.plant import InThePlant
 from fifa_dash.remedies.correction.result import Correction
 from fifa_dash.sections import Result
+from fifa_dash.unanswered import Unanswered
 from fifa_dash.writing import PathLike, checked_path
 
 
@@ -122,10 +124,14 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
         return overall_bias(self.dataset.outcome, self.split, self._discovery.ungrouped)
 
     @cached_property
+    def unanswered(self) -> Unanswered | None:
+        """The rows that have a truth and no prediction, and where they gather."""
+        return Unanswered.of(self.dataset, self.method)
+
+    @cached_property
     def detectable(self) -> Detectable:
         """The smallest effect that this many rows could have shown."""
-        rotates = self.method.recipe == "guided"
-        return smallest_detectable(self.dataset.outcome, self.split, rotates=rotates)
+        return smallest_detectable(self.study.examiner)
 
     @property
     def questions(self) -> tuple[str, ...]:
@@ -153,13 +159,13 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
 
     @property
     def statement(self) -> str:
-        """The result in a few sentences, the overall bias first."""
-        sentences = [str(self.bias)] if self.bias else []
+        """The result in a few sentences, with what concerns the whole model first."""
+        sentences = [str(each) for each in (self.unanswered, self.bias) if each]
         sentences.append(self._of_groups())
         sentences += self._of_entities
         if self.episodes:
             sentences.append(f"{phrasing.count(len(self.episodes), 'episode')} of raised loss.")
-        return " ".join([*sentences, *self._of_groups_in_episodes()])
+        return " ".join([*sentences, *self._of_groups_in_episodes(), *self._of_empty_groups()])
 
     @cached_property
     def _of_entities(self) -> list[str]:
@@ -176,6 +182,11 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
                     f"{phrasing.percent(share)} of {group.name} lies in {episode.name}, so the "
                     "time may be what sets it apart."
                 )
+
+    def _of_empty_groups(self) -> Iterator[str]:
+        for group in self.my_groups.values():
+            if not group.size:
+                yield f"Your group {group.name!r} has no rows here. {group.verdict.reason}"
 
     def _of_groups(self) -> str:
         outcome = self.dataset.outcome
@@ -303,19 +314,26 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
         chosen = None if groups is None else list(map(self.named, several(groups)))
         export(self, path, chosen, progress)
 
-    def save(self, path: PathLike) -> None:
-        """Write the table, the graph, the groups and any correction to a file for `load`."""
+    def save(self, path: PathLike) -> Path | None:
+        """Write the table, the graph, the groups and any correction to a file for `load`.
+
+        If the file has named groups or notes that this analysis never had, it is first copied
+        beside itself, and the path of that copy is returned.
+        """
+        from fifa_dash.storage.overwriting import set_aside
         from fifa_dash.storage.saving import save
 
+        earlier = set_aside(file := checked_path(path, [".fifa"]), self.my_groups.ever)
         groups = (self.groups + self.candidates, self.episodes, self.my_groups.values())
         save(
-            checked_path(path, [".fifa"]),
+            file,
             self._discovery,
             self.study,
             *groups,
             self.corrections.shelf,
             self.kept,
         )
+        return earlier
 
     def show(self, *, port: int | None = None, browser: bool = True) -> None:
         """Open the dashboard: inline in a notebook, otherwise in a browser until Ctrl-C."""

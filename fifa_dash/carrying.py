@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Mask, mask_of
+from fifa_dash.arrays import Ints, Mask, mask_of
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.footprints import Footprint, met
 from fifa_dash.data.loading import FEWEST_ROWS
@@ -21,18 +21,17 @@ from fifa_dash.groups.verdicts import Judge, Verdict
 from fifa_dash.my_groups import MyGroups
 from fifa_dash.study import Study
 
-#: Below this overlap, a recogniser describes other rows than those that were picked.
-LEAST_MATCH = 0.25
-
 
 def carry_over(earlier: MyGroups, discovery: Discovery, study: Study) -> MyGroups:
     if not (groups := list(earlier.values())):
         return MyGroups(study)
     then, now = earlier.study.examiner, study.examiner.dataset
     study = replace(study, past=earlier.study.past)
-    if now.frame.has_the_table_of(then.dataset.frame):
+    if (origins := now.frame.origins_in(then.dataset.frame)) is not None:
         study.turns.keys.extend(earlier.study.turns.keys)
-        carried = [_in_the_same_table(group, study, discovery, len(groups)) for group in groups]
+        carried = [
+            _in_the_same_table(group, origins, study, discovery, len(groups)) for group in groups
+        ]
     else:
         # Only what the older tables do not tell already, or cumulative exports would pile up.
         old, searched = met(study.past, then.dataset)
@@ -52,20 +51,25 @@ def changes(earlier: Dataset, columns: Collection[str]) -> list[str]:
     return [f"This table lacks {phrasing.names(gone)}, which the earlier one had."] * bool(gone)
 
 
-def _in_the_same_table(group: Group, study: Study, discovery: Discovery, tries: int) -> Group:
-    """The group keeps its rows, as far as they are still analysed."""
+def _in_the_same_table(
+    group: Group, origins: Ints, study: Study, discovery: Discovery, tries: int
+) -> Group:
+    """The group keeps its rows, as far as they are still analysed.
+
+    `origins` says where each row of the table stood before, since a join may have moved it.
+    """
     then, now = group.study.examiner.dataset, study.examiner.dataset
     choice = group.choice
-    if choice.definition and _has_lost_its_meaning(choice.definition, then, now):
-        choice = replace(choice, definition=None)
+    if choice.conditions and _has_lost_its_meaning(choice.conditions, then, now):
+        choice = replace(choice, definition=None, stand_in=None)
     definition = choice.definition
-    unseen = choice.unseen_in(group.study.examiner)
+    unseen = choice.unseen_in(group.study.examiner)[origins]
     if group.before:
-        old = mask_of(then.positions[met(group.study.past, then)[0]], now.table_size)
+        old = mask_of(then.positions[met(group.study.past, then)[0]], then.table_size)[origins]
         judges = unseen[now.positions]
         carried = _in_a_later_table(group, study, judges, tries, old[now.positions])
         return carried.copy(before=group.before, choice=replace(carried.choice, unseen=unseen))
-    picked = np.array([] if definition else [*group.rows, *choice.aside], int)
+    picked = np.flatnonzero(np.isin(origins, [] if definition else [*group.rows, *choice.aside]))
     aside = tuple(np.setdiff1d(picked, now.positions).tolist())
     members = definition.contains(now) if definition else np.isin(now.positions, picked)
     # One that the search has found again has its verdict from there.
@@ -80,13 +84,9 @@ def _in_the_same_table(group: Group, study: Study, discovery: Discovery, tries: 
 
 def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old: Mask) -> Group:
     """`judges` are the rows that played no part in defining the group."""
-    now, definition = study.examiner.dataset, group.definition
-    # A lasso goes on as its recogniser, so the earlier figures must be the recogniser's too.
-    is_rough = definition and group.size and not group.choice.definition
-    if is_rough and group.match.overlap < LEAST_MATCH:
-        definition = None
-    elif is_rough:
-        group = group.sharpen().copy(name=group.name, note=group.note)
+    now, before = study.examiner.dataset, _figures(group) if group.size else group.before
+    definition = group.stand_in.definition if group.stand_in else None
+    name, note, group = group.name, group.note, group.stand_in or group
     are_new = not (judges & old).any()
     members, kind = np.zeros(now.size, bool), group.finding.kind
     if definition is None:
@@ -95,6 +95,8 @@ def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old:
         reason, definition = "It rests on embeddings, and this table has other ones or none.", None
     elif lacking := _lacking([definition], now):
         reason = f"It needs {phrasing.names(lacking)}, which this table lacks."
+    elif rescaled := _in_other_units(definition, group.study.examiner.dataset, now):
+        reason = f"{phrasing.names(rescaled)} has another unit in this table, so it cannot be told."
     elif respelt := _respelt(definition, now):
         reason = f"{phrasing.names(respelt)} has other values in this table, so it cannot be told."
     elif not (members := definition.contains(now)).any():
@@ -104,7 +106,7 @@ def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old:
     else:
         is_fair = are_new or group.choice.is_blind
         reason = "" if is_fair else "It was picked with the errors of these very rows in view."
-    if reason:
+    if reason or definition is None:
         verdict = Verdict("no verdict", reason)
     else:
         split = study.examiner.split.judged_by(judges)
@@ -113,12 +115,12 @@ def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old:
     boxes = () if not definition or (members.any() and _lacking(group.boxes, now)) else group.boxes
     unseen = mask_of(now.positions[judges], now.table_size)
     return Group(
-        group.name,
+        name,
         Choice(members, definition, group.choice.is_blind, unseen),
         study,
         Finding(members, members, kind, definition, verdict, boxes=boxes),
-        note=group.note,
-        before=_figures(group) if group.size else group.before,
+        note=note,
+        before=before,
     )
 
 
@@ -137,13 +139,26 @@ def _lacking(parts: Collection[Definition | Shape], dataset: Dataset) -> list[st
 
 def _figures(group: Group) -> Before:
     dataset = group.study.examiner.dataset
-    outcome, share = dataset.outcome, group.size / dataset.size
+    outcome, share, other = dataset.outcome, group.size / dataset.size, group.stand_in
     sentence = (
         f"Before: {phrasing.count(group.size, 'row')} ({phrasing.percent(share)}), "
         f"{outcome.loss_name} {outcome.show_loss(group.loss)}, "
         f"rest {outcome.show_loss(group.rest_loss)}."
     )
+    if other and not np.array_equal(other.members, group.members):
+        sentence += (
+            f" Its rule picked {phrasing.count(other.size, 'row')} then, "
+            f"with {outcome.show_loss(other.loss)}."
+        )
     return Before(group.size, group.loss, group.rest_loss, outcome.loss_name, sentence)
+
+
+def _in_other_units(definition: Definition, then: Dataset, now: Dataset) -> list[str]:
+    units = [
+        (each.name, then.frame.units.get(each.name), now.frame.units.get(each.name))
+        for each in definition.variables
+    ]
+    return [name for name, before, after in units if before and after and before != after]
 
 
 def _respelt(definition: Definition, dataset: Dataset) -> list[str]:

@@ -20,12 +20,13 @@ from fifa_dash.data.outcomes import Kind, mean
 from fifa_dash.errors import InputError
 from fifa_dash.group_views import Views
 from fifa_dash.groups.by_entity import named_in
-from fifa_dash.groups.choices import Choice
+from fifa_dash.groups.choices import LEAST_MATCH, Choice
+from fifa_dash.groups.code import Query, Sql
 from fifa_dash.groups.findings import Finding
-from fifa_dash.groups.rules import Match, Rule
+from fifa_dash.groups.rules import Match, Rule, own_boxes
 from fifa_dash.groups.shapes import Definition, Operation, Shape, left_free
 from fifa_dash.groups.verdicts import Verdict, rest_for
-from fifa_dash.groups.wording import Query, Sql, Words
+from fifa_dash.groups.wording import Words
 from fifa_dash.study import Study
 
 SELECTION = "Selection"
@@ -183,12 +184,12 @@ class Group(Views):
     @property
     def query(self) -> str | None:
         """The rule for `DataFrame.query`. None where no input describes the rows."""
-        return Query(self._dataset.frame.table.dtypes.to_dict()).write(self._rule)
+        return Query(self._dataset).write(self._rule)
 
     @property
     def sql(self) -> str | None:
         """The rule as the condition of a `WHERE` clause, in standard SQL."""
-        return Sql().write(self._rule)
+        return Sql(self._dataset).write(self._rule)
 
     @property
     def rule_fit(self) -> Match:
@@ -241,7 +242,30 @@ class Group(Views):
     @property
     def definition(self) -> Definition | None:
         """What tells its rows in another table: its own conditions, or else its recogniser."""
-        return self.choice.definition or self.finding.recogniser
+        return self.choice.conditions or self.finding.recogniser
+
+    @cached_property
+    def stand_in(self) -> Group | None:
+        """The group that another table will have in its place. None if no input describes it."""
+        if self.choice.definition or not self.size:
+            return self if self.definition else None
+        if definition := self.choice.stand_in:
+            members = definition.contains(self._dataset)
+            boxes = own_boxes(definition, members, self._dataset)
+            choice = replace(self.choice, members=members, definition=definition, stand_in=None)
+            finding = replace(self.finding, members=members, recogniser=definition, boxes=boxes)
+            return Group(self.name, choice, self.study, finding)
+        return self.sharpen() if self.definition and self.match.overlap >= LEAST_MATCH else None
+
+    @property
+    def outlook(self) -> str:
+        """What will become of picked rows in another table. Empty where conditions define them."""
+        if self.choice.definition or not self.size or self.finding.is_episode:
+            return ""
+        if (other := self.stand_in) is None:
+            return "No input sets these rows apart, so in another table this group will be empty."
+        fit = Match.of(other.members, self.members)
+        return f"In another table this group will be the rows where {other.rule}. {fit}"
 
     @property
     def boxes(self) -> tuple[Shape, ...]:
@@ -261,7 +285,8 @@ class Group(Views):
             raise InputError(f"{self.name} has no recogniser: no input sets its rows apart.")
         beside = {"embeddings": embeddings, "images": images, "probabilities": probabilities}
         table = Intake.of(self._dataset).take(new_table, self.definition.variables, **beside)
-        return self.definition.contains(table)
+        table.warn()
+        return self.definition.contains(table) & ~table.is_empty
 
     def sharpen(self) -> Group:
         """The rows that the recogniser picks, in place of a rough selection."""
@@ -269,7 +294,9 @@ class Group(Views):
         if recogniser is None or not self.size:
             raise InputError("No input sets these rows apart, so there is nothing to sharpen to.")
         members = recogniser.contains(self._dataset)
-        choice = replace(self.choice, members=members, definition=recogniser, aside=())
+        choice = replace(
+            self.choice, members=members, definition=recogniser, aside=(), stand_in=None
+        )
         # The verdict was on these very rows.
         finding = replace(self.finding, members=members, children=(), boxes=None)
         return Group(SELECTION, choice, self.study, finding)
@@ -277,7 +304,8 @@ class Group(Views):
     def copy(self, **changes: Any) -> Group:
         """The same rows and verdict, with another `name`, `note` or `study`."""
         twin = copy.copy(self)
-        vars(twin).pop("children", None)
+        for derived in ("children", "stand_in"):
+            vars(twin).pop(derived, None)
         vars(twin).update(changes)
         return twin
 

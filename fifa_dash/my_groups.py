@@ -88,6 +88,11 @@ class MyGroups(Mapping[str, Group]):
             self._record([group for group in self.values() if group is not gone])
 
     @property
+    def ever(self) -> set[Group]:
+        """Every group as it is now, and as it was before each change."""
+        return {group for state in self._history for group in state.values()}
+
+    @property
     def can_undo(self) -> bool:
         return len(self._history) > 1
 

@@ -160,7 +160,7 @@ def analyze(
         random_state=random_state,
     )
     announce(READING)
-    setup = {each.name: arguments[each.name] for each in fields(Setup)}
+    setup = {each.name: arguments[each.name] for each in fields(Setup) if each.name in arguments}
     attachments = Attachments(embeddings, images, model, layers, saliency)
 
     def analysed(source: Tables) -> Analysis:

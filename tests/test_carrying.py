@@ -155,3 +155,69 @@ def test_a_few_picked_rows_do_not_grow_into_a_whole_category(table, analysis):
     own.my_groups.add("Few", own.select(table.query("grade == 'A1' and night").index[:14]))
     few = fifa.analyze(week(2), like=own).my_groups["Few"]
     assert (few.size, few.before.size) == (0, 14)
+
+
+def three_merged(analysis):
+    groups = analysis.my_groups
+    groups.add("Bad", analysis.where(("a", ">", 1.2), ("night", "is", True)))
+    others = (("b", "between", -0.1, 0.1), ("grade", "is", "A1")), (("c", "<", -2),)
+    return groups.merge("Bad", *(analysis.where(*each) for each in others))
+
+
+MERGED = "(a > 1.2 and night) or (-0.1 <= b <= 0.1 and grade == 'A1') or c < -2"
+
+
+def test_conditions_survive_ticked_rows_being_taken_out_and_a_saved_file(tmp_path):
+    analysis, later = fifa.analyze(tables.faulty()[0]), tables.faulty(seed=1)[0]
+    merged = three_merged(analysis)
+    analysis.my_groups.subtract("Bad", analysis.select(merged.rows[:3], judge=False))
+    analysis.save(tmp_path / "run.fifa")
+    loaded = fifa.load(tmp_path / "run.fifa")
+    loaded.my_groups.subtract("Bad", loaded.select(merged.rows[3:5], judge=False))
+    group = fifa.analyze(later, like=loaded).my_groups["Bad"]
+    assert group.rows.tolist() == later.query(MERGED).index.tolist()
+    assert group.before.size == merged.size - 5
+
+
+def test_conditions_that_were_subtracted_are_in_the_rule_exactly(table):
+    analysis = fifa.analyze(table)
+    group = three_merged(analysis) - analysis.where(("d", "between", 0, 1), ("c", ">", 0))
+    wanted = table.query(f"({MERGED}) and not (0 <= d <= 1 and c > 0)").index.tolist()
+    assert group.rows.tolist() == wanted == table.query(group.query).index.tolist()
+
+
+def test_a_lasso_beside_conditions_goes_on_as_its_rule_and_says_so(table):
+    analysis, later = fifa.analyze(table), tables.faulty(seed=1)[0]
+    group = analysis.where(("grade", "is", "A1"), ("c", "<", -1)) | analysis.select(
+        table["b"] > 1.5
+    )
+    assert (
+        "(grade is 'A1' and c < -1) or (b > 1.5)" in analysis.my_groups.add("Both", group).outlook
+    )
+    rows = fifa.analyze(later, like=analysis).my_groups["Both"].rows
+    assert rows.tolist() == later.query("(grade == 'A1' and c < -1) or b > 1.5").index.tolist()
+
+
+def test_a_group_that_will_come_back_empty_says_so_then_and_now(table):
+    analysis = fifa.analyze(table)
+    group = analysis.my_groups.add("Odd", analysis.select(np.arange(0, 3_000, 31)))
+    assert group.outlook.endswith("in another table this group will be empty.")
+    later = fifa.analyze(tables.faulty(seed=1)[0], like=analysis)
+    assert "Your group 'Odd' has no rows here." in later.statement
+
+
+def test_a_group_keeps_its_rows_when_a_file_is_joined_on(table):
+    table = table.assign(heat_id=np.arange(3_000))
+    analysis = fifa.analyze(table)
+    analysis.my_groups.add("Odd", analysis.select(table["heat_id"] % 31 == 0))
+    lab = pd.DataFrame({"heat_id": [*range(2_999, 99, -1), 310], "carbon": tables.noise(2_901)})
+    joined = fifa.analyze([table, lab], like=analysis)
+    assert sorted(joined.rows("Odd")["heat_id"]) == sorted([*range(124, 3_000, 31), 310])
+
+
+@pytest.mark.parametrize("blank", [np.nan, "", None, "n/a"])
+@pytest.mark.parametrize("condition", [("grade", "is", "A1"), ("c", "<", -1)])
+def test_an_inherited_leave_out_works_in_a_week_when_its_column_is_blank(table, condition, blank):
+    earlier = fifa.analyze(table.head(300), leave_out=condition)
+    later = table.tail(300).assign(**{condition[0]: blank})
+    assert fifa.analyze(later, like=earlier).dataset.size == 300

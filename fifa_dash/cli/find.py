@@ -13,6 +13,7 @@ from fifa_dash.writing import checked_path, new_folder
 
 if TYPE_CHECKING:
     from fifa_dash import Analysis, Group
+    from fifa_dash.unanswered import Unanswered
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,6 +55,7 @@ def _as_record(analysis: "Analysis") -> dict[str, object]:
         "questions": analysis.questions,
         "statement": analysis.statement,
         "bias": analysis.bias and asdict(analysis.bias),
+        "unanswered": analysis.unanswered and _unanswered_record(analysis.unanswered),
         "detectable": _without_nan(asdict(analysis.detectable)),
         "groups": list(map(_record, analysis.groups)),
         "episodes": list(map(_record, analysis.episodes)),
@@ -65,6 +67,12 @@ def _as_record(analysis: "Analysis") -> dict[str, object]:
 
 def _record(group: "Group") -> dict[str, object]:
     return {**_without_nan(group.figures()), "children": list(map(_record, group.children))}
+
+
+def _unanswered_record(unanswered: "Unanswered") -> dict[str, object]:
+    figures = ("rule", "query", "sql", "size", "loss", "loss_share")
+    groups = [{name: getattr(group, name) for name in figures} for group in unanswered.groups]
+    return {"rows": len(unanswered.rows), "groups": groups}
 
 
 def _named_record(group: "Group") -> dict[str, object]:
@@ -97,7 +105,7 @@ def _describe(group: "Group", analysis: "Analysis") -> str:
         *([f"Most often {confusions}."] if confusions else []),
         *filter(None, [analysis.told_totals([group]).get(group.name)]),
         group.judgement,
-        *filter(None, [str(group.before or ""), group.note]),
+        *filter(None, [str(group.before or ""), group.outlook, group.note]),
         *(f"Sharper inside: {child.headline} where {child.rule}" for child in group.children),
     ]
     return "\n  ".join(lines)

@@ -74,5 +74,6 @@ def save(analysis: "Analysis", output: Path) -> None:
             f"{output} has named groups that would be lost: {names(lost)}. "
             f"Choose another name, or carry them over with --like {output}."
         )
-    analysis.save(output)
+    if earlier := analysis.save(output):
+        tell(f"{output} had other notes or groups, and is kept as {earlier}.")
     tell(f"Saved {output}.")

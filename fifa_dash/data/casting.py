@@ -1,5 +1,6 @@
 """Cast the columns in their roles: first as the user names them, then by guessing."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
@@ -7,8 +8,13 @@ import pandas as pd
 from fifa_dash.data import roles as guess
 from fifa_dash.data.entities import are_many
 from fifa_dash.data.frames import Frame
+from fifa_dash.data.model_outputs import guess_probabilities, other_outputs
+from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.roles import Roles, find_column, find_columns
+from fifa_dash.data.scores import holds_scores
+from fifa_dash.data.scoring import MOST_GUESSED_CLASSES
 from fifa_dash.data.setup import Setup
+from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import names
 
@@ -20,10 +26,13 @@ def given_roles(table: pd.DataFrame, setup: Setup) -> Roles:
     inputs = find_columns(table, setup.inputs or (), "inputs")
     context = find_columns(table, setup.context, "context")
     true = one(setup.truth, "truth")
-    predicted = one(setup.prediction, "prediction") or guess.guess_prediction(
-        [name for name in table.columns if name != true and name not in context]
+    free = [name for name in table.columns if name not in context]
+    predicted = (
+        one(setup.prediction, "prediction")
+        or _predicted_labels(table, free, true)
+        or guess.guess_prediction([name for name in free if name != true])
     )
-    true = true or guess.guess_truth([n for n in table.columns if n not in context], predicted)
+    true = true or guess.guess_truth(free, predicted)
     taken = pd.Index([true, predicted, *inputs, *context])
     if taken.has_duplicates:
         raise InputError(
@@ -36,9 +45,24 @@ def given_roles(table: pd.DataFrame, setup: Setup) -> Roles:
     return Roles(true, predicted, inputs, context, (), *keys.values())
 
 
+def _predicted_labels(table: pd.DataFrame, free: list[str], true: str | None) -> str | None:
+    """Where both a classifier's labels and its scores are named like predictions, the labels."""
+    named = [n for n in free if n != true and guess.name_words(n) & guess.PREDICTION_WORDS]
+    if len(named) < 2:
+        return None
+    labelled = [name for name in named if not holds_scores(table[name], MOST_GUESSED_CLASSES)]
+    with suppress(InputError):
+        predicted = guess.guess_prediction(labelled)
+        truth = table[true or guess.guess_truth(free, predicted)]
+        if not holds_scores(truth, MOST_GUESSED_CLASSES):
+            codes = Variable.of_labels("", truth).encode(table[predicted])
+            return predicted if (codes >= 0).mean() > 0.5 else None
+    return None
+
+
 def with_probabilities(table: pd.DataFrame, roles: Roles, given: tuple[str, ...] | None) -> Roles:
     if given is None:
-        return replace(roles, probabilities=guess.guess_probabilities(table, _free(table, roles)))
+        return replace(roles, probabilities=guess_probabilities(table, _free(table, roles), roles))
     return replace(roles, probabilities=find_columns(table, given, "probabilities"))
 
 
@@ -68,6 +92,21 @@ def with_guesses(
     many = [n for n in entities if are_many(pd.factorize(table[n].dropna().astype("str"))[0])]
     free = [name for name in free if name not in {*ids, *many, roles.id}]
     return replace(roles, inputs=(*free, *roles.inputs)), entities, notes
+
+
+def without_outputs(
+    table: pd.DataFrame, roles: Roles, frame: Frame, outcome: Outcome
+) -> tuple[Roles, list[str]]:
+    """The guessed inputs that are a model's outputs become context."""
+    offered = [name for name in roles.inputs if name not in frame.embedded]
+    if not (outputs := other_outputs(table, offered, roles, outcome)):
+        return roles, []
+    inputs = tuple(name for name in roles.inputs if name not in outputs)
+    note = (
+        f"Took {names(outputs)} as context: a model's outputs form no groups. "
+        "To keep a real input, list it in inputs= (--inputs)."
+    )
+    return replace(roles, inputs=inputs, context=(*roles.context, *outputs)), [note]
 
 
 def _entities(table: pd.DataFrame, roles: Roles, free: list[str]) -> list[str]:

@@ -18,6 +18,9 @@ from fifa_dash.data.readings import GLANCE, settle, shown_elsewhere, spread, wit
 from fifa_dash.data.units import counts_minutes, look_like_durations, unit_of
 from fifa_dash.threads import in_threads
 
+#: Other programs read these as gaps too, and any other word as text.
+USUAL_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "#N/A"]
+
 
 def type_columns(
     table: pd.DataFrame,
@@ -39,7 +42,7 @@ def type_columns(
     mixed = {name: mixed_readings(table[name], stored.get(name)) for name in others}
     decimal = decimal or shown_elsewhere([*numbers.values(), *mixed.values()])
     order = shown_elsewhere(list(dates.values())) if dayfirst is None else order_of(dayfirst)
-    stated, units = table.attrs.get("units", {}), {}
+    stated, units, worded = table.attrs.get("units", {}), {}, []
 
     def typed(name: str) -> pd.Series:
         cells = table[name]
@@ -53,6 +56,8 @@ def type_columns(
         if mark is None and len(readings) > 1 and not readings["."].equals(readings[","]):
             mark = _usual_mark(cells, separator, has_fractions=bool(stored))
         values = settle(cells, readings, mark, DECIMAL_OR_THOUSANDS).rename(name)
+        if values.hasnans and not cells[values.isna()].isin(USUAL_GAPS).all():
+            worded.append(name)
         # 12% is read as 0.12, which is no longer in percent.
         if name in stated and not cells.head(GLANCE).str.endswith("%").any():
             units[name] = stated[name]
@@ -63,6 +68,7 @@ def type_columns(
     result = pd.DataFrame({name: typed(name) for name in table}, copy=False)
     result.attrs = table.attrs | ({"dayfirst": order == "day"} if order else {})
     result.attrs["units"] = {name: unit for name, unit in units.items() if unit}
+    result.attrs["worded"] = worded
     return result
 
 

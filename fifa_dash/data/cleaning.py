@@ -9,11 +9,14 @@ import pandas as pd
 from pandas.api import types
 
 from fifa_dash.arrays import Mask
+from fifa_dash.data.criteria import ORDERED, Criterion
 from fifa_dash.data.dates import from_day_numbers, may_be_day_numbers, to_dates
-from fifa_dash.data.numerals import to_numbers
+from fifa_dash.data.labels import label_key
+from fifa_dash.data.numerals import are_numbers, to_numbers, unit_in
 from fifa_dash.data.roles import find_column, matching_column
+from fifa_dash.data.scoring import are_gap_labels
 from fifa_dash.data.setup import EVERY_COLUMN, Setup
-from fifa_dash.data.variables import Variable, label_key
+from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count, listing, names
 
@@ -21,11 +24,11 @@ T = TypeVar("T")
 
 
 def cleaned(table: pd.DataFrame, setup: Setup) -> tuple[pd.DataFrame, list[str]]:
-    """The table with its placeholders as gaps and its types as set, and notes on what was lost."""
-    own, kinds = by_column(setup.gaps, table.columns), by_column(setup.types, table.columns)
+    """The table with placeholders as gaps, types as set and scores as probabilities; and notes."""
+    kinds = by_column(setup.types, table.columns)
     changed, emptied, notes = {}, {}, []
     for name in table if setup.gaps else ():
-        placeholders = (*setup.gaps.get(EVERY_COLUMN, ()), *own.get(name, ()))
+        placeholders = placeholders_of(name, setup, table.columns)
         if placeholders and (found := _holding(table[name], placeholders)).any():
             changed[name], emptied[name] = table[name].mask(found), int(found.sum())
     if setup.gaps:
@@ -39,10 +42,18 @@ def cleaned(table: pd.DataFrame, setup: Setup) -> tuple[pd.DataFrame, list[str]]
         changed[name] = _as_type(before, kind, setup.dayfirst)
         if lost := before.count() - changed[name].count():
             notes.append(f"Read {count(lost, 'cell')} of {name!r} as gaps: they hold no {kind}.")
+    for link in setup.links:
+        if name := matching_column(table.columns, link.column):
+            changed[name] = link.applied(changed.get(name, table[name]))
     table = table.copy(deep=False)
     for name, column in changed.items():
         table[name] = column
     return table, notes
+
+
+def placeholders_of(name: str, setup: Setup, columns: Collection[str] = ()) -> tuple[str, ...]:
+    own = by_column(setup.gaps, columns if len(columns) else [name]).get(name, ())
+    return (*setup.gaps.get(EVERY_COLUMN, ()), *own)
 
 
 def cleaned_column(table: pd.DataFrame, name: str, setup: Setup) -> pd.Series:
@@ -54,19 +65,35 @@ def kept_rows(table: pd.DataFrame, setup: Setup) -> tuple[Mask, list[str]]:
     kept, notes = np.ones(len(table), bool), []
     for criterion in setup.leave_out:
         column = table[find_column(table.columns, criterion.column, "leaving rows out")]
-        variable = Variable.of(str(column.name), column)
-        met = criterion.condition(variable).holds(variable.encode(column)) & kept
+        met, absent = rows_meeting(criterion, column)
+        met &= kept
         kept &= ~met
         # A grade may be absent for a week, so that is told and not refused.
         left_out = f"Left out {count(int(met.sum()), 'row')} where {criterion}."
-        notes.append(f"{left_out} {criterion.absent(variable)}".strip())
+        notes.append(f"{left_out} {absent}".strip())
     return kept, notes
+
+
+def rows_meeting(criterion: Criterion, column: pd.Series) -> tuple[Mask, str]:
+    """With a sentence on what the column lacks. One week's cells may not show what kind it is."""
+    name = str(column.name)
+    variable = Variable.of(name, column)
+    if variable.kind == "category" and criterion.test in ORDERED:
+        is_gap = are_gap_labels(column) | column.isna().to_numpy()
+        is_number = ~np.isnan(Variable(name).encode(column))
+        variable = Variable(name) if is_gap.all() or is_number[~is_gap].mean() > 0.5 else variable
+    elif variable.kind == "number" and column.dtype.kind in "iu" and criterion.test not in ORDERED:
+        are_words = to_numbers(pd.Series(criterion.values, dtype="str")).isna().any()
+        variable = Variable.of_labels(name, column) if are_words else variable
+    if np.isnan(values := variable.encode(column)).all():
+        return np.full(len(column), criterion.test == "is missing"), f"{name!r} is empty."
+    return criterion.condition(variable).holds(values), criterion.absent(variable)
 
 
 def labelled(variable: Variable, setup: Setup) -> Variable:
     """The setup must spell its columns as the table does."""
-    label, unit = setup.names.get(variable.name, ""), setup.units.get(variable.name, "")
-    return replace(variable, label=label, unit=unit)
+    label = setup.names.get(variable.name, "")
+    return replace(variable, label=label, unit=setup.unit_of(variable.name))
 
 
 def spelt_as_in(table: pd.DataFrame, setup: Setup) -> Setup:
@@ -101,13 +128,12 @@ def _holding(column: pd.Series, placeholders: tuple[str, ...]) -> Mask:
     if types.is_bool_dtype(column):
         return np.zeros(len(column), bool)
     if types.is_numeric_dtype(column):
-        # In single precision, as -999.9 may be stored, it is another number.
-        single = getattr(column.dtype, "itemsize", 8) == 4 and types.is_float_dtype(column)
-        marks = numbers.astype(np.float32) if single else numbers
-        return np.isin(column.to_numpy(float, na_value=np.nan), marks)
+        return np.isin(Variable("").encode(column), numbers)
     codes, cells = pd.factorize(column.astype("str"))
     found = cells.map(label_key).isin(list(map(label_key, placeholders)))
-    found |= np.isin(to_numbers(pd.Series(cells, dtype="str")), numbers)
+    # A placeholder of -200 is not the category "-200 mesh".
+    if not unit_in(cells := pd.Series(cells, dtype="str")) or are_numbers(column):
+        found |= np.isin(to_numbers(cells), numbers)
     return np.append(found, False)[codes]
 
 

@@ -45,6 +45,17 @@ class Among:
 Condition = Range | Among
 
 
+def opposites(condition: Condition) -> list[Condition]:
+    """Conditions of which one holds wherever this one does not."""
+    gaps = not condition.gaps
+    if isinstance(condition, Among):
+        return [replace(condition, negated=not condition.negated, gaps=gaps)]
+    below = Range(condition.variable, high=condition.low, strict=condition.closed, gaps=gaps)
+    above = Range(condition.variable, low=condition.high, closed=condition.strict, gaps=gaps)
+    sides: list[Condition] = [s for s in (below, above) if np.isfinite([s.low, s.high]).any()]
+    return sides or [Among(condition.variable, (), gaps=gaps)]
+
+
 def joined(one: Condition, other: Condition) -> Condition | None:
     """Two conditions on a column as one, where one can say it."""
     gaps = one.gaps and other.gaps

@@ -15,6 +15,9 @@ from fifa_dash.data.scoring import outside_0_to_1
 from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 
+#: In place of the code of a class that has a column of probabilities, and occurs in no row.
+ABSENT = -2
+
 
 @dataclass(frozen=True)
 class Confidence:
@@ -33,7 +36,9 @@ class Confidence:
 
         def meaning(column: Variable) -> int | None:
             values = dataset.values_of(column)
-            return min(readings, key=lambda each: np.nansum(np.abs(readings[each] - values)))
+            misses = {code: np.nansum(np.abs(each - values)) for code, each in readings.items()}
+            best = min(misses, key=misses.__getitem__)
+            return ABSENT if misses[best] > 1e-6 and len(dataset.roles.probabilities) > 1 else best
 
         return cls({each: meaning(each) for each in map(Variable, dataset.roles.probabilities)})
 

@@ -1,4 +1,4 @@
-"""Entities: the patients, machines or batches whose rows share an error, and so are not independent.
+"""Entities: the patients, machines or batches whose rows share an error.
 
 They are known by a column's name, by a column of many repeated labels, or by inputs that repeat
 together.
@@ -57,7 +57,7 @@ class Entities:
         return int(self.codes.max()) + 1
 
     def count_in(self, rows: Mask) -> int:
-        return np.count_nonzero(np.bincount(self.codes[rows]))
+        return int(np.count_nonzero(np.bincount(self.codes[rows])))
 
     def in_words(self, amount: int) -> str:
         """Such as "12 values of 'patient'", or "12 entities" where they have no name."""

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import infer_dtype, is_float, is_integer
 
-from fifa_dash.arrays import Floats, as_numbers
+from fifa_dash.arrays import Floats, Ints, as_numbers
 from fifa_dash.data.arrow import as_pandas, is_nested, with_exact_categories, with_long_integers
 from fifa_dash.data.cells import units_in
 from fifa_dash.data.embeddings import Embeddings
@@ -54,6 +55,8 @@ class Frame:
     dayfirst: bool | None = None
     #: The unit that a column's cells, or the file's line of units, gave it.
     units: dict[str, str] = field(default_factory=dict)
+    #: The columns of numbers in which the file has words for gaps, such as "?".
+    worded: tuple[str, ...] = ()
 
     @property
     def embedded(self) -> list[str]:
@@ -64,6 +67,20 @@ class Frame:
         """Whatever their embeddings."""
         own, its = (each.table.drop(columns=each.embedded) for each in (self, other))
         return own.equals(its)
+
+    def origins_in(self, other: Frame) -> Ints | None:
+        """Where each row stands in `other`, if this is that table, alone or with more joined on."""
+        if self.has_the_table_of(other):
+            return np.arange(len(self.table))
+        columns = [name for name in other.table if name not in other.embedded]
+        if not (self.is_joined and set(columns) < set(self.table)):
+            return None
+        own, its = (_row_keys(each.table[columns]) for each in (self, other))
+        origins = its.get_indexer(own)
+        # A row that the join has repeated stems from the same row as its first.
+        firsts = its.get_indexer(pd.MultiIndex.from_arrays([own.get_level_values(0), 0 * origins]))
+        origins = np.where(origins < 0, firsts, origins)
+        return None if (origins < 0).any() else origins
 
     def with_embeddings(self, embeddings: Embeddings) -> Frame:
         extra = embeddings.projection.columns(embeddings.values)
@@ -97,6 +114,15 @@ class Frame:
         return values
 
 
+def _row_keys(table: pd.DataFrame) -> pd.MultiIndex:
+    """A hash of each row, and how many equal rows came before it."""
+    texts = table.astype(
+        {name: "str" for name, kind in table.dtypes.items() if kind == np.dtype(object)}
+    )
+    hashes = pd.util.hash_pandas_object(texts, index=False)
+    return pd.MultiIndex.from_arrays([hashes, hashes.groupby(hashes).cumcount()])
+
+
 Tables: TypeAlias = Table | Frame | Sequence[Table | Frame]
 
 
@@ -127,6 +153,9 @@ def as_frame(source: Tables, setup: Setup) -> Frame:
         is_joined=True,
         dayfirst=frames[0].dayfirst,
         units={column: unit for column, unit in units.items() if unit},
+        worded=tuple(
+            column for column, (name, own) in origins.items() if own in named[name].worded
+        ),
     )
 
 
@@ -140,7 +169,12 @@ def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
     if sheet and file.suffix.lower() in WORKBOOKS:
         title += f" ({sheet})"
     return replace(
-        _own(table), files=(file,), title=title, labels=None, dayfirst=table.attrs.get("dayfirst")
+        _own(table),
+        files=(file,),
+        title=title,
+        labels=None,
+        dayfirst=table.attrs.get("dayfirst"),
+        worded=tuple(table.attrs.get("worded", ())),
     )
 
 

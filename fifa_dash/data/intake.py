@@ -15,12 +15,13 @@ import pandas as pd
 
 from fifa_dash.arrays import Floats, Mask, thinned
 from fifa_dash.data.attachments import given_layers, taken_layers
-from fifa_dash.data.cleaning import cleaned_column
+from fifa_dash.data.cleaning import cleaned_column, rows_meeting
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.embeddings import Embeddings, Projection
 from fifa_dash.data.files import Written, read_written
 from fifa_dash.data.frames import Frame, Table, as_frame
 from fifa_dash.data.image_columns import with_images
+from fifa_dash.data.numerals import unit_in
 from fifa_dash.data.readings import without_gap_words
 from fifa_dash.data.roles import find_column, matching_column
 from fifa_dash.data.setup import Setup
@@ -113,12 +114,10 @@ class NewTable:
         columns, met = self.table.columns, np.zeros(self.size, bool)
         truth = None if by_truth else matching_column(columns, self.setup.truth)
         for criterion in self.setup.leave_out:
-            if (column := matching_column(columns, criterion.column)) not in (None, truth):
-                cells = self.cells(criterion.column)
-                variable = Variable.of(str(column), cells)
-                # A few rows may not show what kind of column it is, as when all are gaps.
+            if matching_column(columns, criterion.column) not in (None, truth):
+                # A few rows may not show what kind of column it is.
                 with suppress(InputError):
-                    met |= criterion.condition(variable).holds(variable.encode(cells))
+                    met |= rows_meeting(criterion, self.cells(criterion.column))[0]
         return met
 
     def cells(self, name: str) -> pd.Series:
@@ -186,6 +185,7 @@ class Intake:
                 + f" Its unused columns are {names(spare, most=20)}."
                 * bool(spare)
             )
+        _check_units(frame, wanted, self.setup)
         new = NewTable(frame.table, self.setup, inputs=self.inputs)
         scales = {each.name: each for each in self.scales}
         numbers = [e for e in dict.fromkeys(needed) if e.kind == "number" and e.name in scales]
@@ -247,6 +247,21 @@ class Intake:
                 )
             layers = taken_layers(pictures, self.network, projection)
         return frame.with_embeddings(Embeddings.of(layers, projection.origin, projection))
+
+
+def _check_units(frame: Frame, wanted: Collection[str], setup: Setup) -> None:
+    for name, unit in setup.stated_units:
+        if name in wanted and (column := matching_column(frame.table.columns, name)):
+            cells = frame.table[column]
+            # A short column is not known for numbers, and stays text.
+            own = frame.units.get(column) or (
+                unit_in(cells.astype("str")) if cells.dtype.kind == "O" else ""
+            )
+            if own and own != unit:
+                raise InputError(
+                    f"Column {name!r} was in {unit}, and here it is in {own}. "
+                    "Give it as the analysis had it."
+                )
 
 
 def _doubts(table: NewTable, variable: Variable) -> list[str]:

@@ -9,21 +9,25 @@ import pandas as pd
 
 from fifa_dash.arrays import Floats, Ints
 from fifa_dash.data.attachments import Attachments
-from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities
+from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities, without_outputs
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.dates import day_comes_first, has_day_and_month, may_be_day_numbers, to_dates
 from fifa_dash.data.entities import Entities, find_entities, note_on
 from fifa_dash.data.frames import Frame, Tables, as_frame
 from fifa_dash.data.model_check import ModelCheck
-from fifa_dash.data.outcomes import Regression
 from fifa_dash.data.roles import Roles, find_columns
+from fifa_dash.data.scores import Link, holds_scores, link_of_prediction, links_of_probabilities
 from fifa_dash.data.scoring import (
+    MOST_GUESSED_CLASSES,
     Scored,
+    are_probabilities,
+    check_single_values,
     choose_task,
     score_classification,
     score_regression,
     wild_errors,
+    without_gaps,
 )
 from fifa_dash.data.screening import screen
 from fifa_dash.data.setup import Setup
@@ -65,11 +69,20 @@ def dataset_of(frame: Frame, setup: Setup) -> Dataset:
     # Next week's export may lie within the first twelve days of a month.
     dayfirst = frame.dayfirst if setup.dayfirst is None else setup.dayfirst
     setup = replace(spelt_as_in(frame.table, setup), dayfirst=dayfirst)
+    setup = replace(setup, stated_units=tuple(frame.units.items()))
     table, cleaning = cleaned(frame.table, setup)
     kept, leaving = kept_rows(table, setup)
     table = table.drop(columns=list(find_columns(table, setup.ignore, "ignore")))
     rows = table if kept.all() else table[kept].reset_index(drop=True)
-    given, scored = _scored(rows, given_roles(table, setup), setup)
+    given = given_roles(table, setup)
+    check_single_values(rows[given.truth], rows[given.prediction])
+    is_regression = (
+        choose_task(rows[given.truth], rows[given.prediction], setup.task) == "regression"
+    )
+    given = given if is_regression else with_probabilities(rows, given, setup.probabilities)
+    if not (is_regression or setup.links) and (links := _links(rows, given)):
+        return dataset_of(frame, replace(setup, links=links))
+    scored = _scored(rows, given, setup, is_regression=is_regression)
     positions = np.flatnonzero(kept)[scored.positions]
     _check_size(len(positions), given, len(table), leaving)
 
@@ -92,16 +105,22 @@ def dataset_of(frame: Frame, setup: Setup) -> Dataset:
         *_doubt_of_the_model(frame, scored, positions),
     ]
 
+    if setup.inputs is None:
+        roles, told = without_outputs(rows, roles, frame, scored.outcome)
+        notes += told
     projection = frame.embeddings.projection if frame.embeddings else None
     is_derived = projection and (projection.origin != "given" or projection.axes is not None)
     derived = frame.embedded if is_derived else []
     screened = screen(rows, roles, scored.outcome, chosen=setup.inputs is not None, derived=derived)
     variables = tuple(labelled(variable, setup) for variable in screened.columns.variables)
     # The truth and the prediction are amounts of one thing, so either's unit serves both.
-    unit = setup.units.get(roles.truth) or setup.units.get(roles.prediction, "")
+    unit = setup.unit_of(roles.truth) or setup.unit_of(roles.prediction)
     variable = replace(labelled(scored.outcome.variable, setup), unit=unit)
     columns = Columns(variables, screened.columns.values)
-    entities = _entities(rows, named, columns.first(len(screened.roles.inputs)), scored, setup)
+    inputs = columns.first(len(screened.roles.inputs))
+    entities = find_entities(
+        [entities_in(rows[n], inputs, setup) for n in named], inputs, scored.outcome
+    )
     notes += [note_on(each) for each in entities if not (setup.entity and each is entities[0])]
     entity = next((each.variable.name for each in entities if each.variable), None)
     return Dataset(
@@ -118,28 +137,34 @@ def dataset_of(frame: Frame, setup: Setup) -> Dataset:
     )
 
 
-def _entities(
-    table: pd.DataFrame, named: list[str], inputs: Columns, scored: Scored, setup: Setup
-) -> tuple[Entities, ...]:
-    def in_column(name: str) -> Entities:
-        if name in inputs.places:
-            return Entities.named(inputs.variable(name), inputs[name], inputs)
-        variable = labelled(Variable.of_labels(name, table[name]), setup)
-        return Entities.named(variable, variable.encode(table[name]), inputs)
-
-    return find_entities(list(map(in_column, named)), inputs, scored.outcome)
+def entities_in(column: pd.Series, inputs: Columns, setup: Setup) -> Entities:
+    if (name := str(column.name)) in inputs.places:
+        return Entities.named(inputs.variable(name), inputs[name], inputs)
+    variable = labelled(Variable.of_labels(name, column), setup)
+    return Entities.named(variable, variable.encode(column), inputs)
 
 
-def _scored(table: pd.DataFrame, roles: Roles, setup: Setup) -> tuple[Roles, Scored]:
+def _links(table: pd.DataFrame, roles: Roles) -> tuple[Link, ...]:
+    """Of the classifier's columns of scores that are not plain probabilities."""
+    truth, prediction = without_gaps(table[roles.truth], table[roles.prediction])
+    if len(Variable.of_labels("", truth).categories) != 2 or not holds_scores(
+        prediction, MOST_GUESSED_CLASSES
+    ):
+        return tuple(links_of_probabilities(table[list(roles.probabilities)]))
+    link = link_of_prediction(prediction, truth)
+    is_plain = link == Link(roles.prediction) and are_probabilities(table[roles.prediction])
+    return () if is_plain else (link,)
+
+
+def _scored(table: pd.DataFrame, roles: Roles, setup: Setup, *, is_regression: bool) -> Scored:
     truth, prediction = table[roles.truth], table[roles.prediction]
-    if choose_task(truth, prediction, setup.task) == Regression.task:
+    if is_regression:
         if setup.probabilities:
             raise InputError("probabilities are for classifiers. Set task='classification'.")
-        return roles, score_regression(truth, prediction, setup.loss, setup.tolerance)
+        return score_regression(truth, prediction, setup.loss, setup.tolerance)
     if setup.loss is not None or setup.tolerance is not None:
         raise InputError("loss and tolerance are for regression. Set task='regression'.")
-    roles = with_probabilities(table, roles, setup.probabilities)
-    return roles, score_classification(truth, prediction, table[list(roles.probabilities)])
+    return score_classification(truth, prediction, table[list(roles.probabilities)])
 
 
 def _taken(table: pd.DataFrame, roles: Roles, setup: Setup, scored: Scored) -> list[str]:
@@ -158,6 +183,11 @@ def _taken(table: pd.DataFrame, roles: Roles, setup: Setup, scored: Scored) -> l
         notes.append(
             f"There are {len(classes):,} classes. If they are amounts, set task='regression'."
         )
+    notes += [
+        each.note(scored.outcome.variable)
+        for each in setup.links[:1]
+        if each.form != "probability" or each.is_reversed
+    ]
     if setup.probabilities is None and roles.probabilities:
         notes.append(f"Took {names(roles.probabilities)} as the model's probabilities.")
     return notes

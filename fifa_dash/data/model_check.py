@@ -9,8 +9,8 @@ import pandas as pd
 import scipy
 
 from fifa_dash.arrays import Floats, Ints, as_numbers, thinned
+from fifa_dash.data.labels import label_key
 from fifa_dash.data.outcomes import Outcome
-from fifa_dash.data.variables import label_key
 from fifa_dash.phrasing import percent
 from fifa_dash.vision.images import Images
 from fifa_dash.vision.networks import OUTPUT, Network

@@ -25,7 +25,7 @@ class Output:
     @classmethod
     def of(cls, dataset: Dataset) -> Output:
         variable, _ = dataset.every_column[dataset.roles.prediction]
-        cells = dataset.frame.table[variable.name]
+        cells = dataset.cells(variable.name)
         return cls(variable, bool(variable.categories) and are_probabilities(cells))
 
     @property

@@ -34,8 +34,9 @@ def repeating_together(columns: Floats) -> list[int]:
         return []
     table = np.column_stack([coded[place] for place in places]).astype(np.int16)
     by_chance = np.array([_agreement_by_chance(each) for each in table.T])
-    leaders = np.flatnonzero(table.max(axis=0) + 1 >= FEWEST_VALUES)
+    leaders = np.flatnonzero(table.max(axis=0) + 1 >= FEWEST_VALUES).tolist()
     found = [_with_partners(table, by_chance, leader) for leader in leaders]
+    found = [each for each in found if each and not _are_functions_of_one(table, by_chance, each)]
     # The set on which rows are least likely to agree by chance tells entities apart best.
     best = min(found, key=lambda members: np.log(by_chance[members]).sum(), default=[])
     return sorted(places[member] for member in best)
@@ -66,6 +67,15 @@ def _with_partners(table: Ints, by_chance: Floats, leader: int) -> list[int]:
         if kappas.max() < MEMBER_KAPPA:
             return members
         members.append(int(kappas.argmax()))
+
+
+def _are_functions_of_one(table: Ints, by_chance: Floats, members: list[int]) -> bool:
+    for leader in (each for each in members if table[:, each].max() + 1 >= FEWEST_VALUES):
+        rows = table[np.argsort(table[:, leader], kind="stable")]
+        others = (each for each in members if each != leader)
+        if all(_follows(rows[:, each], rows[:, leader], by_chance[each]) for each in others):
+            return True
+    return False
 
 
 def _follows(other: Ints, leader: Ints, by_chance: float) -> bool:

@@ -5,12 +5,10 @@ import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from fifa_dash.data.dates import has_day_and_month, may_be_day_numbers
-from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import names
 
@@ -18,7 +16,7 @@ TRUTH_WORDS = {"truth", "true", "actual", "actuals", "observed", "measured", "re
 #: These name the truth only when they stand alone, and only if no plainer name does.
 TRUTH_NAMES = ["target", "label", "class", "outcome", "y", "y test"]
 PREDICTION_WORDS = {
-    *("prediction", "predictions", "predicted", "pred", "preds", "forecast"),
+    *("prediction", "predictions", "predicted", "pred", "preds", "predict", "forecast"),
     *("estimate", "estimated", "fitted", "yhat", "hat"),
 }
 PROBABILITY_WORDS = {"probability", "probabilities", "prob", "proba", "p", "confidence"}
@@ -99,17 +97,6 @@ def guess_truth(columns: Sequence[str], prediction: str) -> str:
         [name for name in marked if name_words(name) - TRUTH_WORDS <= {"value", "y", *TRUTH_NAMES}],
     ]
     return _the_one(next(filter(None, choices), []), "truth", columns)
-
-
-def guess_probabilities(table: pd.DataFrame, free: Iterable[str]) -> tuple[str, ...]:
-    """Columns that are named like probabilities and lie between 0 and 1."""
-    named = [name for name in free if name_words(name) & PROBABILITY_WORDS]
-    values = pd.DataFrame({name: Variable(name).encode(table[name]) for name in named})
-    found = [name for name in named if values[name].min() >= 0 and values[name].max() <= 1]
-    if len(found) > 1 and np.allclose(values[found].dropna().sum(axis=1), 1, atol=0.02):
-        return tuple(found)
-    plain = {*PROBABILITY_WORDS, *PREDICTION_WORDS, "y", "class", "positive", "score", "max", "1"}
-    return tuple(name for name in found if name_words(name) <= plain and _fold(name) != "p")[:1]
 
 
 def guess_time(table: pd.DataFrame, free: Sequence[str]) -> str | None:

@@ -10,15 +10,21 @@ import pandas as pd
 import scipy
 
 from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.data.labels import label_key
+from fifa_dash.data.numerals import are_numbers
 from fifa_dash.data.outcomes import LOSSES, Classification, Outcome, Regression
 from fifa_dash.data.readings import GAP_WORDS
 from fifa_dash.data.roles import name_words
-from fifa_dash.data.variables import Variable, label_key
+from fifa_dash.data.units import unit_of
+from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.errors import InputError, check_choice
 from fifa_dash.phrasing import count, names, number
 
 MOST_GUESSED_CLASSES = 20
 MOST_CLASSES = 2_000
+#: If other names for the predicted classes raise the accuracy by this, the names are at fault.
+RELABELLED = 0.2
+_LIST = r"(?s)\[.*\]|\{.*\}|\(['\"].*\)"
 
 
 @dataclass(frozen=True)
@@ -31,19 +37,51 @@ class Scored:
 
 
 def choose_task(truth: pd.Series, prediction: pd.Series, task: str | None) -> str:
-    """Labels or a few whole numbers are classes, as is a 0/1 truth beside probabilities."""
+    """Labels or a few whole numbers are classes, as is a truth of 0 and 1 beside scores."""
     if task is not None:
         check_choice("task", task, (Regression.task, Classification.task))
         return task
     if Variable.of("", truth).kind != "number":
+        _check_one_unit(truth)
         return Classification.task
     true, predicted = (pd.Series(Variable("").encode(c)).dropna() for c in (truth, prediction))
     both = pd.concat([true, predicted])
     is_named = name_words(f"{truth.name} {prediction.name}") & {"class", "label", "category"}
     most = MOST_CLASSES if is_named else MOST_GUESSED_CLASSES
     few_whole = (both % 1 == 0).all() and both.nunique() <= most
-    binary = true.isin([0, 1]).all() and predicted.between(0, 1).all()
-    return Classification.task if few_whole or binary else Regression.task
+    classes = set(true.unique())
+    is_binary = classes in ({0, 1}, {-1, 1}) or (
+        (classes <= {0, 1} or classes == {1, 2}) and predicted.between(0, 1).all()
+    )
+    return Classification.task if few_whole or is_binary else Regression.task
+
+
+def _check_one_unit(truth: pd.Series) -> None:
+    """Amounts in several units stay text, and would pass for so many classes."""
+    cells = truth.iloc[:2_000].dropna().astype("str")
+    if cells.nunique() > max(MOST_GUESSED_CLASSES, len(cells) / 2) and unit_of(cells, share=0):
+        raise InputError(
+            f"Column {truth.name!r} holds amounts in several units. Give them all in one."
+        )
+
+
+def check_single_values(truth: pd.Series, prediction: pd.Series) -> None:
+    """As text, two lists of the same labels in another order would count as a mistake."""
+    texts = [
+        each.iloc[:2_000].astype("str") for each in (truth, prediction) if each.dtype.kind == "O"
+    ]
+    listing = [each for each in texts if each.dropna().str.fullmatch(_LIST).mean() > 0.5]
+    if len(texts) == 2 and not listing:
+        pairs = pd.concat(texts, axis=1).dropna().drop_duplicates().to_numpy()
+        parts = [[re.split(r" *[;,|] *", cell.strip()) for cell in pair] for pair in pairs]
+        is_listed = any(one != other and sorted(one) == sorted(other) for one, other in parts)
+        listing = texts[:1] if is_listed and not are_numbers(texts[0]) else []
+    if listing:
+        raise InputError(
+            f"Column {listing[0].name!r} holds lists, such as {listing[0].dropna().iloc[0][:60]}. "
+            "Give one value per row. For a multi-label model, analyse one label at a time, as a "
+            "column of 0 and 1."
+        )
 
 
 def score_regression(
@@ -88,7 +126,7 @@ def score_classification(
     truth: pd.Series, prediction: pd.Series, probabilities: pd.DataFrame
 ) -> Scored:
     notes = []
-    truth, prediction = _without_gaps(truth, prediction), _without_gaps(prediction, truth)
+    truth, prediction = without_gaps(truth, prediction)
     if are_probabilities(prediction):
         probabilities, prediction = prediction.to_frame(), _likelier_class(truth, prediction)
         notes.append(
@@ -104,11 +142,29 @@ def score_classification(
     return Scored(Classification(variable, true, predicted, *chances), rows, tuple(notes))
 
 
+def without_gaps(truth: pd.Series, prediction: pd.Series) -> tuple[pd.Series, pd.Series]:
+    truth, prediction = _without_gaps(truth, prediction), _without_gaps(prediction, truth)
+    # Where the classes are numbers, infinity or a word such as "error" is no answer.
+    if Variable.of("", truth).kind == "number" and prediction.dtype.kind in "fO":
+        is_gap = np.isnan(Variable("").encode(prediction))
+        if is_gap.sum() > prediction.isna().sum() and is_gap.mean() < 0.9:
+            prediction = prediction.mask(is_gap)
+    return truth, prediction
+
+
 def _without_gaps(labels: pd.Series, other: pd.Series) -> pd.Series:
     """A word such as "NA" or "?" is a gap, unless the other column has it as a class too."""
     if not pd.api.types.is_string_dtype(labels):
         return labels
     return labels.mask(are_gap_labels(labels, map(label_key, other.dropna().unique())))
+
+
+def has_truth(truth: pd.Series, outcome: Outcome) -> Mask:
+    codes = outcome.variable.encode(truth)
+    is_gap_word = (
+        (codes == UNSEEN) & are_gap_labels(truth) if outcome.variable.categories else False
+    )
+    return ~(np.isnan(codes) | is_gap_word)
 
 
 def are_gap_labels(labels: pd.Series, classes: Iterable[str] = ()) -> Mask:
@@ -130,15 +186,6 @@ def _likelier_class(truth: pd.Series, chance: pd.Series) -> pd.Series:
             f"{chance.name!r} holds probabilities, but {truth.name!r} does not have two classes. "
             "Give the column of predicted classes as prediction= (--prediction)."
         )
-    codes = pd.Series(classes.encode(truth))
-    # A model may be bad, but one worse than chance gives the probability of the other class.
-    if list(map(label_key, classes.categories)) != ["0", "1"] and not (
-        chance[codes == 1].mean() > chance[codes == 0].mean()
-    ):
-        raise InputError(
-            f"{chance.name!r} holds probabilities, and it is unclear of which class: "
-            f"{names(classes.categories)}. Give a column of predicted classes as prediction=."
-        )
     labels = np.where(chance.fillna(0) >= 0.5, classes.categories[1], classes.categories[0])
     return pd.Series(labels, name=chance.name).where(chance.notna())
 
@@ -149,12 +196,26 @@ def _check_classes(variable: Variable, true: Floats, predicted: Floats) -> None:
             f"Truth and prediction have {len(variable.categories):,} different values, and the "
             f"limit is {MOST_CLASSES:,} classes. If they are amounts, make them plain numbers."
         )
-    if len(true) and not np.isin(predicted, true).any():
+    shares_none = len(true) and not np.isin(predicted, true).any()
+    if shares_none or _are_coded_differently(true, predicted):
         spelt = [names((variable.show(c) for c in np.unique(s)), most=4) for s in (true, predicted)]
+        fault = "share no class" if shares_none else "name their classes differently"
         raise InputError(
-            f"Truth and prediction share no class: the truth has {spelt[0]}, the prediction "
+            f"Truth and prediction {fault}: the truth has {spelt[0]}, the prediction "
             f"{spelt[1]}. Use the same labels in both."
         )
+
+
+def _are_coded_differently(true: Floats, predicted: Floats) -> bool:
+    """As 0 and 1 beside -1 and 1, or classes counted from 0 beside classes counted from 1."""
+    own, its = set(np.unique(true)), set(np.unique(predicted))
+    if own <= its or its <= own:
+        return False
+    if len(own) == len(its) == 2:
+        return True
+    counts = pd.crosstab(true, predicted).to_numpy()
+    best = counts[scipy.optimize.linear_sum_assignment(counts, maximize=True)].sum() / len(true)
+    return bool(best > max(np.mean(true == predicted) + RELABELLED, 0.5))
 
 
 def outside_0_to_1(values: Floats) -> Mask:
@@ -186,7 +247,14 @@ def _chances(
 
 def _binary_confidence(chance: Floats, is_second: Mask) -> Floats:
     """One column may be the confidence itself, or the probability of either class."""
-    readings = [chance, *(np.where(each, chance, 1 - chance) for each in (is_second, ~is_second))]
+    readings = [np.where(each, chance, 1 - chance) for each in (is_second, ~is_second)]
+    sides = [chance[each & ~np.isnan(chance)] for each in (is_second, ~is_second)]
+    # A threshold on a class's probability gives the predictions, wherever it was set.
+    if all(map(len, sides)) and np.nanmin(chance) < 0.5:
+        for reading, (own, other) in zip(readings, (sides, sides[::-1]), strict=True):
+            if np.quantile(own, 0.02) >= np.quantile(other, 0.98):
+                return reading
+    readings.insert(0, chance)
     return max(readings, key=lambda reading: float(np.nanmean(reading)))
 
 
@@ -195,16 +263,17 @@ def _column_per_class(
 ) -> list[int]:
     """Match by name, or else take the order that agrees with the predicted classes.
 
-    A class that is never predicted may have no column, and gets -1.
+    A class that is never predicted may have no column, and gets -1. A column may be of a class that
+    does not occur.
     """
-    keys = [label_key(re.sub(r"(?i)^[a-z]*[_ (]+|\)$", "", column)) for column in columns]
+    keys = [label_key(re.sub(r"(?i)^\.?[a-z]*[_ (.]+|^[a-z]+(?=\d+$)|\)$", "", c)) for c in columns]
     named = [keys.index(key) if key in keys else -1 for key in map(label_key, classes)]
     used = np.unique(predicted).astype(int)
-    if min(named) >= 0 or (min(named[code] for code in used) >= 0 and len({*named}) > len(keys)):
+    if len(set(keys)) == len(keys) and min(named[code] for code in used) >= 0:
         return named
-    if len(columns) not in (len(classes), len(used)):
+    if len(columns) < len(used):
         raise InputError(
-            f"There are {len(columns)} columns of probabilities for {len(classes)} classes. "
+            f"There are {len(columns)} columns of probabilities for {len(used)} predicted classes. "
             "Give one per class, named like 'p_<class>'."
         )
     votes = np.zeros((len(classes), len(columns)))
@@ -212,6 +281,6 @@ def _column_per_class(
     lines = used if len(columns) < len(classes) else np.arange(len(classes))
     matched = np.full(len(classes), -1)
     matched[lines] = scipy.optimize.linear_sum_assignment(
-        votes[lines] + np.eye(len(lines)) / 2, maximize=True
+        votes[lines] + np.eye(len(lines), len(columns)) / 2, maximize=True
     )[1]
     return matched.tolist()

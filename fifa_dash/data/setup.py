@@ -9,16 +9,19 @@ from typing import Any
 
 from fifa_dash.data.criteria import Criterion, several
 from fifa_dash.data.roles import matching_column
+from fifa_dash.data.scores import Link
 from fifa_dash.errors import InputError, check_choice
 
 TYPES = ("number", "category", "date")
 #: Among the columns that have placeholders, this stands for all.
 EVERY_COLUMN = "*"
+#: Each analysis reads these off its table. A new table for that analysis must agree with them.
+_READ = {"links", "stated_units"}
 
 
 @dataclass(frozen=True)
 class Setup:
-    """Each field is the keyword of `analyze` by that name."""
+    """Each field is the keyword of `analyze` by that name, but for those that were `_READ`."""
 
     truth: str | None = None
     prediction: str | None = None
@@ -42,6 +45,9 @@ class Setup:
     sheet: tuple[str | None, ...] = ()
     decimal: str | None = None
     dayfirst: bool | None = None
+    #: How a classifier's scores were read, and the units that the table itself stated.
+    links: tuple[Link, ...] = ()
+    stated_units: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def of(cls, **keywords: Any) -> Setup:
@@ -50,13 +56,18 @@ class Setup:
 
     def keywords(self) -> dict[str, Any]:
         """What differs from the defaults, as `analyze` takes it."""
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values = {
+            each.name: getattr(self, each.name) for each in fields(self) if each.name not in _READ
+        }
         values["leave_out"] = tuple((*astuple(c)[:2], *c.values) for c in self.leave_out)
         return {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in values.items()
             if value != getattr(_OPEN, name)
         }
+
+    def unit_of(self, column: str) -> str:
+        return self.units.get(column) or dict(self.stated_units).get(column, "")
 
     def within(self, columns: Collection[str]) -> Setup:
         """For a later table, which need not have the columns that were only named or set aside."""

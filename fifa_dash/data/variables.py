@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC
 from functools import cached_property
-from typing import Literal, Protocol
+from itertools import chain
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.api import types
 
 from fifa_dash import phrasing
 from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash.data.arrow import LARGEST_EXACT
+from fifa_dash.data.labels import cased_classes, cased_keys, label_key, shown, spelling
 from fifa_dash.data.numerals import are_numbers, to_numbers
 
 #: The code of a category that the analysed table did not have.
@@ -46,16 +50,32 @@ class Variable:
 
     @classmethod
     def of_labels(cls, name: str, *columns: pd.Series) -> Variable:
-        """One category per label, whatever its letter case, spacing or numeric type."""
-        spellings: dict[str, dict[Cell, None]] = {}
-        for column in columns:
-            counts = _hashable(column).value_counts()
-            for value in counts.index[counts > 0].tolist():
-                cell = value if isinstance(value, Cell) else str(value)
-                spellings.setdefault(label_key(value), {})[cell] = None
-        spellings.pop("", None)
-        ordered = [tuple(spellings[key]) for key in sorted(spellings, key=_natural_order)]
-        return cls(name, "category", tuple(_label(each[0]) for each in ordered), tuple(ordered))
+        """One category per label of a column, or of a truth and its prediction."""
+        columns = tuple(map(_hashable, columns))
+        counts = [each.value_counts().loc[lambda n: n > 0].to_dict() for each in columns]
+        cased = cased_keys(counts[0]) | (cased_classes(*columns) if len(columns) == 2 else set())
+        spellings: dict[tuple[str, str], dict[Cell, None]] = {}
+        for value in chain(*counts):
+            cell = value if isinstance(value, Cell) else str(value)
+            case = spelling(value) if (key := label_key(value)) in cased else ""
+            spellings.setdefault((key, case), {})[cell] = None
+        spellings.pop(("", ""), None)
+        keys = sorted(spellings, key=lambda each: (_natural_order(each[0]), each[1]))
+        ordered = [tuple(spellings[key]) for key in keys]
+        return cls(name, "category", tuple(shown(each[0]) for each in ordered), tuple(ordered))
+
+    def key_of(self, label: object) -> str:
+        """What the spellings of one category share. Its case counts where two differ in no more."""
+        key = label_key(label)
+        return spelling(label) if key in self._cased else key
+
+    @cached_property
+    def _cased(self) -> set[str]:
+        return {key for key, count in Counter(map(label_key, self.categories)).items() if count > 1}
+
+    @property
+    def is_zero_and_one(self) -> bool:
+        return list(map(label_key, self.categories)) == ["0", "1"]
 
     @property
     def readable(self) -> str:
@@ -72,10 +92,10 @@ class Variable:
     def encode(self, column: pd.Series) -> Floats:
         """Gaps, infinities and unreadable cells become NaN."""
         if self.kind == "category":
-            positions = {label_key(label): code for code, label in enumerate(self.categories)}
+            positions = {self.key_of(label): code for code, label in enumerate(self.categories)}
             known: Mapping[str, float] = {**positions, "": np.nan}
             codes, values = pd.factorize(_hashable(column))
-            return np.array([*(known.get(label_key(v), UNSEEN) for v in values), np.nan])[codes]
+            return np.array([*(known.get(self.key_of(v), UNSEEN) for v in values), np.nan])[codes]
         if self.kind == "date":
             moments = pd.to_datetime(column, errors="coerce", utc=True)
             column = (moments - pd.Timestamp("1970", tz=UTC)).dt.total_seconds()
@@ -83,7 +103,7 @@ class Variable:
             column = column.dt.total_seconds()
         elif not types.is_numeric_dtype(column):
             column = to_numbers(column.astype("str"))
-        numbers = column.to_numpy(dtype=float, na_value=np.nan)
+        numbers = _floats(column)
         return np.where(np.isfinite(numbers), numbers, np.nan)
 
     def show(self, value: float, digits: int = 3) -> str:
@@ -92,8 +112,8 @@ class Variable:
         if self.kind == "category":
             return self.categories[int(value)]
         if self.kind == "date":
-            moment = datetime(1970, 1, 1) + timedelta(seconds=value)
-            return f"{moment:%Y-%m-%d %H:%M}" if digits > 6 else f"{moment:%Y-%m-%d}"
+            moment = np.datetime64(int(round(value, 6) // 1), "s")
+            return str(np.datetime_as_string(moment, "m" if digits > 6 else "D")).replace("T", " ")
         return phrasing.number(value, digits)
 
 
@@ -145,29 +165,46 @@ class Columns:
         return Columns(self.variables, np.ascontiguousarray(self.values[:, rows]))
 
 
-def label_key(value: object) -> str:
-    """What two spellings of one label share.
+def as_written(values: NDArray[np.floating[Any]]) -> Floats:
+    """Narrow floats as the decimals that they stand for, and as a file would have them.
 
-    >>> {label_key(each) for each in (1, 1.0, True, "1", " TRUE")}, label_key("007")
-    ({'1'}, '007')
+    >>> as_written(np.float32([0.7, 1234.56, 3e20])).tolist()
+    [0.7, 1234.56, 3e+20]
     """
-    text = " ".join(unicodedata.normalize("NFKC", _label(value)).split()).casefold()
-    whole, point, decimals = text.partition(".")
-    if point and whole.lstrip("-").isdigit() and not decimals.strip("0"):
-        return whole
-    return {"true": "1", "false": "0"}.get(text, text)
+    wide, left = values.astype(float), np.flatnonzero(np.isfinite(values) & (values != 0))
+    for digits in np.finfo(values.dtype).precision + np.arange(2):
+        places = digits - 1 - np.floor(np.log10(np.abs(some := wide[left])))
+        up, down = 10.0 ** np.maximum(places, 0), 10.0 ** np.maximum(-places, 0)
+        rounded = np.round(some * up / down) * down / up
+        with np.errstate(over="ignore"):
+            fits = rounded.astype(values.dtype) == values[left]
+        wide[left[fits]], left = rounded[fits], left[~fits]
+    return wide
 
 
-def _label(value: object) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+def narrow_float(column: pd.Series) -> np.dtype[Any] | None:
+    """The column's type, if it is a float of less than double precision."""
+    dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
+    return (
+        dtype if isinstance(dtype, np.dtype) and dtype.kind == "f" and dtype.itemsize < 8 else None
+    )
+
+
+def _floats(column: pd.Series) -> Floats:
+    if dtype := narrow_float(column):
+        return as_written(column.to_numpy(dtype, na_value=np.nan))
+    return column.to_numpy(float, na_value=np.nan)
 
 
 def _natural_order(key: str) -> tuple[int, str]:
-    return (int(key), "") if key.isdecimal() and len(key) < 19 else (10**19, key)
+    is_whole = key.removeprefix("-").isdecimal() and len(key) < 19
+    return (int(key), "") if is_whole else (10**19, key)
 
 
 def _hashable(column: pd.Series) -> pd.Series:
     """Cells of mixed or unknown types may hold lists."""
+    if narrow_float(column):
+        return pd.Series(_floats(column), column.index)
     is_plain = not types.is_object_dtype(column) or types.infer_dtype(column) in {
         "string",
         "boolean",
@@ -179,6 +216,10 @@ def _holds_numbers(column: pd.Series) -> bool:
     """Numbers, also when stored as text with the odd "Bad Input" among them."""
     if types.is_bool_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
         return False
+    if types.is_integer_dtype(column) and column.count():
+        # Floats cannot tell such long numbers apart. Where they repeat, they are names.
+        is_long = max(-int(column.min()), int(column.max())) > LARGEST_EXACT
+        return not is_long or column.astype(float).nunique() == column.count()
     if types.is_numeric_dtype(column) or types.is_timedelta64_dtype(column):
         return True
     return are_numbers(column)

@@ -1,5 +1,6 @@
 """A model and its correction as one scikit-learn estimator."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,10 +10,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_predict
 from sklearn.utils.validation import check_is_fitted
 
-from fifa_dash.data.confidence import Confidence
+from fifa_dash.data.confidence import ABSENT, Confidence
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.grid import unique_names
-from fifa_dash.data.variables import label_key
+from fifa_dash.data.labels import place_among
 from fifa_dash.errors import InputError
 from fifa_dash.opening import analyze
 from fifa_dash.remedies.correction.result import Correction
@@ -76,7 +77,10 @@ class _Corrected(BaseEstimator):
         return inputs.assign(**{output.variable.name: predicted}), chances
 
     def _take(self, correction: Correction, columns: list[str]) -> Self:
-        self.corrector_, self.columns_ = correction.corrector, columns
+        # The model itself gives plain probabilities, however the analysed table had them.
+        intake = (corrector := correction.corrector).intake
+        intake = replace(intake, setup=replace(intake.setup, links=()))
+        self.corrector_, self.columns_ = replace(corrector, intake=intake), columns
         self.gains_, self.statement_ = correction.gains(), correction.statement
         self.n_features_in_, self.chances_ = len(columns), _classes_of_chances(correction.dataset)
         return self
@@ -95,13 +99,18 @@ class _Corrected(BaseEstimator):
 
     def _as_analysed(self, values: Any) -> Any:
         """The model's probabilities in the columns that the analysis had."""
-        classes = [label_key(each) for each in self.estimator_.classes_]
-        return np.column_stack(
-            [
-                values.max(axis=1) if label is None else values[:, classes.index(label_key(label))]
-                for label in self.chances_
-            ]
-        )
+        classes, labels = list(self.estimator_.classes_), self.chances_
+        taken = {place_among(each, classes) for each in labels if each}
+        # A column of a class that occurred in no analysed row gets one that the others leave.
+        others = (place for place in range(len(classes)) if place not in taken)
+
+        def column(label: str | None) -> Any:
+            if label is None:
+                return values.max(axis=1)
+            place = place_among(label, classes) if label else next(others, None)
+            return np.zeros(len(values)) if place is None else values[:, place]
+
+        return np.column_stack(list(map(column, labels)))
 
 
 class CorrectedRegressor(RegressorMixin, _Corrected):
@@ -138,9 +147,9 @@ def wrapped(model: Any, correction: Correction) -> CorrectedRegressor | Correcte
 
 
 def _classes_of_chances(dataset: Dataset) -> list[str | None]:
-    """Per column of probabilities, its class, or None if it holds the predicted class's."""
+    """Per column of probabilities, its class: None for the predicted one, "" for an absent one."""
     labels, codes = dataset.outcome.variable.categories, Confidence.of(dataset).columns.values()
-    return [None if code is None else labels[code] for code in codes]
+    return [None if code is None else "" if code == ABSENT else labels[code] for code in codes]
 
 
 def _as_table(X: Any, columns: list[str] | None = None) -> pd.DataFrame:

@@ -7,8 +7,8 @@ from sklearn.base import BaseEstimator
 from sklearn.model_selection import KFold
 
 from fifa_dash.arrays import as_numbers, mask_of
+from fifa_dash.data.labels import place_among
 from fifa_dash.data.scoring import outside_0_to_1
-from fifa_dash.data.variables import label_key
 from fifa_dash.errors import InputError
 from fifa_dash.estimators.tables import TakesAnyTable, classes_of, inputs_of
 from fifa_dash.explain.patterns.doubts import Doubts, own_chances
@@ -37,9 +37,10 @@ class LabelChecker(TakesAnyTable, BaseEstimator):
         if probabilities is None:
             chances = own_chances(inputs, labels, folds)
         else:
-            named = {label_key(name): name for name in getattr(probabilities, "columns", ())}
-            if set(keys := list(map(label_key, self.classes_.tolist()))) == set(named):
-                probabilities = probabilities[[named[key] for key in keys]]
+            named = list(getattr(probabilities, "columns", ()))
+            places = [place_among(each, named) for each in self.classes_.tolist()]
+            if set(places) == set(range(len(named))):
+                probabilities = probabilities.iloc[:, places]
             chances = as_numbers(probabilities, "probabilities")
             shape = (len(labels), len(self.classes_))
             if chances.shape != shape or outside_0_to_1(chances).any():

@@ -15,7 +15,8 @@ from sklearn.utils.validation import (
 
 from fifa_dash.arrays import Ints
 from fifa_dash.data.intake import Intake, scales_of
-from fifa_dash.data.variables import Columns, Variable, label_key
+from fifa_dash.data.labels import place_among
+from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import names
 
@@ -56,10 +57,9 @@ def classes_of(X: Any, y: Any) -> tuple[np.ndarray, Ints]:
 
 
 def place_of(given: object, classes: np.ndarray, option: str) -> int:
-    keys = list(map(label_key, classes.tolist()))
-    if label_key(given) not in keys:
+    if (place := place_among(given, classes.tolist())) is None:
         raise InputError(f"{option} is {given!r}, and the classes in y are {names(classes, 20)}.")
-    return keys.index(label_key(given))
+    return place
 
 
 class TakesAnyTable:

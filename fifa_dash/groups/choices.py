@@ -15,6 +15,9 @@ from fifa_dash.groups.shapes import Combination, Definition, Operation, Recognis
 from fifa_dash.groups.target import FEWEST_FITTED, Target
 from fifa_dash.groups.verdicts import Judge, Verdict
 
+#: Below this overlap, a recogniser describes other rows than those that were picked. Conditions
+#: are exact, so what is added to them or taken from them must match more closely.
+LEAST_MATCH, LEAST_MATCH_OF_A_PART = 0.25, 0.5
 _SEEN = "These rows were picked with held-out errors in view, so no unseen rows can judge them."
 _NOT_INPUTS = (
     "Only groups of inputs can be judged, and no inputs pick these rows. A stretch of time that is "
@@ -34,6 +37,9 @@ class Choice:
     unseen: Mask | None = None
     #: The positions in the table of picked rows that are left out at present.
     aside: tuple[int, ...] = ()
+    #: Where conditions were combined with picked rows: the conditions as they are, combined with
+    #: the recogniser of those rows. It stands for the group in other tables.
+    stand_in: Definition | None = None
 
     @classmethod
     def of(cls, finding: Finding, examiner: Examiner) -> Choice:
@@ -43,13 +49,29 @@ class Choice:
         return cls(finding.members, finding.recogniser, not finding.is_episode, unseen)
 
     def combined(self, operation: Operation, other: Choice, examiner: Examiner) -> Choice:
-        definition, unseen = None, None
+        definition, stand_in, unseen = None, None, None
         if self.definition and other.definition:
             definition = Combination(operation, self.definition, other.definition)
+        elif self.conditions or other.conditions:
+            stand_in = _joined(operation, self._as_a_part(examiner), other._as_a_part(examiner))
         if self.unseen is not None or other.unseen is not None:
             unseen = self.unseen_in(examiner) & other.unseen_in(examiner)
         members = combine(operation, self.members, other.members)
-        return Choice(members, definition, self.is_blind and other.is_blind, unseen)
+        return Choice(members, definition, self.is_blind and other.is_blind, unseen, (), stand_in)
+
+    @property
+    def conditions(self) -> Definition | None:
+        return self.definition or self.stand_in
+
+    def _as_a_part(self, examiner: Examiner) -> Definition | None:
+        """None for rows that are single cases: no other table has them, or any like them."""
+        if self.conditions:
+            return self.conditions
+        recogniser = recogniser_of(self.members, examiner.split.search, examiner)
+        if recogniser is None:
+            return None
+        overlap = Match.of(recogniser.contains(examiner.dataset), self.members).overlap
+        return recogniser if overlap >= LEAST_MATCH_OF_A_PART else None
 
     def unseen_in(self, examiner: Examiner) -> Mask:
         """Per row of the whole table."""
@@ -57,6 +79,14 @@ class Choice:
             return self.unseen
         dataset = examiner.dataset
         return ~mask_of(dataset.positions[examiner.split.search], dataset.table_size)
+
+
+def _joined(
+    operation: Operation, one: Definition | None, other: Definition | None
+) -> Definition | None:
+    if one and other:
+        return Combination(operation, one, other)
+    return {"add": one or other, "subtract": one, "narrow": None}[operation]
 
 
 class Turns:
@@ -78,7 +108,7 @@ class Turns:
 
 def examine(choice: Choice, examiner: Examiner, tries: float) -> Finding:
     """The verdict is on a recogniser of inputs, never on the rows as picked."""
-    dataset, members, recogniser = examiner.dataset, choice.members, choice.definition
+    dataset, members, recogniser = examiner.dataset, choice.members, choice.conditions
     judge = _judge_of(choice, examiner)
     search = examiner.split.search & judge.split.search
     if recogniser is None or not is_on_inputs(recogniser, examiner):
@@ -88,7 +118,7 @@ def examine(choice: Choice, examiner: Examiner, tries: float) -> Finding:
     if not choice.is_blind:
         verdict = Verdict("no verdict", _SEEN)
     # Conditions on the time or on context are judged only if inputs pick much the same rows.
-    elif choice.definition not in (None, recogniser) and Match.of(inside, members).overlap < 0.5:
+    elif choice.conditions not in (None, recogniser) and Match.of(inside, members).overlap < 0.5:
         verdict = Verdict("no verdict", _NOT_INPUTS)
     elif recogniser is None:
         is_small = (members & search).sum() < FEWEST_FITTED
@@ -97,7 +127,7 @@ def examine(choice: Choice, examiner: Examiner, tries: float) -> Finding:
     else:
         kind = dataset.outcome.kind_of(inside & search)
         verdict = judge.verdict(inside, kind, examiner.nothing_taken.free, tries, recogniser)
-    boxes = own_boxes(choice.definition, members, dataset) if choice.definition else None
+    boxes = own_boxes(choice.conditions, members, dataset) if choice.conditions else None
     return Finding(members, members, kind, recogniser, verdict, boxes=boxes)
 
 

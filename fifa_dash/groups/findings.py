@@ -59,6 +59,12 @@ class Taken:
         return Taken(free, shapes)
 
 
+def slight_excess(loss: Floats) -> float:
+    """The most by which a region's mean may exceed that of these losses, and not be listed."""
+    # Under a large overall bias no ratio is high, so a part of the spread is enough too.
+    return float(min(loss.mean() / 6, loss.std() / 3))
+
+
 @dataclass(frozen=True, eq=False)
 class Examiner:
     dataset: Dataset
@@ -84,10 +90,7 @@ class Examiner:
         rest = loss[search & ~members]
         if not len(rest):
             return False
-        # Under a large overall bias no ratio is high, so a part of the spread is enough too.
-        return bool(
-            mean(loss[members & search]) - rest.mean() > min(rest.mean() / 6, rest.std() / 3)
-        )
+        return bool(mean(loss[members & search]) - rest.mean() > slight_excess(rest))
 
     @cached_property
     def capped_loss(self) -> Floats:

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Mask
+from fifa_dash.arrays import Floats, Mask, thinned
 from fifa_dash.data.entities import Entities, errors_cluster
-from fifa_dash.data.outcomes import Outcome
+from fifa_dash.data.outcomes import Outcome, mean
 from fifa_dash.data.split import Split
 from fifa_dash.groups.communities import FEWEST_ROWS
-from fifa_dash.groups.evidence import SHARED_LUCK
+from fifa_dash.groups.findings import Examiner, slight_excess
 from fifa_dash.groups.lingering import Dependence
-from fifa_dash.groups.rotation import SMALL_TABLE
 from fifa_dash.groups.target import Target
 
-#: The z-score at which a group is found and confirmed about four times in five.
-NEEDED_SCORE = 4.4
+#: The z-score over all rows at which a group is found and confirmed four times in five. It rises
+#: with the cells among which to search. Both are fitted to the runs of benchmarks/detectable.py.
+SCORE, SCORE_PER_LOG_CELL = 3.8, 0.77
 #: The p-value below which the findings say that the error differs by entity.
 CLEARLY = 1e-4
 
@@ -92,41 +92,50 @@ def of_the_entities(outcome: Outcome, entities: Entities, ungrouped: Mask) -> st
         return f"The error differs by entity, among the {among}, beyond what any group explains."
     return (
         f"The error differs by entity: rows that share {phrasing.names(entities.attributes, 4)} "
-        f"share an error too, as one patient's or one batch's would. No column names these {among}, "
-        "so no rule is given for them. Add one, and the bad ones can be listed."
+        "share an error too, as one patient's or one batch's would. No column names these "
+        f"{among}, so no rule is given for them. Add one to have the bad ones listed."
     )
 
 
-def smallest_detectable(outcome: Outcome, split: Split, *, rotates: bool) -> Detectable:
-    """For a twentieth of the rows, spread over time, and an excess that shows in the loss alone."""
-    size = len(outcome.loss)
-    rows = max(FEWEST_ROWS, size // 20)
-    judged = float(split.held_out.mean())
-    if rotates and judged and size <= SMALL_TABLE:
-        judged = max(judged, 0.75 / SHARED_LUCK)
-    everywhere = np.ones(size, bool)
+def smallest_detectable(examiner: Examiner) -> Detectable:
+    """For a twentieth of the rows, spread over time, in the form that is hardest to find: errors
+    that are larger by a factor, in a corner of two columns.
+    """
+    outcome, size = examiner.dataset.outcome, examiner.dataset.size
+    rows, everywhere = max(FEWEST_ROWS, size // 20), np.ones(size, bool)
     target = Target.of(outcome.capped_loss(everywhere), everywhere)
     usual = target.total / size
-    levels = np.linspace(usual, 1, 400)
-    gains = target.gain(rows, rows * levels)
-    enough = levels[2 * judged * split.case_count / size * gains >= NEEDED_SCORE**2]
+    levels = np.linspace(usual, 1, 1_000)
+    evidence = min(examiner.split.held_out.mean() / 0.25, 1) / _design_effect(examiner, target)
+    needed = SCORE + SCORE_PER_LOG_CELL * np.log(examiner.dataset.inputs.values.size)
+    is_found = 2 * evidence * target.gain(rows, rows * levels) >= needed**2
+    enough = levels[is_found & (levels - usual >= 1.5 * slight_excess(target.signal))]
     if not len(enough) or not 0 < usual < 1:
-        return Detectable(
-            rows,
-            np.nan,
-            f"With so little evidence, no loss would confirm a group of {rows:,} rows.",
-        )
-    # Below its cap, the signal is the loss on another scale.
-    uncapped = (target.signal > 0) & (target.signal < 1)
-    scale = (
-        (outcome.loss[uncapped] / target.signal[uncapped])[0]
-        if uncapped.any()
-        else outcome.loss.max()
-    )
-    loss = float(outcome.loss.mean() + (enough[0] - usual) * scale)
-    show = outcome.show_loss
+        sentence = f"With so little evidence, a group of {rows:,} rows may be missed at any loss."
+        return Detectable(rows, np.nan, sentence)
+    loss, show = _mean_loss_at(float(enough[0]), outcome.loss, target.signal), outcome.show_loss
     sentence = (
-        f"To be confirmed, a group of {rows:,} rows would need its {outcome.loss_name} to reach "
-        f"about {show(loss)}, against {show(float(outcome.loss.mean()))} overall."
+        f"A group of {rows:,} rows would be confirmed four times in five if its "
+        f"{outcome.loss_name} were {show(loss)}, against {show(mean(outcome.loss))} overall."
     )
     return Detectable(rows, loss, sentence)
+
+
+def _design_effect(examiner: Examiner, target: Target) -> float:
+    """How many rows count as one, if a group holds its cases whole."""
+    split, everywhere = examiner.split, np.ones(len(target.rows), bool)
+    sizes = np.bincount(split.cases)
+    correlation = Dependence.of(target.signal, everywhere, everywhere, split, split.block).by_case
+    return float(1 + (sizes @ sizes / sizes.sum() - 1) * correlation)
+
+
+def _mean_loss_at(level: float, loss: Floats, capped: Floats) -> float:
+    """The mean loss of rows whose capped loss averages `level`."""
+    is_uncapped = (capped > 0) & (capped < 1)
+    cap = (loss[is_uncapped] / capped[is_uncapped])[0] if is_uncapped.any() else loss.max()
+    sample = thinned(capped, 5_000)
+    for factor in np.geomspace(1, 100, 300) if is_uncapped.any() else ():
+        if np.minimum(factor * sample, 1).mean() >= level:
+            return float(factor * loss.mean())
+    # No factor changes a loss of 0, or a wrong class: more of the rows must go wrong.
+    return float(loss.mean() + (level - capped.mean()) * cap)

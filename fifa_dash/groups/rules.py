@@ -14,6 +14,9 @@ from fifa_dash.groups.fitting import Fitter
 from fifa_dash.groups.shapes import Definition, Recogniser, Shape
 from fifa_dash.groups.target import Target
 
+#: The user's own conditions are exact, and so may be longer than a rule that was fitted.
+MOST_OWN_CONDITIONS = 40
+
 
 @dataclass(frozen=True)
 class Match:
@@ -58,10 +61,21 @@ class Rule:
 
 def own_boxes(definition: Definition, members: Mask, source: Source) -> tuple[Shape, ...] | None:
     """The conditions from which the user built a group, if they are few and say nearly all."""
-    boxes = tuple(box for box in dict.fromkeys(definition.boxes) if box.contains(source).any())
+    pieces = [box for box in dict.fromkeys(definition.boxes) if box.contains(source).any()]
+    # A subtraction leaves pieces that lie within others.
+    boxes = tuple(
+        box
+        for place, box in enumerate(pieces)
+        if not any(_lies_within(box, other, is_later=place > at) for at, other in enumerate(pieces))
+    )
     lengths = [len(box.conditions) for box in boxes]
-    is_short = all(lengths) and sum(lengths) <= 3 * MOST_COLUMNS
+    is_short = all(lengths) and sum(lengths) <= MOST_OWN_CONDITIONS
     return boxes if is_short and Rule.of(boxes, members, source).fit.overlap >= 0.9 else None
+
+
+def _lies_within(box: Shape, other: Shape, *, is_later: bool) -> bool:
+    """Of two that are the same, the later lies within the earlier."""
+    return (box & other) == box and (is_later or (other & box) != other)
 
 
 def closest_rule(recogniser: Definition | None, members: Mask, fitter: Fitter) -> Rule:

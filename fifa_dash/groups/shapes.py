@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
-from functools import reduce
-from operator import and_
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from fifa_dash.arrays import Floats, Mask, union
-from fifa_dash.data.conditions import Among, Condition, Range, joined
+from fifa_dash.data.conditions import Among, Condition, joined, opposites
 from fifa_dash.data.variables import Source, Variable
 
 Operation = Literal["add", "subtract", "narrow"]
+#: Each subtraction multiplies the boxes. Beyond this many, they make no rule that anyone reads.
+MOST_BOXES = 256
 
 
 @dataclass(frozen=True)
@@ -82,18 +82,11 @@ class Shape:
             inside &= surface.contains(inputs)
         return inside
 
-    def opposite(self) -> Shape | None:
-        """All other rows, where one condition can say it."""
-        if self.surfaces or len(self.conditions) != 1:
-            return None
-        (only,) = self.conditions
-        if isinstance(only, Among):
-            return Shape((replace(only, negated=not only.negated, gaps=not only.gaps),))
-        below = Range(only.variable, high=only.low, strict=only.closed, gaps=not only.gaps)
-        above = Range(only.variable, low=only.high, closed=only.strict, gaps=not only.gaps)
-        if np.isfinite(only.low) == np.isfinite(only.high):
-            return None
-        return Shape((below if np.isfinite(only.low) else above,))
+    def complement(self) -> tuple[Shape, ...]:
+        """Boxes that together hold all rows that fail one of its conditions."""
+        return tuple(
+            Shape((each,)) for condition in self.conditions for each in opposites(condition)
+        )
 
     def __and__(self, other: Shape) -> Shape:
         conditions = list(self.conditions)
@@ -158,10 +151,11 @@ class Combination:
     def boxes(self) -> tuple[Shape, ...]:
         one, other = self.one.boxes, self.other.boxes
         if self.operation == "subtract":
-            opposites = [box.opposite() for box in other]
-            if None in opposites:
-                return one
-            return tuple(reduce(and_, filter(None, opposites), box) for box in one)
+            for box in other:
+                if not box.conditions or len(one) * len(outside := box.complement()) > MOST_BOXES:
+                    return self.one.boxes
+                one = tuple(dict.fromkeys(own & piece for own in one for piece in outside))
+            return one
         if self.operation == "add":
             return (*one, *other)
         return tuple(box & second for box in one for second in other)

@@ -1,18 +1,15 @@
-"""Write a rule in words, as a pandas query, and as a SQL condition."""
+"""Write a rule in words. `code.py` has the other languages."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from fifa_dash import phrasing
 from fifa_dash.data.cleaning import labelled
 from fifa_dash.data.conditions import Among, Condition, Range
 from fifa_dash.data.setup import Setup
-from fifa_dash.data.variables import Cell, Variable
+from fifa_dash.data.variables import Variable
 from fifa_dash.groups.rules import Rule
 
 #: Of a longer list, such as a hundred products, the words count the others. Code has them all.
@@ -57,7 +54,7 @@ class Language(ABC):
     def range(self, name: str, condition: Range) -> str:
         signs = (">=" if condition.closed else ">", "<" if condition.strict else "<=")
         return self.AND.join(
-            f"{name} {sign} {self.value(condition.variable, bound)}"
+            f"{name} {sign} {self.bound(condition.variable, bound, sign)}"
             for sign, bound in zip(signs, (condition.low, condition.high), strict=True)
             if np.isfinite(bound)
         )
@@ -65,10 +62,8 @@ class Language(ABC):
     def or_missing(self, test: str, name: str) -> str:
         return f"{test}{self.OR}{self.missing(name)}"
 
-    def value(self, variable: Variable, value: float) -> str:
-        if variable.kind == "date":
-            return f"'{_moment(value)}'"
-        return phrasing.exact(value, commas=False)
+    @abstractmethod
+    def bound(self, variable: Variable, value: float, sign: str) -> str: ...
 
     @abstractmethod
     def name(self, variable: Variable) -> str: ...
@@ -90,6 +85,9 @@ class Words(Language):
 
     def name(self, variable: Variable) -> str:
         return labelled(variable, self.setup).readable
+
+    def bound(self, variable: Variable, value: float, sign: str) -> str:
+        return self.value(variable, value)
 
     def value(self, variable: Variable, value: float) -> str:
         if variable.kind == "date":
@@ -126,61 +124,6 @@ class Words(Language):
 
     def or_missing(self, test: str, name: str) -> str:
         return f"{test} or missing"
-
-
-@dataclass(frozen=True)
-class Query(Language):
-    #: The table's types, by column. Some must be brought to the form that a rule speaks of.
-    dtypes: Mapping[str, Any] = field(default_factory=dict)
-
-    def name(self, variable: Variable) -> str:
-        name, dtype = "`" + variable.name.replace("`", "``") + "`", self.dtypes.get(variable.name)
-        if getattr(dtype, "tz", None):
-            return f"{name}.dt.tz_convert(None)"
-        if getattr(dtype, "kind", None) == "m":
-            return f"{name}.dt.total_seconds()"
-        values = getattr(getattr(dtype, "categories", None), "dtype", dtype)
-        is_span = isinstance(values, pd.IntervalDtype | pd.PeriodDtype)
-        return f"{name}.astype('str')" if is_span else name
-
-    def among(self, name: str, condition: Among) -> str:
-        test = f"{name}.isin({_as_in_the_table(condition)!r})"
-        return f"~{test} and {self.present(name)}" if condition.negated else test
-
-    def missing(self, name: str) -> str:
-        return f"{name}.isna()"
-
-    def present(self, name: str) -> str:
-        return f"{name}.notna()"
-
-
-class Sql(Language):
-    AND, OR = " AND ", " OR "
-
-    def name(self, variable: Variable) -> str:
-        return '"' + variable.name.replace('"', '""') + '"'
-
-    def among(self, name: str, condition: Among) -> str:
-        values = ", ".join(map(self._literal, _as_in_the_table(condition)))
-        return f"{name} {'NOT ' * condition.negated}IN ({values})"
-
-    def missing(self, name: str) -> str:
-        return f"{name} IS NULL"
-
-    def present(self, name: str) -> str:
-        return f"{name} IS NOT NULL"
-
-    def _literal(self, value: object) -> str:
-        return (
-            "'" + value.replace("'", "''") + "'" if isinstance(value, str) else str(value).upper()
-        )
-
-
-def _as_in_the_table(condition: Among) -> list[Cell]:
-    """Every spelling of each category, so that the code picks the rows that the words do."""
-    if condition.variable.kind != "category":
-        return [value if value % 1 else int(value) for value in condition.values]
-    return [each for code in condition.values for each in condition.variable.spellings[int(code)]]
 
 
 def _moment(seconds: float) -> str:

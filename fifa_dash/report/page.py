@@ -121,6 +121,7 @@ def _correction(correction: Correction) -> dict[str, Any]:
     texts = (tables.measure_texts(correction), tables.grid_texts(correction))
     return {
         "statement": correction.statement,
+        "loss_name": correction.outcome.loss_name,
         "headings": tables.GAIN_HEADINGS,
         "gains": tables.gain_texts(correction).to_dict("records"),
         "tables": [each for each in texts if each is not None],

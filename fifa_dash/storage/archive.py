@@ -23,8 +23,8 @@ from fifa_dash.errors import InputError, missing_file
 from fifa_dash.writing import replacing
 
 #: Raise this with any change to what is stored, and keep a file of each in tests/storage/.
-VERSION = 3
-_DAMAGE = (
+VERSION = 4
+DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, pa.ArrowException),
     *(ValueError, LookupError, TypeError, RuntimeError, OSError),
 )
@@ -77,7 +77,7 @@ def opened(path: Path) -> Iterator[Archive]:
         raise
     except PermissionError as error:
         raise InputError(f"{path} cannot be opened ({error.strerror}).") from error
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise InputError(
             f"{path.name} is damaged, or is no saved analysis. Copy it again from where it was "
             "saved, or analyse the table anew."

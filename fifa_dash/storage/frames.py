@@ -37,6 +37,7 @@ def stored(frame: Frame) -> tuple[records.FrameRecord, dict[str, Any]]:
         records.EmbeddingsRecord(projection.layers, projection.origin) if embeddings else None,
         records.ImagesRecord(images.layout, images.columns, images.dtype) if images else None,
         tuple(frame.maps),
+        frame.worded,
     )
     return record, {f"table/{name}": each for name, each in arrays.items()}
 
@@ -67,4 +68,5 @@ def restored(record: records.FrameRecord, archive: Archive) -> Frame:
         images=images,
         network=OnnxNetwork(arrays["onnx"].tobytes()) if "onnx" in arrays else None,
         maps={name: arrays[f"maps/{n}"] for n, name in enumerate(record.maps)},
+        worded=record.worded,
     )

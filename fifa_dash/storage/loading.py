@@ -80,6 +80,7 @@ def restored_groups(stored: bytes, study: Study) -> MyGroups:
 
 def _dataset(record: records.DatasetRecord, frame: Frame, arrays: dict[str, Any]) -> Dataset:
     setup = record.setup
+    frame = replace(frame, units=dict(setup.stated_units))
     pair = (record.truth, arrays["truth"], arrays["prediction"])
     outcome: Outcome = (
         Regression(*pair, setup.loss or "absolute", setup.tolerance)
@@ -136,7 +137,9 @@ def _named(record: records.NamedRecord, study: Study, size: int) -> Group:
     unseen = (
         None if record.unseen is None else _mask(record.unseen, study.examiner.dataset.table_size)
     )
-    choice = Choice(finding.members, record.definition, record.is_blind, unseen, record.aside)
+    choice = Choice(
+        finding.members, record.definition, record.is_blind, unseen, record.aside, record.stand_in
+    )
     return Group(record.name, choice, study, finding, note=record.note, before=record.before)
 
 

@@ -54,6 +54,7 @@ class FrameRecord:
     images: ImagesRecord | None
     #: The names of the saliency maps that the user brought.
     maps: tuple[str, ...]
+    worded: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,7 @@ class NamedRecord:
     unseen: Bits | None
     aside: tuple[int, ...]
     finding: FindingRecord
+    stand_in: Definition | None = None
 
 
 @dataclass(frozen=True)

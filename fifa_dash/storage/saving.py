@@ -132,20 +132,20 @@ def _method(method: Method) -> tuple[records.MethodRecord, list[str]]:
 def _finding(group: Group) -> records.FindingRecord:
     finding = group.finding
     return records.FindingRecord(
-        _bits(group.members),
-        _bits(finding.seed),
+        bits(group.members),
+        bits(finding.seed),
         finding.kind,
         finding.recogniser,
         group.boxes,
         finding.verdict,
         tuple(map(_finding, group.children)),
-        None if finding.unseen is None else _bits(finding.unseen),
+        None if finding.unseen is None else bits(finding.unseen),
     )
 
 
 def _named(group: Group) -> records.NamedRecord:
     choice = group.choice
-    unseen = None if choice.unseen is None else _bits(choice.unseen)
+    unseen = None if choice.unseen is None else bits(choice.unseen)
     return records.NamedRecord(
         group.name,
         group.note,
@@ -155,10 +155,11 @@ def _named(group: Group) -> records.NamedRecord:
         unseen,
         choice.aside,
         _finding(group),
+        choice.stand_in,
     )
 
 
-def _bits(rows: Mask) -> records.Bits:
+def bits(rows: Mask) -> records.Bits:
     return np.packbits(rows).tobytes()
 
 

@@ -60,3 +60,51 @@ def test_a_real_cause_is_no_leak_however_strong():
 @pytest.mark.parametrize("ids", [np.arange(3_000) * 70, np.argsort(JITTER) + 500])
 def test_a_row_number_is_no_input_whatever_its_name(ids):
     assert load_dataset(AMOUNTS.assign(heat=ids)).roles.id == "heat"
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("shift", [5, 6, 7])
+def test_a_two_valued_cause_stays_however_narrowly_it_parts_the_errors(seed, shift):
+    rng = np.random.default_rng(seed)
+    table = tables.inputs(600).assign(furnace=rng.choice(["A", "B"], 600, p=[0.83, 0.17]))
+    error = rng.normal(size=600) + shift * (table["furnace"] == "B")
+    assert "furnace" in load_dataset(tables.with_error(table, error)).roles.inputs
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_an_input_that_sets_the_truth_stays_with_a_question(noise):
+    load = np.random.default_rng(1).uniform(10, 100, 3_000).round(1)
+    table = AMOUNTS.assign(
+        load=load, truth=2 * load + noise * JITTER, prediction=2 * load.clip(max=80)
+    )
+    assert "load" in load_dataset(table).questions
+
+
+@pytest.mark.parametrize("name", ["res_time", "heat_loss", "sensor_error", "deviation"])
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_cause_stays_whatever_its_name(name, noise):
+    table = tables.inputs().rename(columns={"c": name})
+    assert (
+        name in load_dataset(tables.with_error(table, 3 * table[name] + noise * JITTER)).questions
+    )
+
+
+WRONG, ERROR = CLASSES["truth"] != CLASSES["prediction"], AMOUNTS["prediction"] - AMOUNTS["truth"]
+
+
+@pytest.mark.parametrize(
+    ("table", "name", "column"),
+    [
+        (CLASSES, "mark", WRONG.map({True: "+"})),
+        (CLASSES, "mark", WRONG.map({False: 1})),
+        (CLASSES, "mistaken_for", CLASSES["prediction"].where(WRONG)),
+        (CLASSES, "cell", CLASSES["truth"] + CLASSES["prediction"]),
+        (AMOUNTS, "mark", (ERROR.abs() > 7).map({True: "x"})),
+        (AMOUNTS, "excess", ERROR.where(ERROR > 7)),
+        (AMOUNTS, "size", np.digitize(ERROR.abs(), [1, 2])),
+        (AMOUNTS, "std_residual", ERROR / 2.3),
+        (AMOUNTS, "extra", ERROR.round(1)),
+    ],
+)
+def test_a_leak_is_known_where_it_is_mostly_blank_banded_or_rounded(table, name, column):
+    assert name not in load_dataset(table.assign(**{name: column})).roles.inputs

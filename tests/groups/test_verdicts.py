@@ -76,3 +76,40 @@ def test_a_verdict_gives_the_held_out_figures(table, analysis):
     assert (group.verdict.rows, group.verdict.loss) == (len(here), pytest.approx(here.mean()))
     oracle = stats.ttest_ind(here, rest, equal_var=False).confidence_interval()
     assert group.verdict.interval == pytest.approx(oracle, abs=0.1)
+
+
+def test_a_group_that_is_worse_by_rank_alone_is_not_confirmed():
+    table, fault = tables.faulty()
+    rng = np.random.default_rng(0)
+    spiky = np.where(rng.random(3_000) < 0.08, 40, 0.3) * rng.normal(size=3_000)
+    analysis = fifa.analyze(tables.with_error(table, np.where(fault, 1.5, spiky)))
+    group = analysis.where(("a", ">", 1.2))
+    assert group.loss < group.rest_loss and group.verdict.status == "did not hold"
+    assert all(each.loss > each.rest_loss for each in analysis.groups)
+
+
+def test_a_far_worse_group_hides_no_other_and_is_no_part_of_its_rest():
+    table = tables.inputs()
+    worse, plain = table["b"] > 1.5, table["a"] > 1.2
+    table = tables.with_error(table, tables.noise(3_000) + 300 * worse - 5 * (plain & ~worse))
+    second = fifa.analyze(table).groups[1]
+    assert tables.overlap(second.rows, plain & ~worse) > 0.95
+    rest = (table["prediction"] - table["truth"]).abs()[~worse & ~plain].mean()
+    assert second.rest_loss == pytest.approx(rest, rel=0.02)
+    assert "without far worse rows" in second.verdict.reason
+
+
+@pytest.mark.parametrize("freedom", [3, 1.5])
+def test_a_fault_of_the_smallest_detectable_size_is_confirmed_under_heavy_tails(freedom):
+    def is_confirmed(seed):
+        table, error = (
+            tables.inputs(1_500, seed),
+            np.random.default_rng(seed).standard_t(freedom, 1_500),
+        )
+        stated = fifa.analyze(tables.with_error(table, error)).detectable
+        corner = table[["a", "c"]].min(axis=1).rank(ascending=False) <= stated.rows
+        error[corner] *= stated.loss / np.abs(error[corner]).mean()
+        groups = fifa.analyze(tables.with_error(table, error)).groups
+        return any(tables.overlap(group.rows, corner) > 0.3 for group in groups)
+
+    assert sum(map(is_confirmed, range(10))) >= 8

@@ -22,6 +22,7 @@ def layout() -> html.Dialog:
     body = [
         field("Name", dcc.Input(id="group-name", maxLength=LONGEST_NAME)),
         field("Notes", dcc.Textarea(id="group-note", rows=4), "They go into the report."),
+        html.P(id="outlook", className="fit"),
         html.Div(combining, id="combining", className="criterion"),
     ]
     actions = [button("delete-group", "Delete"), button("keep-group", "Keep", is_main=True)]
@@ -40,6 +41,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         set_props("naming-title", {"children": title})
         set_props("group-name", {"value": group.name * is_named})
         set_props("group-note", {"value": group.note})
+        set_props("outlook", {"children": group.outlook})
         set_props("other-group", {"options": others, "value": None})
         for part in ("combining", "delete-group"):
             set_props(part, {"hidden": not is_named})

@@ -93,6 +93,9 @@ def card(group: Group, analysis: Analysis) -> html.Button:
             else None,
             *(figures if group.size else [html.Span(group.verdict.reason)]),
             html.Span(str(group.before), className="before") if group.before else None,
+            html.Span(outlook, className="before")
+            if is_named and (outlook := group.outlook)
+            else None,
             html.Span(group.note, className="note") if group.note else None,
             None if is_found else badge(group.verdict.status),
         ],

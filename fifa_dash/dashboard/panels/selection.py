@@ -114,10 +114,11 @@ def _verdict(group: Group, others: list[Group]) -> list[Component]:
 
 
 def _as_code(group: Group) -> html.Details | None:
-    if group.query is None:
+    if group.sql is None:
         return None
     lines = [
         html.P([f"{name}: ", html.Code(code)])
         for name, code in (("pandas", group.query), ("SQL", group.sql))
+        if code
     ]
     return html.Details([html.Summary("As code"), *lines])

@@ -1,7 +1,7 @@
 """Apply a layer to new rows. This is all that deployment needs, and it holds no analysed row."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.files import Written
 from fifa_dash.data.frames import Table
 from fifa_dash.data.intake import Intake, NewTable
+from fifa_dash.data.labels import label_key
 from fifa_dash.data.output import Reading
-from fifa_dash.data.variables import Variable, label_key
+from fifa_dash.data.variables import Variable
 from fifa_dash.remedies.correction.layer import BIAS, Layer
 
 
@@ -25,14 +26,23 @@ class Corrector:
     on: Collection[str]
 
     def predict(self, table: Table | Written, **beside: Any) -> np.ndarray:
-        new = self.intake.take(table, self.layer.variables, **beside)
+        new = self.intake.take(table, self._in_use.variables, **beside)
         new.warn()
         return self._lines(new)["corrected"].to_numpy(copy=True)
 
     def explain(self, table: Table | Written, **beside: Any) -> pd.DataFrame:
-        lines = self._lines(new := self.intake.take(table, self.layer.variables, **beside))
+        lines = self._lines(new := self.intake.take(table, self._in_use.variables, **beside))
         lines.attrs["notes"] = list(new.notes)
         return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines
+
+    @property
+    def _in_use(self) -> Layer:
+        """A part that is off needs no column of the new table."""
+        parts = (
+            part if part.name in self.on else replace(part, fix=None, definition=None)
+            for part in self.layer.parts
+        )
+        return replace(self.layer, parts=tuple(parts))
 
     def _lines(self, new: NewTable) -> pd.DataFrame:
         reading = Reading(new, output := self.layer.output)
@@ -40,7 +50,7 @@ class Corrector:
             feature.check(reading)
         before = reading.prediction
         after, bias, groups = before.copy(), np.zeros(new.size), np.full(new.size, "", object)
-        proposals = self.layer.proposals(new, ~(new.left_out() | new.is_empty))
+        proposals = self._in_use.proposals(new, ~(new.left_out() | new.is_empty))
         for part, proposal in zip(self.layer.parts, proposals, strict=True):
             if part.name in self.on:
                 after[rows := proposal.rows] = proposal.values
@@ -67,8 +77,10 @@ def _relabelled(cells: pd.Series, codes: Floats, rows: Mask, classes: Variable) 
     if not rows.any():
         return cells
     present = cells.dropna().astype(object).infer_objects()
-    own = {label_key(cell): cell for cell in present.unique().tolist()}
-    labels = [own.get(label_key(each[-1]), _like(each[-1], present)) for each in classes.spellings]
+    own = {classes.key_of(cell): cell for cell in present.unique().tolist()}
+    labels = [
+        own.get(classes.key_of(each[-1]), _like(each[-1], present)) for each in classes.spellings
+    ]
     result = cells.to_numpy(object, copy=True)
     result[rows] = np.array(labels, object)[codes[rows].astype(int)]
     return pd.Series(result).infer_objects()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fifa_dash.arrays import Mask
+from fifa_dash.groups.by_entity import named_in
 from fifa_dash.remedies.correction.layer import BIAS, Proposal
 from fifa_dash.remedies.correction.recipes import Recipe, Task
 from fifa_dash.remedies.correction.rehearsal import Rehearsal
@@ -76,6 +77,18 @@ def _counterpart(members: Mask, others: Sequence[Subject], scoring: Mask) -> int
     return int(shared.argmax()) if shared.any() else -1
 
 
+def _names_new_entities(subject: Subject, task: Task, scoring: Mask) -> bool:
+    """Whether it names entities that only the scoring rows have. No list could foresee those."""
+    groupings = task.discovery.examiner.dataset.entities
+    if not (subject.definition and (entities := named_in(subject.definition, groupings))):
+        return False
+    codes = entities.codes
+    return bool(
+        np.isin(codes[subject.members & scoring], codes[~scoring]).sum()
+        < (subject.members & scoring).sum() / 2
+    )
+
+
 def _stand_ins(
     task: Task, recipe: Recipe, evidence: dict[str, Evidence], scoring: Mask
 ) -> dict[str, Evidence]:
@@ -85,6 +98,7 @@ def _stand_ins(
         for each in task.subjects
         if not each.is_own
         and len(evidence[each.name].proposal.rows) < each.members[scoring].sum() / 2
+        and not _names_new_entities(each, task, scoring)
     }
     if not missed or recipe.grid:
         return {}

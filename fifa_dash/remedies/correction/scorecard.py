@@ -41,6 +41,7 @@ class Scorecard:
         is_blind = not (self.switches or any(each.is_hopeful for each in self._in_use))
         sentences = [
             wording.of_the_gain(scorer, after, fitted.basis, self.on, is_blind=is_blind),
+            wording.of_the_entities([p for p in fitted.layer.parts if p.name in self.on], scorer),
             wording.of_the_costs(scorer.outcome, fitted.layer.operating_point),
             wording.of_the_baselines(scorer, after, fitted.baselines),
         ]
@@ -54,7 +55,7 @@ class Scorecard:
             if is_on:
                 beneath.append(evidence.proposal)
             by_hand = part.name in self.switches
-            reason = wording.reason(part, evidence, gain, on=is_on, by_hand=by_hand)
+            reason = wording.reason(part, evidence, gain, self.scorer, on=is_on, by_hand=by_hand)
             state = {"on": is_on, "counted": is_on, "can_be_on": bool(part.fix)}
             line = _line(part.name, "bias" if part.name == BIAS else "group", gain)
             lines.append(line | state | {"rule": part.about, "reason": reason})

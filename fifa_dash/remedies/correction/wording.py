@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fifa_dash.arrays import Floats
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.split import Basis
+from fifa_dash.groups.by_entity import named_in
 from fifa_dash.groups.verdicts import FEWEST_JUDGED
 from fifa_dash.phrasing import count, listing, number, percent
 from fifa_dash.remedies.correction.baselines import GLOBAL, OFFSET
@@ -62,6 +63,17 @@ def of_the_costs(outcome: Outcome, point: OperatingPoint) -> str:
     return f"{cause}, and that is kept: missing a {dear!r} costs {ratio} times missing a {cheap!r}."
 
 
+def of_the_entities(on: Sequence[Part], scorer: Scorer) -> str:
+    if column := next(filter(None, (_entity_of(part, scorer) for part in on)), None):
+        return f"Groups that list values of {column!r} gain nothing for a new one."
+    return ""
+
+
+def _entity_of(part: Part, scorer: Scorer) -> str | None:
+    entities = named_in(part.definition, scorer.split.entities) if part.definition else None
+    return entities.variable.readable if entities and entities.variable else None
+
+
 def of_the_baselines(scorer: Scorer, after: Floats, baselines: dict[str, Floats]) -> str:
     """Those that beat both the correction and doing nothing."""
     sentences, outcome = [], scorer.outcome
@@ -76,11 +88,18 @@ def of_the_baselines(scorer: Scorer, after: Floats, baselines: dict[str, Floats]
     return " ".join(sentences)
 
 
-def reason(part: Part, evidence: Evidence, gain: Gain, *, on: bool, by_hand: bool) -> str:
+def reason(
+    part: Part, evidence: Evidence, gain: Gain, scorer: Scorer, *, on: bool, by_hand: bool
+) -> str:
     """Why a part is on or off."""
     sentences = [part.remark]
     if by_hand:
         sentences.append(f"You switched it {'on' if on else 'off'}.")
+    elif part.fix and not (on or gain.rows) and (column := _entity_of(part, scorer)):
+        sentences.append(
+            f"Left out: it does nothing for a new {column!r}, and the scoring rows are of new "
+            "ones. Switch it on if those that it lists will come back."
+        )
     elif part.fix and not on:
         sentences.append(_why_off(part, gain))
     if evidence.is_hopeful and gain.gain > 0:

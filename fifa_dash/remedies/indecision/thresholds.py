@@ -10,7 +10,7 @@ from numbers import Real
 import numpy as np
 
 from fifa_dash.arrays import Floats, Ints, Mask
-from fifa_dash.data.variables import label_key
+from fifa_dash.data.labels import place_among
 from fifa_dash.errors import InputError, check_above
 from fifa_dash.groups.shapes import Definition
 from fifa_dash.shares import lowest_share
@@ -36,10 +36,11 @@ class Thresholds:
 
     def by_code(self, labels: Sequence[str]) -> Floats:
         """With one more at the end, for a class that is none of these."""
-        limits = {label_key(label): limit for label, limit in self.limits.items()}
+        limits = list(self.limits.values())
+        places = (place_among(each, list(self.limits)) for each in labels)
         # A precision cannot be promised for a class that was never measured.
         unknown = NEVER if limits and self.catch_all is None else ALWAYS
-        return np.array([*(limits.get(label_key(each), unknown) for each in labels), unknown])
+        return np.array([*(unknown if at is None else limits[at] for at in places), unknown])
 
 
 def checked_percentile(given: object) -> float:

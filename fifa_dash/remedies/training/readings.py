@@ -11,6 +11,7 @@ import pandas as pd
 from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.frames import Frame
+from fifa_dash.data.labels import label_key
 from fifa_dash.data.loading import times_in
 from fifa_dash.data.roles import (
     PREDICTION_WORDS,
@@ -21,7 +22,7 @@ from fifa_dash.data.roles import (
     name_words,
 )
 from fifa_dash.data.setup import Setup
-from fifa_dash.data.variables import Columns, Variable, label_key
+from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count, names
 from fifa_dash.remedies.training.plan import Plan

@@ -5,15 +5,19 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from filelock import FileLock
 
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import listing
 
 PathLike = str | os.PathLike[str]
 TABLE_ENDINGS = [".csv", ".xlsx", ".parquet"]
+#: How the names of a draft and of its lock begin.
+DRAFT = ".fifa-dash-"
 
 
 def checked_path(path: PathLike, endings: list[str]) -> Path:
@@ -56,11 +60,50 @@ def plain_name(name: str) -> str:
 
 
 @contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    """A free name in the folder. What is left under it goes at the end, or with the next draft.
+
+    Its lock tells a live draft from a dead one: the system lets go of it however the process ends.
+    """
+    remove_dead_drafts(folder)
+    lock = folder / f"{DRAFT}{secrets.token_hex(6)}.lock"
+    # FileLock would create a folder that is not there.
+    lock.touch(exist_ok=False)
+    try:
+        with FileLock(lock):
+            try:
+                yield lock.with_suffix(".part")
+            finally:
+                _remove(lock.with_suffix(".part"))
+    finally:
+        lock.unlink(missing_ok=True)
+
+
+def remove_dead_drafts(folder: Path) -> bool:
+    """Those of a process that was killed. It tells whether there were any."""
+    found = False
+    for draft in folder.glob(f"{DRAFT}*.part"):
+        # A lock that is held raises an OSError too.
+        with suppress(OSError):
+            with FileLock(lock := draft.with_suffix(".lock"), blocking=False):
+                _remove(draft)
+            lock.unlink()
+            found = True
+    return found
+
+
+def _remove(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft, ignore_errors=True)
+    else:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """What was at `path` stays until all of the new content is on the disk."""
     target = path.resolve()
-    draft = target.with_name(f".{secrets.token_hex(6)}.part")
-    try:
+    with failing_to_write(path), drafting(target.parent) as draft:
         with draft.open("xb") as stream:
             if target.is_file():
                 shutil.copymode(target, draft)
@@ -68,8 +111,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(target)
+
+
+@contextmanager
+def failing_to_write(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"{path} cannot be written ({error.strerror or error}).") from error
-    finally:
-        if draft.exists():
-            draft.unlink()

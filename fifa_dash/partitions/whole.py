@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import shutil
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,7 +18,7 @@ from fifa_dash.partitions.table import Partitions
 from fifa_dash.partitions.tasks import Totalling, Writing, gathered
 from fifa_dash.remedies.correction.corrector import Corrector
 from fifa_dash.remedies.indecision.deciding import Decider, Tally
-from fifa_dash.writing import PathLike, new_folder
+from fifa_dash.writing import PathLike, drafting, failing_to_write, new_folder, remove_dead_drafts
 
 EVERY_ROW = "All rows"
 
@@ -115,20 +112,13 @@ def write_rows(
 ) -> list[str]:
     """The folder gets its name only once it is complete."""
     folder = new_folder(path, [partitions.folder.root] if partitions.folder else [])
-    try:
-        draft = Path(tempfile.mkdtemp(".part", f".{folder.name}-", folder.parent))
-    except OSError as error:
-        raise InputError(f"{path} cannot be written ({error.strerror}).") from error
-    try:
-        (inner := draft / folder.name).mkdir()
-        writing = Writing(Coding.of(dataset), groups, *correcting, inner)
+    with failing_to_write(path), drafting(folder.parent) as draft:
+        draft.mkdir()
+        writing = Writing(Coding.of(dataset), groups, *correcting, draft)
         tallies, notes = zip(*partitions.map(writing), strict=True)
         # A worker that was killed leaves the file that it had begun.
-        for file in inner.glob(".*.part"):
-            file.unlink()
-        inner.rename(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        remove_dead_drafts(draft)
+        draft.rename(folder)
     tally = Tally(*map(sum, zip(*tallies, strict=True)))
     done = [f"Wrote {phrasing.count(tally.rows, 'row')} to {path}."]
     return done + [str(tally)] * bool(correcting[0]) + gathered(notes)

@@ -170,7 +170,7 @@ def _amounts(like: Regression, truth: Floats, prediction: Floats) -> tuple[Outco
     return replace(like, truth=truth, prediction=prediction), scored
 
 
-def times_in(rows: NewTable, clock: Variable) -> Floats:
+def times_in(rows: Dataset | NewTable, clock: Variable) -> Floats:
     """Where the analysis had dates, another export may count them as Excel or Unix does."""
     if clock.kind != "date" or (cells := rows.cells(clock.name)).dtype.kind not in "iuf":
         return rows.values_of(clock)

@@ -166,7 +166,7 @@ def alarm_figure(
         colours
         | {ALARM: "alarm and its limit"}
         | ({theme.GUIDE: "reference"} if is_reference.any() else {})
-        | ({NO_ANSWER: "alarm: no answer"} if unanswered else {})
+        | ({NO_ANSWER: "no answer"} if unanswered else {})
     )
     band = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "opacity": 0.2}
     bands = [

@@ -186,7 +186,7 @@ def _counting(drift: Drift, ends: tuple[float, float] | None, scale: float) -> C
         period = str(watch.period).lower()
         first = on_the_clock(stream.time[1][stream.order[:1]], stream, watch.timezone)[0]
         origin = first // DAY * DAY
-    elif isinstance(watch.period, str):
+    elif not isinstance(watch.period, int):
         raise InputError("Over partitions, give a period such as day, or a number of rows.")
     elif stream.time:
         # No partition knows its rows' ranks in time, so a period is as long as the sample's are.

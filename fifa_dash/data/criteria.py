@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 
 from fifa_dash.data.conditions import Among, Condition, Range
 from fifa_dash.data.dates import to_dates
+from fifa_dash.data.typed import plain_value
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.errors import InputError, check_choice
 from fifa_dash.phrasing import count, listing, names
@@ -70,9 +71,15 @@ class Criterion:
         known = values[values != UNSEEN] if variable.kind == "category" else values
         return Among(variable, tuple(np.unique(known).tolist()), negated=self.test == "is not")
 
-    def checked(self, variable: Variable) -> Condition:
-        """As `condition`, but a category that the variable lacks is refused."""
-        condition = self.condition(variable)
+    def plain(self, variable: Variable, decimal: str | None) -> Criterion:
+        """With numbers that were given as text settled by the table's `decimal` mark."""
+        if variable.kind != "number":
+            return self
+        return replace(self, values=tuple(plain_value(each, decimal) for each in self.values))
+
+    def checked(self, variable: Variable, decimal: str | None = None) -> Condition:
+        """For one that was just given. A category that the variable lacks is refused."""
+        condition = self.plain(variable, decimal).condition(variable)
         if absent := self.absent(variable):
             raise InputError(absent)
         return condition

@@ -1,0 +1,36 @@
+"""The numbers among a table's settings, read by that table's decimal mark."""
+
+from dataclasses import replace
+
+from fifa_dash.data.cleaning import cleaned_column
+from fifa_dash.data.criteria import Criterion
+from fifa_dash.data.frames import Frame
+from fifa_dash.data.roles import find_column
+from fifa_dash.data.setup import Setup
+from fifa_dash.data.typed import plain_value
+from fifa_dash.data.variables import Variable
+
+
+def decimal_of(frame: Frame, setup: Setup) -> str | None:
+    """None if nobody has said, and the table does not show it."""
+    return setup.decimal
+
+
+def with_plain_numbers(setup: Setup, frame: Frame, inherited: Setup) -> Setup:
+    """What is `inherited` was typed for another table, and keeps its meaning."""
+    decimal = decimal_of(frame, setup)
+    gaps = {
+        name: given
+        if given == inherited.gaps.get(name)
+        else tuple(plain_value(each, decimal) for each in given)
+        for name, given in setup.gaps.items()
+    }
+
+    def plain(criterion: Criterion) -> Criterion:
+        if criterion in inherited.leave_out:
+            return criterion
+        name = find_column(frame.table.columns, criterion.column, "leaving rows out")
+        cells = cleaned_column(frame.table, name, replace(setup, gaps=gaps))
+        return criterion.plain(Variable.of(name, cells), decimal)
+
+    return replace(setup, gaps=gaps, leave_out=tuple(map(plain, setup.leave_out)))

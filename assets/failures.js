@@ -22,12 +22,16 @@
 
   window.fetch = async (address, request) => {
     if (!String(address).includes("_dash-update-component")) return send(address, request);
-    const response = await send(address, request).catch((error) => {
+    const headers = new Headers(request.headers);
+    headers.set("X-Tab", window.dash_clientside.fifa.tab);
+    const response = await send(address, { ...request, headers }).catch((error) => {
       lost(request.body, SILENT);
       throw error;
     });
     if (response.ok) mark(request.body, response.headers.has("X-Failed"));
     else lost(request.body, response.status > 501 ? SILENT : `The server refused a request (${response.status}). Reload this page.`);
+    const backup = response.headers.get("X-Backup-Failure");
+    if (backup !== null) window.dash_clientside.set_props("backup-failure", { children: decodeURIComponent(backup) || null });
     return response;
   };
 })();

@@ -39,7 +39,7 @@
   // The grid tells of an edit a moment after the click that ends it.
   fifa.afterEditing = (clicks) => new Promise((resolve) => setTimeout(resolve, 150, clicks));
 
-  fifa.download = () => Object.assign(document.createElement("a"), { href: "download", download: "" }).click();
+  fifa.download = () => Object.assign(document.createElement("a"), { href: `download?tab=${fifa.tab}`, download: "" }).click();
 
   // Only a script can open a dialog so that it holds the focus.
   new MutationObserver((changes) => {

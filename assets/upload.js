@@ -11,6 +11,7 @@
       request = new XMLHttpRequest();
       request.open("POST", `upload?${new URLSearchParams({ name: file.name, first: isFirst ? "1" : "" })}`);
       request.setRequestHeader("Content-Type", "application/octet-stream");
+      request.setRequestHeader("X-Tab", window.dash_clientside.fifa.tab);
       request.upload.onprogress = ({ loaded, total }) => (byId("upload-progress").value = loaded / total || 0);
       request.onload = () => (request.status < 300 ? resolve() : reject(request.getResponseHeader("Content-Type")?.startsWith("text/plain") ? request.responseText : `the server, or a proxy before it, answered ${request.status} ${request.statusText}.`));
       request.onerror = () => reject("the file could not be read, or the server has stopped.");

@@ -1,4 +1,4 @@
-"""Named groups and notes are on the disk before the page shows them, and so outlive the server."""
+"""The user's work is on the disk before the page shows it, and so outlives the server."""
 
 from __future__ import annotations
 
@@ -15,17 +15,25 @@ from pathlib import Path
 import platformdirs
 
 from fifa_dash.analysis import Analysis
+from fifa_dash.dashboard.decisions import Decisions
 from fifa_dash.errors import InputError
 from fifa_dash.opening import load
 from fifa_dash.storage.loading import restored_groups
 from fifa_dash.storage.saving import stored_groups
-from fifa_dash.writing import replacing
+from fifa_dash.writing import DRAFT, remove_dead_drafts, replacing
 
 TITLE, GROUPS = "title.txt", "groups.txt"
 
 
 def home() -> Path:
     return Path(os.environ.get("FIFA_DASH_HOME") or platformdirs.user_state_path("fifa-dash"))
+
+
+def sweep() -> None:
+    """Remove what a server was writing when it was killed."""
+    for folder in home().glob("*/*/"):
+        if remove_dead_drafts(folder) and not (folder / GROUPS).exists():
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def fingerprint(analysis: Analysis) -> str:
@@ -51,15 +59,24 @@ def fingerprint(analysis: Analysis) -> str:
 
 @dataclass(eq=False)
 class Backup:
-    """A folder with the analysis, which is written once, and its named groups, which change."""
+    """A folder with the analysis, which is written once, and a small file with what changes.
+
+    That file has a line each for the analysis's name, the named groups, the `Decisions`, and the
+    `_origin`. The last two may be absent.
+    """
 
     folder: Path
-    #: For a served file with groups of its own, which would otherwise come back once deleted.
+    #: Whether it is kept with no groups and nothing changed: a served file's own groups would
+    #: otherwise come back once deleted.
     keeps_none: bool = False
     #: The analysis that is on the disk, and what this server last saw there of its groups.
     _base: Analysis | None = None
     _seen: bytes | None = None
-    _lock: threading.Lock = field(default_factory=threading.Lock)
+    #: Digests of the decisions and the settings with which the analysis was first opened.
+    _origin: tuple[str, ...] = ()
+    #: The analysis, the edition of its groups and its decisions, when they were last looked at.
+    _state: tuple[Analysis, int, Decisions] | None = None
+    _lock: threading.RLock = field(default_factory=threading.RLock)
 
     @staticmethod
     def listed(shelf: Path) -> dict[str, str]:
@@ -73,28 +90,52 @@ class Backup:
                 )
         return titles
 
-    def read(self) -> Analysis | None:
+    def read(self, served: Analysis | None = None) -> Analysis | None:
+        """A file that is `served` with other decisions than before has the newer ones."""
         if (written := self._written()) is None:
             return None
-        name, groups = written.split(b"\n", 1)
+        name, groups, *more = written.split(b"\n")
         saved = load(self.folder / name.decode())
-        self._base, self._seen = saved.with_groups(restored_groups(groups, saved.study)), written
-        return self._base
+        analysis = saved.with_groups(restored_groups(groups, saved.study))
+        if more:
+            decisions, origin = Decisions.model_validate_json(more[0]), more[1].decode().split()
+            if served and (its := Decisions.of(served)).digest != origin[0]:
+                decisions, origin[0] = its, its.digest
+            decisions.apply_to(analysis)
+            self._origin = tuple(origin)
+        self._base, self._seen = analysis, written
+        return analysis
+
+    def start_from(self, analysis: Analysis) -> None:
+        """There is nothing to write until it changes."""
+        self._origin, self._state = self._origin or _digests(analysis), _state_of(analysis)
+
+    def catch_up(self, analysis: Analysis) -> bool:
+        """Write if anything has changed, and tell whether it had."""
+        with self._lock:
+            before, self._state = self._state, (state := _state_of(analysis))
+            if state == before:
+                return False
+            if before and (None, None) != before[2].columns != state[2].columns:
+                self.keeps_none = True
+            self.write(analysis)
+            return True
 
     def write(self, analysis: Analysis) -> None:
         with self._lock:
+            self._origin = self._origin or _digests(analysis)
             if self._written() != self._seen:
                 # Another server has the same analysis open. Neither may undo the other's work.
                 self.folder = self.folder.with_name(secrets.token_hex(6))
                 self._base = None
                 self._seen = None
-            if not (analysis.my_groups or self.keeps_none):
+            if not (analysis.my_groups or self.keeps_none or _digests(analysis) != self._origin):
                 return self.remove()
             try:
                 self._write(analysis)
             except (OSError, InputError) as error:
                 raise InputError(
-                    f"Your groups could not be backed up, so press Save. {error}"
+                    f"Your work could not be backed up, so press Save. {error}"
                 ) from error
 
     def remove(self) -> None:
@@ -107,17 +148,28 @@ class Backup:
         self.folder.parent.mkdir(0o700, parents=True, exist_ok=True)
         self.folder.mkdir(exist_ok=True)
         name = (self._seen or b"").split(b"\n", 1)[0].decode()
-        if analysis is not self._base:
-            analysis.save(self.folder / (name := f"{secrets.token_hex(6)}.fifa"))
-            (self.folder / TITLE).write_text(analysis.title, "utf-8")
         with replacing(self.folder / GROUPS) as stream:
-            stream.write(written := f"{name}\n".encode() + stored_groups(analysis.my_groups))
+            if analysis is not self._base:
+                analysis.save(self.folder / (name := f"{secrets.token_hex(6)}.fifa"))
+                (self.folder / TITLE).write_text(analysis.title, "utf-8")
+            more = f"{Decisions.of(analysis).model_dump_json()}\n{' '.join(self._origin)}"
+            lines = (name.encode(), stored_groups(analysis.my_groups), more.encode())
+            stream.write(written := b"\n".join(lines))
         self._base, self._seen = analysis, written
         for file in self.folder.iterdir():
-            if file.name not in (name, TITLE, GROUPS):
+            if file.name not in (name, TITLE, GROUPS) and not file.name.startswith(DRAFT):
                 file.unlink()
 
     def _written(self) -> bytes | None:
         with suppress(OSError):
             return (self.folder / GROUPS).read_bytes()
         return None
+
+
+def _digests(analysis: Analysis) -> tuple[str, str]:
+    settings = hashlib.sha256(repr(analysis.settings).encode()).hexdigest()[:16]
+    return Decisions.of(analysis).digest, settings
+
+
+def _state_of(analysis: Analysis) -> tuple[Analysis, int, Decisions]:
+    return analysis, analysis.my_groups.edition, Decisions.of(analysis)

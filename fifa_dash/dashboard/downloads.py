@@ -11,6 +11,7 @@ from flask import abort, send_file
 from flask.typing import ResponseReturnValue
 
 from fifa_dash.dashboard import remote
+from fifa_dash.dashboard.browser_tabs import MOST_TABS, tab_name
 from fifa_dash.dashboard.dialogs import progress
 from fifa_dash.dashboard.scratch import Folder
 from fifa_dash.dashboard.widgets import in_browser
@@ -23,7 +24,8 @@ def register(app: Dash, workspace: Workspace) -> None:
     @app.server.get("/download")
     def send() -> ResponseReturnValue:
         try:
-            _, file = workspace.user.download or abort(404)
+            downloads = workspace.user.downloads
+            _, file = downloads.get(tab_name() or next(reversed(downloads), "")) or abort(404)
         except InputError:
             abort(404)
         response = send_file(file, as_attachment=True, conditional=False, etag=False)
@@ -50,7 +52,11 @@ def offer(
         sentences = writer(file := folder.path / f"{stem}{ending}", announce)
 
         def finish() -> None:
-            workspace.user.download = (folder, file)
+            downloads = workspace.user.downloads
+            downloads.pop(tab_name(), None)
+            downloads[tab_name()] = (folder, file)
+            if len(downloads) > MOST_TABS:
+                del downloads[next(iter(downloads))]
             remote.show_dialog("export", False)
             if note:
                 set_props(note, {"children": f"{file.name}: {' '.join(sentences)}"})

@@ -14,6 +14,7 @@ from fifa_dash.data.frames import Frame, as_frame
 from fifa_dash.data.preview import Preview, chosen_columns, preview
 from fifa_dash.data.roles import matching_column
 from fifa_dash.data.setup import Setup
+from fifa_dash.data.typed_settings import decimal_of
 from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 
@@ -40,6 +41,8 @@ class Draft:
     #: The columns as the form lists them. They stay in place when their roles change.
     order: list[str] = field(default_factory=list)
     last_edit: object = None
+    #: By column and field, why what was typed in that cell was not taken.
+    refused: dict[tuple[str, str], InputError] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
     _settled_with: Analysis | None = None
     #: The table as it was read. `frame` is that with this many extras, modelled on this analysis.
@@ -114,6 +117,10 @@ class Draft:
         if self.frame is None:
             raise InputError("Open the table again.")
         return Variable.of(name, cleaned_column(self.frame.table, name, self.setup))
+
+    @property
+    def decimal(self) -> str | None:
+        return decimal_of(self.frame, self.setup) if self.frame else self.setup.decimal
 
     @property
     def keys(self) -> list[str | None]:

@@ -7,7 +7,7 @@ from dash import Dash, dcc, html
 
 from fifa_dash import limits
 from fifa_dash.analysis import Analysis
-from fifa_dash.dashboard import downloads, link, scratch
+from fifa_dash.dashboard import backups, downloads, link, scratch
 from fifa_dash.dashboard.dialogs import (
     conditions,
     export,
@@ -79,6 +79,7 @@ def create_app(
     app.server.wsgi_app = WithoutPrefix(app.server.wsgi_app, prefix)
     guard(app.server, token, prefix, may_be_framed=is_linked)
     scratch.sweep()
+    backups.sweep()
     workspace = Workspace(app.server, analysis, is_linked=is_linked, is_shared=bool(token))
     dismiss = html.Button("Dismiss", className="plain", **data(clears="failure"))
     app.layout = html.Div(

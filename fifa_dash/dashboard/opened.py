@@ -15,10 +15,13 @@ from fifa_dash.analysis import Analysis
 from fifa_dash.arrays import Mask
 from fifa_dash.dashboard.backups import Backup
 from fifa_dash.dashboard.bench import Bench
+from fifa_dash.dashboard.browser_tabs import PerTab
 from fifa_dash.dashboard.extras import Guest
 from fifa_dash.dashboard.jobs import Job
+from fifa_dash.data.typed_settings import decimal_of
 from fifa_dash.drift.periods import Periods
 from fifa_dash.drift.stream import Stream
+from fifa_dash.drift.watch import Watch
 from fifa_dash.figures.drawing import Drawing
 from fifa_dash.group import SELECTION, Group
 from fifa_dash.groups.choices import Choice
@@ -66,13 +69,16 @@ class Opened:
     backup: Backup
     #: Tells this graph from any other, such as one that a tab knew before a restart.
     key: str = field(default_factory=lambda: f"g{secrets.token_hex(6)}")
+
     #: What each tab waits for, by what it has asked.
-    jobs: dict[str, dict[str, Job[Any]]] = field(default_factory=dict)
-    #: A new table that the tab Drift checks, and what the tab Training data works on.
-    watched: Guest | None = None
-    bench: Bench | None = None
+    jobs = PerTab[dict[str, dict[str, Job[Any]]]](dict)
+    #: A new table that the tab Drift checks, and the settings that its fields show.
+    watched = PerTab[Guest | None](lambda: None)
+    watch = PerTab[Watch | None](lambda: None)
+    #: What the tab Training data works on.
+    bench = PerTab[Bench | None](lambda: None)
     #: What the tab Confidence shows, whether or not it is kept.
-    indecision: Indecision | None = None
+    indecision = PerTab[Indecision | None](lambda: None)
 
     def __post_init__(self) -> None:
         self._held: dict[str, Group] = {}
@@ -80,6 +86,10 @@ class Opened:
         self._shown = self.analysis.selection
         # All panels ask for the same selection at once, and share one group.
         self._lock, self._resolved = threading.RLock(), lru_cache(16)(self._resolve)
+
+    @property
+    def decimal(self) -> str | None:
+        return decimal_of(self.analysis.dataset.frame, self.analysis.dataset.setup)
 
     @cached_property
     def drawing(self) -> Drawing:

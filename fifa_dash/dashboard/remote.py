@@ -76,7 +76,7 @@ def show_dialog(name: str, is_open: bool = True) -> None:
 def show_analysis(workspace: Workspace, analysis: Analysis, source: str | None = None) -> str:
     """In place of what is open as `source`, or else as a new source."""
     source = source or secrets.token_hex(6)
-    _back_up(workspace.user.add(source, analysis))
+    workspace.user.add(source, analysis)
     set_props("wanted", {"data": [source, time.time_ns()]})
     return source
 
@@ -92,18 +92,8 @@ def select_rows(opened: Opened, rows: Any) -> None:
 
 
 def groups_changed(opened: Opened, steps: list[Step] | None, **flags: bool) -> None:
-    _back_up(opened)
     set_props("edition", {"data": opened.analysis.my_groups.edition})
     select(steps, **flags)
-
-
-def _back_up(opened: Opened) -> None:
-    """If that fails, the change itself still holds."""
-    try:
-        opened.backup.write(opened.analysis)
-        set_props("backup-failure", {"children": None})
-    except InputError as error:
-        set_props("backup-failure", {"children": str(error)})
 
 
 def poll_again(timer: str, ticks: int | None) -> None:

@@ -5,11 +5,10 @@ from typing import Any
 from urllib.parse import quote
 
 import numpy as np
-import pandas as pd
 from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
-from fifa_dash.data.numerals import to_numbers
+from fifa_dash.data.typed import typed_number
 from fifa_dash.errors import InputError
 from fifa_dash.figures.colouring import Legend
 
@@ -80,11 +79,13 @@ def register_brush(app: Dash, id: str, how: str = "set") -> None:
     in_browser(app, "narrowByBrush" if how == "narrow" else "setByBrush", *wiring)
 
 
-def number_in(text: str | None, what: str, least: float = 0, most: float = np.inf) -> float | None:
-    """What was typed, with either decimal mark. A number field would drop a slip without a word."""
+def number_in(
+    text: str | None, decimal: str | None, what: str, least: float = 0, most: float = np.inf
+) -> float | None:
+    """By the table's `decimal` mark. A number field would drop a slip without a word."""
     if not (text := (text or "").strip()):
         return None
-    if not least <= (number := float(to_numbers(pd.Series([text])).iloc[0])) <= most:
+    if not least <= (number := typed_number(text, decimal)) <= most:
         span = f"from {least} to {most}" if most < np.inf else f"of {least} or more"
         raise InputError(f"{what} must be a number {span}; got {text!r}.")
     return number

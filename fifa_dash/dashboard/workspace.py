@@ -10,12 +10,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from flask import Flask, Response, request
 from flask_caching import Cache
 
 from fifa_dash.analysis import Analysis
 from fifa_dash.dashboard.backups import Backup, fingerprint, home
+from fifa_dash.dashboard.browser_tabs import PerTab
 from fifa_dash.dashboard.draft import Draft
 from fifa_dash.dashboard.jobs import HEAVY, Job
 from fifa_dash.dashboard.opened import Opened, View, made_ready
@@ -55,10 +57,16 @@ class User:
     opened: dict[str, Opened] = field(default_factory=dict)
     #: The files behind each source, kept so that its set-up can read them another way.
     tables: dict[str, list[Upload]] = field(default_factory=dict)
-    task: Task | None = None
-    draft: Draft = field(default_factory=Draft)
-    #: The latest export. Its folder goes when the next one takes its place.
-    download: tuple[Folder, Path] | None = None
+    #: By browser tab, its latest export. That folder goes when the next one takes its place.
+    downloads: dict[str, tuple[Folder, Path]] = field(default_factory=dict)
+
+    task = PerTab[Task | None](lambda: None)
+    draft = PerTab(Draft)
+
+    def still_has(self, source: str | None, analysis: Analysis) -> bool:
+        """Another browser tab may have closed it or set it up anew, and named groups since."""
+        opened = self.opened.get(source or "")
+        return opened is not None and opened.analysis.my_groups is analysis.my_groups
 
     def add(self, source: str, analysis: Analysis) -> Opened:
         """In place of what is open as `source`, whose backup it takes over."""
@@ -99,11 +107,24 @@ class Workspace:
         #: Whether the one user is also at the Python prompt, and shares the analysis with it.
         self.is_linked = is_linked
         if is_linked and analysis:
-            self.user.opened[SERVED] = Opened(
-                analysis, Backup(self.user.shelf / secrets.token_hex(6))
-            )
+            (backup := Backup(self.user.shelf / secrets.token_hex(6))).start_from(analysis)
+            self.user.opened[SERVED] = Opened(analysis, backup)
         else:
             server.after_request(_with_cookie)
+        server.after_request(self._backed_up)
+
+    def _backed_up(self, response: Response) -> Response:
+        """After any callback, so that none can forget it. A change holds even if this fails."""
+        user = self._users.get("" if self.is_linked else request.cookies.get(COOKIE, ""))
+        if user and request.path.endswith("/_dash-update-component"):
+            # For assets/failures.js, which shows or clears the message.
+            for opened in list(user.opened.values()):
+                try:
+                    if opened.backup.catch_up(opened.analysis):
+                        response.headers.setdefault("X-Backup-Failure", "")
+                except InputError as error:
+                    response.headers["X-Backup-Failure"] = quote(str(error))
+        return response
 
     @property
     def user(self) -> User:
@@ -134,14 +155,15 @@ class Workspace:
             backup = Backup(user.shelf / (self._served if source == SERVED else source))
             backup.keeps_none = source == SERVED and bool(self._offered[SERVED].my_groups)
             try:
-                analysis = backup.read()
+                analysis = backup.read(self._offered.get(source))
             except ValueError as error:
                 if source not in (SERVED, *SAMPLES):
                     raise
                 # A damaged backup stays where it is, and must not bar the table itself.
                 logging.getLogger(__name__).warning("%s: %s", backup.folder, error)
                 analysis = None
-            user.opened.setdefault(source, Opened(analysis or self._copy_of(source), backup))
+            backup.start_from(analysis := analysis or self._copy_of(source))
+            user.opened.setdefault(source, Opened(analysis, backup))
         return user.opened[source]
 
     def _copy_of(self, source: str) -> Analysis:

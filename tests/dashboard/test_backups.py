@@ -1,6 +1,10 @@
+import json
+import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +12,7 @@ import fifa_dash as fifa
 from fifa_dash import InputError
 from fifa_dash.dashboard import scratch
 from fifa_dash.dashboard.backups import Backup, fingerprint
+from fifa_dash.remedies.training.plan import Plan
 
 
 @pytest.fixture
@@ -72,3 +77,59 @@ def test_temporary_files_go_at_the_end_or_after_a_kill_at_the_next_start(tmp_pat
         server.kill()
     scratch.sweep()
     assert not list(tmp_path.iterdir())
+
+
+def opened(analysis, folder):
+    (backup := Backup(folder)).start_from(analysis)
+    return backup
+
+
+@pytest.mark.parametrize("is_named_first", [False, True])
+def test_switches_and_settings_outlive_a_restart(analysis, home, is_named_first):
+    backup = opened(own := analysis.copy(), home / "one")
+    if is_named_first:
+        own.my_groups.add("Cold", own.where(("b", "<", -2)))
+        backup.catch_up(own)
+    own.correction().switch("Group 1", False)
+    own.keep(own.drift(factor=3))
+    own.corrections.shelf.chosen = "paper"
+    assert backup.catch_up(own) and not backup.catch_up(own)
+    again = Backup(home / "one").read()
+    assert "Group 1" not in again.correction("local").on
+    assert (again.corrections.usual_layer, again.kept.watch.factor) == ("paper", 3)
+    # The fitted correction is on the disk by now, with the switch off.
+    own.correction("local").switch("Group 1", True)
+    backup.catch_up(own)
+    assert "Group 1" in Backup(home / "one").read().correction("local").on
+
+
+def test_looking_backs_up_nothing_and_nor_does_a_change_that_is_undone(analysis, home):
+    backup = opened(own := analysis.copy(), home / "one")
+    own.corrections.shelf.chosen, own.kept.plan = "local", Plan("grade", "night")
+    backup.catch_up(own)
+    assert not Backup.listed(home)
+    backup.catch_up(own.with_detail("fine"))
+    assert Backup(home / "one").read().detail == "fine"
+    backup.catch_up(own)
+    assert not Backup.listed(home)
+
+
+def test_a_served_file_whose_settings_have_changed_goes_before_the_backup(named, home):
+    backup = opened(own := named.copy(), home / "one")
+    own.keep(own.drift(factor=3))
+    backup.catch_up(own)
+    assert Backup(home / "one").read(named).kept.watch.factor == 3
+    named.keep(named.drift(factor=4))
+    assert Backup(home / "one").read(named).kept.watch.factor == 4
+
+
+def test_a_backup_that_holds_only_groups_opens(home):
+    (folder := home / "one").mkdir()
+    shutil.copy(Path(__file__).parents[1] / "storage" / "regression-v3.fifa", folder / "old.fifa")
+    with zipfile.ZipFile(folder / "old.fifa") as archive:
+        record = json.loads(archive.read("analysis.json"))
+    groups = {name: record[name] for name in ("my_groups", "turns")}
+    (folder / "groups.txt").write_text(f"old.fifa\n{json.dumps(groups)}")
+    analysis = Backup(folder).read()
+    assert list(analysis.my_groups) == [each["name"] for each in record["my_groups"]] != []
+    assert analysis.kept.watch.factor == record["watch"]["factor"]

@@ -62,7 +62,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             set_props("where-column", {"options": options(titles)})
             remote.show_dialog("conditions")
         elif pressed == "where-add" or (pressed == "apply-where" and (typed[0] or not criteria)):
-            criteria.append(criterion.stated(*typed))
+            criteria.append(criterion.stated(typed, workspace.holder(view).decimal))
         elif pressed != "apply-where":
             if not any(removed):
                 return no_update

@@ -1,6 +1,6 @@
 """The controls that state one condition on a column. Two dialogs have a set each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html
@@ -8,6 +8,7 @@ from dash import Dash, Input, Output, State, dcc, html
 from fifa_dash.dashboard.opened import View
 from fifa_dash.dashboard.widgets import aria, button, dropdown, field, options
 from fifa_dash.data.criteria import ORDERED, TESTS, Criterion
+from fifa_dash.data.typed import plain_text
 from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
 
@@ -41,11 +42,14 @@ def states(name: str) -> list[State]:
     ]
 
 
-def stated(column: str | None, test: str | None, labels: Any, first: Any, second: Any) -> Criterion:
+def stated(values: Sequence[Any], decimal: str | None) -> Criterion:
+    """From the `values` of its `states`."""
+    column, test, labels, first, second = values
     if not column or not test:
         raise InputError("Choose a column and a test.")
     typed = [each.strip() for each in (first, second)[: TESTS[test] or 1] if each and each.strip()]
-    return Criterion.of((column, test, [] if TESTS[test] == 0 else labels or typed))
+    given = [] if TESTS[test] == 0 else labels or [plain_text(each, decimal) for each in typed]
+    return Criterion.of((column, test, given))
 
 
 def chips(name: str, criteria: list[Criterion] | tuple[Criterion, ...]) -> list[html.Li]:

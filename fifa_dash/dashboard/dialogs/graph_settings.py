@@ -11,6 +11,7 @@ from fifa_dash.dashboard.dialogs import progress
 from fifa_dash.dashboard.opened import View, made_ready
 from fifa_dash.dashboard.widgets import button, dialog, dropdown, field, number_in, options
 from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.data.typed import as_typed
 from fifa_dash.groups.discovery import STAGES, Method, Progress
 from fifa_dash.mapper.clustering import NAMED, NamedClusterer
 from fifa_dash.mapper.cover import Cover
@@ -30,7 +31,8 @@ def rebuild(workspace: Workspace, view: View, alert: str, **settings: Any) -> No
     def finish(rebuilt: Any) -> None:
         set_props("detail", {"value": rebuilt.detail})
         remote.show_dialog("drawer", False)
-        remote.show_analysis(workspace, rebuilt, view["source"])
+        is_current = workspace.user.still_has(view["source"], analysis)
+        remote.show_analysis(workspace, rebuilt, view["source"] if is_current else None)
 
     progress.start(workspace, "Rebuilding the graph", work, alert, STAGES)
 
@@ -105,7 +107,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         lenses |= {each.name: each.readable for each in analysis.dataset.columns.variables}
         lenses["pc1"] = "first principal component"
         method = Method() if ctx.triggered_id == "reset-graph" else analysis.method
-        return [*_as_shown(method), options(lenses)]
+        return [*_as_shown(method, workspace.holder(view).decimal), options(lenses)]
 
     @app.callback(
         Output("setting-place", "hidden"),
@@ -126,22 +128,26 @@ def register(app: Dash, workspace: Workspace) -> None:
         on_error=remote.telling("drawer-alert"),
     )
     def apply(clicks: int, view: View, *values: Any) -> None:
-        before = _as_keywords(*_as_shown(workspace.holder(view).analysis.method))
+        decimal = (opened := workspace.holder(view)).decimal
+        before = _as_keywords(decimal, *_as_shown(opened.analysis.method, decimal))
         # An object from Python cannot be shown here, and stays unless its field is changed.
         changed = {
-            name: each for name, each in _as_keywords(*values).items() if each != before[name]
+            name: each
+            for name, each in _as_keywords(decimal, *values).items()
+            if each != before[name]
         }
         rebuild(workspace, view, "drawer-alert", **changed)
 
 
-def _as_shown(method: Method) -> list[Any]:
+def _as_shown(method: Method, decimal: str | None) -> list[Any]:
     settings = method.settings
     lenses = [lens for lens in settings.lenses or () if isinstance(lens, str)]
     cover = settings.cover if isinstance(settings.cover, Cover) else Cover()
     named = settings.clusterer if isinstance(settings.clusterer, NamedClusterer) else None
 
     def text(number: Any, factor: int = 1) -> str:
-        return f"{number * factor:g}" if isinstance(number, int | float) else ""
+        is_number = isinstance(number, int | float)
+        return as_typed(float(f"{number * factor:g}"), decimal) if is_number else ""
 
     numbers = (text(cover.intervals), text(cover.overlap, 100))
     return [
@@ -155,6 +161,7 @@ def _as_shown(method: Method) -> list[Any]:
 
 
 def _as_keywords(
+    decimal: str | None,
     recipe: str,
     lenses: Any,
     metric: Any,
@@ -163,13 +170,14 @@ def _as_keywords(
     clusterer: Any,
     setting: Any,
 ) -> dict[str, Any]:
-    slices = number_in(intervals, "The intervals", 1, 200)
-    percent = number_in(overlap, "The overlap", 0, 95)
+    slices = number_in(intervals, decimal, "The intervals", 1, 200)
+    percent = number_in(overlap, decimal, "The overlap", 0, 95)
     cover = Cover(round(slices) if slices else None, percent and percent / 100)
     return {
         "recipe": recipe,
         "lenses": lenses or None,
         "metric": metric,
         "cover": None if cover == Cover() else cover,
-        "clusterer": clusterer and NamedClusterer(clusterer, number_in(setting, "The setting")),
+        "clusterer": clusterer
+        and NamedClusterer(clusterer, number_in(setting, decimal, "The setting")),
     }

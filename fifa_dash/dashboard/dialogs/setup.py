@@ -46,7 +46,8 @@ def analyse(workspace: Workspace, draft: Draft, alert: str) -> None:
         def finish() -> None:
             workspace.user.draft = Draft()
             remote.show_dialog("setup", False)
-            shown = remote.show_analysis(workspace, analysis, source)
+            is_current = draft.earlier and workspace.user.still_has(source, draft.earlier)
+            shown = remote.show_analysis(workspace, analysis, source if is_current else None)
             if draft.tables:
                 workspace.user.tables[shown] = draft.tables + draft.extras
 
@@ -155,26 +156,40 @@ def _edited(draft: Draft, pressed: list[Any], fields: dict[str, Any]) -> Setup:
         for edit in fields["edits"]:
             column = edit["data"]["column"]
             for each in ticked if column in ticked and edit["colId"] != "names" else [column]:
-                setup = _with_cell(draft, setup, each, edit["colId"], edit["value"])
+                draft.refused.pop(cell := (each, edit["colId"]), None)
+                try:
+                    setup = _with_cell(draft, setup, *cell, edit["value"])
+                except InputError as error:
+                    draft.refused[cell] = error
+                    raise
+    if "analyse" in pressed and draft.refused:
+        # The click that ended the edit must not start an analysis without it.
+        set_props("columns", {"rowData": form.lines(draft)})
+        error, draft.refused = next(iter(draft.refused.values())), {}
+        raise error
     removed = [place for place, clicks in enumerate(fields["removed"]) if clicks]
     kept = [each for place, each in enumerate(setup.leave_out) if place not in removed]
     # A condition that was filled in but not added is meant too.
     if "out-add" in pressed or ("analyse" in pressed and fields["typed"][0]):
-        kept.append(added := criterion.stated(*fields["typed"]))
+        kept.append(added := criterion.stated(fields["typed"], draft.decimal))
         added.checked(draft.variable(added.column))
         set_props("out-column", {"value": None})
-    return _with_values(replace(setup, leave_out=tuple(dict.fromkeys(kept))), *fields["values"])
+    return _with_values(
+        draft, replace(setup, leave_out=tuple(dict.fromkeys(kept))), *fields["values"]
+    )
 
 
 def _with_values(
-    setup: Setup, task: str | None, loss: str | None, tolerance: str, gaps: str
+    draft: Draft, setup: Setup, task: str | None, loss: str | None, tolerance: str, gaps: str
 ) -> Setup:
     return replace(
         setup,
         task=task,
         loss=None if loss == "absolute" or task == "classification" else loss,
-        tolerance=None if task == "classification" else number_in(tolerance, "The tolerance"),
-        gaps=_with_entry(setup.gaps, EVERY_COLUMN, form.placeholders(gaps)),
+        tolerance=None
+        if task == "classification"
+        else number_in(tolerance, draft.decimal, "The tolerance"),
+        gaps=_with_entry(setup.gaps, EVERY_COLUMN, form.placeholders(gaps, draft)),
     )
 
 
@@ -183,7 +198,7 @@ def _with_cell(draft: Draft, setup: Setup, column: str, field: str, value: str |
     if field == "role":
         return with_role(draft.frame, setup, column, str(value))
     keyword = "types" if field == "type" else field
-    entry = form.placeholders(value) if field == "gaps" else (value or "").strip()
+    entry = form.placeholders(value, draft) if field == "gaps" else (value or "").strip()
     changes: Any = {keyword: _with_entry(getattr(setup, keyword), column, entry)}
     return replace(setup, **changes)
 

@@ -13,6 +13,7 @@ from fifa_dash.dashboard.widgets import aria, button, data, dialog, dropdown, fi
 from fifa_dash.data.outcomes import LOSSES
 from fifa_dash.data.preview import FIELDS
 from fifa_dash.data.setup import EVERY_COLUMN, TYPES
+from fifa_dash.data.typed import as_typed, plain_text
 from fifa_dash.explain.rows import cell_text
 from fifa_dash.phrasing import count
 
@@ -145,7 +146,9 @@ def controls(draft: Draft) -> Props:
         "date-order": {"value": order},
         "task": {"value": setup.task},
         "loss": {"value": setup.loss or "absolute"},
-        "tolerance": {"value": "" if setup.tolerance is None else cell_text(setup.tolerance)},
+        "tolerance": {
+            "value": "" if setup.tolerance is None else as_typed(setup.tolerance, draft.decimal)
+        },
         "gaps": {"value": "; ".join(setup.gaps.get(EVERY_COLUMN, ()))},
         "out-column": {"options": list(draft.shown.roles), "value": None},
     }
@@ -185,9 +188,12 @@ def lines(draft: Draft) -> list[dict[str, str]]:
     ]
 
 
-def placeholders(text: str | None) -> tuple[str, ...]:
+def placeholders(text: str | None, draft: Draft) -> tuple[str, ...]:
     """A comma without a space may be a decimal mark, and so parts nothing."""
-    return tuple(filter(None, map(str.strip, re.split(r";|,\s|(?<=\d)\s+(?=-?\d)", text or ""))))
+    typed = filter(None, map(str.strip, re.split(r";|,\s|(?<=\d)\s+(?=-?\d)", text or "")))
+    # The fields show the setup's own as they are stored.
+    known = {each for given in draft.setup.gaps.values() for each in given}
+    return tuple(each if each in known else plain_text(each, draft.decimal) for each in typed)
 
 
 def _file(draft: Draft, place: int) -> html.Div:

@@ -23,6 +23,7 @@ from fifa_dash.dashboard.widgets import (
     register_brush,
 )
 from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.data.typed import as_typed
 from fifa_dash.drift import telling
 from fifa_dash.drift.periods import CALENDAR
 from fifa_dash.drift.result import Drift
@@ -32,7 +33,6 @@ from fifa_dash.errors import InputError
 from fifa_dash.figures.drift import thinning
 from fifa_dash.group import Group
 from fifa_dash.groups.discovery import Progress
-from fifa_dash.phrasing import exact
 from fifa_dash.sections import notes_of
 
 NAME, TITLE = "drift", "Drift"
@@ -91,19 +91,23 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     @app.callback(*(Output(name, "value") for name in FIELDS), Input("drift-view", "data"))
     def offer_settings(view: View) -> tuple[str, ...]:
-        watch = workspace.holder(view).analysis.kept.watch
-        return str(watch.period or ""), watch.timezone or "", exact(watch.factor), str(watch.times)
+        return _fill(workspace.holder(view))
 
     @app.callback(*entries(*FIELDS), State("view", "data"), on_error=alert)
     def change_settings(*values: Any) -> None:
         *_, period, zone, factor, times, view = values
-        analysis = workspace.holder(view).analysis
-        numbers = {"factor": number_in(factor, "The factor") or 0, "times": (times or "").strip()}
-        watch = replace(analysis.kept.watch, period=None, timezone=None)
-        _keep(
-            analysis,
-            watch.changed(period=period.strip() or None, timezone=zone.strip() or None, **numbers),
+        opened = workspace.holder(view)
+        kept, factor = opened.analysis.kept.watch, number_in(factor, opened.decimal, "The factor")
+        typed = Watch().changed(
+            period=period.strip() or None,
+            timezone=zone.strip() or None,
+            factor=factor or 0,
+            times=(times or "").strip(),
         )
+        # A field that was left as it was must not undo what another browser tab has set since.
+        shown, opened.watch = vars(opened.watch or kept), typed
+        changes = {name: vars(typed)[name] for name in FIELDS if vars(typed)[name] != shown[name]}
+        _keep(opened.analysis, replace(kept, **changes))
 
     @app.callback(
         Input("set-reference", "n_clicks"),
@@ -147,6 +151,9 @@ def register(app: Dash, workspace: Workspace) -> None:
         opened = workspace.holder(selection)
         watch, guest = opened.analysis.kept.watch, opened.watched
         _show_tools(opened)
+        if opened.watch and any(vars(opened.watch)[name] != vars(watch)[name] for name in FIELDS):
+            for name, text in zip(FIELDS, _fill(opened), strict=True):
+                set_props(name, {"value": text})
 
         def work(progress: Progress) -> Drift:
             progress("Comparing the periods")
@@ -171,6 +178,13 @@ def register(app: Dash, workspace: Workspace) -> None:
             _show_shift(drift, shift, hint)
         _show_variable(shift, variable)
         return None
+
+
+def _fill(opened: Opened) -> tuple[str, ...]:
+    """The texts for the `FIELDS`."""
+    watch = opened.watch = opened.analysis.kept.watch
+    factor = as_typed(watch.factor, opened.decimal)
+    return str(watch.period or ""), watch.timezone or "", factor, str(watch.times)
 
 
 def _keep(analysis: Analysis, watch: Watch) -> None:
@@ -204,6 +218,8 @@ def _show_course(drift: Drift, group: Group | None) -> None:
     advice = f"Click a {noun}, or drag over several, to select their rows."
     hint = f"{drift.title}." if drift.is_of_new_table else advice
     hint += f" {thinning(len(timeline.periods), noun)}"
+    if timeline.has_usual_spikes.any():
+        hint = f"A hollow dot above the limit has only the usual spikes. {hint}"
     set_props("drift-halves", {"hidden": False})
     set_props("zone-place", {"hidden": timeline.stream.zone is None and not drift.watch.timezone})
     set_props("period", {"placeholder": str(drift.watch.period)})

@@ -57,6 +57,13 @@
   // The box beside a slider takes its number only when it is left.
   document.addEventListener("keydown", ({ key, target }) => key === "Enter" && target.matches(".dash-range-slider-input") && target.blur());
 
+  // That box would drop a decimal comma, and make 925 of 92,5. No slider reaches the thousands.
+  document.addEventListener("beforeinput", (event) => {
+    if (!event.target.matches(".dash-range-slider-input") || !event.data?.includes(",")) return;
+    event.preventDefault();
+    document.execCommand("insertText", false, event.data.replace(",", "."));
+  });
+
   // A list in the grid would need one click to appear and another to open.
   document.addEventListener("click", ({ target }) => {
     if (!target.matches(".choice")) return;

@@ -74,3 +74,17 @@ def test_a_correction_that_was_switched_off_stays_off_after_a_kill(browser, tabl
                 toggle.click()
                 expect(toggle).not_to_have_attribute("aria-checked", state)
                 server.kill()
+
+
+@pytest.mark.long
+def test_a_backup_that_fails_is_told_until_one_succeeds(browser, analysis, home):
+    with linked(analysis.copy()) as address, browser.new_context() as context:
+        switch_to(page := open_tab(context, address), "Drift")
+        expect(page.locator("#alarm-statement")).to_contain_text("did not ring")
+        home.rmdir()
+        home.touch()
+        enter(page, "#factor", "3")
+        expect(page.locator("#backup-failure")).to_contain_text("could not be backed up")
+        home.unlink()
+        enter(page, "#factor", "4")
+        expect(page.locator("#backup-failure")).to_be_empty()

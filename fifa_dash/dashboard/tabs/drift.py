@@ -97,7 +97,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     def change_settings(*values: Any) -> None:
         *_, period, zone, factor, times, view = values
         opened = workspace.holder(view)
-        kept, factor = opened.analysis.kept.watch, number_in(factor, opened.decimal, "The factor")
+        kept, factor = opened.analysis.kept, number_in(factor, opened.decimal, "The factor")
         typed = Watch().changed(
             period=period.strip() or None,
             timezone=zone.strip() or None,
@@ -105,9 +105,9 @@ def register(app: Dash, workspace: Workspace) -> None:
             times=(times or "").strip(),
         )
         # A field that was left as it was must not undo what another browser tab has set since.
-        shown, opened.watch = vars(opened.watch or kept), typed
+        shown, opened.watch = vars(opened.watch or kept.watch), typed
         changes = {name: vars(typed)[name] for name in FIELDS if vars(typed)[name] != shown[name]}
-        _keep(opened.analysis, replace(kept, **changes))
+        _keep(opened.analysis, replace(kept.watch, **changes))
 
     @app.callback(
         Input("set-reference", "n_clicks"),

@@ -15,12 +15,13 @@ from fifa_dash.data.dates import from_day_numbers, may_be_day_numbers, to_dates
 from fifa_dash.data.files import Written, read_written
 from fifa_dash.data.frames import Table, as_frame
 from fifa_dash.data.intake import Intake, NewTable
+from fifa_dash.data.labels import label_key
 from fifa_dash.data.outcomes import Classification, Outcome, Regression
 from fifa_dash.data.output import Output, Reading
 from fifa_dash.data.readings import without_gap_words
 from fifa_dash.data.roles import matching_column
 from fifa_dash.data.scoring import are_gap_labels
-from fifa_dash.data.variables import UNSEEN, Variable, label_key
+from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.drift.overlap import known_rows
 from fifa_dash.drift.stream import Stream
 from fifa_dash.errors import InputError

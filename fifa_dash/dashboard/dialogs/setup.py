@@ -165,8 +165,8 @@ def _edited(draft: Draft, pressed: list[Any], fields: dict[str, Any]) -> Setup:
     if "analyse" in pressed and draft.refused:
         # The click that ended the edit must not start an analysis without it.
         set_props("columns", {"rowData": form.lines(draft)})
-        error, draft.refused = next(iter(draft.refused.values())), {}
-        raise error
+        refusal, draft.refused = next(iter(draft.refused.values())), {}
+        raise refusal
     removed = [place for place, clicks in enumerate(fields["removed"]) if clicks]
     kept = [each for place, each in enumerate(setup.leave_out) if place not in removed]
     # A condition that was filled in but not added is meant too.

@@ -35,6 +35,15 @@ def thinned(rows: NDArray[Any], most: int = 20_000) -> NDArray[Any]:
     return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
 
 
+def magnitude(values: Floats) -> float:
+    """A divisor that lets the values be squared, however small or large they are."""
+    return float(np.abs(values).max(initial=0)) or 1.0
+
+
+def std(values: Floats, ddof: int = 0) -> float:
+    return float((values / (unit := magnitude(values))).std(ddof=ddof)) * unit
+
+
 def as_numbers(array: Any, name: str) -> NDArray[Any]:
     try:
         # A PyTorch tensor may be on another device, or part of a graph.

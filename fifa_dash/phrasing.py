@@ -19,7 +19,7 @@ def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
     if value == 0:
         return "0"
     decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
-    return ("+" if signed and value > 0 else "") + exact(round(value, decimals))
+    return ("+" if signed and value > 0 else "") + exact(round(float(value), decimals))
 
 
 def exact(value: float, *, commas: bool = True) -> str:

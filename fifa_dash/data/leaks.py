@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import scipy
 
-from fifa_dash.arrays import Floats, Ints, Mask, thinned
+from fifa_dash.arrays import Floats, Ints, Mask, magnitude, std, thinned
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.roles import TRUTH_WORDS, name_words
 from fifa_dash.data.variables import Columns, Variable
@@ -79,7 +79,9 @@ class _RegressionLeaks:
         if _is_the_truth(variable, sample, outcome):
             return "a copy of the truth", 1
         # What the truth has beyond the prediction, a near copy of it has too.
-        error, beyond = (_left_over(each, outcome.prediction) for each in (outcome.error, sample))
+        error, beyond = (
+            _left_over(each, outcome.prediction) for each in (outcome.error, _centred(sample))
+        )
         return None, float(max(by_rank, _explained(error[None], beyond)[0]))
 
     def as_flag(self, variable: Variable, values: Floats) -> tuple[str | None, float]:
@@ -170,7 +172,7 @@ def _is_the_error(values: Floats, outcome: Outcome) -> bool:
 def _is_the_truth(variable: Variable, values: Floats, outcome: Outcome) -> bool:
     """In the same unit or another. A truth that is twice an input may be physics."""
     truth, beyond = outcome.truth, _left_over(outcome.truth, outcome.prediction)
-    if not _left_over(truth, values).var() < beyond.var() / 100:
+    if not std(_left_over(truth, values)) < std(beyond) / 10:
         return False
     words, own = name_words(variable.name), name_words(outcome.variable.name) - TRUTH_WORDS
     # `temp_F` is `temp` in another unit. `temp_setpoint` is not.
@@ -197,13 +199,18 @@ def _step(values: Floats) -> float:
 
 def _explained(targets: Floats, values: Floats) -> Floats:
     """The squared correlation of each target with the values."""
-    targets, values = targets - targets.mean(axis=1, keepdims=True), values - values.mean()
+    targets, values = np.array(list(map(_centred, targets))), _centred(values)
     return (targets @ values) ** 2 / ((targets**2).sum(axis=1) * (values @ values) + 1e-300)
 
 
 def _left_over(target: Floats, values: Floats) -> Floats:
-    target, values = target - target.mean(), values - values.mean()
+    target, values = target - target.mean(), _centred(values)
     return target - values * (target @ values) / (values @ values or 1)
+
+
+def _centred(values: Floats) -> Floats:
+    values = values / magnitude(values)
+    return values - values.mean()
 
 
 def _sides(form: Floats, values: Floats, level: float) -> tuple[Floats, Floats]:
@@ -214,7 +221,7 @@ def _sides(form: Floats, values: Floats, level: float) -> tuple[Floats, Floats]:
 
 
 def _touch(below: Floats, above: Floats) -> bool:
-    if min(len(below), len(above)) < 5 or below[-1] > above[0]:
+    if min(len(below), len(above)) < 5 or below[-1] >= above[0]:
         return False
     return bool(above[0] - below[-1] <= 0.8 * (above[4] - below[-5]))
 

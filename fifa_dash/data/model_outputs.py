@@ -60,7 +60,7 @@ def guess_probabilities(table: pd.DataFrame, free: Sequence[str], roles: Roles) 
     shares = [name for name in named if _lie_within(values[name], 100)]
     for family in _families(shares):
         columns = np.column_stack([values[name] for name in family])
-        is_named = all(name_words(name) & _SURE_WORDS for name in family)
+        is_named = all(name_words(name) & PROBABILITY_WORDS for name in family)
         if _sum_to_a_whole(columns) and (is_named or _agreement(columns, predicted) >= AGREEMENT):
             return tuple(family)
     for name in shares:

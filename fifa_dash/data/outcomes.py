@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Floats, Ints, Mask, thinned
+from fifa_dash.arrays import Floats, Ints, Mask, std, thinned
 from fifa_dash.data.variables import Variable
 
 Kind = Literal["over", "under", "erratic", "misclassified"]
@@ -198,13 +199,14 @@ class Regression(Outcome):
         return {"error": self.error, "truth": self.truth}
 
     def statistics(self) -> dict[str, float]:
-        error, spread = self.error, self.truth.var()
+        error, spread = self.error, std(self.truth)
+        rmse = math.hypot(std(error), mean(error))
         return {
-            "R²": float(1 - mean(error**2) / spread) if spread else np.nan,
-            "RMSE": mean(error**2) ** 0.5,
+            "R²": 1 - (rmse / spread) ** 2 if spread else np.nan,
+            "RMSE": rmse,
             self.loss_name: mean(self.loss),
             "mean error": mean(error),
-            "standard deviation": float(error.std()),
+            "standard deviation": std(error),
             "minimum error": float(error.min()),
             "maximum error": float(error.max()),
         }

@@ -16,7 +16,7 @@ from fifa_dash.data.outcomes import LOSSES, Classification, Outcome, Regression
 from fifa_dash.data.readings import GAP_WORDS
 from fifa_dash.data.roles import name_words
 from fifa_dash.data.units import unit_of
-from fifa_dash.data.variables import UNSEEN, Variable
+from fifa_dash.data.variables import LARGEST, UNSEEN, Variable
 from fifa_dash.errors import InputError, check_choice
 from fifa_dash.phrasing import count, names, number
 
@@ -48,10 +48,10 @@ def choose_task(truth: pd.Series, prediction: pd.Series, task: str | None) -> st
     both = pd.concat([true, predicted])
     is_named = name_words(f"{truth.name} {prediction.name}") & {"class", "label", "category"}
     most = MOST_CLASSES if is_named else MOST_GUESSED_CLASSES
-    few_whole = (both % 1 == 0).all() and both.nunique() <= most
+    few_whole = len(both) and (both % 1 == 0).all() and both.nunique() <= most
     classes = set(true.unique())
     is_binary = classes in ({0, 1}, {-1, 1}) or (
-        (classes <= {0, 1} or classes == {1, 2}) and predicted.between(0, 1).all()
+        (classes in ({0}, {1}, {1, 2})) and predicted.between(0, 1).all()
     )
     return Classification.task if few_whole or is_binary else Regression.task
 
@@ -100,12 +100,22 @@ def score_regression(
                 "Choose another column, or set task='classification' (--task)."
             )
     rows = np.flatnonzero(~np.isnan(true + predicted))
+    if loss == "squared":
+        check_squares(predicted[rows] - true[rows])
     if loss == "percentage" and (zeros := int((true[rows] == 0).sum())):
         raise InputError(
             f"A percentage error needs a truth other than 0, and {truth.name!r} is 0 in "
             f"{count(zeros, 'row')}. Choose another loss, or leave those rows out."
         )
     return Scored(Regression(variable, true[rows], predicted[rows], loss, tolerance), rows)
+
+
+def check_squares(errors: Floats) -> None:
+    if 0 < (size := np.abs(errors).max(initial=0)) < 1 / LARGEST:
+        raise InputError(
+            f"Errors of {size:.0e} and less are too small to be squared. Give the truth and the "
+            "prediction in a smaller unit."
+        )
 
 
 def wild_errors(outcome: Outcome, positions: Ints) -> tuple[str, ...]:

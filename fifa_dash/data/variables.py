@@ -23,6 +23,8 @@ from fifa_dash.data.numerals import are_numbers, to_numbers
 
 #: The code of a category that the analysed table did not have.
 UNSEEN = -1
+#: Larger numbers count as infinite: they are overflows or placeholders, and cannot be squared.
+LARGEST = 1e150
 Cell = bool | int | float | str
 
 
@@ -104,7 +106,7 @@ class Variable:
         elif not types.is_numeric_dtype(column):
             column = to_numbers(column.astype("str"))
         numbers = _floats(column)
-        return np.where(np.isfinite(numbers), numbers, np.nan)
+        return np.where(np.abs(numbers) < LARGEST, numbers, np.nan)
 
     def show(self, value: float, digits: int = 3) -> str:
         if np.isnan(value):

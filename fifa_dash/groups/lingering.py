@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash.arrays import Floats, Mask, magnitude
 from fifa_dash.data.split import Split
 
 
@@ -30,6 +30,7 @@ class Dependence:
         rows = int(pool.sum())
         if not residual.any():
             return cls(split, np.zeros(0), 0.0, rows)
+        residual /= magnitude(residual)
         residual /= np.sqrt(residual @ residual / rows)
         pairs = _pair_products(pool.astype(float), split)
         by_case = max(_pair_products(residual, split) / pairs, 0) if pairs else 0.0

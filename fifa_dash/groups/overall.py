@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fifa_dash import phrasing
-from fifa_dash.arrays import Floats, Mask, thinned
+from fifa_dash.arrays import Floats, Mask, std, thinned
 from fifa_dash.data.entities import Entities, errors_cluster
 from fifa_dash.data.outcomes import Outcome, mean
 from fifa_dash.data.split import Split
@@ -79,7 +79,7 @@ def _mean_error(outcome: Outcome, split: Split, rows: Mask) -> tuple[float, floa
     error = outcome.error[rows]
     dependence = Dependence.of(outcome.error, rows, rows, split, len(rows) // 4)
     return float(error.mean()), float(
-        error.std() * np.sqrt(dependence.variance(rows * 1.0)) / len(error)
+        std(error) * np.sqrt(dependence.variance(rows * 1.0)) / len(error)
     )
 
 

@@ -1,5 +1,6 @@
 """Judge a group on the rows that played no part in finding it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -7,7 +8,7 @@ from typing import Literal
 import numpy as np
 import scipy
 
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash.arrays import Floats, Mask, std
 from fifa_dash.data.entities import Entities
 from fifa_dash.data.outcomes import Kind, Outcome, mean
 from fifa_dash.data.split import Split
@@ -107,9 +108,10 @@ class Judge:
         dependence = self._dependence(self._loss_ranks, inside, pool)
         rest = rest_for(self.outcome, inside, pool, held_out)
         here, there = loss[held_out & inside], loss[held_out & rest]
-        variance = max(here.var(ddof=1), there.var()) / rows + there.var() / len(there)
-        variance *= dependence.inflation(contrast(inside, held_out))
-        margin = 1.96 * float(np.sqrt(variance * (SHARED_LUCK if self.rotated else 1)))
+        spreads = max(std(here, ddof=1), std(there)), std(there)
+        inflation = dependence.inflation(contrast(inside, held_out))
+        inflation *= SHARED_LUCK if self.rotated else 1
+        margin = 1.96 * math.hypot(*(spreads / np.sqrt([rows, len(there)]))) * inflation**0.5
         effect = mean(here) - mean(there)
         low, high = np.clip([effect - margin, effect + margin], -loss.max(), loss.max()).tolist()
         promised = mean(loss[inside & ~held_out]) - mean(loss[rest & ~held_out])

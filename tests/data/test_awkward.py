@@ -180,3 +180,24 @@ def test_a_date_that_stands_for_never_is_a_date_like_any_other(clean):
     ends = np.where(np.arange(len(clean)) % 50, "2025-01-01", "9999-12-31").astype("datetime64[us]")
     analysis = fifa.analyze(clean.assign(valid_to=ends))
     assert analysis.where(("valid_to", ">", "2100-01-01")).size == len(clean[::50])
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e140])
+def test_the_findings_and_their_intervals_do_not_depend_on_the_unit(unit):
+    table = tables.faulty(800)[0]
+    scaled = table.assign(**{name: table[name] * unit for name in ("a", "truth", "prediction")})
+    plain, other = fifa.analyze(table), fifa.analyze(scaled)
+    assert other.groups[0].rows.tolist() == plain.groups[0].rows.tolist()
+    assert np.divide(other.groups[0].verdict.interval, unit) == pytest.approx(
+        plain.groups[0].verdict.interval
+    )
+    gains = [
+        each.correction().gains().set_index("name").loc["Overall", "low"] for each in (plain, other)
+    ]
+    assert gains[1] / unit == pytest.approx(gains[0], rel=0.01)
+
+
+def test_errors_that_are_all_but_zero_beside_real_ones_hide_no_group():
+    table, fault = tables.faulty(800)
+    table.loc[~fault, ["truth", "prediction"]] = [0, 1e-200]
+    assert tables.overlap(fifa.analyze(table).groups[0].rows, fault) == 1

@@ -171,7 +171,7 @@ def test_finding_nothing_states_an_effect_that_would_have_been_found():
         return fifa.analyze(tables.with_mistakes(table, np.where(fault, rate, 0.1), seed=seed))
 
     nothing = analysed(0, 0.1)
-    assert "not an all-clear. To be confirmed, a group of 300 rows" in nothing.statement
+    assert "not an all-clear. A group of 300 rows would be confirmed" in nothing.statement
     limit = nothing.detectable.loss
     assert sum(bool(analysed(seed, limit).groups) for seed in range(6)) >= 4
     assert sum(bool(analysed(seed, 0.1 + (limit - 0.1) / 3).groups) for seed in range(6)) <= 2

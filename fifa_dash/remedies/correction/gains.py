@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
-from fifa_dash.arrays import Floats, Ints, Mask, mask_of
+from fifa_dash.arrays import Floats, Ints, Mask, magnitude, mask_of
 from fifa_dash.data.outcomes import Outcome, mean
 from fifa_dash.data.split import Split
 from fifa_dash.groups.lingering import Dependence
@@ -54,8 +54,9 @@ class Scorer:
         falls = (then - now)[inside]
         independent = size / self._inflation(then - now, inside & (before != after), inside)
         # A few rows that all gain alike would otherwise seem certain.
-        variance = (falls.var() + mean(falls**2) / independent) / independent
-        margin = float(scipy.stats.t.ppf(0.975, max(independent - 1, 2)) * np.sqrt(variance))
+        scaled = falls / (unit := magnitude(falls))
+        variance = (scaled.var() + mean(scaled**2) / independent) / independent
+        margin = float(scipy.stats.t.ppf(0.975, max(independent - 1, 2)) * np.sqrt(variance)) * unit
         counts = (size, int((falls > 0).sum()), int((falls < 0).sum()))
         gain = mean(falls)
         losses = (mean(then[inside]), mean(now[inside]))

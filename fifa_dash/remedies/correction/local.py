@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import scipy
 
-from fifa_dash.arrays import Floats, Ints, Mask, thinned, union
+from fifa_dash.arrays import Floats, Ints, Mask, magnitude, thinned, union
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.output import Output, Reading
 from fifa_dash.data.split import Split
@@ -64,7 +64,8 @@ def _error_fix(matrix: Floats, error: Floats) -> Fix:
     misses = np.zeros(len(PENALTIES))
     for fold in np.array_split(np.arange(len(error)), FOLDS):
         intercepts, weights = _ridges(np.delete(matrix, fold, axis=0), np.delete(error, fold))
-        misses += ((matrix[fold] @ weights.T + intercepts - error[fold, None]) ** 2).sum(axis=0)
+        residuals = matrix[fold] @ weights.T + intercepts - error[fold, None]
+        misses += ((residuals / magnitude(error)) ** 2).sum(axis=0)
     # The simplest that does nearly as well as the best.
     best: Ints = np.flatnonzero(misses <= 1.01 * misses.min())[:1]
     intercepts, weights = _ridges(matrix, error)

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from fifa_dash.arrays import Floats, thinned
+from fifa_dash.arrays import Floats, magnitude, thinned
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcomes import Outcome
 from fifa_dash.data.output import Output, Reading
@@ -63,8 +63,10 @@ def _global(fit: Dataset, scored: Dataset, point: OperatingPoint) -> Floats:
     design = Design.of(fit, rows)
     matrix, reading = design.matrix(Reading(fit, output), rows), Reading(scored, output)
     settings = {"random_state": 0, "early_stopping": False}
+    # The trees sum their gradients in single precision.
+    unit = magnitude(outcome.error[rows])
     if outcome.signed:
-        model = HistGradientBoostingRegressor(**settings).fit(matrix, outcome.error[rows])
+        model = HistGradientBoostingRegressor(**settings).fit(matrix, outcome.error[rows] / unit)
     elif 1 < len(set(labels := labels_of(outcome, rows))) <= MOST_BOOSTED / matrix.shape[1]:
         model = fitted(HistGradientBoostingClassifier(**settings), matrix, outcome.truth[rows])
     else:
@@ -75,7 +77,7 @@ def _global(fit: Dataset, scored: Dataset, point: OperatingPoint) -> Floats:
         if isinstance(model, Fix):
             results.append(model.corrected(matrix, prediction, point))
         elif outcome.signed:
-            results.append(prediction - model.predict(matrix))
+            results.append(prediction - unit * model.predict(matrix))
         else:
             scores = np.log(model.predict_proba(matrix).clip(1e-12))
             results.append(point.decide(scores, model.classes_.astype(int), prediction) * 1.0)

@@ -22,6 +22,7 @@ from fifa_dash.data.criteria import Criterion, several
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.picking import as_mask, positions_index
 from fifa_dash.data.roles import Roles
+from fifa_dash.data.typed_settings import decimal_of
 from fifa_dash.errors import InputError, check_choice
 from fifa_dash.explain.rows import Rows
 from fifa_dash.explain.tsne import RowMap, map_rows, points_in, spaces
@@ -240,10 +241,10 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
         """Make a group of the rows that meet every condition, such as ("grade", "is", "A4")."""
         if not conditions:
             raise InputError("Give at least one condition, such as ('grade', 'is', 'A4').")
-        shape = Shape()
+        shape, decimal = Shape(), decimal_of(self.dataset.frame, self.dataset.setup)
         for criterion in map(Criterion.of, conditions):
             variable = self.dataset.variable(criterion.column, "a condition")
-            shape &= Shape((criterion.checked(variable),))
+            shape &= Shape((criterion.checked(variable, decimal),))
         choice = Choice(shape.contains(self.dataset), Recogniser(shape), is_blind=judge)
         return Group(SELECTION, choice, self.study)
 

@@ -67,6 +67,7 @@ def type_columns(
 
     result = pd.DataFrame({name: typed(name) for name in table}, copy=False)
     result.attrs = table.attrs | ({"dayfirst": order == "day"} if order else {})
+    result.attrs["decimal"] = decimal
     result.attrs["units"] = {name: unit for name, unit in units.items() if unit}
     result.attrs["worded"] = worded
     return result

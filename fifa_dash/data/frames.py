@@ -53,6 +53,8 @@ class Frame:
     maps: dict[str, Floats] = field(default_factory=dict)
     #: The order in which its file wrote day and month, if it showed one.
     dayfirst: bool | None = None
+    #: The decimal mark that its file showed, by which a typed number is read.
+    decimal: str | None = None
     #: The unit that a column's cells, or the file's line of units, gave it.
     units: dict[str, str] = field(default_factory=dict)
     #: The columns of numbers in which the file has words for gaps, such as "?".
@@ -143,6 +145,7 @@ def as_frame(source: Tables, setup: Setup) -> Frame:
     )
     passed_over = [f"{name}: {note}" for name, frame in named.items() for note in frame.notes]
     files = tuple(file for frame in frames for file in frame.files)
+    marks = {frame.decimal for frame in frames} - {None}
     units = {column: named[name].units.get(own) for column, (name, own) in origins.items()}
     return Frame(
         table,
@@ -152,6 +155,7 @@ def as_frame(source: Tables, setup: Setup) -> Frame:
         key=key,
         is_joined=True,
         dayfirst=frames[0].dayfirst,
+        decimal=marks.pop() if len(marks) == 1 else None,
         units={column: unit for column, unit in units.items() if unit},
         worded=tuple(
             column for column, (name, own) in origins.items() if own in named[name].worded
@@ -174,6 +178,7 @@ def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
         title=title,
         labels=None,
         dayfirst=table.attrs.get("dayfirst"),
+        decimal=table.attrs.get("decimal"),
         worded=tuple(table.attrs.get("worded", ())),
     )
 

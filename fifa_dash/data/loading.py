@@ -31,6 +31,7 @@ from fifa_dash.data.scoring import (
 )
 from fifa_dash.data.screening import screen
 from fifa_dash.data.setup import Setup
+from fifa_dash.data.typed_settings import with_plain_numbers
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.errors import InputError
 from fifa_dash.phrasing import count, names
@@ -62,7 +63,8 @@ def load_dataset(
         frame, probabilities = frame.with_probabilities(probabilities)
     if probabilities is not None:
         given["probabilities"] = probabilities
-    return dataset_of(frame, Setup.of(**inherited.within(frame.table.columns).keywords() | given))
+    setup = Setup.of(**inherited.within(frame.table.columns).keywords() | given)
+    return dataset_of(frame, with_plain_numbers(setup, frame, inherited))
 
 
 def dataset_of(frame: Frame, setup: Setup) -> Dataset:

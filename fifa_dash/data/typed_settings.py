@@ -13,7 +13,7 @@ from fifa_dash.data.variables import Variable
 
 def decimal_of(frame: Frame, setup: Setup) -> str | None:
     """None if nobody has said, and the table does not show it."""
-    return setup.decimal
+    return setup.decimal or frame.decimal
 
 
 def with_plain_numbers(setup: Setup, frame: Frame, inherited: Setup) -> Setup:

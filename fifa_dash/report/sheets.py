@@ -6,7 +6,7 @@ import traceback
 from contextlib import ExitStack, suppress
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -22,7 +22,7 @@ from fifa_dash.group import summary
 from fifa_dash.groups.discovery import Progress, silent
 from fifa_dash.phrasing import count
 from fifa_dash.report.contents import CAUTION, Contents
-from fifa_dash.writing import replacing
+from fifa_dash.writing import drafting, replacing
 
 #: Excel's own limits on a sheet.
 MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384
@@ -131,7 +131,8 @@ def write_sheets(
     options |= {"remove_timezone": True, "use_zip64": True}
     # After a failure XlsxWriter leaves its scratch files behind, and its zip file open. So they
     # get a folder that is removed, and the zip file is put together in memory.
-    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, ExitStack() as open_files:
+    with drafting(Path(gettempdir())) as scratch, ExitStack() as open_files:
+        scratch.mkdir(0o700)
         book = xlsxwriter.Workbook(packed := io.BytesIO(), options | {"tmpdir": scratch})
         for name, table in sheets.items():
             sheet = book.add_worksheet(name)

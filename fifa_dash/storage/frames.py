@@ -38,6 +38,7 @@ def stored(frame: Frame) -> tuple[records.FrameRecord, dict[str, Any]]:
         records.ImagesRecord(images.layout, images.columns, images.dtype) if images else None,
         tuple(frame.maps),
         frame.worded,
+        frame.decimal,
     )
     return record, {f"table/{name}": each for name, each in arrays.items()}
 
@@ -64,6 +65,7 @@ def restored(record: records.FrameRecord, archive: Archive) -> Frame:
         record.title,
         record.key,
         record.is_joined,
+        decimal=record.decimal,
         embeddings=embeddings,
         images=images,
         network=OnnxNetwork(arrays["onnx"].tobytes()) if "onnx" in arrays else None,

@@ -55,6 +55,7 @@ class FrameRecord:
     #: The names of the saliency maps that the user brought.
     maps: tuple[str, ...]
     worded: tuple[str, ...] = ()
+    decimal: str | None = None
 
 
 @dataclass(frozen=True)

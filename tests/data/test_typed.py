@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import fifa_dash as fifa
 from fifa_dash import InputError
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.setup import Setup
@@ -47,6 +48,17 @@ def test_a_condition_does_not_guess_at_thousands(analysis, table):
     with pytest.raises(InputError, match="decimal or thousands"):
         analysis.where(("a", ">", "1,125"))
     assert analysis.where(("a", ">", 1.125)).size == (table["a"] > 1.125).sum()
+
+
+@pytest.mark.parametrize(("decimal", "limit"), [(",", 1.125), (".", 1125)])
+def test_text_in_a_condition_is_read_by_the_mark_that_the_file_showed(
+    table, tmp_path, decimal, limit
+):
+    table[:400].to_csv(tmp_path / "run.csv", index=False, sep=";", decimal=decimal)
+    fifa.analyze(tmp_path / "run.csv", leave_out=[("c", ">", "1,125")]).save(tmp_path / "run.fifa")
+    kept = table[:400].query(f"c <= {limit}")
+    group = fifa.load(tmp_path / "run.fifa").where(("a", "<", "1,125"))
+    assert group.rows.tolist() == kept.query(f"a < {limit}").index.tolist()
 
 
 def test_settings_follow_the_tables_mark_unless_they_are_numbers_labels_or_inherited():

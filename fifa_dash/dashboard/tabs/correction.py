@@ -54,6 +54,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("correction-layer", "value"),
         Input({"part": ALL}, "n_clicks"),
         *waiting.inputs("gains"),
+        State({"part": ALL}, "aria-checked"),
         State("view", "data"),
         State("tab", "value"),
     )
@@ -81,16 +82,20 @@ def register(app: Dash, workspace: Workspace) -> None:
         waiting.show("gains", None)
         analysis.corrections.shelf.chosen = layer
         if isinstance(pressed, dict):
-            correction.switch(pressed["part"], pressed["part"] not in correction.on)
+            # By what this page shows, since another browser tab may have switched it already.
+            shown = next(each for each in ctx.states_list[0] if each["id"] == pressed)
+            correction.switch(pressed["part"], shown["value"] != "true")
         return _sheet(correction, analysis)
 
-    @app.callback(Input("to-correct", "data"), State("view", "data"))
-    def correct(nonce: int, view: View) -> None:
+    @app.callback(
+        Input("to-correct", "data"), State("correction-layer", "value"), State("view", "data")
+    )
+    def correct(nonce: int, layer: str, view: View) -> None:
         guest, analysis = guests.arrived(workspace), workspace.holder(view).analysis
 
         def writer(file: Path, announce: Progress) -> list[str]:
             written = guest.table.only_sheet_with(analysis.roles.prediction)
-            corrector = analysis.correction(progress=announce).corrector
+            corrector = analysis.correction(layer, progress=announce).corrector
             announce("Correcting")
             return write_corrected(corrector, analysis.decider, written, file, **guest.beside())
 

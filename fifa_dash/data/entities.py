@@ -16,7 +16,7 @@ import scipy
 
 from fifa_dash.arrays import Floats, Ints, Mask, thinned
 from fifa_dash.data.outcomes import Outcome
-from fifa_dash.data.repeats import repeating_together
+from fifa_dash.data.repeats import CLUSTERED, p_value_of_clustering, repeating_together
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.phrasing import count, names
 
@@ -24,12 +24,13 @@ from fifa_dash.phrasing import count, names
 MANY = 30
 #: Inputs that take fewer values together are settings, such as three recipes, and no entities.
 FEWEST_UNNAMED = 8
-#: The p-value below which errors count as clustered. A false yes costs only a stricter test.
-CLUSTERED = 0.01
+#: The effective number of values from which an attribute helps to tell entities apart.
+FINE = 3.5
 #: Entities without a name must raise the variance of their mean errors this many times.
 LEAST_NUGGET = 1.5
 #: The attributes by which the nearest entity is found. A tree is slow with many more.
 MOST_AXES = 6
+_CODE_ENDINGS = ("id", "nr", "no", "number", "code", "key", "ref")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +94,13 @@ def note_on(entities: Entities) -> str:
 
 
 def are_many(codes: Ints) -> bool:
-    """By their effective number, since a few large entities may hold nearly all rows."""
-    shares = np.bincount(codes) / max(len(codes), 1)
-    return bool(0 < shares @ shares <= 1.001 / MANY)
+    return round(_effective_count(codes)) >= MANY
+
+
+def _effective_count(codes: Ints) -> float:
+    """The inverse Simpson index, since a few large entities may hold nearly all rows."""
+    sizes = np.bincount(codes).astype(float)
+    return float(len(codes) ** 2 / (sizes @ sizes)) if len(codes) else 0
 
 
 def errors_cluster(
@@ -106,34 +111,18 @@ def errors_cluster(
         np.arange(len(entities.codes)) if rows is None else np.flatnonzero(rows), 2**17
     )
     return any(
-        variance_between(scipy.stats.rankdata(each[sample]), entities.codes[sample])[1] < level
+        p_value_of_clustering(scipy.stats.rankdata(each[sample]), entities.codes[sample]) < level
         for each in (outcome.error, outcome.loss)
     )
-
-
-def variance_between(values: Floats, codes: Ints) -> tuple[float, float]:
-    """The intraclass correlation from a one-way analysis of variance, and its p-value."""
-    codes = pd.factorize(codes)[0]
-    sizes, values = np.bincount(codes), values - values.mean() if len(values) else values
-    groups, freedom = len(sizes), len(values) - len(sizes)
-    if groups < 2 or freedom < 2 or not values.any():
-        return 0.0, 1.0
-    explained = float((np.bincount(codes, values) ** 2 / sizes).sum())
-    between, within = explained / (groups - 1), max(values @ values - explained, 0) / freedom
-    usual_size = (len(values) - sizes @ sizes / len(values)) / (groups - 1)
-    share = (between - within) / (between + (usual_size - 1) * within)
-    ratio = between / within if within else np.inf
-    return float(max(share, 0)), float(scipy.special.fdtrc(groups - 1, freedom, ratio))
 
 
 def _by_repeats(inputs: Columns, outcome: Outcome) -> Iterator[Entities]:
     for variable, values in zip(inputs.variables, inputs.values, strict=True):
         if len(variable.categories) >= MANY and are_many(_codes_of(values)):
             yield Entities.named(variable, values, inputs)
-    if (places := repeating_together(inputs.values)) and (
-        entities := _of_shared_inputs(places, inputs, outcome)
-    ):
-        yield entities
+    for places in repeating_together(inputs.values, (outcome.error, outcome.loss)):
+        if entities := _of_shared_inputs(places, inputs, outcome):
+            yield entities
 
 
 def _of_shared_inputs(places: list[int], inputs: Columns, outcome: Outcome) -> Entities | None:
@@ -141,6 +130,8 @@ def _of_shared_inputs(places: list[int], inputs: Columns, outcome: Outcome) -> E
     sizes = np.bincount(codes)
     repeated = sizes[sizes > 1].sum() - sizes.max()
     if len(sizes) < FEWEST_UNNAMED or repeated < len(codes) / 2:
+        return None
+    if not _are_detailed(places, inputs, codes):
         return None
     # Rows that are repeated whole, their errors too, are one case already.
     if outcome.signed and _joint_codes([codes, outcome.error]).max() < 1.2 * len(sizes):
@@ -163,6 +154,18 @@ def _of_shared_inputs(places: list[int], inputs: Columns, outcome: Outcome) -> E
     return Entities(codes, None, codes.astype(float), attributes, are_many(codes))
 
 
+def _are_detailed(places: list[int], inputs: Columns, codes: Ints) -> bool:
+    """Related inputs, such as trade and employer, or marriage and the size of the family, have a
+    few common and many rare combinations. An entity's attributes are finer, or their sets more even.
+    """
+    counts = np.array([_effective_count(_joint_codes([inputs.values[each]])) for each in places])
+    is_number = np.array([inputs.variables[each].kind == "number" for each in places])
+    if (counts[is_number] >= MANY).any():
+        return True
+    is_even = _effective_count(codes) >= (codes.max() + 1) / 2
+    return (counts >= FINE).sum() >= 2 and (is_even or (counts[is_number] >= FINE).any())
+
+
 def _nugget(codes: Ints, attributes: Floats, outcome: Outcome) -> float:
     """How much the mean errors of nearest entities differ, where 1 is as much as by chance.
 
@@ -182,10 +185,10 @@ def _nugget(codes: Ints, attributes: Floats, outcome: Outcome) -> float:
 
 
 def _is_label(inputs: Columns, place: int, distinct: int) -> bool:
-    """Whether it is text, or whole numbers that were given out one after another."""
-    values = inputs.values[place]
-    is_serial = not (values % 1).any() and np.ptp(values) < 1.2 * distinct
-    return inputs.variables[place].kind == "category" or bool(is_serial)
+    """Whether it is text, or whole numbers that are serial or are named like a code."""
+    variable, values = inputs.variables[place], inputs.values[place]
+    is_code = np.ptp(values) < 1.2 * distinct or variable.name.lower().endswith(_CODE_ENDINGS)
+    return variable.kind == "category" or bool(is_code and not (values % 1).any())
 
 
 def _constant_within(codes: Ints, inputs: Columns) -> Iterator[str]:

@@ -99,7 +99,10 @@ def _is_a_bound(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
         return False
     distance, spread = np.median(np.abs(values - prediction)), outcome.truth.std()
     is_aside = min(np.mean(values > prediction), np.mean(values < prediction)) <= 1 - AGREEMENT
-    return bool(distance < (3 * spread if is_aside else np.abs(outcome.error).mean()))
+    if is_aside:
+        return bool(distance < 3 * spread)
+    # The median of a forecast lies on either side. So do a share's high and low, which are inputs.
+    return bool("50" in str(cells.name) and distance < np.abs(outcome.error).mean())
 
 
 def _is_a_score(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:

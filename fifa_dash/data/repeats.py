@@ -4,12 +4,18 @@ Pairs of rows that agree on one column are asked how often they agree on each ot
 kappa sets that against the agreement of any two rows.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
+import scipy
 
 from fifa_dash.arrays import Floats, Ints
 
 SAMPLE, MOST_COLUMNS, MOST_PAIRS, FEWEST_PAIRS = 6_000, 60, 3_000, 20
+MOST_SETS = 5
+#: The p-value below which errors count as clustered. A false yes costs only a stricter test.
+CLUSTERED = 0.01
 #: A column with fewer values cannot lead: any two rows agree on it too often.
 FEWEST_VALUES = 8
 #: A partner agrees this many times as often as by chance, or has this kappa. Far less than full
@@ -21,25 +27,52 @@ MEMBER_KAPPA = 0.7
 SMOOTH = 0.85
 
 
-def repeating_together(columns: Floats) -> list[int]:
-    """The places of the columns that go with one entity, if there are two or more."""
+def repeating_together(columns: Floats, errors: Sequence[Floats]) -> list[list[int]]:
+    """Sets of two or more columns that each go with an entity, by their places; the finest first.
+
+    Only a column by whose values one of the `errors` clusters can lead a set.
+    """
     rows = np.random.default_rng(0).permutation(columns.shape[1])[:SAMPLE]
-    coded = {}
+    ranks = [scipy.stats.rankdata(each[rows]) for each in errors]
+    coded, p_values = {}, {}
     for place, values in enumerate(columns):
         codes, distinct = pd.factorize(values[rows], use_na_sentinel=False)
         if 1 < len(distinct) <= len(rows) - FEWEST_PAIRS:
             coded[place] = np.argsort(np.argsort(distinct))[codes]
-    places = sorted(coded, key=lambda place: -coded[place].max())[:MOST_COLUMNS]
+            p_values[place] = min(p_value_of_clustering(each, codes) for each in ranks)
+    places = sorted(coded, key=p_values.__getitem__)[:MOST_COLUMNS]
     if len(places) < 2:
         return []
     table = np.column_stack([coded[place] for place in places]).astype(np.int16)
     by_chance = np.array([_agreement_by_chance(each) for each in table.T])
-    leaders = np.flatnonzero(table.max(axis=0) + 1 >= FEWEST_VALUES).tolist()
-    found = [_with_partners(table, by_chance, leader) for leader in leaders]
-    found = [each for each in found if each and not _are_functions_of_one(table, by_chance, each)]
-    # The set on which rows are least likely to agree by chance tells entities apart best.
-    best = min(found, key=lambda members: np.log(by_chance[members]).sum(), default=[])
-    return sorted(places[member] for member in best)
+    found = [
+        _with_partners(table, by_chance, leader)
+        for leader, place in enumerate(places)
+        if p_values[place] < CLUSTERED and coded[place].max() + 1 >= FEWEST_VALUES
+    ]
+    found.sort(key=lambda members: np.log(by_chance[members]).sum())
+    sets: list[list[int]] = []
+    for members in filter(None, found):
+        is_new = not any({*members} <= {*each} for each in sets)
+        if (
+            is_new
+            and len(sets) < MOST_SETS
+            and not _are_functions_of_one(table, by_chance, members)
+        ):
+            sets.append(members)
+    return [sorted(places[member] for member in members) for members in sets]
+
+
+def p_value_of_clustering(values: Floats, codes: Ints) -> float:
+    """From a one-way analysis of variance of the values by their codes."""
+    sizes = np.bincount(codes)
+    groups = np.count_nonzero(sizes)
+    if groups < 2 or (freedom := len(values) - groups) < 2:
+        return 1.0
+    values = values - values.mean()
+    between = float((np.bincount(codes, values) ** 2 / np.maximum(sizes, 1)).sum())
+    ratio = (between / (groups - 1)) / (max(values @ values - between, 1e-9) / freedom)
+    return float(scipy.special.fdtrc(groups - 1, freedom, ratio))
 
 
 def _with_partners(table: Ints, by_chance: Floats, leader: int) -> list[int]:

@@ -26,6 +26,7 @@ ENTITY_WORDS = {
     *("entity", "patient", "subject", "participant", "person", "student", "employee", "operator"),
     *("customer", "client", "user", "account", "household", "company", "supplier", "vendor"),
     *("city", "town", "site", "store", "shop", "school", "hospital", "clinic", "station", "farm"),
+    *("child", "family", "firm", "district", "county", "animal"),
     *("machine", "device", "sensor", "engine", "turbine", "pump", "vehicle", "asset", "tool"),
     *("batch", "lot", "campaign", "session", "wafer", "coil", "sku", "product", "item", "article"),
 }
@@ -133,7 +134,7 @@ def _names_entities(name: str) -> bool:
     """A batch and a batch_no do, but a batch_size does not."""
     words = name_words(name)
     things = words - SERIAL_WORDS - {"name", "code"}
-    stems = {word.removesuffix("id") for word in things}
+    stems = {re.sub("(id|nr|no)$", "", word) for word in things}
     return bool(words & ID_WORDS) or (len(stems) == 1 and stems <= ENTITY_WORDS)
 
 

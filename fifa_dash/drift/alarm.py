@@ -9,6 +9,7 @@ import numpy as np
 from fifa_dash import phrasing
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.outcomes import Outcome
+from fifa_dash.data.scoring import check_squares
 from fifa_dash.drift.rates import runs_of
 from fifa_dash.drift.watch import MEASURES, Watch
 
@@ -60,6 +61,8 @@ class Alarm:
     @classmethod
     def of(cls, watch: Watch, outcome: Outcome, reference: Ints) -> Alarm:
         measure = measures_of(outcome, watch.measure)[0]
+        if measure.power == 2:
+            check_squares(outcome.error)
         error = measure.of(outcome, reference[~are_wild(outcome, reference)])
         return cls.from_reference(watch, measure, error, len(reference))
 

@@ -127,7 +127,7 @@ class Writing:
             return tally, notes
         needed = [variable for each in self.groups.values() for variable in each.variables]
         rows = self.coding.intake.take(part.table, needed)
-        kept = ~rows.left_out()
+        kept = ~(rows.left_out() | rows.is_empty)
         members = {name: each.contains(rows) & kept for name, each in self.groups.items()}
         added = pd.DataFrame({"groups": group_names(members, len(part.table))})
         if self.corrector:

@@ -67,7 +67,7 @@ def load(path: Path, network: Network | None) -> tuple[Discovery, Study, list[Gr
             discovery,
             study,
             [_named(each, study, size) for each in record.my_groups],
-            Shelf(kept, record.chosen_layer),
+            Shelf(kept, record.chosen_layer, {(a, b): on for a, b, on in record.earlier_switches}),
             Kept(record.watch, record.plan, record.thresholds, whole=whole),
         )
 

@@ -173,3 +173,5 @@ class Record(GroupsRecord):
     thresholds: Thresholds | None
     #: Only where the table is a sample of a partitioned one.
     whole: WholeRecord | None = None
+    #: Switches that wait for a refit: the layer, a digest of the part's rows, and its state.
+    earlier_switches: tuple[tuple[str, str, bool | None], ...] = ()

@@ -47,6 +47,7 @@ def save(
         past=tuple(records.FootprintRecord(each.files, each.variables) for each in study.past),
         corrections={name: each for name, (each, _) in fitted.items()},
         chosen_layer=shelf.chosen,
+        earlier_switches=tuple((*key, on) for key, on in shelf.earlier.items()),
         watch=kept.watch,
         plan=kept.plan,
         thresholds=kept.thresholds,

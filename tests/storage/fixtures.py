@@ -76,9 +76,21 @@ def images():
     return analysis
 
 
-MAKERS = {"regression": regression, "classification": classification, "images": images}
+def entities():
+    table = tables.inputs(900).round(2).astype({"a": "float32"})
+    who = np.arange(900) * 7 % 60
+    table = tables.with_mistakes(table, 0.03 + 0.8 * (who % 12 == 5))
+    percent = np.where(table["prediction"] == "no", 80, 30)
+    analysis = fifa.analyze(table.assign(prediction=percent + table["c"], patient=who))
+    ticked = analysis.select([0, 1, 2], judge=False)
+    analysis.my_groups.add("Less three", analysis.where(("a", ">", 0.1)) - ticked)
+    analysis.correction().switch("Group 1", True)
+    return analysis
+
+
+MAKERS = {each.__name__: each for each in (regression, classification, images, entities)}
 #: The format version that first could hold each.
-SINCE = {"regression": 1, "classification": 1, "images": 2}
+SINCE = {"regression": 1, "classification": 1, "images": 2, "entities": 4}
 
 
 def facts(analysis):

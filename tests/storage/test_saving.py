@@ -172,3 +172,18 @@ def test_any_analysis_comes_back_whole(tmp_path_factory, size, has_classes, reci
     analysis.my_groups.add("Mine", analysis.select(rows), text)
     analysis.save(file := tmp_path_factory.getbasetemp() / "any.fifa")
     assert_same(analysis, fifa.load(file))
+
+
+def test_a_switch_that_waits_for_a_refit_is_saved(analysis, tmp_path):
+    (analysis := analysis.copy()).correction().switch("Group 1", False)
+    analysis.with_detail("coarse").save(tmp_path / "run.fifa")
+    assert fifa.load(tmp_path / "run.fifa").correction().on == []
+
+
+def test_thresholds_on_single_precision_keep_the_rows_that_version_3_gave_them():
+    analysis = fifa.load(Path(__file__).with_name("single-precision-v3.fifa"))
+    table = analysis.dataset.frame.table
+    assert analysis.my_groups["Above"].size == (table["a"].astype(float) > 0.1).sum()
+    for group in analysis.by_name.values():
+        assert np.flatnonzero(group.contains(table)).tolist() == group.rows.tolist()
+        assert table.query(group.query).index.tolist() == group.rows.tolist()

@@ -21,7 +21,8 @@ from fifa_dash.errors import InputError
 #: The settings that decide how the files are read. Here, two of them have an entry per file.
 READING = ("sheet", "join_on", "decimal", "dayfirst")
 #: What the user will look for comes first in the form.
-_PLACES = {"truth": 0, "prediction": 1, "id": 2, "time": 3, "probabilities": 4, "ignored": 5}
+_FIRST = ("truth", "prediction", "id", "entity", "time", "probabilities", "ignored")
+_PLACES = {role: place for place, role in enumerate(_FIRST)}
 
 
 @dataclass(eq=False)

@@ -156,7 +156,7 @@ def _of_shared_inputs(places: list[int], inputs: Columns, outcome: Outcome) -> E
 
 def _are_detailed(places: list[int], inputs: Columns, codes: Ints) -> bool:
     """Related inputs, such as trade and employer, or marriage and the size of the family, have a
-    few common and many rare combinations. An entity's attributes are finer, or their sets more even.
+    few common and many rare combinations. An entity's attributes are finer, or more even.
     """
     counts = np.array([_effective_count(_joint_codes([inputs.values[each]])) for each in places])
     is_number = np.array([inputs.variables[each].kind == "number" for each in places])

@@ -22,7 +22,8 @@ OUTCOME = ("truth", "prediction")
 ORDERS = {"day": True, "month": False}
 _ROLES = (
     "Groups are formed from inputs. Context is only compared: use it for what is known only "
-    "afterwards. Tick several columns to give them a role at once."
+    "afterwards. The entity is the machine, batch or patient that many rows share. "
+    "Tick several columns to give them a role at once."
 )
 
 
@@ -181,7 +182,7 @@ def lines(draft: Draft) -> list[dict[str, str]]:
                 :120
             ],
             "names": setup.names.get(name, ""),
-            "units": setup.units.get(name, ""),
+            "units": setup.units.get(name) or draft.frame.units.get(name, ""),
             "gaps": "; ".join(setup.gaps.get(name, ())),
         }
         for name in draft.order

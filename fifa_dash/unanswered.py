@@ -46,9 +46,13 @@ class Unanswered:
             examiner = examiner_of(asked, method)
             groups = listed("No answer ", _findings(examiner), Study.of(examiner))
         share = phrasing.percent(len(rows) / asked.size)
-        told = f"The model gave no answer in {phrasing.count(len(rows), 'row')} ({share})"
-        places = [f"{phrasing.percent(g.loss_share)} of them where {g.rule}" for g in groups]
-        return cls(rows, groups, f"{told}: {'; '.join(places)}." if places else f"{told}.")
+        told = f"The model gave no answer in {phrasing.count(len(rows), 'row')} ({share})."
+        places = (
+            f"{'The stretch of' if each.finding.is_episode else 'The region where'} {each.rule} holds "
+            f"{phrasing.percent(each.loss_share)} of them."
+            for each in groups
+        )
+        return cls(rows, groups, " ".join([told, *places]))
 
     def __str__(self) -> str:
         return self.sentence

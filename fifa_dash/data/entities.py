@@ -160,7 +160,7 @@ def _are_detailed(places: list[int], inputs: Columns, codes: Ints) -> bool:
     """
     counts = np.array([_effective_count(_joint_codes([inputs.values[each]])) for each in places])
     is_number = np.array([inputs.variables[each].kind == "number" for each in places])
-    if (counts[is_number] >= MANY).any():
+    if len(places) == 1 or (counts[is_number] >= MANY).any():
         return True
     is_even = _effective_count(codes) >= (codes.max() + 1) / 2
     return (counts >= FINE).sum() >= 2 and (is_even or (counts[is_number] >= FINE).any())

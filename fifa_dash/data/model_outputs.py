@@ -92,7 +92,8 @@ def _is_a_bound(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
     extra = {w for w in words - own - PREDICTION_WORDS - _INTERVAL_WORDS if not w.isdecimal()}
     if extra and extra <= _SPREAD_WORDS:
         return bool(words & PREDICTION_WORDS)
-    if not (extra and all(map(_BOUND.fullmatch, extra))):
+    # Beside a truth `low_temp`, a `high_temp` is another measurement.
+    if not (extra and all(map(_BOUND.fullmatch, extra))) or any(map(_BOUND.fullmatch, own)):
         return False
     values, prediction = _present(Variable("").encode(cells), outcome.prediction)
     if not _go_together(values, prediction):

@@ -14,21 +14,25 @@ from fifa_dash.arrays import Floats, Ints
 
 SAMPLE, MOST_COLUMNS, MOST_PAIRS, FEWEST_PAIRS = 6_000, 60, 3_000, 20
 MOST_SETS = 5
+#: A column that has no partner needs this many values, or they may be the steps of a setting.
+FEWEST_ALONE = 12
 #: The p-value below which errors count as clustered. A false yes costs only a stricter test.
 CLUSTERED = 0.01
 #: A column with fewer values cannot lead: any two rows agree on it too often.
 FEWEST_VALUES = 8
 #: A partner agrees this many times as often as by chance, or has this kappa. Far less than full
 #: agreement must do, since many patients share an age.
-LIFT, PARTNER_KAPPA = 3, 0.3
-#: Among the pairs that agree on two partners, a further column must have this kappa.
+LIFT, PARTNER_KAPPA = 1.5, 0.3
+#: Among the pairs that agree on three columns, a further column must have this kappa.
 MEMBER_KAPPA = 0.7
+#: A column on which so many pairs agree by chance tells no entities apart, and its kappa is noise.
+NEARLY_CONSTANT = 0.8
 #: Above this autocorrelation along the values of a column, another is a function of it.
 SMOOTH = 0.85
 
 
 def repeating_together(columns: Floats, errors: Sequence[Floats]) -> list[list[int]]:
-    """Sets of two or more columns that each go with an entity, by their places; the finest first.
+    """Sets of columns that each go with an entity, by their places; the finest first.
 
     Only a column by whose values one of the `errors` clusters can lead a set.
     """
@@ -41,12 +45,13 @@ def repeating_together(columns: Floats, errors: Sequence[Floats]) -> list[list[i
             coded[place] = np.argsort(np.argsort(distinct))[codes]
             p_values[place] = min(p_value_of_clustering(each, codes) for each in ranks)
     places = sorted(coded, key=p_values.__getitem__)[:MOST_COLUMNS]
-    if len(places) < 2:
+    if not places:
         return []
     table = np.column_stack([coded[place] for place in places]).astype(np.int16)
     by_chance = np.array([_agreement_by_chance(each) for each in table.T])
     found = [
         _with_partners(table, by_chance, leader)
+        or ([leader] if _is_an_attribute(columns[place, rows]) else [])
         for leader, place in enumerate(places)
         if p_values[place] < CLUSTERED and coded[place].max() + 1 >= FEWEST_VALUES
     ]
@@ -96,13 +101,30 @@ def _with_partners(table: Ints, by_chance: Floats, leader: int) -> list[int]:
     members = [leader, max(partners, key=lambda other: hits[other] / expected[other])]
     while True:
         kappas = _kappa(agree := agree[agree[:, members[-1]]], by_chance)
-        kappas[members] = 0
-        if kappas.max() < MEMBER_KAPPA:
+        kappas[members] = kappas[by_chance > NEARLY_CONSTANT] = 0
+        # Two coarse columns still agree by chance in many pairs, so a third is asked less.
+        if kappas.max() < (PARTNER_KAPPA if len(members) == 2 else MEMBER_KAPPA):
             return members
         members.append(int(kappas.argmax()))
 
 
+def _is_an_attribute(values: Floats) -> bool:
+    """Whether a few irregular values recur over and over, as the populations of cities do.
+
+    Readings that recur so often would fill their range, and set points are evenly spaced.
+    """
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    recurring = distinct[counts >= 3]
+    if len(recurring) < max(FEWEST_ALONE, 0.9 * len(distinct)):
+        return False
+    gaps = np.diff(recurring)
+    steps = np.abs(np.diff(np.log(gaps)))
+    return bool(np.median(steps) > 0.5 and np.median(gaps) > 3 * gaps.min())
+
+
 def _are_functions_of_one(table: Ints, by_chance: Floats, members: list[int]) -> bool:
+    if len(members) == 1:
+        return False
     for leader in (each for each in members if table[:, each].max() + 1 >= FEWEST_VALUES):
         rows = table[np.argsort(table[:, leader], kind="stable")]
         others = (each for each in members if each != leader)

@@ -122,6 +122,7 @@ def guess_entities(table: pd.DataFrame, free: Iterable[str]) -> list[str]:
     named = [name for name in free if _names_entities(name) and not _has_fractions(table[name])]
     counts = {name: table[name].astype("str").nunique() for name in named}
     found = [n for n in named if counts[n] >= FEWEST_ENTITIES and repeats(table[n], counts[n])]
+    found = [name for name in found if not _is_an_amount(name, table[name])]
     return sorted(found, key=lambda name: -counts[name])
 
 
@@ -136,6 +137,14 @@ def _names_entities(name: str) -> bool:
     things = words - SERIAL_WORDS - {"name", "code"}
     stems = {re.sub("(id|nr|no)$", "", word) for word in things}
     return bool(words & ID_WORDS) or (len(stems) == 1 and stems <= ENTITY_WORDS)
+
+
+def _is_an_amount(name: str, column: pd.Series) -> bool:
+    """Numbers under a bare name such as `school` may be its years. A few values then abound."""
+    if column.dtype.kind not in "iuf" or not name_words(name) <= ENTITY_WORDS:
+        return False
+    shares = column.value_counts(normalize=True)
+    return bool(len(shares) < 30 and (shares**2).sum() > 2 / len(shares))
 
 
 def _has_fractions(column: pd.Series) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC
 from functools import cached_property
@@ -71,6 +71,21 @@ class Variable:
         key = label_key(label)
         return spelling(label) if key in self._cased else key
 
+    def _code_of(self, label: object) -> float:
+        code = self._by_spelling.get(label)
+        return self._by_key.get(self.key_of(label), UNSEEN) if code is None else code
+
+    @cached_property
+    def _by_spelling(self) -> dict[object, int]:
+        """A short cut, since a column may name tens of thousands of entities."""
+        return {cell: code for code, cells in enumerate(self.spellings) for cell in cells}
+
+    @cached_property
+    def _by_key(self) -> dict[str, float]:
+        return {self.key_of(label): code for code, label in enumerate(self.categories)} | {
+            "": np.nan
+        }
+
     @cached_property
     def _cased(self) -> set[str]:
         return {key for key, count in Counter(map(label_key, self.categories)).items() if count > 1}
@@ -94,10 +109,8 @@ class Variable:
     def encode(self, column: pd.Series) -> Floats:
         """Gaps, infinities and unreadable cells become NaN."""
         if self.kind == "category":
-            positions = {self.key_of(label): code for code, label in enumerate(self.categories)}
-            known: Mapping[str, float] = {**positions, "": np.nan}
             codes, values = pd.factorize(_hashable(column))
-            return np.array([*(known.get(self.key_of(v), UNSEEN) for v in values), np.nan])[codes]
+            return np.array([*map(self._code_of, values.tolist()), np.nan])[codes]
         if self.kind == "date":
             moments = pd.to_datetime(column, errors="coerce", utc=True)
             column = (moments - pd.Timestamp("1970", tz=UTC)).dt.total_seconds()

@@ -19,7 +19,7 @@ def test_a_bad_machine_is_named_and_a_lasso_shows_its_rule_when_it_is_named(visi
     hands.upload(page, file)
     expect(page.locator("#columns").get_by_text("entity", exact=True)).to_be_visible()
     hands.press(page, "Analyse")
-    expect(page.locator("#statement")).to_contain_text("100% of them where c > 1.5")
+    expect(page.locator("#statement")).to_contain_text("where c > 1.5 holds 100% of them")
     expect(page.locator("#findings .card").first).to_contain_text("from 1 value of 'machine'")
     hands.lasso(page, [0, 1, 2])
     hands.press(page, "Name")

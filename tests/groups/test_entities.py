@@ -120,3 +120,19 @@ def test_a_fault_of_a_few_stores_under_one_condition_is_not_laid_on_all():
     fault = (who < 3) & (table["a"] > 0)
     (group,) = fifa.analyze(tables.with_error(table.assign(store=who), noise + 4 * fault)).groups
     assert group.rule == "store is '0', '1' or '2' and a > 0"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_attribute_alone_shows_the_entities_if_its_values_are_irregular(seed):
+    table, who, own, noise = visits(25, 120, seed)
+    population = np.random.default_rng(seed).lognormal(11, 1, 25).round()[who]
+    analysis = fifa.analyze(
+        tables.with_error(table[["a", "b"]].assign(pop=population), own + noise)
+    )
+    assert analysis.groups == [] and "these 25 entities" in analysis.statement
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lingering_errors_make_no_batch_bad(seed):
+    table = tables.inputs(seed=seed).assign(batch=np.arange(3_000) // 30)
+    assert fifa.analyze(tables.with_error(table, tables.noise(3_000, seed, 0.95))).groups == []

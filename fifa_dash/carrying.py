@@ -9,9 +9,10 @@ from fifa_dash import phrasing
 from fifa_dash.arrays import Ints, Mask, mask_of
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.footprints import Footprint, met
+from fifa_dash.data.intake import scales_of
 from fifa_dash.data.loading import FEWEST_ROWS
 from fifa_dash.data.roles import matching_column
-from fifa_dash.data.variables import UNSEEN
+from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.group import Before, Group
 from fifa_dash.groups.choices import Choice, is_on_inputs
 from fifa_dash.groups.discovery import Discovery
@@ -45,10 +46,33 @@ def carry_over(earlier: MyGroups, discovery: Discovery, study: Study) -> MyGroup
     return MyGroups(study, carried)
 
 
-def changes(earlier: Dataset, columns: Collection[str]) -> list[str]:
-    """A note on the inputs that a later table no longer has."""
+def changes(earlier: Dataset, now: Dataset) -> list[str]:
+    """Notes on the inputs that a later table no longer has, or has on another scale."""
+    columns = now.frame.table.columns
     gone = [name for name in earlier.own_inputs if not matching_column(columns, name)]
-    return [f"This table lacks {phrasing.names(gone)}, which the earlier one had."] * bool(gone)
+    notes = [f"This table lacks {phrasing.names(gone)}, which the earlier one had."] if gone else []
+    own = [
+        each for each, _ in earlier.every_column.values() if each.name not in earlier.frame.embedded
+    ]
+    return [*notes, *_rescaled(earlier, now, own)]
+
+
+def _rescaled(then: Dataset, now: Dataset, variables: Collection[Variable]) -> list[str]:
+    """A sentence for each of these that has another unit, by its own word or by its size."""
+    shared = [
+        v
+        for v in variables
+        if v.name != then.roles.time
+        and all(matching_column(each.frame.table.columns, v.name) for each in (then, now))
+    ]
+    doubts = {
+        scale.name: scale.doubt(now.values_of(Variable(scale.name)))
+        for scale in scales_of((each, then.values_of(each)) for each in shared)
+    }
+    for name, unit in then.frame.units.items():
+        if (own := now.frame.units.get(name, unit)) != unit:
+            doubts[name] = f"{name!r} is in {own} here, and was in {unit}."
+    return [doubts[each.name] for each in variables if doubts.get(each.name)]
 
 
 def _in_the_same_table(
@@ -95,10 +119,10 @@ def _in_a_later_table(group: Group, study: Study, judges: Mask, tries: int, old:
         reason, definition = "It rests on embeddings, and this table has other ones or none.", None
     elif lacking := _lacking([definition], now):
         reason = f"It needs {phrasing.names(lacking)}, which this table lacks."
-    elif rescaled := _in_other_units(definition, group.study.examiner.dataset, now):
-        reason = f"{phrasing.names(rescaled)} has another unit in this table, so it cannot be told."
     elif respelt := _respelt(definition, now):
         reason = f"{phrasing.names(respelt)} has other values in this table, so it cannot be told."
+    elif rescaled := _rescaled(group.study.examiner.dataset, now, definition.variables):
+        members, reason = definition.contains(now), rescaled[0]
     elif not (members := definition.contains(now)).any():
         reason = "No row of this table belongs to it."
     elif not is_on_inputs(definition, study.examiner):
@@ -151,14 +175,6 @@ def _figures(group: Group) -> Before:
             f"with {outcome.show_loss(other.loss)}."
         )
     return Before(group.size, group.loss, group.rest_loss, outcome.loss_name, sentence)
-
-
-def _in_other_units(definition: Definition, then: Dataset, now: Dataset) -> list[str]:
-    units = [
-        (each.name, then.frame.units.get(each.name), now.frame.units.get(each.name))
-        for each in definition.variables
-    ]
-    return [name for name, before, after in units if before and after and before != after]
 
 
 def _respelt(definition: Definition, dataset: Dataset) -> list[str]:

@@ -187,7 +187,7 @@ def analysis_of(
 ) -> Analysis:
     """With the named groups of the `earlier` analysis."""
     if earlier:
-        notes = (*changes(earlier.dataset, dataset.frame.table.columns), *dataset.notes)
+        notes = (*changes(earlier.dataset, dataset), *dataset.notes)
         dataset = replace(dataset, notes=notes)
     if dataset.size > 100_000:
         dataset = replace(dataset, notes=(*dataset.notes, SAMPLED))

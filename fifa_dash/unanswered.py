@@ -48,8 +48,8 @@ class Unanswered:
         share = phrasing.percent(len(rows) / asked.size)
         told = f"The model gave no answer in {phrasing.count(len(rows), 'row')} ({share})."
         places = (
-            f"{'The stretch of' if each.finding.is_episode else 'The region where'} {each.rule} holds "
-            f"{phrasing.percent(each.loss_share)} of them."
+            f"The {'stretch of' if each.finding.is_episode else 'region where'} {each.rule} "
+            f"holds {phrasing.percent(each.loss_share)} of them."
             for each in groups
         )
         return cls(rows, groups, " ".join([told, *places]))

@@ -221,3 +221,10 @@ def test_an_inherited_leave_out_works_in_a_week_when_its_column_is_blank(table, 
     earlier = fifa.analyze(table.head(300), leave_out=condition)
     later = table.tail(300).assign(**{condition[0]: blank})
     assert fifa.analyze(later, like=earlier).dataset.size == 300
+
+
+def test_a_group_gets_no_verdict_from_a_column_in_another_unit(earlier):
+    later = fifa.analyze(next_week().assign(a=lambda table: 100 * table["a"]), like=earlier)
+    verdict = later.my_groups["Hot"].verdict
+    assert verdict.status == "no verdict" and "Check its unit" in verdict.reason
+    assert verdict.reason in later.notes

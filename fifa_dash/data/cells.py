@@ -78,7 +78,7 @@ def units_in(table: pd.DataFrame) -> dict[str, str]:
     units = {}
     for name, column in table.items():
         if column.dtype == object or pd.api.types.is_string_dtype(column.dtype):
-            unit = unit_in(spread(column).astype("str"))
+            unit = unit_in(spread(column).map(str, na_action="ignore").astype("str"))
             if unit and are_numbers(column):
                 units[name] = unit
     return units

@@ -23,6 +23,10 @@ _QUALIFIERS = {
     *("std", "standardized", "signed", "model", "prediction", "pred", "forecast", "is", "has"),
     *("large", "big", "high", "flag", "class", "band"),
 }
+_FLAG_WORDS = ERROR_WORDS | {
+    *("true", "yes", "y", "1", "ja", "ok", "right", "correct", "wrong", "hit", "miss", "match"),
+    *("mistake", "misclassified", "pass", "fail", "good", "bad", "agree", "flag", "richtig"),
+}
 #: Factor and offset from one unit to another, beside powers of ten: Kelvin, Fahrenheit, MJ, time.
 _CONVERSIONS = [(1, 273.15), (1.8, 32), (3.6, 0), (60, 0), (3_600, 0), (24, 0)]
 #: A column with no more values than this may be a flag, or a band of the error.
@@ -49,7 +53,7 @@ def find_leaks(inputs: Columns, outcome: Outcome) -> Leaks:
         results = []
         if seen.any() and not seen.all():
             # A flag is often written only where it is set.
-            results.append(examine.as_flag(variable, np.isnan(values) * 1.0))
+            results.append(examine.as_flag(Variable(variable.name), np.isnan(values) * 1.0))
         if seen.sum() >= 10 and np.ptp(values[rows][seen]) > 0:
             results.append(examine(variable, values))
         what, share = max(results, key=lambda each: (bool(each[0]), each[1]), default=(None, 0))
@@ -116,7 +120,7 @@ class _ClassLeaks:
         if _are_one_to_one(codes, outcome.truth):
             return "a copy of the truth", 1
         pairs = outcome.truth * len(outcome.variable.categories) + outcome.prediction
-        if len(distinct) < len(rows) / 5 and _are_one_to_one(codes, pairs):
+        if 2 < len(distinct) < len(rows) / 5 and _are_one_to_one(codes, pairs):
             return "a flag for the wrong predictions", 1
         if len(distinct) > max(20, len(np.unique(outcome.truth))):
             if variable.kind == "category":
@@ -129,7 +133,14 @@ class _ClassLeaks:
             (values[self.rows] == np.nanmax(values)) * 1, self.outcome.take(self.rows)
         )
         seen = ~np.isnan(values)
-        if share >= SUSPECT and _are_one_to_one(values[seen], self.outcome.error[seen]):
+        # Camera B may turn every label round. A flag says "yes", "wrong" or the like.
+        labels = {word for label in variable.categories for word in name_words(label)}
+        is_a_flag = not labels or labels & _FLAG_WORDS or name_words(variable.name) & _FLAG_WORDS
+        if (
+            share >= SUSPECT
+            and is_a_flag
+            and _are_one_to_one(values[seen], self.outcome.error[seen])
+        ):
             return "a flag for the wrong predictions", 1
         return None, share
 

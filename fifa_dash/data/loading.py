@@ -13,7 +13,8 @@ from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.dates import day_comes_first, has_day_and_month, may_be_day_numbers, to_dates
-from fifa_dash.data.entities import Entities, find_entities, note_on
+from fifa_dash.data.entities import Entities, note_on
+from fifa_dash.data.entity_search import find_entities
 from fifa_dash.data.frames import Frame, Tables, as_frame
 from fifa_dash.data.model_check import ModelCheck
 from fifa_dash.data.roles import Roles, find_columns
@@ -186,9 +187,7 @@ def _taken(table: pd.DataFrame, roles: Roles, setup: Setup, scored: Scored) -> l
             f"There are {len(classes):,} classes. If they are amounts, set task='regression'."
         )
     notes += [
-        each.note(scored.outcome.variable)
-        for each in setup.links[:1]
-        if each.form != "probability" or each.is_reversed
+        each.note(scored.outcome.variable) for each in setup.links[:1] if each != Link(each.column)
     ]
     if setup.probabilities is None and roles.probabilities:
         notes.append(f"Took {names(roles.probabilities)} as the model's probabilities.")

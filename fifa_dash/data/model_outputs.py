@@ -6,6 +6,7 @@ must bear it out.
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ from fifa_dash.data.scores import SLACK
 from fifa_dash.data.variables import Variable
 
 SCORE_WORDS = {*PROBABILITY_WORDS, "probs", "score", "scores", "conf", "pct", "percent"}
+#: These name a score only if it sets the predicted class.
+SCORE_WORDS |= {"risk", "propensity", "likelihood", "chance"}
 _SURE_WORDS = PROBABILITY_WORDS - {"p"}
 _RAW_WORDS = {"logit", "logits", "margin", "entropy", "decision", "function", "raw", "log", "odds"}
 _FILLERS = {"y", "class", "label", "positive", "pos", "negative", "neg", "max", "of", "model"}
@@ -44,6 +47,8 @@ _WEAK_WORDS = {"estimate", "estimated", "forecast"}
 #: Columns with no plain name are the model's probabilities if they tell this many of its classes.
 AGREEMENT = 0.98
 SAMPLE = 5_000
+#: The columns of classes that do not occur which are looked for on each side of the others.
+MOST_ABSENT = 3
 
 
 def guess_probabilities(table: pd.DataFrame, free: Sequence[str], roles: Roles) -> tuple[str, ...]:
@@ -56,9 +61,10 @@ def guess_probabilities(table: pd.DataFrame, free: Sequence[str], roles: Roles) 
         for name in free
         if _stems(name) & SCORE_WORDS or name_words(name) <= labels | PREDICTION_WORDS
     ]
+    named += _beside(named, free) if len(named) > 1 else []
     values = {name: Variable(name).encode(table[name]) for name in named}
     shares = [name for name in named if _lie_within(values[name], 100)]
-    for family in _families(shares):
+    for family in _families([name for name in free if name in shares]):
         columns = np.column_stack([values[name] for name in family])
         is_named = all(name_words(name) & PROBABILITY_WORDS for name in family)
         if _sum_to_a_whole(columns) and (is_named or _agreement(columns, predicted) >= AGREEMENT):
@@ -151,14 +157,23 @@ def _words_of(classes: Variable) -> set[str]:
     return {word for label in classes.categories for word in name_words(label)}
 
 
+def _beside(named: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """Those among or next to the `named` may be of a class that does not occur."""
+    places = [columns.index(name) for name in named]
+    near = columns[max(min(places) - MOST_ABSENT, 0) : max(places) + 1 + MOST_ABSENT]
+    return [name for name in near[: 2 * len(named) + 2 * MOST_ABSENT] if name not in named]
+
+
 def _families(columns: Sequence[str]) -> list[list[str]]:
-    """All of the columns, and then those whose names begin or end alike."""
+    """Those whose names begin or end alike, and then runs of them, the longest first."""
     alike: dict[tuple[str, str], list[str]] = {}
     for name in columns:
         if len(parts := re.findall(r"[^\W\d_]+|\d+", name)) > 1:
             alike.setdefault((parts[0], ""), []).append(name)
             alike.setdefault(("", parts[-1]), []).append(name)
-    return [family for family in (list(columns), *alike.values()) if len(family) > 1]
+    cuts = product(range(MOST_ABSENT + 1), repeat=2)
+    runs = [list(columns[start : len(columns) - end]) for start, end in cuts]
+    return [family for family in (*alike.values(), *runs) if len(family) > 1]
 
 
 def _lie_within(values: Floats, most: float) -> bool:

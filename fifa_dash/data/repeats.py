@@ -14,8 +14,6 @@ from fifa_dash.arrays import Floats, Ints
 
 SAMPLE, MOST_COLUMNS, MOST_PAIRS, FEWEST_PAIRS = 6_000, 60, 3_000, 20
 MOST_SETS = 5
-#: A column that has no partner needs this many values, or they may be the steps of a setting.
-FEWEST_ALONE = 12
 #: The p-value below which errors count as clustered. A false yes costs only a stricter test.
 CLUSTERED = 0.01
 #: A column with fewer values cannot lead: any two rows agree on it too often.
@@ -32,7 +30,8 @@ SMOOTH = 0.85
 
 
 def repeating_together(columns: Floats, errors: Sequence[Floats]) -> list[list[int]]:
-    """Sets of columns that each go with an entity, by their places; the finest first.
+    """Sets of columns that may go with an entity, by their places: the finest first, and then
+    single columns.
 
     Only a column by whose values one of the `errors` clusters can lead a set.
     """
@@ -49,22 +48,18 @@ def repeating_together(columns: Floats, errors: Sequence[Floats]) -> list[list[i
         return []
     table = np.column_stack([coded[place] for place in places]).astype(np.int16)
     by_chance = np.array([_agreement_by_chance(each) for each in table.T])
-    found = [
-        _with_partners(table, by_chance, leader)
-        or ([leader] if _is_an_attribute(columns[place, rows]) else [])
+    leaders = [
+        leader
         for leader, place in enumerate(places)
         if p_values[place] < CLUSTERED and coded[place].max() + 1 >= FEWEST_VALUES
     ]
-    found.sort(key=lambda members: np.log(by_chance[members]).sum())
+    found = filter(None, (_with_partners(table, by_chance, leader) for leader in leaders))
     sets: list[list[int]] = []
-    for members in filter(None, found):
-        is_new = not any({*members} <= {*each} for each in sets)
-        if (
-            is_new
-            and len(sets) < MOST_SETS
-            and not _are_functions_of_one(table, by_chance, members)
-        ):
+    for members in sorted(found, key=lambda members: np.log(by_chance[members]).sum()):
+        is_new = len(sets) < MOST_SETS and not any({*members} <= {*each} for each in sets)
+        if is_new and not _are_functions_of_one(table, by_chance, members):
             sets.append(members)
+    sets += [[leader] for leader in leaders[:MOST_SETS]]
     return [sorted(places[member] for member in members) for members in sets]
 
 
@@ -108,23 +103,7 @@ def _with_partners(table: Ints, by_chance: Floats, leader: int) -> list[int]:
         members.append(int(kappas.argmax()))
 
 
-def _is_an_attribute(values: Floats) -> bool:
-    """Whether a few irregular values recur over and over, as the populations of cities do.
-
-    Readings that recur so often would fill their range, and set points are evenly spaced.
-    """
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    recurring = distinct[counts >= 3]
-    if len(recurring) < max(FEWEST_ALONE, 0.9 * len(distinct)):
-        return False
-    gaps = np.diff(recurring)
-    steps = np.abs(np.diff(np.log(gaps)))
-    return bool(np.median(steps) > 0.5 and np.median(gaps) > 3 * gaps.min())
-
-
 def _are_functions_of_one(table: Ints, by_chance: Floats, members: list[int]) -> bool:
-    if len(members) == 1:
-        return False
     for leader in (each for each in members if table[:, each].max() + 1 >= FEWEST_VALUES):
         rows = table[np.argsort(table[:, leader], kind="stable")]
         others = (each for each in members if each != leader)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from pandas.api import types
 
@@ -34,6 +35,11 @@ ENTITY_WORDS = {
 FEWEST_ENTITIES = 4
 SERIAL_WORDS = {"index", "idx", "no", "nr", "number", "row", "key", "serial", "unnamed", "column"}
 TIME_WORDS = {"time", "timestamp", "date", "datetime", "ts", "unixtime"}
+#: Numbers under these names are times if they lie in the range of such.
+CLOCK_WORDS = {
+    *("created", "updated", "logged", "epoch", "unix", "utc", "dt"),
+    *("zeit", "zeitstempel", "datum", "fecha", "hora", "tid", "tijd", "horodatage"),
+}
 #: The years 1990 to 2096, in seconds. Clocks also count thousandths of them, and so on.
 UNIX_TIMES = (6.3e8, 4e9)
 
@@ -107,7 +113,7 @@ def guess_time(table: pd.DataFrame, free: Sequence[str]) -> str | None:
     written = [
         name for name in named if _holds_iso_dates(table[name]) or has_day_and_month(table[name])
     ]
-    counted = [name for name in named if _counts_time(name, table[name])]
+    counted = [name for name in dict.fromkeys([*named, *free]) if _counts_time(name, table[name])]
     return next(iter([name for name in dates if name in named] + dates + written + counted), None)
 
 
@@ -167,21 +173,33 @@ def _is_id(name: str, column: pd.Series) -> bool:
 
 
 def _counts_time(name: str, column: pd.Series) -> bool:
-    """A residence time or the like is an input, so the name alone is not enough."""
-    values = column.dropna()
-    if not len(values):
+    """A residence time is an input and an order number an id, so name and values both count."""
+    words = name_words(name)
+    is_plain, is_named = (
+        bool(words) and words <= TIME_WORDS,
+        bool(words & (TIME_WORDS | CLOCK_WORDS)),
+    )
+    if column.dtype.kind not in "iuf":
+        return is_plain and column.dropna().is_monotonic_increasing
+    first = column.head(50).dropna()
+    if not (is_plain or _are_unix_times(first) or may_be_day_numbers(first)):
+        return False
+    if not len(values := column.dropna()):
         return False
     is_sorted = values.is_monotonic_increasing or values.is_monotonic_decreasing
-    is_plain = name_words(name) <= TIME_WORDS
-    if values.dtype.kind not in "iuf":
-        return is_plain and values.is_monotonic_increasing
-    if any(
-        values.between(*(end * 1000.0**power for end in UNIX_TIMES)).all() for power in range(4)
-    ):
-        return True
+    steps = values.astype(float).diff().abs().round(6)
+    steps = steps[steps > 0]
+    is_a_clock = is_sorted and not words & (ID_WORDS | SERIAL_WORDS) and len(steps) > 20
+    if _are_unix_times(values):
+        return is_named or (is_a_clock and steps.median() > 1)
     if may_be_day_numbers(values):
-        return is_plain or is_sorted or "date" in name_words(name)
+        is_regular = is_a_clock and steps.median() < 1 and steps.mode()[0] == steps.median()
+        return is_plain or is_regular or (is_named and (is_sorted or "time" not in words))
     return is_plain and is_sorted
+
+
+def _are_unix_times(values: pd.Series) -> bool:
+    return any(values.between(*np.multiply(UNIX_TIMES, 1000.0**power)).all() for power in range(4))
 
 
 def _holds_iso_dates(column: pd.Series) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -12,14 +12,19 @@ import scipy
 from fifa_dash.arrays import Floats, Mask
 from fifa_dash.data.variables import Variable
 from fifa_dash.errors import InputError
-from fifa_dash.phrasing import names, number
+from fifa_dash.phrasing import exact, listing, names, number
 
 Form = Literal["probability", "percent", "logit", "log"]
 #: How far rounding may take a probability beyond 0 or 1.
 SLACK = 1e-3
 #: The z-score by which scores must go with one class, to be taken for the probability of that.
 CLEARLY = 3
-_IN_WORDS = {"percent": "in percent", "logit": "as logits", "log": "as logarithms"}
+_IN_WORDS = {
+    "probability": "probabilities",
+    "percent": "probabilities in percent",
+    "logit": "logits",
+    "log": "logarithms of probabilities",
+}
 
 
 @dataclass(frozen=True)
@@ -30,12 +35,15 @@ class Link:
     form: Form = "probability"
     #: Whether they are of the first of two classes. They are then turned into those of the second.
     is_reversed: bool = False
+    #: Values that stand for no answer, such as -1.
+    placeholders: tuple[float, ...] = ()
 
     def applied(self, cells: pd.Series) -> pd.Series:
         chances = self.of_values(Variable("").encode(cells))
         return pd.Series(chances, cells.index, name=cells.name)
 
     def of_values(self, scores: Floats) -> Floats:
+        scores = np.where(np.isin(scores, self.placeholders), np.nan, scores)
         match self.form:
             case "logit":
                 chances = scipy.special.expit(scores)
@@ -48,13 +56,12 @@ class Link:
         return 1 - chances if self.is_reversed else chances
 
     def note(self, classes: Variable) -> str:
-        held = " ".join(filter(None, ["probabilities", _IN_WORDS.get(self.form)]))
-        if not self.is_reversed:
-            return f"Read {self.column!r} as {held}."
-        return (
-            f"Read {self.column!r} as {held} of the class {classes.categories[0]!r}, "
-            "since it is higher where that is the truth."
-        )
+        told = f"Read {self.column!r} as {_IN_WORDS[self.form]}"
+        if self.is_reversed:
+            told += f" of the class {classes.categories[0]!r}, since they are higher in that class"
+        if self.placeholders:
+            told += f", and {listing(map(exact, self.placeholders))} as gaps"
+        return f"{told}."
 
 
 def holds_scores(cells: pd.Series, most_classes: int) -> bool:
@@ -71,7 +78,8 @@ def link_of_prediction(cells: pd.Series, truth: pd.Series) -> Link:
     """For scores that stand in place of the predictions of a truth with two classes."""
     name, classes = str(cells.name), Variable.of_labels("", truth)
     scores, codes = Variable("").encode(cells), classes.encode(truth)
-    seen = ~np.isnan(scores + codes)
+    placeholders = _placeholders(scores)
+    seen = ~(np.isnan(scores + codes) | np.isin(scores, placeholders))
     scores, is_second = scores[seen], codes[seen] == 1
     leaning = _leaning(scores, is_second)
     if abs(leaning) < CLEARLY and not classes.is_zero_and_one and leaning <= 0:
@@ -79,7 +87,7 @@ def link_of_prediction(cells: pd.Series, truth: pd.Series) -> Link:
             f"{name!r} holds scores, and it is unclear of which class: "
             f"{names(classes.categories)}. Give a column of predicted classes as prediction=."
         )
-    links = [Link(name, form, leaning < -CLEARLY) for form in _forms(scores)]
+    links = [Link(name, form, leaning < -CLEARLY, placeholders) for form in _forms(scores)]
     briers = {each: np.mean((each.of_values(scores) - is_second) ** 2) for each in links}
     best = min(links, key=briers.__getitem__, default=None)
     if best is None or not _is_plausible(best, scores, is_second):
@@ -96,7 +104,9 @@ def links_of_probabilities(columns: pd.DataFrame) -> list[Link]:
     if columns.empty:
         return []
     scores = np.column_stack([Variable("").encode(columns[name]) for name in columns])
-    forms = _forms(scores[~np.isnan(scores)]) if not np.isnan(scores).all() else []
+    placeholders = _placeholders(scores)
+    seen = scores[~(np.isnan(scores) | np.isin(scores, placeholders))]
+    forms = _forms(seen) if len(seen) else []
     if forms == ["probability"] and not ((scores < 0) | (scores > 1)).any():
         return []
     # Only a softmax of all could turn several logits into probabilities.
@@ -109,7 +119,17 @@ def links_of_probabilities(columns: pd.DataFrame) -> list[Link]:
             f"{names(columns)} must hold probabilities, from 0 to 1 or in percent, and not scores "
             "or a logit per class."
         )
-    return [replace(Link(str(name)), form=forms[0]) for name in columns]
+    return [Link(str(name), forms[0], False, placeholders) for name in columns]
+
+
+def _placeholders(scores: Floats) -> tuple[float, ...]:
+    """A few whole numbers outside a column of probabilities, or of percents, that is varied."""
+    distinct = np.unique(scores[~np.isnan(scores)])
+    for top in (1, 100):
+        outside = distinct[(distinct < -SLACK) | (distinct > top * (1 + SLACK))]
+        if len(outside) <= 3 and len(distinct) - len(outside) > 10:
+            return tuple(outside[(outside % 1 == 0) | (np.abs(outside) > 10 * top)].tolist())
+    return ()
 
 
 def _forms(scores: Floats) -> list[Form]:

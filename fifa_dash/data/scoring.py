@@ -24,6 +24,10 @@ MOST_GUESSED_CLASSES = 20
 MOST_CLASSES = 2_000
 #: If other names for the predicted classes raise the accuracy by this, the names are at fault.
 RELABELLED = 0.2
+_NO_ANSWER = (
+    r"#?(err|failed|-?inf|no (answer|prediction|response|result))|"
+    r".*\b(\w*error|exception|timed? ?out)\b.*"
+)
 _LIST = r"(?s)\[.*\]|\{.*\}|\(['\"].*\)"
 
 
@@ -154,6 +158,10 @@ def score_classification(
 
 def without_gaps(truth: pd.Series, prediction: pd.Series) -> tuple[pd.Series, pd.Series]:
     truth, prediction = _without_gaps(truth, prediction), _without_gaps(prediction, truth)
+    if pd.api.types.is_string_dtype(prediction):
+        prediction = prediction.mask(
+            are_no_answers(prediction, map(label_key, truth.dropna().unique()))
+        )
     # Where the classes are numbers, infinity or a word such as "error" is no answer.
     if Variable.of("", truth).kind == "number" and prediction.dtype.kind in "fO":
         is_gap = np.isnan(Variable("").encode(prediction))
@@ -167,6 +175,13 @@ def _without_gaps(labels: pd.Series, other: pd.Series) -> pd.Series:
     if not pd.api.types.is_string_dtype(labels):
         return labels
     return labels.mask(are_gap_labels(labels, map(label_key, other.dropna().unique())))
+
+
+def are_no_answers(labels: pd.Series, classes: Iterable[str] = ()) -> Mask:
+    """What a service writes when it fails, unless the truth has it as a class."""
+    codes, words = pd.factorize(labels.astype("str"))
+    keys = pd.Series(list(map(label_key, words)), dtype="str")
+    return np.append(keys.str.fullmatch(_NO_ANSWER) & ~keys.isin(set(classes)), False)[codes]
 
 
 def has_truth(truth: pd.Series, outcome: Outcome) -> Mask:

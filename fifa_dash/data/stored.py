@@ -164,4 +164,4 @@ class StoredColumn:
             cells = cells.astype(float)
         elif self.form in {"text", "unreadable"}:
             cells = cells.astype("str")
-        return cells.drop_duplicates().tolist()
+        return cells.drop_duplicates().infer_objects().tolist()

@@ -52,6 +52,8 @@ _OTHERS = (
 )
 _LABEL = re.compile(rf"(grand |overall )?({_TOTALS}|{_OTHERS})\.?:?", re.IGNORECASE)
 _SUBTOTAL = rf"(?i)^(?:{_TOTALS})(?:[ :]|$)| (?:{_TOTALS}):?$"
+#: An id may look the same, so this counts only below another summary line.
+_QUANTILE = re.compile(r"[pPqQ] ?\d\d?|\d\d?(th percentile| ?%)")
 _DIGIT = re.compile(r"\d")
 _NUMBER_LIKE = re.compile(r"[-+(\u2212$€£ ]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[^\d:]*\d?[^\d:]*")
 
@@ -124,7 +126,8 @@ class _Lines:
         )
 
     def _belongs(self, line: int, cut: int) -> bool:
-        return self.is_odd(line) or self._is_summary(line, cut, is_supported=True)
+        is_quantile = any(map(_QUANTILE.fullmatch, self._cells(line)[:2]))
+        return is_quantile or self.is_odd(line) or self._is_summary(line, cut, is_supported=True)
 
     def _is_summary(self, line: int, cut: int, *, is_supported: bool = False) -> bool:
         """`is_supported` says that another line of the block bears this one out."""

@@ -20,7 +20,7 @@ from fifa_dash.data.outcomes import Classification, Outcome, Regression
 from fifa_dash.data.output import Output, Reading
 from fifa_dash.data.readings import without_gap_words
 from fifa_dash.data.roles import matching_column
-from fifa_dash.data.scoring import are_gap_labels
+from fifa_dash.data.scoring import are_gap_labels, are_no_answers
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.drift.overlap import known_rows
 from fifa_dash.drift.stream import Stream
@@ -155,6 +155,8 @@ class Coding:
         for name, codes in zip(pair, (truth, prediction), strict=True):
             if (unseen := np.flatnonzero(codes == UNSEEN)).size:
                 codes[unseen[are_gap_labels(rows.cells(name).iloc[unseen])]] = np.nan
+        if (unseen := np.flatnonzero(prediction == UNSEEN)).size:
+            prediction[unseen[are_no_answers(rows.cells(pair[1]).iloc[unseen])]] = np.nan
         # Two classes that the analysis never saw have one code, and need not be the same.
         if (strange := np.flatnonzero((truth == UNSEEN) & (prediction == UNSEEN))).size:
             true, predicted = (rows.cells(name).iloc[strange].map(label_key) for name in pair)

@@ -12,7 +12,7 @@ import scipy
 from fifa_dash.arrays import Floats, Ints, Mask
 from fifa_dash.data.conditions import Among
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.entities import Entities
+from fifa_dash.data.entities import Entities, are_many
 from fifa_dash.groups.evidence import SHARED_LUCK, excess_score
 from fifa_dash.groups.shapes import Definition, Shape
 
@@ -26,8 +26,14 @@ THRESHOLDS, FEWEST_COLUMNS = 20, 5
 
 def named_in(definition: Definition, groupings: Iterable[Entities]) -> Entities | None:
     """The entities that it picks by name, if it does."""
-    used = {each.name for shape in definition.shapes for each in shape.variables}
-    return next((each for each in groupings if each.variable and each.variable.name in used), None)
+    shapes = definition.shapes
+    return next((each for each in groupings if any(_lists(shape, each) for shape in shapes)), None)
+
+
+def _lists(shape: Shape, entities: Entities) -> bool:
+    """A range of their numbers is no list: it would take in new ones."""
+    name = entities.variable.name if entities.variable else None
+    return any(isinstance(each, Among) and each.variable.name == name for each in shape.conditions)
 
 
 def without_proxies(shape: Shape, signal: Floats, pool: Mask, dataset: Dataset) -> Shape:
@@ -36,20 +42,15 @@ def without_proxies(shape: Shape, signal: Floats, pool: Mask, dataset: Dataset) 
     Where the entity is an input, names take their place, and the rows stay the same.
     """
     for entities in dataset.entities:
-        others, used = _without_attributes(shape, entities), {v.name for v in shape.variables}
-        name = entities.variable.name if entities.variable else None
-        if others == shape:
+        if (others := _without_attributes(shape, entities)) == shape:
             continue
         inside, around = shape.contains(dataset), pool & others.contains(dataset)
         p_value = _between(signal[around], inside[around], entities.codes[around], 1)
-        if (
-            name not in used
-            and p_value * _rules(entities, shape.parameters - others.parameters) < HOLDS
-        ):
-            continue
-        if name in used or name in dataset.inputs.places:
+        holds = p_value * _rules(entities, shape.parameters - others.parameters) < HOLDS
+        is_an_input = entities.variable and entities.variable.name in dataset.inputs.places
+        if _lists(shape, entities) or (is_an_input and not holds):
             shape = by_name(shape, entities, inside)
-        elif others.variables:
+        elif others.variables and not holds:
             shape = others
     return shape
 
@@ -61,7 +62,7 @@ def by_name(shape: Shape, entities: Entities, rows: Mask) -> Shape:
 
 
 def _without_attributes(shape: Shape, entities: Entities) -> Shape:
-    fixed = {*entities.attributes, *([entities.variable.name] if entities.variable else [])}
+    fixed = entities.columns
     return Shape(
         tuple(each for each in shape.conditions if each.variable.name not in fixed),
         tuple(each for each in shape.surfaces if {a.variable.name for a in each.axes} - fixed),
@@ -90,9 +91,17 @@ def p_value_by_entity(
     def on(rows: Mask) -> tuple[Floats, Mask, Ints]:
         return signal[rows], inside[rows], entities.codes[rows]
 
-    p_values = [_within(*on(pool & held_out), inflation)]
+    # A dozen named machines are all that there are, and no sample of machines.
+    are_sampled = entities.variable is None or are_many(entities.codes)
+    p_values = [_within(*on(pool & held_out), inflation, are_sampled=are_sampled)]
     if entities.are_held_out:
         p_values.append(_between(*on(pool & held_out), inflation))
+        # The test by row allows for these, and is sound unless a few of them carry the group.
+        if (
+            entities.count_in(inside & pool & held_out) >= FEWEST_FOR_NORMAL
+            and p_values[-1] < HOLDS
+        ):
+            return 0.0
     # Entities that the search has seen are evidence too, once corrected for every rule it had.
     p_values.append(_between(*on(pool), 1) * _rules(entities, parameters))
     return min(p_values)
@@ -103,17 +112,23 @@ def _rules(entities: Entities, parameters: int) -> float:
     return float(THRESHOLDS * max(len(entities.attributes), FEWEST_COLUMNS)) ** min(parameters, 50)
 
 
-def _within(signal: Floats, inside: Mask, codes: Ints, inflation: float) -> float:
+def _within(
+    signal: Floats, inside: Mask, codes: Ints, inflation: float, *, are_sampled: bool
+) -> float:
     """A stratified test, as Mantel and Haenszel's: each entity is its own control.
 
-    Where a few entities have all of the excess, the cluster-robust variance is the larger.
+    Where a few sampled entities have all the excess, the cluster-robust variance is the larger.
     """
     sizes = np.maximum(np.bincount(codes), 1)
     centred = signal - (np.bincount(codes, signal) / sizes)[codes]
     shares = np.bincount(codes, inside) / sizes
     weights, excess = sizes * shares * (1 - shares), np.bincount(codes, centred * inside)
     variance = float(weights @ (np.bincount(codes, centred**2) / np.maximum(sizes - 1, 1)))
-    if variance < 1e-12 or (others := weights.sum() ** 2 / (weights @ weights) - 1) < 0.1:
+    if variance < 1e-12:
+        return 1.0
+    if not are_sampled:
+        return float(scipy.special.ndtr(-excess.sum() / (variance * inflation) ** 0.5))
+    if (others := weights.sum() ** 2 / (weights @ weights) - 1) < 0.1:
         return 1.0
     uneven = excess - weights * excess.sum() / weights.sum()
     robust = max(variance, float(uneven @ uneven) * (others + 1) / others)

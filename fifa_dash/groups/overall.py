@@ -78,9 +78,12 @@ def _mean_error(outcome: Outcome, split: Split, rows: Mask) -> tuple[float, floa
     """With its standard error, which allows for lingering and repeats."""
     error = outcome.error[rows]
     dependence = Dependence.of(outcome.error, rows, rows, split, len(rows) // 4)
-    return float(error.mean()), float(
-        std(error) * np.sqrt(dependence.variance(rows * 1.0)) / len(error)
-    )
+    spread = std(error) * np.sqrt(dependence.variance(rows * 1.0)) / len(error)
+    # A few bad entities that no group can name are no bias of all rows.
+    for entities in (each for each in split.entities if each.variable is None):
+        totals = np.bincount(entities.codes[rows], error - error.mean())
+        spread = max(spread, std(totals) * np.sqrt(len(totals)) / len(error))
+    return float(error.mean()), float(spread)
 
 
 def of_the_entities(outcome: Outcome, entities: Entities, ungrouped: Mask) -> str:
@@ -92,8 +95,8 @@ def of_the_entities(outcome: Outcome, entities: Entities, ungrouped: Mask) -> st
         return f"The error differs by entity, among the {among}, beyond what any group explains."
     return (
         f"The error differs by entity: rows that share {phrasing.names(entities.attributes, 4)} "
-        "share an error too, as one patient's or one batch's would. No column names these "
-        f"{among}, so no rule is given for them. Add one to have the bad ones listed."
+        "share an error too, as one patient's or one batch's would. No column is known to name "
+        f"these {among}, so no rule is given for them. If one does, make it the entity."
     )
 
 

@@ -169,16 +169,17 @@ class Judge:
         self, inside: Mask, kind: Kind, pool: Mask, definition: Definition
     ) -> tuple[float, Entities | None]:
         """The highest p-value under any grouping, and that grouping."""
-        if not self.split.entities:
-            return 0.0, None
-        # A group that names its entities claims nothing of others.
-        if named := named_in(definition, self.split.entities):
+        # A group that names its entities claims nothing of others, but finer ones still count.
+        named = named_in(definition, self.split.entities)
+        least = 1.5 * named.count if named else 0
+        if not (groupings := [each for each in self.split.entities if each.count > least]):
             return 0.0, named
         rows = (self.outcome.signals(pool)[kind], inside, pool, self.split.held_out)
-        parameters = sum(shape.parameters for shape in definition.shapes)
+        # A list was chosen among its own entities, and not among rules on these finer ones.
+        parameters = 1 if named else sum(shape.parameters for shape in definition.shapes)
         p_values = {
             each: p_value_by_entity(*rows, each, parameters, rotated=self.rotated)
-            for each in self.split.entities
+            for each in groupings
         }
         weakest = max(p_values, key=p_values.__getitem__)
         return p_values[weakest], weakest

@@ -106,3 +106,21 @@ def test_stray_text_among_numbers_becomes_a_reported_gap(table):
 def test_bad_input_names_its_cause(table, change, options, message):
     with pytest.raises(InputError, match=message):
         load_dataset(change(table), **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "step", "is_the_time"),
+    [
+        ("created_at", 1_735_689_600, -3_600, True),
+        ("Messung", 1_735_689_600_000, -60_000, True),
+        ("Datum", 45_700, -1, True),
+        ("Probe", 45_700.5, -1 / 24, True),
+        ("order_no", 1_735_689_600, -7, False),
+        ("income", 58_000, -9, False),
+    ],
+)
+def test_numbers_are_the_time_if_their_name_or_their_steps_say_so(
+    table, name, first, step, is_the_time
+):
+    dataset = load_dataset(table.assign(**{name: first + step * np.arange(len(table))}))
+    assert (dataset.roles.time == name) == is_the_time

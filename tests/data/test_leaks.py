@@ -108,3 +108,10 @@ WRONG, ERROR = CLASSES["truth"] != CLASSES["prediction"], AMOUNTS["prediction"] 
 )
 def test_a_leak_is_known_where_it_is_mostly_blank_banded_or_rounded(table, name, column):
     assert name not in load_dataset(table.assign(**{name: column})).roles.inputs
+
+
+def test_a_camera_that_turns_every_label_round_is_a_cause_and_no_flag():
+    assert "camera" in load_dataset(CLASSES.assign(camera=np.where(WRONG, "B", "A"))).questions
+    assert (
+        "seen" not in load_dataset(CLASSES.assign(seen=np.where(WRONG, "no", "yes"))).roles.inputs
+    )

@@ -127,7 +127,7 @@ def test_the_probability_of_class_0_is_not_taken_for_the_confidence_under_a_low_
     assert load_dataset(table).outcome.probabilities[:, 1] == pytest.approx(rare)
 
 
-@pytest.mark.parametrize("pattern", ["p_{}", "probability {}", "{}_prob", None])
+@pytest.mark.parametrize("pattern", ["p_{}", "{}", "probability {}", "{}_prob", None])
 def test_a_column_for_a_class_that_does_not_occur_is_passed_over(pattern):
     shares = pd.DataFrame(0.98 * SHARES, columns=KINDS).assign(elk=0.02)[
         ["cat", "elk", "dog", "fox"]
@@ -174,3 +174,18 @@ def test_bounds_and_other_models_are_context(names):
 def test_inputs_that_are_only_named_like_outputs_stay(table, columns):
     dataset = load_dataset(table.assign(**columns), truth="truth", prediction="prediction")
     assert dataset.roles.inputs == ("a", "b", "c", *columns)
+
+
+@pytest.mark.parametrize("placeholder", [-1, -999, 99])
+def test_a_placeholder_among_probabilities_is_no_answer(placeholder):
+    dataset = load_dataset(BINARY.assign(prediction=CHANCE.mask(CHANCE.index == 3, placeholder)))
+    assert (dataset.outcome.prediction == LABEL.drop(3)).all()
+
+
+@pytest.mark.parametrize(
+    ("word", "is_a_class"), [("TIMEOUT", False), ("error", False), ("error", True)]
+)
+def test_a_services_complaint_is_no_answer_unless_the_truth_has_it(word, is_a_class):
+    table, rows = SEVERAL.copy(), SEVERAL.index < 10
+    table.loc[rows, ["prediction", "truth"][: 1 + is_a_class]] = word
+    assert load_dataset(table).size == (1_000 if is_a_class else 990)

@@ -136,3 +136,27 @@ def test_one_attribute_alone_shows_the_entities_if_its_values_are_irregular(seed
 def test_lingering_errors_make_no_batch_bad(seed):
     table = tables.inputs(seed=seed).assign(batch=np.arange(3_000) // 30)
     assert fifa.analyze(tables.with_error(table, tables.noise(3_000, seed, 0.95))).groups == []
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "columns",
+    [
+        lambda t, who, rng: {"MRN": rng.integers(1e6, 9e6, 40)[who]},
+        lambda t, who, rng: {"Charge": 24_000 + who},
+        lambda t, who, rng: {"bmi": t["bmi"], "age": t["age"] + rng.integers(2, size=len(t))},
+        lambda t, who, rng: {**t, "patient": np.where(rng.random(len(t)) < 0.3, np.nan, who)},
+    ],
+)
+def test_entities_behind_an_unknown_number_or_a_patchy_column_get_no_range(columns, seed):
+    table, who, own, noise = visits(40, 40, seed)
+    table = table[["a", "b"]].assign(**columns(table, who, np.random.default_rng(seed)))
+    groups = fifa.analyze(tables.with_error(table, own + noise)).groups
+    assert all(group.rule.startswith(("Charge is", "patient is")) for group in groups)
+
+
+def test_a_fault_at_two_set_points_is_found_though_a_speed_goes_with_each():
+    table, who, _, noise = visits(10, 150)
+    table = table[["a", "b"]].assign(setpoint=100 + 10 * who, speed=table["bmi"])
+    (group,) = fifa.analyze(tables.with_error(table, noise + 3 * (who >= 8))).groups
+    assert group.rule == "setpoint is 180 or 190"

@@ -17,6 +17,7 @@ from fifa_dash.data.entities import Entities, note_on
 from fifa_dash.data.entity_search import find_entities
 from fifa_dash.data.frames import Frame, Tables, as_frame
 from fifa_dash.data.model_check import ModelCheck
+from fifa_dash.data.outcomes import Regression
 from fifa_dash.data.roles import Roles, find_columns
 from fifa_dash.data.scores import Link, holds_scores, link_of_prediction, links_of_probabilities
 from fifa_dash.data.scoring import (
@@ -72,28 +73,30 @@ def dataset_of(frame: Frame, setup: Setup) -> Dataset:
     # Next week's export may lie within the first twelve days of a month.
     dayfirst = frame.dayfirst if setup.dayfirst is None else setup.dayfirst
     setup = replace(spelt_as_in(frame.table, setup), dayfirst=dayfirst)
-    setup = replace(setup, stated_units=tuple(frame.units.items()))
+    return _dataset(frame, replace(setup, links=(), stated_units=tuple(frame.units.items())))
+
+
+def _dataset(frame: Frame, setup: Setup) -> Dataset:
+    """It starts again where it finds that a column must be read in another way."""
     table, cleaning = cleaned(frame.table, setup)
     kept, leaving = kept_rows(table, setup)
     table = table.drop(columns=list(find_columns(table, setup.ignore, "ignore")))
     rows = table if kept.all() else table[kept].reset_index(drop=True)
     given = given_roles(table, setup)
-    check_single_values(rows[given.truth], rows[given.prediction])
-    is_regression = (
-        choose_task(rows[given.truth], rows[given.prediction], setup.task) == "regression"
-    )
+    check_single_values(*(pair := (rows[given.truth], rows[given.prediction])))
+    is_regression = choose_task(*pair, setup.task) == Regression.task
     given = given if is_regression else with_probabilities(rows, given, setup.probabilities)
     if not (is_regression or setup.links) and (links := _links(rows, given)):
-        return dataset_of(frame, replace(setup, links=links))
+        return _dataset(frame, replace(setup, links=links))
     scored = _scored(rows, given, setup, is_regression=is_regression)
     positions = np.flatnonzero(kept)[scored.positions]
     _check_size(len(positions), given, len(table), leaving)
 
     roles, named, guesses = with_guesses(table, given, frame, guess_inputs=setup.inputs is None)
     if roles.time and has_day_and_month(table[roles.time]):
-        dayfirst = day_comes_first(table[roles.time]) if dayfirst is None else dayfirst
+        dayfirst = day_comes_first(table[roles.time]) if setup.dayfirst is None else setup.dayfirst
         types = setup.types | {roles.time: "date"}
-        return dataset_of(frame, replace(setup, types=types, dayfirst=dayfirst))
+        return _dataset(frame, replace(setup, types=types, dayfirst=dayfirst))
     notes = [*frame.notes, *cleaning, *leaving, *_taken(rows, roles, setup, scored), *guesses]
     if roles.time and may_be_day_numbers(table[roles.time]):
         notes.append(
@@ -150,9 +153,8 @@ def entities_in(column: pd.Series, inputs: Columns, setup: Setup) -> Entities:
 def _links(table: pd.DataFrame, roles: Roles) -> tuple[Link, ...]:
     """Of the classifier's columns of scores that are not plain probabilities."""
     truth, prediction = without_gaps(table[roles.truth], table[roles.prediction])
-    if len(Variable.of_labels("", truth).categories) != 2 or not holds_scores(
-        prediction, MOST_GUESSED_CLASSES
-    ):
+    is_binary = len(Variable.of_labels("", truth).categories) == 2
+    if not (is_binary and holds_scores(prediction, MOST_GUESSED_CLASSES)):
         return tuple(links_of_probabilities(table[list(roles.probabilities)]))
     link = link_of_prediction(prediction, truth)
     is_plain = link == Link(roles.prediction) and are_probabilities(table[roles.prediction])

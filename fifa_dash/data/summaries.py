@@ -114,7 +114,7 @@ class _Lines:
     def _may_close(self, cuts: range) -> bool:
         """A quick test, on one column, that spares an ordinary file the rest."""
         last = len(self.body) - 1
-        if self.is_odd(last):
+        if self.is_odd(last) or self._names_a_quantile(last):
             return True
         columns = self.numbers_in(last)
         cells = self._cells(last)
@@ -126,8 +126,14 @@ class _Lines:
         )
 
     def _belongs(self, line: int, cut: int) -> bool:
-        is_quantile = any(map(_QUANTILE.fullmatch, self._cells(line)[:2]))
-        return is_quantile or self.is_odd(line) or self._is_summary(line, cut, is_supported=True)
+        is_odd = self.is_odd(line) or self._names_a_quantile(line)
+        return is_odd or self._is_summary(line, cut, is_supported=True)
+
+    def _names_a_quantile(self, line: int) -> bool:
+        cells = self._cells(line)
+        return bool(_QUANTILE.fullmatch(cells[0])) and not any(
+            map(_QUANTILE.fullmatch, self._sample[0])
+        )
 
     def _is_summary(self, line: int, cut: int, *, is_supported: bool = False) -> bool:
         """`is_supported` says that another line of the block bears this one out."""

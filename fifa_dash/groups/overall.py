@@ -82,7 +82,7 @@ def _mean_error(outcome: Outcome, split: Split, rows: Mask) -> tuple[float, floa
     # A few bad entities that no group can name are no bias of all rows.
     for entities in (each for each in split.entities if each.variable is None):
         totals = np.bincount(entities.codes[rows], error - error.mean())
-        spread = max(spread, std(totals) * np.sqrt(len(totals)) / len(error))
+        spread = max(spread, std(totals * 1.0) * np.sqrt(len(totals)) / len(error))
     return float(error.mean()), float(spread)
 
 

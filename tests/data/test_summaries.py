@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import fifa_dash as fifa
+from tests import tables
 
 SIZE = 120
 
@@ -91,3 +92,10 @@ def test_a_last_row_that_equals_a_statistic_stays(heats, read):
     sparse = pd.DataFrame(np.random.default_rng(0).random((SIZE, 8)) < 0.1, columns=[*"abcdefgh"])
     sparse = pd.concat([sparse, sparse.tail(1) & False]).astype(int)
     assert len(read(sparse)) == len(read(sparse, sparse.agg(["sum"]))) == SIZE + 1
+
+
+def test_a_percentile_below_a_total_is_no_row(tmp_path):
+    rows = tables.faulty(300)[0][["a", "truth", "prediction"]].round(2)
+    summary = pd.DataFrame({"Total": rows.sum(), "P95": rows.quantile(0.95)}).T.round(2)
+    pd.concat([rows.rename(index="C{}".format), summary]).to_csv(file := tmp_path / "heats.csv")
+    assert len(fifa.read_table(file)) == 300

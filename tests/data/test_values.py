@@ -232,3 +232,9 @@ def test_a_lone_surrogate_becomes_its_escape(small, tmp_path):
     )
     for source in (frame, tmp_path / "t.json"):
         assert all(set(rows[r"n\ud800"]) == {r"x\udc00😀"} for rows in exported(source, tmp_path))
+
+
+def test_a_parquet_column_of_bytes_that_are_no_text_is_analysed(tmp_path):
+    table = tables.faulty(300)[0].assign(code=[bytes([255, row % 3]) for row in range(300)])
+    table.to_parquet(file := tmp_path / "heats.parquet")
+    assert len(fifa.analyze(file).dataset.variable("code", "").categories) == 3

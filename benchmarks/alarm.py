@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash.data.loading import load_dataset
-from fifa_dash.data.split import quarters
-from fifa_dash.drift.checking import drift_within
-from fifa_dash.drift.watch import Watch
-from fifa_dash.groups.findings import Examiner
+from fifa_dash.features.drift.checking import drift_within
+from fifa_dash.features.drift.settings import DriftSettings
+from fifa_dash.groups.findings import SearchContext
+from fifa_dash.stats.splits import quarters
 
 ROWS, TABLES = 3_000, 40
 #: In the last quarter, the factors on the noise, on the spikes' rate and on their size.
@@ -39,7 +39,10 @@ def rings(seed: int, step: str, kind: tuple[float, ...], change: tuple[float, ..
     table = pd.DataFrame({"a": rng.normal(size=ROWS), "truth": rng.normal(50, 5, ROWS)})
     time = pd.date_range("2025-01-01", periods=ROWS, freq=step)
     dataset = load_dataset(table.assign(prediction=table["truth"] + error, time=time))
-    return drift_within(Examiner(dataset, quarters(dataset)), {}, Watch()).status == "alarm"
+    return (
+        drift_within(SearchContext(dataset, quarters(dataset)), {}, DriftSettings()).status
+        == "alarm"
+    )
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import fifa_dash as fifa
-from fifa_dash.arrays import Floats
+from fifa_dash._utils.arrays import Floats
 
 Noise = Callable[[np.random.Generator, int], Floats]
 NOISES: dict[str, Noise | None] = {

@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from scipy.special import expit
 
 import fifa_dash as fifa
-from fifa_dash.arrays import Floats
+from fifa_dash._utils.arrays import Floats
 
 Noise = Callable[[pd.DataFrame, np.random.Generator], pd.DataFrame]
 

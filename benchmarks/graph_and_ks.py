@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from timing import side_by_side
 
 import fifa_dash as fifa
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash.mapper.clustering import Bisector, Clusterer
 from fifa_dash.mapper.graph import build_graph
 from fifa_dash.mapper.lenses import make_lenses

@@ -15,10 +15,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fifa_dash as fifa
-from fifa_dash.data.intake import Intake
-from fifa_dash.remedies.correction.corrector import Corrector
-from fifa_dash.remedies.correction.paper import GRID, paper_layers
-from fifa_dash.remedies.correction.subjects import community_subjects
+from fifa_dash.data.encoder import Encoder
+from fifa_dash.features.correction.corrector import Corrector
+from fifa_dash.features.correction.paper import GRID, paper_layers
+from fifa_dash.features.correction.subjects import community_subjects
 
 FOLDS = 5
 
@@ -70,7 +70,7 @@ def as_published(mix: Rows, fresh: Rows, clean_accuracy: float, intervals: int |
         lines.append({"C": "none", "test": tested.accuracy(), "noisy": fresh.accuracy(), **found})
         layers = paper_layers(dataset, analysis.split.search, subjects, clean_accuracy)
         for c, layer in zip(GRID, layers, strict=True):
-            corrector = Corrector(layer, Intake.of(dataset), [part.name for part in layer.parts])
+            corrector = Corrector(layer, Encoder.of(dataset), [part.name for part in layer.parts])
             scores = {"test": tested.accuracy(corrector), "noisy": fresh.accuracy(corrector)}
             lines.append({"C": c, **scores, **found})
         correction = analysis.correction(accuracy=clean_accuracy)

@@ -9,7 +9,7 @@ from material import bench, parser
 from sklearn.cluster import KMeans
 
 import fifa_dash as fifa
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash._utils.arrays import Floats, Mask
 
 Planted = tuple[pd.DataFrame, Mask]
 Fault = Callable[[pd.DataFrame, np.random.Generator], Planted]

@@ -8,7 +8,7 @@ from material import parser
 from scipy import signal
 
 import fifa_dash as fifa
-from fifa_dash.remedies.training.scores import scores_of
+from fifa_dash.features.training_data.scores import scores_of
 
 PAPER = pd.DataFrame({"f1": [0.07, 0.095], "auc": [0.707, 0.728]}, ["all data", "selected data"])
 SHOWN = ["true_positives", "precision", "recall", "f1", "false_positive_rate", "auc"]

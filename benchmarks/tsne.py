@@ -11,7 +11,7 @@ from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE, trustworthiness
 
-from fifa_dash.arrays import Floats
+from fifa_dash._utils.arrays import Floats
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.explain.tsne import map_rows
 from fifa_dash.mapper.metrics import normalised_points

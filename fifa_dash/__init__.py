@@ -3,29 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fifa_dash.errors import InputError
+from fifa_dash._utils.errors import InputError
 
 if TYPE_CHECKING:
-    from fifa_dash.analysis import Analysis
-    from fifa_dash.audit.patterns import Patterns
-    from fifa_dash.audit.suspects import Suspects
-    from fifa_dash.data.files import read_table
-    from fifa_dash.drift.result import Drift
-    from fifa_dash.drift.variables import drift_table
+    from fifa_dash.analysis.analysis import Analysis
+    from fifa_dash.analysis.group import Group
+    from fifa_dash.api import analyze, find_patterns, load, select_training_data, suspect_labels
+    from fifa_dash.data.networks.models import activations
     from fifa_dash.estimators.corrected import CorrectedClassifier, CorrectedRegressor
     from fifa_dash.estimators.indecision import IndecisionClassifier
     from fifa_dash.estimators.labels import LabelChecker
     from fifa_dash.estimators.transparent import TransparentClassifier
-    from fifa_dash.group import Group
+    from fifa_dash.features.correction.result import Correction
+    from fifa_dash.features.drift.result import Drift
+    from fifa_dash.features.drift.variables import drift_table
+    from fifa_dash.features.indecision.result import Indecision
+    from fifa_dash.features.labels.result import Suspects
+    from fifa_dash.features.patterns.result import Patterns
+    from fifa_dash.features.training_data.detection import Detection
+    from fifa_dash.features.training_data.result import TrainingData
+    from fifa_dash.features.update.result import Updates
+    from fifa_dash.io.files import read_table
     from fifa_dash.mapper.cover import Cover
-    from fifa_dash.opening import analyze, load
-    from fifa_dash.remedies.correction.result import Correction
-    from fifa_dash.remedies.indecision.result import Indecision
-    from fifa_dash.remedies.training.detection import Detection
-    from fifa_dash.remedies.training.result import TrainingData
-    from fifa_dash.remedies.update.result import Updates
-    from fifa_dash.tables_alone import find_patterns, select_training_data, suspect_labels
-    from fifa_dash.vision.models import activations
 
 __all__ = [
     "Analysis",
@@ -57,30 +56,30 @@ __all__ = [
 
 # Loaded on first use, so that the command line starts without the numerical libraries.
 _HOMES = {
-    "Analysis": "analysis",
+    "Analysis": "analysis.analysis",
     "CorrectedClassifier": "estimators.corrected",
     "CorrectedRegressor": "estimators.corrected",
-    "Correction": "remedies.correction.result",
+    "Correction": "features.correction.result",
     "Cover": "mapper.cover",
-    "Detection": "remedies.training.detection",
-    "Drift": "drift.result",
-    "Group": "group",
-    "Indecision": "remedies.indecision.result",
+    "Detection": "features.training_data.detection",
+    "Drift": "features.drift.result",
+    "Group": "analysis.group",
+    "Indecision": "features.indecision.result",
     "IndecisionClassifier": "estimators.indecision",
     "LabelChecker": "estimators.labels",
-    "Patterns": "audit.patterns",
-    "Suspects": "audit.suspects",
-    "TrainingData": "remedies.training.result",
+    "Patterns": "features.patterns.result",
+    "Suspects": "features.labels.result",
+    "TrainingData": "features.training_data.result",
     "TransparentClassifier": "estimators.transparent",
-    "Updates": "remedies.update.result",
-    "activations": "vision.models",
-    "analyze": "opening",
-    "drift_table": "drift.variables",
-    "find_patterns": "tables_alone",
-    "load": "opening",
-    "read_table": "data.files",
-    "select_training_data": "tables_alone",
-    "suspect_labels": "tables_alone",
+    "Updates": "features.update.result",
+    "activations": "data.networks.models",
+    "analyze": "api",
+    "drift_table": "features.drift.variables",
+    "find_patterns": "api",
+    "load": "api",
+    "read_table": "io.files",
+    "select_training_data": "api",
+    "suspect_labels": "api",
 }
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from importlib.resources import as_file, files
 from pathlib import Path
 
-from fifa_dash.analysis import Analysis
-from fifa_dash.data.files import read_table
+from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.api import analyze
 from fifa_dash.data.frames import Frame
-from fifa_dash.opening import analyze
+from fifa_dash.io.files import read_table
 
 
 @dataclass(frozen=True)

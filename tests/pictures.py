@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from onnx import TensorProto, helper, numpy_helper
 
-from fifa_dash.vision.onnx_network import OnnxNetwork
+from fifa_dash.data.networks.onnx_network import OnnxNetwork
 
 SIDE = 14
 LEFT, RIGHT, CORNER = np.s_[6:10, 2:6], np.s_[6:10, 8:12], np.s_[0:2, 0:4]

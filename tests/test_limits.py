@@ -13,13 +13,14 @@ import xlsxwriter
 from PIL import Image
 
 import fifa_dash as fifa
-from fifa_dash import InputError, limits
+from fifa_dash import InputError
+from fifa_dash._utils import limits
 from fifa_dash.cli import main
 from tests import tables
 
 CAPPED = """
 import resource, sys
-import fifa_dash.opening
+import fifa_dash.api
 from fifa_dash.cli import main
 held = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (held + 600_000_000,) * 2)
@@ -97,6 +98,6 @@ def test_graph_settings_past_a_limit_are_refused(settings, message):
 
 
 def test_running_out_of_memory_is_told_in_one_message(monkeypatch, capsys):
-    monkeypatch.setattr("fifa_dash.data.files._read", lambda *_: np.empty(2**58))
+    monkeypatch.setattr("fifa_dash.io.files._read", lambda *_: np.empty(2**58))
     assert main(["find", "any.csv"]) == 2
     assert "too little memory" in capsys.readouterr().err

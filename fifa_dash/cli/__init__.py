@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib.metadata import version
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.limits import OUT_OF_MEMORY
 from fifa_dash.cli import (
     correct,
     drift,
@@ -20,8 +22,6 @@ from fifa_dash.cli import (
     update,
 )
 from fifa_dash.cli.terminal import tell
-from fifa_dash.errors import InputError
-from fifa_dash.limits import OUT_OF_MEMORY
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -4,11 +4,11 @@ import json
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.writing import TABLE_ENDINGS, new_folder, unread_path
 from fifa_dash.cli.options import add_analysis_options, analyze_files, of_the_new_table
 from fifa_dash.cli.results import output_paths, records
 from fifa_dash.cli.terminal import tell, telling_once, write
-from fifa_dash.errors import InputError
-from fifa_dash.writing import TABLE_ENDINGS, new_folder, unread_path
 
 if TYPE_CHECKING:
     from fifa_dash import Correction
@@ -36,8 +36,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    from fifa_dash.analysis.report.predictions import write_corrected
     from fifa_dash.partitions.table import is_partitioned
-    from fifa_dash.report.corrected import write_corrected
 
     if (options.new is None) != (options.output is None):
         raise InputError("Give NEW_FILE and -o together, or neither to see the gains alone.")
@@ -79,12 +79,12 @@ def as_record(correction: "Correction") -> dict[str, object]:
 def as_text(correction: "Correction") -> str:
     import pandas as pd
 
-    from fifa_dash.remedies.correction import tables
+    from fifa_dash.features.correction import view
 
-    gains = tables.gain_texts(correction)
-    lines = pd.DataFrame(gains["cells"].tolist(), gains["name"].tolist(), tables.GAIN_HEADINGS)
+    gains = view.gain_texts(correction)
+    lines = pd.DataFrame(gains["cells"].tolist(), gains["name"].tolist(), view.GAIN_HEADINGS)
     lines.insert(0, "Switch", gains["on"].map({True: "on", False: "off"}).fillna("").tolist())
-    shown = [lines, tables.measure_texts(correction), tables.grid_texts(correction)]
+    shown = [lines, view.measure_texts(correction), view.grid_texts(correction)]
     reasons = "\n".join(f"{line.name}: {line.reason}" for line in gains.itertuples() if line.reason)
     parts = [
         correction.statement,

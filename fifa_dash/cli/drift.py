@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
+from fifa_dash._utils.errors import InputError
 from fifa_dash.cli import results
 from fifa_dash.cli.options import (
     Options,
@@ -11,7 +12,6 @@ from fifa_dash.cli.options import (
     analyze_files,
     of_the_new_table,
 )
-from fifa_dash.errors import InputError
 
 if TYPE_CHECKING:
     from fifa_dash import Analysis, Drift

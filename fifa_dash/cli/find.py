@@ -5,15 +5,15 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from fifa_dash._utils.formatting import count, percent
+from fifa_dash._utils.writing import checked_path, new_folder
 from fifa_dash.cli import correct, results
 from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
 from fifa_dash.cli.terminal import tell, telling_once, write
-from fifa_dash.phrasing import count, percent
-from fifa_dash.writing import checked_path, new_folder
 
 if TYPE_CHECKING:
     from fifa_dash import Analysis, Group
-    from fifa_dash.unanswered import Unanswered
+    from fifa_dash.analysis.unanswered import Unanswered
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from fifa_dash._utils.writing import TABLE_ENDINGS
 from fifa_dash.cli import results
 from fifa_dash.cli.options import (
     GRANULARITY,
@@ -15,7 +16,6 @@ from fifa_dash.cli.options import (
     on_tables,
 )
 from fifa_dash.cli.terminal import tell, telling_once
-from fifa_dash.writing import TABLE_ENDINGS
 
 RANKING: Options = {
     "most": {"type": int, "metavar": "N", "help": "list this many (default: the clear suspects)"},

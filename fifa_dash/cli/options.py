@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from fifa_dash._utils.errors import InputError
 from fifa_dash.cli.terminal import tell
-from fifa_dash.errors import InputError
 
 if TYPE_CHECKING:
-    from fifa_dash.analysis import Analysis
-    from fifa_dash.data.files import Written
+    from fifa_dash.analysis.analysis import Analysis
+    from fifa_dash.io.files import Written
 
 T = TypeVar("T")
 Options = dict[str, dict[str, Any]]
@@ -128,7 +128,7 @@ class NewTableOptions:
         return {"embeddings": self.embeddings, "images": self.images}
 
     def read(self, file: str | None) -> "Written | None":
-        from fifa_dash.data.files import read_written
+        from fifa_dash.io.files import read_written
 
         if file is None:
             return None

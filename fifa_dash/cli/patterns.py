@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from fifa_dash._utils.errors import InputError
 from fifa_dash.cli import results
 from fifa_dash.cli.options import (
     GRANULARITY,
@@ -15,7 +16,6 @@ from fifa_dash.cli.options import (
     on_tables,
 )
 from fifa_dash.cli.terminal import telling_once
-from fifa_dash.errors import InputError
 
 FINDING: Options = {
     "positive": {"metavar": "CLASS", "help": "it is set against the others (default: the rarest)"},

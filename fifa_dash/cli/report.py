@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
+from fifa_dash._utils.writing import checked_path
 from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
 from fifa_dash.cli.terminal import tell
-from fifa_dash.writing import checked_path
 
 #: By the name of its command, the method that gives each.
 SECTIONS = {
@@ -41,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from fifa_dash.report import WRITERS
+    from fifa_dash.analysis.report.export import WRITERS
 
     outputs = [checked_path(output, list(WRITERS)) for output in options.output]
     analysis = analyze_files(options)

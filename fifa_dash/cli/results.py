@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import names
+from fifa_dash._utils.writing import unread_path
 from fifa_dash.cli.terminal import tell, write
-from fifa_dash.errors import InputError
-from fifa_dash.phrasing import names
-from fifa_dash.writing import unread_path
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fifa_dash import Analysis
-    from fifa_dash.sections import Result
+    from fifa_dash.render.result import Result
 
 REPORTS = [".html", ".xlsx"]
 

@@ -4,6 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.writing import TABLE_ENDINGS, unread_path
 from fifa_dash.cli import results
 from fifa_dash.cli.options import (
     COLUMNS,
@@ -17,8 +19,6 @@ from fifa_dash.cli.options import (
     on_tables,
 )
 from fifa_dash.cli.terminal import tell, telling_once
-from fifa_dash.errors import InputError
-from fifa_dash.writing import TABLE_ENDINGS, unread_path
 
 if TYPE_CHECKING:
     from fifa_dash import TrainingData

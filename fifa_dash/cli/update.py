@@ -4,6 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.writing import TABLE_ENDINGS, unread_path
 from fifa_dash.cli import drift, results
 from fifa_dash.cli.options import (
     FILES,
@@ -13,8 +15,6 @@ from fifa_dash.cli.options import (
     of_the_new_table,
 )
 from fifa_dash.cli.terminal import tell, telling_once
-from fifa_dash.errors import InputError
-from fifa_dash.writing import TABLE_ENDINGS, unread_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -55,8 +55,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from fifa_dash.remedies.update.cleaned import NEEDS_US
-    from fifa_dash.report.corrected import write_predicted
+    from fifa_dash.analysis.report.predictions import write_predicted
+    from fifa_dash.features.update.cleaned import NEEDS_US
 
     file, predicted = options.predict or (None, None)
     read = [*options.files, options.unpickle, file]

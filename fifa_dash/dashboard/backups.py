@@ -14,13 +14,13 @@ from pathlib import Path
 
 import platformdirs
 
-from fifa_dash.analysis import Analysis
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.writing import DRAFT, remove_dead_drafts, replacing
+from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.loading import restored_groups
+from fifa_dash.analysis.saving import stored_groups
+from fifa_dash.api import load
 from fifa_dash.dashboard.decisions import Decisions
-from fifa_dash.errors import InputError
-from fifa_dash.opening import load
-from fifa_dash.storage.loading import restored_groups
-from fifa_dash.storage.saving import stored_groups
-from fifa_dash.writing import DRAFT, remove_dead_drafts, replacing
 
 TITLE, GROUPS = "title.txt", "groups.txt"
 
@@ -96,7 +96,7 @@ class Backup:
             return None
         name, groups, *more = written.split(b"\n")
         saved = load(self.folder / name.decode())
-        analysis = saved.with_groups(restored_groups(groups, saved.study))
+        analysis = saved.with_groups(restored_groups(groups, saved.shared))
         if more:
             decisions, origin = Decisions.model_validate_json(more[0]), more[1].decode().split()
             if served and (its := Decisions.of(served)).digest != origin[0]:

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from fifa_dash.analysis import Analysis
+from fifa_dash._utils.progress import Progress
+from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.store import Kept
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.setup import Setup
-from fifa_dash.groups.discovery import Progress
-from fifa_dash.kept import Kept
-from fifa_dash.remedies.training.plan import Plan
-from fifa_dash.remedies.training.readings import choices
-from fifa_dash.remedies.training.result import TrainingData
+from fifa_dash.features.training_data.readings import choices
+from fifa_dash.features.training_data.result import TrainingData
+from fifa_dash.features.training_data.settings import SelectionSettings
 
 
 @dataclass(eq=False)
@@ -25,8 +25,8 @@ class Bench:
     shown: TrainingData | None = None
 
     @property
-    def plan(self) -> Plan:
-        return self.kept.plan or Plan()
+    def plan(self) -> SelectionSettings:
+        return self.kept.plan or SelectionSettings()
 
     @cached_property
     def choices(self) -> dict[str, list[str]]:
@@ -64,5 +64,5 @@ class Bench:
         return is_changed
 
 
-def _of_the_tree(plan: Plan) -> tuple[Any, ...]:
+def _of_the_tree(plan: SelectionSettings) -> tuple[Any, ...]:
     return plan.category, plan.event, plan.components

@@ -7,7 +7,7 @@ from dash import ALL, Dash, Input, State, html
 
 from fifa_dash.dashboard.remote import on_screen
 from fifa_dash.dashboard.widgets import in_browser, plot
-from fifa_dash.sections import Block, Charts, Grid
+from fifa_dash.render.blocks import Block, Charts, Grid
 
 
 def register(app: Dash) -> None:

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from pydantic import BaseModel, ConfigDict
 
-from fifa_dash.analysis import Analysis
-from fifa_dash.drift.watch import Watch
-from fifa_dash.remedies.indecision.thresholds import Thresholds
-from fifa_dash.remedies.training.plan import Plan
+from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.features.drift.settings import DriftSettings
+from fifa_dash.features.indecision.thresholds import Thresholds
+from fifa_dash.features.training_data.settings import SelectionSettings
 
 
 class Decisions(BaseModel):
@@ -21,8 +21,8 @@ class Decisions(BaseModel):
     #: A correction's layer, the digest of a part's rows, and whether that part is on.
     switches: tuple[tuple[str, str, bool], ...]
     layer: str
-    watch: Watch
-    plan: Plan | None
+    watch: DriftSettings
+    plan: SelectionSettings | None
     thresholds: Thresholds | None
 
     @classmethod
@@ -46,7 +46,7 @@ class Decisions(BaseModel):
     @property
     def digest(self) -> str:
         """It leaves out the `columns`, and so changes only by the user's hand."""
-        plan = replace(self.plan or Plan(), category=None, event=None)
+        plan = replace(self.plan or SelectionSettings(), category=None, event=None)
         told = self.model_copy(update={"plan": plan}).model_dump_json()
         return hashlib.sha256(told.encode()).hexdigest()[:16]
 

@@ -10,14 +10,14 @@ from dash import Dash, Input, set_props
 from flask import abort, send_file
 from flask.typing import ResponseReturnValue
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import Progress
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.browser_tabs import MOST_TABS, tab_name
 from fifa_dash.dashboard.dialogs import progress
 from fifa_dash.dashboard.scratch import Folder
 from fifa_dash.dashboard.widgets import in_browser
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.errors import InputError
-from fifa_dash.groups.discovery import Progress
 
 
 def register(app: Dash, workspace: Workspace) -> None:

@@ -5,18 +5,18 @@ from __future__ import annotations
 import threading
 from dataclasses import dataclass, field, replace
 
-from fifa_dash.analysis import Analysis
-from fifa_dash.carrying import changes
+from fifa_dash._utils.errors import InputError
+from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.carrying import changes
 from fifa_dash.dashboard.extras import attachments, is_extra
 from fifa_dash.dashboard.uploads import Upload
 from fifa_dash.data.cleaning import cleaned_column
 from fifa_dash.data.frames import Frame, as_frame
 from fifa_dash.data.preview import Preview, chosen_columns, preview
-from fifa_dash.data.roles import matching_column
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.typed_settings import decimal_of
 from fifa_dash.data.variables import Variable
-from fifa_dash.errors import InputError
+from fifa_dash.io.column_names import matching_column
 
 #: The settings that decide how the files are read. Here, two of them have an entry per file.
 READING = ("sheet", "join_on", "decimal", "dayfirst")

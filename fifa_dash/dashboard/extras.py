@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from fifa_dash._utils.errors import InputError
 from fifa_dash.dashboard.uploads import Upload
-from fifa_dash.data import array_files
 from fifa_dash.data.attachments import Attachments
-from fifa_dash.data.workbooks import WORKBOOKS
-from fifa_dash.errors import InputError
-from fifa_dash.vision import files
-from fifa_dash.vision.finding import GivenFiles
+from fifa_dash.data.images import files
+from fifa_dash.data.images.lookup import GivenFiles
+from fifa_dash.io import array_files
+from fifa_dash.io.workbooks import WORKBOOKS
 
 _IMAGES = (*files.ENDINGS, ".zip")
 #: Models in these forms are code, which the server never runs.
@@ -72,7 +72,7 @@ def _role(name: str, array: Any, *, has_files: bool) -> str | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Guest:
+class UploadedTable:
     """A table that was sent to a tab, with its extras."""
 
     table: Upload

@@ -5,8 +5,8 @@ from importlib.resources import files
 
 from dash import Dash, dcc, html
 
-from fifa_dash import limits
-from fifa_dash.analysis import Analysis
+from fifa_dash._utils import limits
+from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.dashboard import backups, downloads, link, scratch
 from fifa_dash.dashboard.dialogs import (
     conditions,

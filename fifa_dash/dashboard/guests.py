@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dash import dcc, html
 
+from fifa_dash._utils.errors import InputError
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.draft import Draft
-from fifa_dash.dashboard.extras import Guest
+from fifa_dash.dashboard.extras import UploadedTable
 from fifa_dash.dashboard.widgets import button, data
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.errors import InputError
 
 
 def chooser(purpose: str, text: str, about: str) -> list[html.Button | dcc.Store]:
@@ -20,9 +20,9 @@ def chooser(purpose: str, text: str, about: str) -> list[html.Button | dcc.Store
     ]
 
 
-def arrived(workspace: Workspace) -> Guest:
+def arrived(workspace: Workspace) -> UploadedTable:
     draft, workspace.user.draft = workspace.user.draft, Draft()
     remote.show_dialog("upload", False)
     if len(draft.tables) != 1:
         raise InputError("Choose one table, with its images or arrays if it has any.")
-    return Guest(draft.tables[0], draft.extras)
+    return UploadedTable(draft.tables[0], draft.extras)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, wait
 from typing import Generic, TypeVar
 
-from fifa_dash.groups.discovery import Progress
+from fifa_dash._utils.progress import Progress
 
 T = TypeVar("T")
 #: Heavy work takes turns: two jobs at once are slower than one after the other.

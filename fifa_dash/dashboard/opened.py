@@ -11,22 +11,22 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from fifa_dash.analysis import Analysis
-from fifa_dash.arrays import Mask
+from fifa_dash._utils.arrays import Mask
+from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.group import SELECTION, Group
 from fifa_dash.dashboard.backups import Backup
 from fifa_dash.dashboard.bench import Bench
 from fifa_dash.dashboard.browser_tabs import PerTab
-from fifa_dash.dashboard.extras import Guest
+from fifa_dash.dashboard.extras import UploadedTable
 from fifa_dash.dashboard.jobs import Job
 from fifa_dash.data.typed_settings import decimal_of
-from fifa_dash.drift.periods import Periods
-from fifa_dash.drift.stream import Stream
-from fifa_dash.drift.watch import Watch
-from fifa_dash.figures.drawing import Drawing
-from fifa_dash.group import SELECTION, Group
-from fifa_dash.groups.choices import Choice
-from fifa_dash.groups.shapes import Operation
-from fifa_dash.remedies.indecision.result import Indecision
+from fifa_dash.features.drift.periods import Periods
+from fifa_dash.features.drift.settings import DriftSettings
+from fifa_dash.features.drift.stream import Stream
+from fifa_dash.features.indecision.result import Indecision
+from fifa_dash.groups.regions.shapes import Operation
+from fifa_dash.groups.validation.selections import Choice
+from fifa_dash.render.figures.drawing import Drawing
 
 
 class Step(TypedDict, total=False):
@@ -73,8 +73,8 @@ class Opened:
     #: What each tab waits for, by what it has asked.
     jobs = PerTab[dict[str, dict[str, Job[Any]]]](dict)
     #: A new table that the tab Drift checks, and the settings that its fields show.
-    watched = PerTab[Guest | None](lambda: None)
-    watch = PerTab[Watch | None](lambda: None)
+    watched = PerTab[UploadedTable | None](lambda: None)
+    watch = PerTab[DriftSettings | None](lambda: None)
     #: What the tab Training data works on.
     bench = PerTab[Bench | None](lambda: None)
     #: What the tab Confidence shows, whether or not it is kept.
@@ -187,7 +187,7 @@ class Opened:
             )
         elif "corners" in step:
             members = analysis.row_map(step["space"]).rows_within(np.array(step["corners"]))
-        return Group(SELECTION, Choice(members, is_blind=is_blind), analysis.study)
+        return Group(SELECTION, Choice(members, is_blind=is_blind), analysis.shared)
 
 
 def made_ready(analysis: Analysis) -> Analysis:

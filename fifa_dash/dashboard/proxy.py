@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from fifa_dash.errors import InputError
+from fifa_dash._utils.errors import InputError
 
 #: The app's own paths, from which a prefix that is still on could not be told.
 _OWN = ("assets", "upload", "download", "health")

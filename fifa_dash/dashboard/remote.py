@@ -9,11 +9,11 @@ from typing import Any
 
 from dash import ctx, set_props
 
-from fifa_dash.analysis import Analysis
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.limits import OUT_OF_MEMORY
+from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.dashboard.opened import Opened, Step
 from fifa_dash.dashboard.workspace import StaleError, Workspace
-from fifa_dash.errors import InputError
-from fifa_dash.limits import OUT_OF_MEMORY
 
 #: The library names its keywords and flags. On the screen the remedy is a control.
 _ON_SCREEN = {

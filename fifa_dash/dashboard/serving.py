@@ -14,13 +14,13 @@ from urllib.parse import quote
 
 import waitress
 
-from fifa_dash import limits
-from fifa_dash.analysis import Analysis
+from fifa_dash._utils import limits
+from fifa_dash._utils.errors import InputError
+from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.dashboard.factory import create_app
 from fifa_dash.dashboard.guard import is_loopback
 from fifa_dash.dashboard.proxy import checked_prefix
 from fifa_dash.dashboard.workspace import analysed_sample
-from fifa_dash.errors import InputError
 
 FIRST_PORT = 8050
 

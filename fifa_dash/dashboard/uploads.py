@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import names
+from fifa_dash._utils.writing import plain_name
 from fifa_dash.dashboard.scratch import Folder
-from fifa_dash.data.files import Written, read_written
-from fifa_dash.data.roles import matching_column
-from fifa_dash.data.workbooks import likeliest_sheet, sheet_names
-from fifa_dash.errors import InputError
-from fifa_dash.phrasing import names
-from fifa_dash.writing import plain_name
+from fifa_dash.io.column_names import matching_column
+from fifa_dash.io.files import Written, read_written
+from fifa_dash.io.workbooks import likeliest_sheet, sheet_names
 
 
 @dataclass(eq=False)

@@ -8,9 +8,9 @@ import numpy as np
 from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
-from fifa_dash.data.typed import typed_number
-from fifa_dash.errors import InputError
-from fifa_dash.figures.colouring import Legend
+from fifa_dash._utils.errors import InputError
+from fifa_dash.io.typed_numbers import typed_number
+from fifa_dash.render.figures.colouring import Legend
 
 
 def field(label: str, control: Any, about: str = "", **settings: Any) -> html.Div:

@@ -15,7 +15,8 @@ from urllib.parse import quote
 from flask import Flask, Response, request
 from flask_caching import Cache
 
-from fifa_dash.analysis import Analysis
+from fifa_dash._utils.errors import InputError
+from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.dashboard.backups import Backup, fingerprint, home
 from fifa_dash.dashboard.browser_tabs import PerTab
 from fifa_dash.dashboard.draft import Draft
@@ -23,7 +24,6 @@ from fifa_dash.dashboard.jobs import HEAVY, Job
 from fifa_dash.dashboard.opened import Opened, View, made_ready
 from fifa_dash.dashboard.scratch import Folder
 from fifa_dash.dashboard.uploads import Upload
-from fifa_dash.errors import InputError
 from fifa_dash.samples import SAMPLES
 
 T = TypeVar("T")

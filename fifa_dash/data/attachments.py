@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fifa_dash.data.array_files import named_arrays
+from fifa_dash._utils.errors import InputError
 from fifa_dash.data.criteria import several
 from fifa_dash.data.embeddings import Embeddings, Origin, Projection, are_alike
 from fifa_dash.data.frames import Frame
-from fifa_dash.data.image_columns import with_guessed_images, with_images
-from fifa_dash.data.roles import matching_column
-from fifa_dash.errors import InputError
-from fifa_dash.vision.files import Finder
-from fifa_dash.vision.images import Images
-from fifa_dash.vision.models import as_network
-from fifa_dash.vision.networks import Layers, Network
+from fifa_dash.data.images.columns import with_guessed_images, with_images
+from fifa_dash.data.images.files import Finder
+from fifa_dash.data.images.images import Images
+from fifa_dash.data.networks.models import as_network
+from fifa_dash.data.networks.network import Layers, Network
+from fifa_dash.io.array_files import named_arrays
+from fifa_dash.io.column_names import matching_column
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Ints, Mask, thinned
+from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
+from fifa_dash._utils.threads import in_threads
 from fifa_dash.data.variables import Columns, Variable
-from fifa_dash.threads import in_threads
 
 BINS = 64
 #: The last bin holds the gaps. The one before it holds the categories too rare for their own.
@@ -35,7 +35,7 @@ class Bins:
 
     @classmethod
     def of(cls, inputs: Columns, fit: Mask, loss: Floats) -> Bins:
-        sample = thinned(np.flatnonzero(fit))
+        sample = subsample(np.flatnonzero(fit))
         excess = loss[sample] - loss[sample].mean()
         codes = np.empty(inputs.values.shape, np.uint8)
         marks = [

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from fifa_dash.arrays import Mask
+from fifa_dash._utils.arrays import Mask
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import count, listing, names
 from fifa_dash.data.criteria import ORDERED, Criterion
-from fifa_dash.data.dates import from_day_numbers, may_be_day_numbers, to_dates
 from fifa_dash.data.labels import label_key
-from fifa_dash.data.numerals import are_numbers, to_numbers, unit_in
-from fifa_dash.data.roles import find_column, matching_column
-from fifa_dash.data.scoring import are_gap_labels
+from fifa_dash.data.outcome.building import are_gap_labels
 from fifa_dash.data.setup import EVERY_COLUMN, Setup
 from fifa_dash.data.variables import Variable
-from fifa_dash.errors import InputError
-from fifa_dash.phrasing import count, listing, names
+from fifa_dash.io.column_names import find_column, matching_column
+from fifa_dash.io.dates import from_day_numbers, may_be_day_numbers, to_dates
+from fifa_dash.io.numbers import are_numbers, to_numbers, unit_in
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash.data.variables import Variable
 
 

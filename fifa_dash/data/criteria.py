@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fifa_dash._utils.errors import InputError, check_choice
+from fifa_dash._utils.formatting import count, listing, names
 from fifa_dash.data.conditions import Among, Condition, Range
-from fifa_dash.data.dates import to_dates
-from fifa_dash.data.typed import plain_value
 from fifa_dash.data.variables import UNSEEN, Variable
-from fifa_dash.errors import InputError, check_choice
-from fifa_dash.phrasing import count, listing, names
+from fifa_dash.io.dates import to_dates
+from fifa_dash.io.typed_numbers import plain_value
 
 #: Each test, and the number of values that it takes. None stands for one or more.
 TESTS = {

@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.cleaning import cleaned_column, labelled
 from fifa_dash.data.entities import Entities
 from fifa_dash.data.frames import Frame
-from fifa_dash.data.outcomes import Outcome
-from fifa_dash.data.picking import as_mask
-from fifa_dash.data.roles import ID_WORDS, Roles, find_column, name_words
+from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash.data.positions import as_mask
+from fifa_dash.data.roles.naming import Roles
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Columns, Variable
+from fifa_dash.io.column_names import ID_WORDS, find_column, name_words
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fifa_dash.arrays import Floats, Ints
-from fifa_dash.errors import InputError
-from fifa_dash.phrasing import listing
+from fifa_dash._utils.arrays import Floats, Ints
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import listing
 
 #: Wider embeddings are reduced to this many principal components, found on this many rows.
 COMPONENTS, FITTED_ROWS = 128, 12_000

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from fifa_dash.arrays import Floats, Ints, Mask, thinned
-from fifa_dash.data.outcomes import Outcome
+from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
+from fifa_dash._utils.formatting import count, names
+from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.data.repeats import CLUSTERED, p_value_of_clustering
 from fifa_dash.data.variables import Columns, Variable
-from fifa_dash.phrasing import count, names
 
 #: From this many on, a quarter of the entities is enough to judge a group, and they are held out.
 MANY = 30
@@ -91,7 +91,7 @@ def errors_cluster(
     entities: Entities, outcome: Outcome, rows: Mask | None = None, level: float = CLUSTERED
 ) -> bool:
     """Whether the ranks of the error, or of the loss, differ between the entities."""
-    sample = thinned(
+    sample = subsample(
         np.arange(len(entities.codes)) if rows is None else np.flatnonzero(rows), 2**17
     )
     return any(
@@ -102,7 +102,7 @@ def errors_cluster(
 
 def _constant_within(codes: Ints, inputs: Columns) -> Iterator[str]:
     first = np.unique(codes, return_index=True)[1][codes]
-    glance = thinned(np.flatnonzero(first != np.arange(len(codes))), 200)
+    glance = subsample(np.flatnonzero(first != np.arange(len(codes))), 200)
     for variable, values in zip(inputs.variables, inputs.values, strict=True):
         if all(
             np.array_equal(values[rows], values[first[rows]], equal_nan=True)

@@ -14,20 +14,20 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import infer_dtype, is_float, is_integer
 
-from fifa_dash.arrays import Floats, Ints, as_numbers
-from fifa_dash.data.arrow import as_pandas, is_nested, with_exact_categories, with_long_integers
-from fifa_dash.data.cells import units_in
+from fifa_dash._utils.arrays import Floats, Ints, as_numbers
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.limits import check_table
 from fifa_dash.data.embeddings import Embeddings
-from fifa_dash.data.files import read_table
-from fifa_dash.data.grid import unique_names
-from fifa_dash.data.joining import join
-from fifa_dash.data.numerals import mixed_readings
+from fifa_dash.data.images.images import Images
+from fifa_dash.data.networks.network import Network
 from fifa_dash.data.setup import Setup
-from fifa_dash.data.workbooks import WORKBOOKS
-from fifa_dash.errors import InputError
-from fifa_dash.limits import check_table
-from fifa_dash.vision.images import Images
-from fifa_dash.vision.networks import Network
+from fifa_dash.io.arrow import as_pandas, is_nested, with_exact_categories, with_long_integers
+from fifa_dash.io.cells import units_in
+from fifa_dash.io.files import read_table
+from fifa_dash.io.grid import unique_names
+from fifa_dash.io.joining import join
+from fifa_dash.io.numbers import mixed_readings
+from fifa_dash.io.workbooks import WORKBOOKS
 
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 

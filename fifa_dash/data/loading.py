@@ -7,20 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash.arrays import Floats, Ints
+from fifa_dash._utils.arrays import Floats, Ints
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import count, names
 from fifa_dash.data.attachments import Attachments
-from fifa_dash.data.casting import given_roles, with_guesses, with_probabilities, without_outputs
 from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.dates import day_comes_first, has_day_and_month, may_be_day_numbers, to_dates
 from fifa_dash.data.entities import Entities, note_on
-from fifa_dash.data.entity_search import find_entities
 from fifa_dash.data.frames import Frame, Tables, as_frame
-from fifa_dash.data.model_check import ModelCheck
-from fifa_dash.data.outcomes import Regression
-from fifa_dash.data.roles import Roles, find_columns
-from fifa_dash.data.scores import Link, holds_scores, link_of_prediction, links_of_probabilities
-from fifa_dash.data.scoring import (
+from fifa_dash.data.networks.check import ModelCheck
+from fifa_dash.data.outcome.building import (
     MOST_GUESSED_CLASSES,
     Scored,
     are_probabilities,
@@ -31,12 +27,27 @@ from fifa_dash.data.scoring import (
     wild_errors,
     without_gaps,
 )
-from fifa_dash.data.screening import screen
+from fifa_dash.data.outcome.scores import (
+    Link,
+    holds_scores,
+    link_of_prediction,
+    links_of_probabilities,
+)
+from fifa_dash.data.outcome.tasks import Regression
+from fifa_dash.data.roles.casting import (
+    given_roles,
+    with_guesses,
+    with_probabilities,
+    without_outputs,
+)
+from fifa_dash.data.roles.entity_search import find_entities
+from fifa_dash.data.roles.naming import Roles
+from fifa_dash.data.roles.screening import screen
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.typed_settings import with_plain_numbers
 from fifa_dash.data.variables import Columns, Variable
-from fifa_dash.errors import InputError
-from fifa_dash.phrasing import count, names
+from fifa_dash.io.column_names import find_columns
+from fifa_dash.io.dates import day_comes_first, has_day_and_month, may_be_day_numbers, to_dates
 
 FEWEST_ROWS = 30
 

@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fifa_dash.data import roles as guess
+from fifa_dash._utils.errors import InputError
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.loading import dataset_of
-from fifa_dash.data.roles import Roles
+from fifa_dash.data.roles import naming as guess
+from fifa_dash.data.roles.naming import Roles
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Variable
-from fifa_dash.errors import InputError
 
 #: Each role, and the field that holds its columns.
 FIELDS = {

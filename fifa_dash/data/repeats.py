@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from fifa_dash.arrays import Floats, Ints
+from fifa_dash._utils.arrays import Floats, Ints
 
 SAMPLE, MOST_COLUMNS, MOST_PAIRS, FEWEST_PAIRS = 6_000, 60, 3_000, 20
 MOST_SETS = 5

@@ -7,10 +7,10 @@ from dataclasses import astuple, dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
+from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash.data.criteria import Criterion, several
-from fifa_dash.data.roles import matching_column
-from fifa_dash.data.scores import Link
-from fifa_dash.errors import InputError, check_choice
+from fifa_dash.data.outcome.scores import Link
+from fifa_dash.io.column_names import matching_column
 
 TYPES = ("number", "category", "date")
 #: Among the columns that have placeholders, this stands for all.

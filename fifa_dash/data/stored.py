@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from fifa_dash.arrays import Floats
+from fifa_dash._utils.arrays import Floats
 from fifa_dash.data.cleaning import cleaned_column, placeholders_of
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.dates import may_be_day_numbers
-from fifa_dash.data.numerals import to_numbers, unit_in
-from fifa_dash.data.roles import matching_column
 from fifa_dash.data.variables import Cell, Variable, as_written, narrow_float
+from fifa_dash.io.column_names import matching_column
+from fifa_dash.io.dates import may_be_day_numbers
+from fifa_dash.io.numbers import to_numbers, unit_in
 
 #: "text" must be made text first, and "numerals" is numbers written as text. "unreadable" is dates
 #: in a spelling that code cannot read.

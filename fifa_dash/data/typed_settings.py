@@ -5,10 +5,10 @@ from dataclasses import replace
 from fifa_dash.data.cleaning import cleaned_column
 from fifa_dash.data.criteria import Criterion
 from fifa_dash.data.frames import Frame
-from fifa_dash.data.roles import find_column
 from fifa_dash.data.setup import Setup
-from fifa_dash.data.typed import plain_value
 from fifa_dash.data.variables import Variable
+from fifa_dash.io.column_names import find_column
+from fifa_dash.io.typed_numbers import plain_value
 
 
 def decimal_of(frame: Frame, setup: Setup) -> str | None:

@@ -15,11 +15,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
 
-from fifa_dash import phrasing
-from fifa_dash.arrays import Floats, Ints, Mask
-from fifa_dash.data.arrow import LARGEST_EXACT
+from fifa_dash._utils import formatting
+from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.labels import cased_classes, cased_keys, label_key, shown, spelling
-from fifa_dash.data.numerals import are_numbers, to_numbers
+from fifa_dash.io.arrow import LARGEST_EXACT
+from fifa_dash.io.numbers import are_numbers, to_numbers
 
 #: The code of a category that the analysed table did not have.
 UNSEEN = -1
@@ -104,7 +104,7 @@ class Variable:
         return f"{self.readable} ({self.unit})" if self.unit else self.readable
 
     def with_unit(self, number: str) -> str:
-        return f"{number} {self.unit}" if self.unit and number != phrasing.NO_VALUE else number
+        return f"{number} {self.unit}" if self.unit and number != formatting.NO_VALUE else number
 
     def encode(self, column: pd.Series) -> Floats:
         """Gaps, infinities and unreadable cells become NaN."""
@@ -129,7 +129,7 @@ class Variable:
         if self.kind == "date":
             moment = np.datetime64(int(round(value, 6) // 1), "s")
             return str(np.datetime_as_string(moment, "m" if digits > 6 else "D")).replace("T", " ")
-        return phrasing.number(value, digits)
+        return formatting.number(value, digits)
 
 
 class Source(Protocol):

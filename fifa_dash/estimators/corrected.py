@@ -10,13 +10,13 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_predict
 from sklearn.utils.validation import check_is_fitted
 
-from fifa_dash.data.confidence import ABSENT, Confidence
+from fifa_dash._utils.errors import InputError
+from fifa_dash.api import analyze
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.grid import unique_names
 from fifa_dash.data.labels import place_among
-from fifa_dash.errors import InputError
-from fifa_dash.opening import analyze
-from fifa_dash.remedies.correction.result import Correction
+from fifa_dash.data.outcome.confidence import ABSENT, Confidence
+from fifa_dash.features.correction.result import Correction
+from fifa_dash.io.grid import unique_names
 
 
 class _Corrected(BaseEstimator):
@@ -72,15 +72,15 @@ class _Corrected(BaseEstimator):
             predicted = self._asked("predict_proba", X)[:, 1]
         else:
             predicted = np.ravel(self._asked("predict", X))
-        if corrector.intake.probabilities:
+        if corrector.encoder.probabilities:
             chances = self._as_analysed(self._asked("predict_proba", X))
         return inputs.assign(**{output.variable.name: predicted}), chances
 
     def _take(self, correction: Correction, columns: list[str]) -> Self:
         # The model itself gives plain probabilities, however the analysed table had them.
-        intake = (corrector := correction.corrector).intake
-        intake = replace(intake, setup=replace(intake.setup, links=()))
-        self.corrector_, self.columns_ = replace(corrector, intake=intake), columns
+        encoder = (corrector := correction.corrector).encoder
+        encoder = replace(encoder, setup=replace(encoder.setup, links=()))
+        self.corrector_, self.columns_ = replace(corrector, encoder=encoder), columns
         self.gains_, self.statement_ = correction.gains(), correction.statement
         self.n_features_in_, self.chances_ = len(columns), _classes_of_chances(correction.dataset)
         return self
@@ -135,9 +135,9 @@ def wrapped(model: Any, correction: Correction) -> CorrectedRegressor | Correcte
         raise InputError(
             f"Give a fitted model with a predict method; got a {type(model).__name__}."
         )
-    if corrector.intake.projection:
+    if corrector.encoder.projection:
         raise InputError("This correction needs embeddings or images. Use its own predict().")
-    needs_chances = corrector.intake.probabilities or corrector.layer.output.is_chance
+    needs_chances = corrector.encoder.probabilities or corrector.layer.output.is_chance
     if needs_chances and not hasattr(model, "predict_proba"):
         raise InputError("The correction uses probabilities, and this model has no predict_proba.")
     kind = CorrectedClassifier if corrector.layer.output.variable.categories else CorrectedRegressor

@@ -9,10 +9,10 @@ from sklearn.model_selection import check_cv, cross_val_predict
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
-from fifa_dash.arrays import Floats, Ints, Mask
-from fifa_dash.errors import InputError
+from fifa_dash._utils.arrays import Floats, Ints, Mask
+from fifa_dash._utils.errors import InputError
 from fifa_dash.estimators.tables import classes_of, place_of
-from fifa_dash.remedies.indecision.thresholds import (
+from fifa_dash.features.indecision.thresholds import (
     UNDECIDED,
     USUAL_PERCENTILE,
     Answers,

@@ -6,14 +6,14 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import KFold
 
-from fifa_dash.arrays import as_numbers, mask_of
+from fifa_dash._utils.arrays import as_numbers, mask_of
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import silent
 from fifa_dash.data.labels import place_among
-from fifa_dash.data.scoring import outside_0_to_1
-from fifa_dash.errors import InputError
+from fifa_dash.data.outcome.building import outside_0_to_1
 from fifa_dash.estimators.tables import TakesAnyTable, classes_of, inputs_of
-from fifa_dash.explain.patterns.doubts import Doubts, own_chances
-from fifa_dash.explain.patterns.items import checked_granularity
-from fifa_dash.groups.discovery import silent
+from fifa_dash.features.labels.quality import Doubts, own_chances
+from fifa_dash.features.patterns.items import checked_granularity
 
 
 class LabelChecker(TakesAnyTable, BaseEstimator):

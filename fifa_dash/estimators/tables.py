@@ -13,12 +13,12 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from fifa_dash.arrays import Ints
-from fifa_dash.data.intake import Intake, scales_of
+from fifa_dash._utils.arrays import Ints
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import names
+from fifa_dash.data.encoder import Encoder, scales_of
 from fifa_dash.data.labels import place_among
 from fifa_dash.data.variables import Columns, Variable
-from fifa_dash.errors import InputError
-from fifa_dash.phrasing import names
 
 
 def inputs_of(estimator: Any, X: Any, variables: Sequence[Variable] | None = None) -> Columns:
@@ -36,7 +36,7 @@ def inputs_of(estimator: Any, X: Any, variables: Sequence[Variable] | None = Non
     if variables is None:
         inputs = Columns.encode((Variable.of(name, table[name]) for name in table), table)
         columns = zip(inputs.variables, inputs.values, strict=True)
-        estimator.intake_ = Intake(scales=scales_of(columns))
+        estimator.intake_ = Encoder(scales=scales_of(columns))
         return inputs
     table = table.set_axis([each.name for each in variables], axis=1)
     (new := estimator.intake_.take(table, variables)).warn()
@@ -64,7 +64,7 @@ def place_of(given: object, classes: np.ndarray, option: str) -> int:
 
 class TakesAnyTable:
     #: Until `fit` replaces it, it knows no scales.
-    intake_ = Intake()
+    intake_ = Encoder()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]

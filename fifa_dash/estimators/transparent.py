@@ -8,11 +8,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fifa_dash.arrays import Ints
-from fifa_dash.errors import InputError, check_whole
+from fifa_dash._utils.arrays import Ints
+from fifa_dash._utils.errors import InputError, check_whole
 from fifa_dash.estimators.tables import TakesAnyTable, classes_of, inputs_of, place_of
-from fifa_dash.explain.patterns.items import checked_granularity
-from fifa_dash.explain.patterns.learning import MOST_ROWS, Learnt, Training
+from fifa_dash.features.patterns.items import checked_granularity
+from fifa_dash.features.patterns.learning import MOST_ROWS, Learnt, Training
 
 
 class TransparentClassifier(TakesAnyTable, ClassifierMixin, BaseEstimator):

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash._utils.arrays import Floats, Ints, Mask
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import percent
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.variables import Columns, Variable
-from fifa_dash.errors import InputError
-from fifa_dash.explain import ks
-from fifa_dash.phrasing import percent
+from fifa_dash.stats import ks
 
 #: With more categories than this, those too rare to tell anything are pooled.
 MANY_CATEGORIES = 20

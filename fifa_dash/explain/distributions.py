@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Ints, Mask
+from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.variables import Variable
 
 #: The share of the values left out, half at each end, so that wild readings do not set the scale.

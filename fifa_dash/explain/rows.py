@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash import phrasing
-from fifa_dash.arrays import Ints, Mask
+from fifa_dash._utils import formatting
+from fifa_dash._utils.arrays import Ints, Mask
 from fifa_dash.data.cleaning import labelled
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.grid import unique_names
-from fifa_dash.data.picking import positions_index
+from fifa_dash.data.positions import positions_index
 from fifa_dash.data.variables import Variable
+from fifa_dash.io.grid import unique_names
 
 
 class Rows:
@@ -75,7 +75,7 @@ def cell_text(cell: object) -> str:
     """A cell as the table has it, less the last digits of a long float."""
     if isinstance(cell, float | np.floating) and math.isfinite(cell):
         text = text if len(text := str(cell).removesuffix(".0")) <= 12 else f"{cell:.7g}"
-        return phrasing.number(float(cell), 7).replace(",", "") if "e" in text else text
+        return formatting.number(float(cell), 7).replace(",", "") if "e" in text else text
     if pd.isna(cell) is True:
         return ""
     if isinstance(cell, pd.Timestamp):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Ints
+from fifa_dash._utils.arrays import Floats, Ints
 
 #: The rows that are explained, and the most cells that their mixtures may have in all.
 EXPLAINED, MOST_CELLS = 48, 3_000_000

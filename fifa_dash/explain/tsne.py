@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Ints, Mask, thinned
+from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.variables import Columns
 from fifa_dash.mapper.graph import Graph, affordable, nearest
@@ -71,7 +71,7 @@ def map_rows(points: Floats, progress: Callable[[str], object]) -> RowMap:
     twins[sample] = np.arange(len(sample))
     if len(others := np.setdiff1d(np.arange(len(points)), sample, assume_unique=True)):
         progress(STAGES[3])
-        landmarks = thinned(np.arange(len(sample)), affordable(len(sample), len(others)))
+        landmarks = subsample(np.arange(len(sample)), affordable(len(sample), len(others)))
         twins[others] = landmarks[nearest(points, points[sample[landmarks]])[others]]
     return RowMap(places[twins], sample)
 

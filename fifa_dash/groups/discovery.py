@@ -1,6 +1,5 @@
 """From a dataset to its graph and findings, by either recipe."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -8,25 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from fifa_dash.arrays import Mask
+from fifa_dash._utils.arrays import Mask
+from fifa_dash._utils.errors import InputError, check_choice
+from fifa_dash._utils.progress import Progress
+from fifa_dash._utils.threads import one_thread
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.split import Split, split_rows
-from fifa_dash.errors import InputError, check_choice
-from fifa_dash.groups.bad_entities import with_bad_entities
-from fifa_dash.groups.episodes import beyond_episodes, find_episodes
-from fifa_dash.groups.findings import Examiner, Finding
-from fifa_dash.groups.guided import guided_findings
-from fifa_dash.groups.paper import paper_findings
-from fifa_dash.groups.rotation import rotated
-from fifa_dash.groups.search import Region, Search
+from fifa_dash.groups.findings import Finding, SearchContext
+from fifa_dash.groups.search.bad_entities import with_bad_entities
+from fifa_dash.groups.search.cross_fitting import rotated
+from fifa_dash.groups.search.episodes import beyond_episodes, find_episodes
+from fifa_dash.groups.search.growing import Region, Search
+from fifa_dash.groups.search.guided import guided_findings
+from fifa_dash.groups.search.paper import paper_findings
 from fifa_dash.mapper.graph import Graph
 from fifa_dash.mapper.guided import Guide
 from fifa_dash.mapper.layout import Layout, lay_out
 from fifa_dash.mapper.paper import paper_graph
 from fifa_dash.mapper.settings import Settings
-from fifa_dash.threads import one_thread
+from fifa_dash.stats.splits import Split, split_rows
 
-Progress = Callable[[str], object]
 #: Per level of detail: the graph's resolution, and the ratio of loss at which a core is listed
 #: apart from its surroundings.
 DETAILS = {"coarse": (0.6, np.inf), "medium": (1.0, 1.5), "fine": (1.6, 1.0)}
@@ -40,10 +39,6 @@ STAGES = READING, MODELLING, BUILDING, SEARCHING, JUDGING, SCANNING, REDRAWING =
     "Looking for bad stretches of time",
     "Drawing the groups into the graph",
 )
-
-
-def silent(stage: str) -> None:
-    pass
 
 
 @dataclass(frozen=True)
@@ -75,7 +70,7 @@ class Method:
 @dataclass(frozen=True, eq=False)
 class Discovery:
     method: Method
-    examiner: Examiner
+    context: SearchContext
     graph: Graph
     findings: list[Finding]
     episodes: list[Finding]
@@ -83,64 +78,68 @@ class Discovery:
     @cached_property
     def ungrouped(self) -> Mask:
         """The rows that no confirmed group holds."""
-        return self.examiner.nothing_taken.plus(self.findings).free
+        return self.context.nothing_taken.plus(self.findings).free
 
     @cached_property
     def layout(self) -> Layout:
-        return lay_out(self.graph, self.examiner.dataset.outcome.error)
+        return lay_out(self.graph, self.context.dataset.outcome.error)
 
 
-def examiner_of(dataset: Dataset, method: Method) -> Examiner:
+def search_context(dataset: Dataset, method: Method) -> SearchContext:
     rng = np.random.default_rng(method.random_state)
-    return Examiner(dataset, split_rows(dataset, method.holdout, rng))
+    return SearchContext(dataset, split_rows(dataset, method.holdout, rng))
 
 
-def discover(examiner: Examiner, method: Method, progress: Progress) -> Discovery:
+def discover(context: SearchContext, method: Method, progress: Progress) -> Discovery:
     with one_thread():
-        return (_paper if method.recipe == "paper" else _guided)(examiner, method, progress)
+        return (_paper if method.recipe == "paper" else _guided)(context, method, progress)
 
 
 def _with_episodes(
-    examiner: Examiner, method: Method, graph: Graph, findings: list[Finding], progress: Progress
+    context: SearchContext,
+    method: Method,
+    graph: Graph,
+    findings: list[Finding],
+    progress: Progress,
 ) -> Discovery:
     progress(SCANNING)
-    findings = beyond_episodes(with_bad_entities(findings, examiner), examiner)
-    episodes = find_episodes(examiner, examiner.nothing_taken.plus(findings).free)
-    return Discovery(method, examiner, graph, findings, episodes)
+    findings = beyond_episodes(with_bad_entities(findings, context), context)
+    episodes = find_episodes(context, context.nothing_taken.plus(findings).free)
+    return Discovery(method, context, graph, findings, episodes)
 
 
-def _paper(examiner: Examiner, method: Method, progress: Progress) -> Discovery:
+def _paper(context: SearchContext, method: Method, progress: Progress) -> Discovery:
     resolution, _ = DETAILS[method.detail]
     progress(BUILDING)
-    graph = paper_graph(examiner.dataset, examiner.split.search, method.settings, resolution)
+    graph = paper_graph(context.dataset, context.split.search, method.settings, resolution)
     progress(SEARCHING)
-    return _with_episodes(examiner, method, graph, paper_findings(examiner, graph), progress)
+    return _with_episodes(context, method, graph, paper_findings(context, graph), progress)
 
 
-def _guided(examiner: Examiner, method: Method, progress: Progress) -> Discovery:
-    dataset, (resolution, apart) = examiner.dataset, DETAILS[method.detail]
+def _guided(context: SearchContext, method: Method, progress: Progress) -> Discovery:
+    dataset, (resolution, apart) = context.dataset, DETAILS[method.detail]
 
-    def guide_of(examiner: Examiner) -> Guide:
+    def guide_of(context: SearchContext) -> Guide:
         rng = np.random.default_rng(method.random_state)
-        return Guide.of(dataset, examiner.fitter.bins, examiner.split.search, rng)
+        return Guide.of(dataset, context.fitter.bins, context.split.search, rng)
 
     def search_again(split: Split) -> list[Region]:
-        other = Examiner(dataset, split)
+        other = SearchContext(dataset, split)
         graph = guide_of(other).graph(method.settings, resolution)
         return Search(other, graph).regions()
 
     progress(MODELLING)
-    guide = guide_of(examiner)
+    guide = guide_of(context)
     progress(BUILDING)
     graph = guide.graph(method.settings, resolution)
     progress(SEARCHING)
-    regions = Search(examiner, graph).regions()
+    regions = Search(context, graph).regions()
     progress(JUDGING)
-    findings = rotated(guided_findings(examiner, regions, apart), examiner, search_again)
-    found = _with_episodes(examiner, method, graph, findings, progress)
+    findings = rotated(guided_findings(context, regions, apart), context, search_again)
+    found = _with_episodes(context, method, graph, findings, progress)
     if not (groups := [finding.members for finding in found.findings if finding.is_confirmed]):
         return found
     progress(REDRAWING)
     findings, episodes, guide = found.findings, found.episodes, guide.knowing(groups)
     del found, graph  # Its points are as large as the next one's.
-    return Discovery(method, examiner, guide.graph(method.settings, resolution), findings, episodes)
+    return Discovery(method, context, guide.graph(method.settings, resolution), findings, episodes)

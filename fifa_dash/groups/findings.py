@@ -8,16 +8,16 @@ from functools import cached_property
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash.data.bins import Bins
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.outcomes import Kind, mean
-from fifa_dash.data.split import Split
-from fifa_dash.groups.by_entity import by_name, named_in
-from fifa_dash.groups.fitting import Fitter
-from fifa_dash.groups.rules import Match, Rule, closest_rule
-from fifa_dash.groups.shapes import Definition, Recogniser, Shape
-from fifa_dash.groups.verdicts import Judge, Verdict
+from fifa_dash.data.outcome.tasks import Kind, mean
+from fifa_dash.groups.regions.fitting import Fitter
+from fifa_dash.groups.regions.shapes import Definition, Recogniser, Shape
+from fifa_dash.groups.rules.rule import Match, Rule, closest_rule
+from fifa_dash.groups.validation.by_entity import by_name, named_in
+from fifa_dash.groups.validation.verdicts import SignificanceTest, Verdict
+from fifa_dash.stats.splits import Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ def slight_excess(loss: Floats) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Examiner:
+class SearchContext:
     dataset: Dataset
     split: Split
 
@@ -77,8 +77,8 @@ class Examiner:
         )
 
     @cached_property
-    def judge(self) -> Judge:
-        return Judge(self.dataset.outcome, self.split)
+    def judge(self) -> SignificanceTest:
+        return SignificanceTest(self.dataset.outcome, self.split)
 
     @property
     def nothing_taken(self) -> Taken:

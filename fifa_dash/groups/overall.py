@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fifa_dash import phrasing
-from fifa_dash.arrays import Floats, Mask, std, thinned
+from fifa_dash._utils import formatting
+from fifa_dash._utils.arrays import Floats, Mask, std, subsample
 from fifa_dash.data.entities import Entities, errors_cluster
-from fifa_dash.data.outcomes import Outcome, mean
-from fifa_dash.data.split import Split
-from fifa_dash.groups.communities import FEWEST_ROWS
-from fifa_dash.groups.findings import Examiner, slight_excess
-from fifa_dash.groups.lingering import Dependence
-from fifa_dash.groups.target import Target
+from fifa_dash.data.outcome.tasks import Outcome, mean
+from fifa_dash.groups.findings import SearchContext, slight_excess
+from fifa_dash.groups.regions.target import Target
+from fifa_dash.groups.search.communities import FEWEST_ROWS
+from fifa_dash.stats.dependence import Dependence
+from fifa_dash.stats.splits import Split
 
 #: The z-score over all rows at which a group is found and confirmed four times in five. It rises
 #: with the cells among which to search. Both are fitted to the runs of benchmarks/detectable.py.
@@ -32,13 +32,13 @@ class Bias:
     unit: str = ""
 
     def __str__(self) -> str:
-        size = f"{phrasing.number(abs(self.error))} {self.unit}".strip()
+        size = f"{formatting.number(abs(self.error))} {self.unit}".strip()
         direction = "high" if self.error > 0 else "low"
         low, mean, high = (
-            phrasing.number(each, signed=True)
+            formatting.number(each, signed=True)
             for each in (self.interval[0], self.error, self.interval[1])
         )
-        outside = f"; {phrasing.number(self.outside_groups, signed=True)} outside the groups"
+        outside = f"; {formatting.number(self.outside_groups, signed=True)} outside the groups"
         outside *= self.outside_groups != self.error
         return (
             f"Overall bias: the model predicts {size} too {direction} "
@@ -94,23 +94,23 @@ def of_the_entities(outcome: Outcome, entities: Entities, ungrouped: Mask) -> st
     if entities.variable:
         return f"The error differs by entity, among the {among}, beyond what any group explains."
     return (
-        f"The error differs by entity: rows that share {phrasing.names(entities.attributes, 4)} "
+        f"The error differs by entity: rows that share {formatting.names(entities.attributes, 4)} "
         "share an error too, as one patient's or one batch's would. No column is known to name "
         f"these {among}, so no rule is given for them. If one does, make it the entity."
     )
 
 
-def smallest_detectable(examiner: Examiner) -> Detectable:
+def smallest_detectable(context: SearchContext) -> Detectable:
     """For a twentieth of the rows, spread over time, in the form that is hardest to find: errors
     that are larger by a factor, in a corner of two columns.
     """
-    outcome, size = examiner.dataset.outcome, examiner.dataset.size
+    outcome, size = context.dataset.outcome, context.dataset.size
     rows, everywhere = max(FEWEST_ROWS, size // 20), np.ones(size, bool)
     target = Target.of(outcome.capped_loss(everywhere), everywhere)
     usual = target.total / size
     levels = np.linspace(usual, 1, 1_000)
-    evidence = min(examiner.split.held_out.mean() / 0.25, 1) / _design_effect(examiner, target)
-    needed = SCORE + SCORE_PER_LOG_CELL * np.log(examiner.dataset.inputs.values.size)
+    evidence = min(context.split.held_out.mean() / 0.25, 1) / _design_effect(context, target)
+    needed = SCORE + SCORE_PER_LOG_CELL * np.log(context.dataset.inputs.values.size)
     is_found = 2 * evidence * target.gain(rows, rows * levels) >= needed**2
     enough = levels[is_found & (levels - usual >= 1.5 * slight_excess(target.signal))]
     if not len(enough) or not 0 < usual < 1:
@@ -124,9 +124,9 @@ def smallest_detectable(examiner: Examiner) -> Detectable:
     return Detectable(rows, loss, sentence)
 
 
-def _design_effect(examiner: Examiner, target: Target) -> float:
+def _design_effect(context: SearchContext, target: Target) -> float:
     """How many rows count as one, if a group holds its cases whole."""
-    split, everywhere = examiner.split, np.ones(len(target.rows), bool)
+    split, everywhere = context.split, np.ones(len(target.rows), bool)
     sizes = np.bincount(split.cases)
     correlation = Dependence.of(target.signal, everywhere, everywhere, split, split.block).by_case
     return float(1 + (sizes @ sizes / sizes.sum() - 1) * correlation)
@@ -136,7 +136,7 @@ def _mean_loss_at(level: float, loss: Floats, capped: Floats) -> float:
     """The mean loss of rows whose capped loss averages `level`."""
     is_uncapped = (capped > 0) & (capped < 1)
     cap = (loss[is_uncapped] / capped[is_uncapped])[0] if is_uncapped.any() else loss.max()
-    sample = thinned(capped, 5_000)
+    sample = subsample(capped, 5_000)
     for factor in np.geomspace(1, 100, 300) if is_uncapped.any() else ():
         if np.minimum(factor * sample, 1).mean() >= level:
             return float(factor * loss.mean())

@@ -6,9 +6,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from fifa_dash import limits
-from fifa_dash.arrays import Floats, Ints, Mask, thinned
-from fifa_dash.errors import InputError, check_choice
+from fifa_dash._utils import limits
+from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
+from fifa_dash._utils.errors import InputError, check_choice
 
 
 class Clusterer(Protocol):
@@ -53,7 +53,7 @@ class Bisector:
     def _cut(self, points: Floats) -> Mask | None:
         if len(points) < 2 * self.fewest_rows:
             return None
-        sample = thinned(points, 300)
+        sample = subsample(points, 300)
         sample = (sample - sample.mean(axis=0)).astype(float)
         lengths = np.einsum("ij,ij->i", sample, sample)
         if lengths.max() < 1e-9:
@@ -111,7 +111,7 @@ class NamedClusterer:
         return getattr(cluster, kind)(**fixed, **{name: type(default)(self.setting or default)})
 
     def fit_predict(self, points: Floats) -> Ints:
-        if len(np.unique(thinned(points, 300), axis=0)) < self.get_params().get("n_clusters", 2):
+        if len(np.unique(subsample(points, 300), axis=0)) < self.get_params().get("n_clusters", 2):
             return np.unique(points, axis=0, return_inverse=True)[1]
         if self.name != "k-means":
             limits.CELL.check(len(points), "A cell of the cover")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fifa_dash import limits
-from fifa_dash.arrays import Floats, Ints
-from fifa_dash.errors import InputError
+from fifa_dash._utils import limits
+from fifa_dash._utils.arrays import Floats, Ints
+from fifa_dash._utils.errors import InputError
 
 MOST_INTERVALS = 1_000
 

@@ -11,7 +11,7 @@ from functools import reduce
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Ints, Mask, thinned
+from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
 from fifa_dash.data.bins import BINS, Bins, histograms
 
 TREES, DEPTH, RATE = 32, 4, 0.3
@@ -40,7 +40,7 @@ def expect(
     Each tree is cross-fitted: half of the search rows choose its cuts, and the other half
     give its values. A cut that follows noise therefore adds next to nothing.
     """
-    rows = thinned(np.flatnonzero(search), 60_000)
+    rows = subsample(np.flatnonzero(search), 60_000)
     reasons: dict[tuple[int, int], Reason] = defaultdict(Reason)
     for which, signal in enumerate(signals):
         residual = signal[rows] - signal[rows].mean()

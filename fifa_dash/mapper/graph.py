@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fifa_dash.arrays import Floats, Ints, Mask, mask_of, thinned
+from fifa_dash._utils.arrays import Floats, Ints, Mask, mask_of, subsample
 from fifa_dash.mapper.clustering import Clusterer, KeepEveryRow
 from fifa_dash.mapper.nerve import Nerve
 
@@ -81,7 +81,7 @@ class Graph:
 
     def levels(self, error: Floats) -> Floats:
         """Each node's mean error in standard deviations, with the wildest rows reined in."""
-        ordered = np.sort(thinned(error[self.search]))
+        ordered = np.sort(subsample(error[self.search]))
         low, high = ordered[[len(ordered) // 200, -1 - len(ordered) // 200]]
         tamed = np.clip(error, low, high) if low < high else error
         return self.means(tamed) / (tamed[self.search].std() or 1)
@@ -133,7 +133,7 @@ def build_graph(
     twins = np.full(len(points), -1)
     twins[rows[covered]] = covered
     if len(unplaced := np.flatnonzero(twins < 0)):
-        landmarks = thinned(covered, affordable(LANDMARKS, len(unplaced)))
+        landmarks = subsample(covered, affordable(LANDMARKS, len(unplaced)))
         twins[unplaced] = landmarks[nearest(points[unplaced], points[rows[landmarks]])]
     members = sparse.csr_array(nerve.members.tocsc()[:, twins])
     members.sort_indices()

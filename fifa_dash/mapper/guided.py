@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Mask, thinned, union
+from fifa_dash._utils.arrays import Floats, Mask, subsample, union
 from fifa_dash.data.bins import Bins
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.mapper.clustering import Bisector
@@ -40,7 +40,7 @@ class Guide:
         # Scatter shows as a rise in both directions at once, so it needs no model of its own.
         signals.pop("erratic", None)
         reasons = expect(bins, list(signals.values()), search, rng)
-        sample = thinned(np.flatnonzero(search))
+        sample = subsample(np.flatnonzero(search))
         ranks = np.argsort([-each.at(sample).var() for each in reasons], kind="stable").argsort()
         level = np.zeros(dataset.size, np.float32)
         strongest = np.empty((min(len(reasons), MOST_REASONS), dataset.size), np.float32)

@@ -6,8 +6,8 @@ import numpy as np
 import scipy
 from scipy import sparse
 
-from fifa_dash.arrays import Floats, Ints
-from fifa_dash.errors import InputError
+from fifa_dash._utils.arrays import Floats, Ints
+from fifa_dash._utils.errors import InputError
 from fifa_dash.mapper.graph import Graph
 
 MOST_NODES = 3_000

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fifa_dash.arrays import Floats, Mask, thinned
+from fifa_dash._utils.arrays import Floats, Mask, subsample
+from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.outcomes import Outcome
-from fifa_dash.errors import InputError, check_choice
+from fifa_dash.data.outcome.tasks import Outcome
 
 LensChoice = str | ArrayLike
 
@@ -57,7 +57,7 @@ def _of_outcome(outcome: Outcome) -> dict[str, Floats]:
 def first_component(points: Floats, fit: Mask) -> Floats:
     from sklearn.utils.extmath import randomized_svd
 
-    sample = points[thinned(np.flatnonzero(fit))]
+    sample = points[subsample(np.flatnonzero(fit))]
     direction = randomized_svd(sample - sample.mean(axis=0), 1, random_state=0)[2][0]
     return (points @ direction).astype(float)
 

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from fifa_dash.arrays import Floats, Mask, thinned
+from fifa_dash._utils.arrays import Floats, Mask, subsample
+from fifa_dash._utils.errors import check_choice
 from fifa_dash.data.variables import Columns
-from fifa_dash.errors import check_choice
 
 METRICS = ("iqr", "variance")
 #: Rarer categories than these get no axis of their own.
@@ -22,7 +22,7 @@ def normalised_points(
     The `components` stay as they are, since they are made of values that were normalised already.
     """
     check_choice("metric", metric, METRICS)
-    sample = thinned(np.flatnonzero(fit))
+    sample = subsample(np.flatnonzero(fit))
     axes: list[Floats | Mask] = []
     for variable, values in zip(inputs.variables, inputs.values, strict=True):
         gaps, seen = np.isnan(values), values[sample]

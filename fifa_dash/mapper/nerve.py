@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from scipy import sparse
 
-from fifa_dash.arrays import Ints
+from fifa_dash._utils.arrays import Ints
 
 
 class Nerve:

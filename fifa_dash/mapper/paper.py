@@ -1,6 +1,6 @@
 """The paper's graph (sections 2.8.1 and 2.9.1)."""
 
-from fifa_dash.arrays import Mask
+from fifa_dash._utils.arrays import Mask
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.mapper.clustering import Bisector
 from fifa_dash.mapper.graph import Graph

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fifa_dash import limits
-from fifa_dash.arrays import Floats, Mask
+from fifa_dash._utils import limits
+from fifa_dash._utils.arrays import Floats, Mask
+from fifa_dash._utils.errors import InputError
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.errors import InputError
 from fifa_dash.mapper.clustering import Clusterer, NamedClusterer
 from fifa_dash.mapper.cover import MOST_INTERVALS, Cover
 from fifa_dash.mapper.graph import Graph, build_graph

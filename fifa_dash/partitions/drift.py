@@ -9,22 +9,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash import phrasing
-from fifa_dash.arrays import Ints, mask_of
+from fifa_dash._utils import formatting
+from fifa_dash._utils.arrays import Ints, mask_of
+from fifa_dash._utils.errors import InputError
 from fifa_dash.data.variables import Variable
-from fifa_dash.drift.alarm import UNKNOWN, Alarm, are_judged, gravest, show_size, wild_size
-from fifa_dash.drift.answers import Answers
-from fifa_dash.drift.checking import reference_counts, spikes_in
-from fifa_dash.drift.coding import Coding, table_stream
-from fifa_dash.drift.measures import binning_of, counts_in, psi
-from fifa_dash.drift.periods import DAY, on_the_clock
-from fifa_dash.drift.result import Drift
-from fifa_dash.drift.spikes import Spikes, spike_size
-from fifa_dash.errors import InputError
+from fifa_dash.features.drift.alarm import UNKNOWN, Alarm, are_judged, gravest, show_size, wild_size
+from fifa_dash.features.drift.answers import Answers
+from fifa_dash.features.drift.checking import reference_counts, spikes_in
+from fifa_dash.features.drift.coding import Coding, table_stream
+from fifa_dash.features.drift.measures import binning_of, counts_in, psi
+from fifa_dash.features.drift.periods import DAY, on_the_clock
+from fifa_dash.features.drift.result import Drift
+from fifa_dash.features.drift.spikes import Spikes, spike_size
 from fifa_dash.partitions.table import Partitions
 from fifa_dash.partitions.tasks import PERIOD_TOTALS, Counting
 from fifa_dash.partitions.whole import Whole
-from fifa_dash.sections import Block, Grid, Result, Section, Words, notes_of
+from fifa_dash.render.blocks import Block, Grid, Section, Words, notes_of
+from fifa_dash.render.result import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,7 +124,7 @@ class DriftTotals(Result):
     @property
     def statement(self) -> str:
         starts = self._periods.loc[self._periods["rang"], "start"]
-        periods = phrasing.count(len(self._periods), "period")
+        periods = formatting.count(len(self._periods), "period")
         limit = show_size(self.sample.dataset.outcome, self.alarm.limit)
         finding = f"did not ring in {periods}"
         if len(starts):

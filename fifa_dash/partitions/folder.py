@@ -16,11 +16,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fifa_dash.data.arrow import NULLABLE_INTEGERS
-from fifa_dash.data.numerals import are_numbers, to_numbers, unit_in
-from fifa_dash.data.roles import matching_column, name_words
-from fifa_dash.errors import InputError
-from fifa_dash.phrasing import count, names
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import count, names
+from fifa_dash.io.arrow import NULLABLE_INTEGERS
+from fifa_dash.io.column_names import matching_column, name_words
+from fifa_dash.io.numbers import are_numbers, to_numbers, unit_in
 
 ENDINGS = {".parquet", ".parq", ".pq"}
 CALENDAR_WORDS = {"year", "quarter", "month", "week", "day", "hour", "date", "dt"}

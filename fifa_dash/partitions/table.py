@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fifa_dash.arrays import Ints
+from fifa_dash._utils.arrays import Ints
+from fifa_dash._utils.errors import InputError, check_whole
+from fifa_dash._utils.formatting import names
 from fifa_dash.data.frames import Frame, as_frame
 from fifa_dash.data.setup import Setup
-from fifa_dash.errors import InputError, check_whole
 from fifa_dash.partitions.folder import Folder, as_pandas
-from fifa_dash.phrasing import names
 
 T = TypeVar("T")
 USUAL_SAMPLE, SAMPLE_CELLS = 1_000_000, 50_000_000

@@ -13,24 +13,24 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fifa_dash.arrays import Floats, Ints, Mask
-from fifa_dash.data.grid import unique_names
-from fifa_dash.data.scoring import wild_errors
+from fifa_dash._utils.arrays import Floats, Ints, Mask
+from fifa_dash._utils.formatting import count
+from fifa_dash._utils.writing import replacing
+from fifa_dash.data.outcome.building import wild_errors
 from fifa_dash.data.variables import Variable
-from fifa_dash.drift.alarm import Measure
-from fifa_dash.drift.answers import COUNTS
-from fifa_dash.drift.coding import Coding, times_in
-from fifa_dash.drift.measures import Binning, counts_in
-from fifa_dash.drift.periods import calendar_starts, on_the_clock
-from fifa_dash.drift.spikes import TOTALS, error_terms
-from fifa_dash.drift.stream import Stream
 from fifa_dash.explain.rows import group_names
-from fifa_dash.groups.shapes import Definition
+from fifa_dash.features.correction.corrector import Corrector
+from fifa_dash.features.drift.alarm import Measure
+from fifa_dash.features.drift.answers import COUNTS
+from fifa_dash.features.drift.coding import Coding, times_in
+from fifa_dash.features.drift.measures import Binning, counts_in
+from fifa_dash.features.drift.periods import calendar_starts, on_the_clock
+from fifa_dash.features.drift.spikes import TOTALS, error_terms
+from fifa_dash.features.drift.stream import Stream
+from fifa_dash.features.indecision.deciding import Decider, Tally, corrected_columns
+from fifa_dash.groups.regions.shapes import Definition
+from fifa_dash.io.grid import unique_names
 from fifa_dash.partitions.table import Part
-from fifa_dash.phrasing import count
-from fifa_dash.remedies.correction.corrector import Corrector
-from fifa_dash.remedies.indecision.deciding import Decider, Tally, corrected_columns
-from fifa_dash.writing import replacing
 
 Groups = Mapping[str, Definition]
 Notes = Sequence[str]
@@ -126,7 +126,7 @@ class Writing:
         if part.table.empty:
             return tally, notes
         needed = [variable for each in self.groups.values() for variable in each.variables]
-        rows = self.coding.intake.take(part.table, needed)
+        rows = self.coding.encoder.take(part.table, needed)
         kept = ~(rows.left_out() | rows.is_empty)
         members = {name: each.contains(rows) & kept for name, each in self.groups.items()}
         added = pd.DataFrame({"groups": group_names(members, len(part.table))})
@@ -167,6 +167,6 @@ def _subject(note: str) -> str:
 
 def _read(coding: Coding, part: Part, needed: Collection[Variable]) -> tuple[Stream, Mask]:
     """With the rows that meet no condition for leaving rows out."""
-    rows = coding.intake.take(part.table, needed)
+    rows = coding.encoder.take(part.table, needed)
     stream = coding.stream(rows, part.start + np.arange(rows.size))
     return stream, ~rows.left_out(by_truth=True)

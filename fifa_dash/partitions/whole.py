@@ -8,17 +8,23 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from fifa_dash import phrasing
-from fifa_dash.arrays import Ints
+from fifa_dash._utils import formatting
+from fifa_dash._utils.arrays import Ints
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.writing import (
+    PathLike,
+    drafting,
+    failing_to_write,
+    new_folder,
+    remove_dead_drafts,
+)
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.drift.coding import Coding
-from fifa_dash.errors import InputError
-from fifa_dash.groups.shapes import Definition
+from fifa_dash.features.correction.corrector import Corrector
+from fifa_dash.features.drift.coding import Coding
+from fifa_dash.features.indecision.deciding import Decider, Tally
+from fifa_dash.groups.regions.shapes import Definition
 from fifa_dash.partitions.table import Partitions
 from fifa_dash.partitions.tasks import Totalling, Writing, gathered
-from fifa_dash.remedies.correction.corrector import Corrector
-from fifa_dash.remedies.indecision.deciding import Decider, Tally
-from fifa_dash.writing import PathLike, drafting, failing_to_write, new_folder, remove_dead_drafts
 
 EVERY_ROW = "All rows"
 
@@ -42,7 +48,7 @@ class Whole:
         """Empty if the sample is the whole."""
         if (rows := self.dataset.table_size) >= self.size:
             return ""
-        return f"a sample of {rows:,} of the {phrasing.count(self.size, 'row')}"
+        return f"a sample of {rows:,} of the {formatting.count(self.size, 'row')}"
 
     def beside(self, notes: tuple[str, ...]) -> tuple[str, ...]:
         """The sample's notes, with its own."""
@@ -95,9 +101,9 @@ class Whole:
             return {}
         outcome, totals = self.dataset.outcome, self.totals(groups)
         return {
-            line["name"]: f"In the whole table: {phrasing.count(line['size'], 'row')}, "
+            line["name"]: f"In the whole table: {formatting.count(line['size'], 'row')}, "
             f"{outcome.loss_name} {outcome.show_loss(line['loss'])}"
-            + f", {phrasing.percent(line['loss_share'])} of the loss"
+            + f", {formatting.percent(line['loss_share'])} of the loss"
             * (line["name"] != EVERY_ROW)
             for line in totals.to_dict("records")
         }
@@ -120,5 +126,5 @@ def write_rows(
         remove_dead_drafts(draft)
         draft.rename(folder)
     tally = Tally(*map(sum, zip(*tallies, strict=True)))
-    done = [f"Wrote {phrasing.count(tally.rows, 'row')} to {path}."]
+    done = [f"Wrote {formatting.count(tally.rows, 'row')} to {path}."]
     return done + [str(tally)] * bool(correcting[0]) + gathered(notes)

@@ -17,10 +17,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api import types
 
-from fifa_dash import limits
-from fifa_dash.data.arrow import as_pandas, fits_as_nested, holds_arrays
-from fifa_dash.errors import InputError, missing_file
-from fifa_dash.writing import replacing
+from fifa_dash._utils import limits
+from fifa_dash._utils.errors import InputError, missing_file
+from fifa_dash._utils.writing import replacing
+from fifa_dash.io.arrow import as_pandas, fits_as_nested, holds_arrays
 
 #: Raise this with any change to what is stored, and keep a file of each in tests/storage/.
 VERSION = 4

@@ -7,10 +7,10 @@ import numpy as np
 
 from fifa_dash.data.embeddings import Embeddings, Projection
 from fifa_dash.data.frames import Frame
+from fifa_dash.data.images.images import Images
+from fifa_dash.data.networks.onnx_network import OnnxNetwork
 from fifa_dash.storage import records
 from fifa_dash.storage.archive import Archive
-from fifa_dash.vision.images import Images
-from fifa_dash.vision.onnx_network import OnnxNetwork
 
 
 def stored(frame: Frame) -> tuple[records.FrameRecord, dict[str, Any]]:

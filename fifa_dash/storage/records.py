@@ -7,23 +7,23 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from fifa_dash.analysis.group import Before
 from fifa_dash.data.embeddings import Origin
-from fifa_dash.data.outcomes import Kind
-from fifa_dash.data.roles import Roles
+from fifa_dash.data.images.images import Layout
+from fifa_dash.data.outcome.tasks import Kind
+from fifa_dash.data.roles.naming import Roles
 from fifa_dash.data.setup import Setup
-from fifa_dash.data.split import Basis
 from fifa_dash.data.variables import Variable
-from fifa_dash.drift.watch import Watch
-from fifa_dash.group import Before
-from fifa_dash.groups.shapes import Definition, Shape
-from fifa_dash.groups.verdicts import Verdict
+from fifa_dash.features.correction.fitting import GridLine
+from fifa_dash.features.correction.layer import Layer
+from fifa_dash.features.drift.settings import DriftSettings
+from fifa_dash.features.indecision.thresholds import Thresholds
+from fifa_dash.features.training_data.settings import SelectionSettings
+from fifa_dash.groups.regions.shapes import Definition, Shape
+from fifa_dash.groups.validation.verdicts import Verdict
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
-from fifa_dash.remedies.correction.fitting import GridLine
-from fifa_dash.remedies.correction.layer import Layer
-from fifa_dash.remedies.indecision.thresholds import Thresholds
-from fifa_dash.remedies.training.plan import Plan
-from fifa_dash.vision.images import Layout
+from fifa_dash.stats.splits import Basis
 
 #: One bit per row of the dataset, or for `unseen` of the whole table.
 Bits = bytes
@@ -117,7 +117,7 @@ class NamedRecord:
 
 
 @dataclass(frozen=True)
-class FootprintRecord:
+class FingerprintRecord:
     files: tuple[str, ...]
     variables: tuple[Variable, ...]
 
@@ -164,12 +164,12 @@ class Record(GroupsRecord):
     is_shuffled: bool
     findings: tuple[FindingRecord, ...]
     episodes: tuple[FindingRecord, ...]
-    past: tuple[FootprintRecord, ...]
+    past: tuple[FingerprintRecord, ...]
     #: By layer.
     corrections: dict[str, CorrectionRecord]
     chosen_layer: str | None
-    watch: Watch
-    plan: Plan | None
+    watch: DriftSettings
+    plan: SelectionSettings | None
     thresholds: Thresholds | None
     #: Only where the table is a sample of a partitioned one.
     whole: WholeRecord | None = None

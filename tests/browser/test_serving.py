@@ -104,7 +104,7 @@ def test_a_panel_that_failed_is_marked_until_it_is_drawn_again(browser, analysis
         hands.switch_to(page, "Errors")
         expect(page.locator(".leaf.errors .js-plotly-plot").first).to_be_visible()
         with monkeypatch.context() as broken:
-            broken.setattr("fifa_dash.figures.theme.layout", lambda **_: 1 / 0)
+            broken.setattr("fifa_dash.render.theme.layout", lambda **_: 1 / 0)
             page.keyboard.press("Escape")
             expect(page.locator("#failure")).to_contain_text("That failed unexpectedly")
             expect(page.locator(".leaf.errors")).to_have_attribute("data-failed", "")

@@ -12,7 +12,7 @@ import fifa_dash as fifa
 from fifa_dash import InputError
 from fifa_dash.dashboard import scratch
 from fifa_dash.dashboard.backups import Backup, fingerprint
-from fifa_dash.remedies.training.plan import Plan
+from fifa_dash.features.training_data.settings import SelectionSettings
 
 
 @pytest.fixture
@@ -105,7 +105,7 @@ def test_switches_and_settings_outlive_a_restart(analysis, home, is_named_first)
 
 def test_looking_backs_up_nothing_and_nor_does_a_change_that_is_undone(analysis, home):
     backup = opened(own := analysis.copy(), home / "one")
-    own.corrections.shelf.chosen, own.kept.plan = "local", Plan("grade", "night")
+    own.corrections.shelf.chosen, own.kept.plan = "local", SelectionSettings("grade", "night")
     backup.catch_up(own)
     assert not Backup.listed(home)
     backup.catch_up(own.with_detail("fine"))

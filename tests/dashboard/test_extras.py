@@ -12,7 +12,7 @@ from fifa_dash import InputError
 from fifa_dash.dashboard.draft import Draft
 from fifa_dash.dashboard.extras import attachments
 from fifa_dash.dashboard.uploads import Upload
-from fifa_dash.vision.models import as_network
+from fifa_dash.data.networks.models import as_network
 from tests import pictures
 
 TABLE, IMAGES = pictures.marked(40)

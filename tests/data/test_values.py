@@ -15,7 +15,7 @@ import fifa_dash as fifa
 from fifa_dash.data.frames import as_frame
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Variable
-from fifa_dash.report.results import write_rows
+from fifa_dash.io.table_writers import write_rows
 from tests import tables
 
 KWH = [400 + 3.17 * n for n in range(60)]

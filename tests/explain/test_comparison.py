@@ -7,7 +7,7 @@ from scipy import stats
 
 import fifa_dash as fifa
 from fifa_dash.explain.comparison import holm
-from fifa_dash.explain.ks import Ranks
+from fifa_dash.stats.ks import Ranks
 
 
 @given(

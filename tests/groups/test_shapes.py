@@ -3,7 +3,7 @@ import pytest
 
 from fifa_dash.data.conditions import Among, Range
 from fifa_dash.data.variables import Variable
-from fifa_dash.groups.shapes import Shape
+from fifa_dash.groups.regions.shapes import Shape
 from tests import tables
 
 

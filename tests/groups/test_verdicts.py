@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 
 import fifa_dash as fifa
-from fifa_dash.data.split import Split
-from fifa_dash.groups.evidence import excess_score
-from fifa_dash.groups.lingering import Dependence, contrast
+from fifa_dash.stats.dependence import Dependence, contrast
+from fifa_dash.stats.splits import Split
+from fifa_dash.stats.tests import excess_score
 from tests import tables
 
 

@@ -5,15 +5,15 @@ from typing import Any
 
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import count
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import criterion
 from fifa_dash.dashboard.opened import View
 from fifa_dash.dashboard.widgets import button, dialog, options
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.data.criteria import Criterion
-from fifa_dash.errors import InputError
 from fifa_dash.explain.rows import Rows
-from fifa_dash.phrasing import count
 
 
 def layout() -> html.Dialog:

@@ -5,12 +5,12 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html
 
+from fifa_dash._utils.errors import InputError
 from fifa_dash.dashboard.opened import View
 from fifa_dash.dashboard.widgets import aria, button, dropdown, field, options
 from fifa_dash.data.criteria import ORDERED, TESTS, Criterion
-from fifa_dash.data.typed import plain_text
 from fifa_dash.data.variables import Variable
-from fifa_dash.errors import InputError
+from fifa_dash.io.typed_numbers import plain_text
 
 MOST_OFFERED = 5_000
 _WORDS = {"<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}

@@ -4,12 +4,12 @@ from typing import Any
 
 from dash import ALL, Dash, Input, State, ctx, dcc, html, set_props
 
+from fifa_dash._utils.formatting import count
 from fifa_dash.dashboard import downloads, remote
 from fifa_dash.dashboard.downloads import stem_of
 from fifa_dash.dashboard.opened import Selection, View
 from fifa_dash.dashboard.widgets import dialog, options, switch
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.phrasing import count
 
 FORMATS = {
     ".html": ("Report", "One HTML file that opens offline, and prints to PDF"),

@@ -6,13 +6,14 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, ctx, dcc, html, set_props
 
+from fifa_dash._utils.progress import Progress
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import progress
 from fifa_dash.dashboard.opened import View, made_ready
 from fifa_dash.dashboard.widgets import button, dialog, dropdown, field, number_in, options
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.data.typed import as_typed
-from fifa_dash.groups.discovery import STAGES, Method, Progress
+from fifa_dash.groups.discovery import STAGES, Method
+from fifa_dash.io.typed_numbers import as_typed
 from fifa_dash.mapper.clustering import NAMED, NamedClusterer
 from fifa_dash.mapper.cover import Cover
 from fifa_dash.mapper.lenses import lens_names

@@ -2,13 +2,13 @@
 
 from dash import Dash, Input, State, ctx, dcc, html, set_props
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import count
+from fifa_dash.analysis.my_groups import LONGEST_NAME
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.opened import Opened, Selection, Step
 from fifa_dash.dashboard.widgets import button, dialog, dropdown, field
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.errors import InputError
-from fifa_dash.my_groups import LONGEST_NAME
-from fifa_dash.phrasing import count
 
 
 def layout() -> html.Dialog:

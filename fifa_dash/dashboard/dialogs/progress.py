@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 
 from dash import Dash, Input, State, html, set_props
 
+from fifa_dash._utils.progress import Progress
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.jobs import Job
 from fifa_dash.dashboard.opened import View
 from fifa_dash.dashboard.widgets import aria, button, dialog, timer
 from fifa_dash.dashboard.workspace import Task, Workspace
-from fifa_dash.groups.discovery import Progress
 
 Work = Callable[[Progress], Callable[[], None]]
 

@@ -6,6 +6,9 @@ from typing import Any
 
 from dash import ALL, Dash, Input, Output, State, ctx, set_props
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import Progress
+from fifa_dash.api import analysis_of
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import criterion, progress
 from fifa_dash.dashboard.dialogs import setup_form as form
@@ -16,9 +19,7 @@ from fifa_dash.dashboard.workspace import SERVED, Workspace
 from fifa_dash.data.loading import dataset_of
 from fifa_dash.data.preview import with_role
 from fifa_dash.data.setup import EVERY_COLUMN, Setup
-from fifa_dash.errors import InputError
-from fifa_dash.groups.discovery import STAGES, Method, Progress
-from fifa_dash.opening import analysis_of
+from fifa_dash.groups.discovery import STAGES, Method
 
 layout = form.layout
 ALERT = "setup-alert"

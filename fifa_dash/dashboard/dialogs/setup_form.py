@@ -6,16 +6,16 @@ from typing import Any
 import dash_ag_grid as dag
 from dash import dcc, html
 
+from fifa_dash._utils.formatting import count
 from fifa_dash.dashboard.dialogs import criterion
 from fifa_dash.dashboard.draft import Draft
 from fifa_dash.dashboard.remote import on_screen
 from fifa_dash.dashboard.widgets import aria, button, data, dialog, dropdown, field, options
-from fifa_dash.data.outcomes import LOSSES
+from fifa_dash.data.outcome.tasks import LOSSES
 from fifa_dash.data.preview import FIELDS
 from fifa_dash.data.setup import EVERY_COLUMN, TYPES
-from fifa_dash.data.typed import as_typed, plain_text
 from fifa_dash.explain.rows import cell_text
-from fifa_dash.phrasing import count
+from fifa_dash.io.typed_numbers import as_typed, plain_text
 
 Props = dict[str, dict[str, Any]]
 OUTCOME = ("truth", "prediction")

@@ -8,7 +8,10 @@ from dash import ALL, Dash, Input, State, ctx, dcc, html, set_props
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from fifa_dash import limits
+from fifa_dash._utils import limits
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import Progress
+from fifa_dash.api import load
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import progress, setup
 from fifa_dash.dashboard.draft import Draft
@@ -16,9 +19,6 @@ from fifa_dash.dashboard.opened import View, made_ready
 from fifa_dash.dashboard.uploads import Upload
 from fifa_dash.dashboard.widgets import aria, button, data, dialog
 from fifa_dash.dashboard.workspace import SERVED, Workspace
-from fifa_dash.errors import InputError
-from fifa_dash.groups.discovery import Progress
-from fifa_dash.opening import load
 from fifa_dash.samples import SAMPLES
 
 

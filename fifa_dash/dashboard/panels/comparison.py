@@ -5,12 +5,12 @@ from typing import Any
 import pandas as pd
 from dash import Dash, Input, Output, State, ctx, html, no_update
 
-from fifa_dash import phrasing
+from fifa_dash._utils import formatting
 from fifa_dash.dashboard.opened import Selection, View
 from fifa_dash.dashboard.widgets import data, dropdown, options, plot, register_brush, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.explain.comparison import shift_in_words
-from fifa_dash.figures.distribution import distribution_figure, trim_note
+from fifa_dash.render.figures.distribution import distribution_figure, trim_note
 
 LINES = 10
 REST = "the rest"
@@ -122,7 +122,7 @@ def _line(line: Any, is_plotted: bool) -> html.Tr:
                 style={"--share": f"{line.statistic:.2f}"},
             ),
             html.Td(shift, title=shift),
-            html.Td(phrasing.p_value(line.p_adjusted)),
+            html.Td(formatting.p_value(line.p_adjusted)),
         ],
         className=" ".join(["plotted"] * is_plotted + ["faint"] * (line.p_adjusted > 0.01)),
         **data(variable=line.variable),

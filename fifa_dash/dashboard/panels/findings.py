@@ -6,7 +6,9 @@ from typing import Any
 from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
-from fifa_dash.analysis import Analysis
+from fifa_dash._utils.formatting import count, percent
+from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.group import Group
 from fifa_dash.dashboard.dialogs.graph_settings import rebuild
 from fifa_dash.dashboard.dialogs.setup import analyse
 from fifa_dash.dashboard.draft import Draft
@@ -15,9 +17,7 @@ from fifa_dash.dashboard.remote import on_screen
 from fifa_dash.dashboard.widgets import badge, data, rule, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.data.preview import with_role
-from fifa_dash.group import Group
 from fifa_dash.groups.discovery import DETAILS
-from fifa_dash.phrasing import count, percent
 
 
 def layout(my_groups: list[Component]) -> html.Section:

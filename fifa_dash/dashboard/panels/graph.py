@@ -6,7 +6,8 @@ import dash_cytoscape as cyto
 import numpy as np
 from dash import Dash, Input, Output, dcc, html, no_update
 
-from fifa_dash.analysis import Analysis
+from fifa_dash._utils.formatting import count
+from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.dashboard.opened import Opened, View
 from fifa_dash.dashboard.widgets import (
     aria,
@@ -19,10 +20,9 @@ from fifa_dash.dashboard.widgets import (
     switch,
 )
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.figures import colouring
-from fifa_dash.figures.colouring import Colouring
-from fifa_dash.figures.theme import GUIDE, LIGHT, PALETTES, Palette
-from fifa_dash.phrasing import count
+from fifa_dash.render.figures import colouring
+from fifa_dash.render.figures.colouring import Colouring
+from fifa_dash.render.theme import GUIDE, LIGHT, PALETTES, Palette
 
 
 def layout() -> html.Section:

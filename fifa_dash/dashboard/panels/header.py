@@ -4,10 +4,10 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, ctx, html
 
-from fifa_dash.analysis import Analysis
+from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.dashboard.widgets import button, dropdown, in_browser, options
 from fifa_dash.dashboard.workspace import FIRST_SAMPLE, SERVED, Workspace
-from fifa_dash.data.grid import unique_names
+from fifa_dash.io.grid import unique_names
 
 
 def layout() -> html.Header:

@@ -5,13 +5,13 @@ from typing import Any
 from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
+from fifa_dash._utils.formatting import count, percent
+from fifa_dash.analysis.group import Group
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.opened import Selection
 from fifa_dash.dashboard.widgets import badge, button, empty, in_browser, rule
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.data.outcomes import Outcome
-from fifa_dash.group import Group
-from fifa_dash.phrasing import count, percent
+from fifa_dash.data.outcome.tasks import Outcome
 
 #: Below this overlap, a rule tells more of other rows than of the selection.
 LOOSEST_RULE = 0.1

@@ -5,19 +5,19 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 
-from fifa_dash.analysis import Analysis
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import Progress
+from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.dashboard import blocks, remote
 from fifa_dash.dashboard.opened import Opened, Selection, View
 from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import button, dropdown, empty, field, options
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.data.outcomes import Classification
-from fifa_dash.errors import InputError
-from fifa_dash.groups.discovery import Progress
-from fifa_dash.remedies.indecision import telling
-from fifa_dash.remedies.indecision.fitting import never_predicted, usual_precision
-from fifa_dash.remedies.indecision.result import Indecision
-from fifa_dash.remedies.indecision.thresholds import Thresholds
+from fifa_dash.data.outcome.tasks import Classification
+from fifa_dash.features.indecision import view as indecision_view
+from fifa_dash.features.indecision.fitting import never_predicted, usual_precision
+from fifa_dash.features.indecision.result import Indecision
+from fifa_dash.features.indecision.thresholds import Thresholds
 
 NAME, TITLE = "confidence", "Confidence"
 #: The controls by id, each of which fills in its value.
@@ -87,7 +87,9 @@ def register(app: Dash, workspace: Workspace) -> None:
         finally:
             _show_tools(opened)
             set_props("maps-wanted", {"data": {**selection, "at": time.time()}})
-        return blocks.drawn(telling.score_blocks(opened.indecision, opened.group(selection)), NAME)
+        return blocks.drawn(
+            indecision_view.score_blocks(opened.indecision, opened.group(selection)), NAME
+        )
 
     # On their own, since the first takes seconds and the figures above need not wait.
     @app.callback(
@@ -101,7 +103,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         if (job := waiting.finished(opened, "maps", None, opened.analysis.first_map)) is None:
             return no_update
         job.result()
-        return blocks.drawn([telling.map_block(indecision, opened.group(selection))], NAME)
+        return blocks.drawn([indecision_view.map_block(indecision, opened.group(selection))], NAME)
 
     @app.callback(
         *(Input(id, "value") for id in (BASIS, LEVEL, GROUPS, USED)),

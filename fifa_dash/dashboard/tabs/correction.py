@@ -6,19 +6,19 @@ from typing import Any
 import pandas as pd
 from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 
-from fifa_dash.analysis import Analysis
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import Progress
+from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.report.predictions import write_corrected
 from fifa_dash.dashboard import downloads, guests, remote
 from fifa_dash.dashboard.opened import Selection, View
 from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import aria, data, empty, plot, switch
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.errors import InputError
-from fifa_dash.groups.discovery import Progress
-from fifa_dash.remedies.correction import tables
-from fifa_dash.remedies.correction.fitting import STAGES
-from fifa_dash.remedies.correction.layer import BIAS
-from fifa_dash.remedies.correction.result import Correction
-from fifa_dash.report.corrected import write_corrected
+from fifa_dash.features.correction import view as correction_view
+from fifa_dash.features.correction.fitting import STAGES
+from fifa_dash.features.correction.layer import BIAS
+from fifa_dash.features.correction.result import Correction
 
 NAME, TITLE = "correction", "Correction"
 LAYERS = {"local": "A model per group", "paper": "As in the paper"}
@@ -104,19 +104,19 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 
 def _sheet(correction: Correction, analysis: Analysis) -> list[Any]:
-    head = html.Tr([html.Th(), html.Th(), *map(html.Th, tables.GAIN_HEADINGS)])
-    gains, listed = tables.gain_texts(correction), analysis.by_name
+    head = html.Tr([html.Th(), html.Th(), *map(html.Th, correction_view.GAIN_HEADINGS)])
+    gains, listed = correction_view.gain_texts(correction), analysis.by_name
     lines = [row for line in gains.itertuples() for row in _lines(line, line.name in listed)]
     note = f"A gain is the fall in the {correction.outcome.loss_name} on that line's rows."
     if BIAS in correction.on:
         note += " A group's comes on top of the bias's."
     note += " Overall counts just what is switched on."
-    grid, figures = tables.grid_texts(correction), correction.plots()
+    grid, figures = correction_view.grid_texts(correction), correction.plots()
     return [
         html.P(correction.statement, id="gain-statement"),
         html.Table([html.Thead(head), html.Tbody(lines)], id="gain-table"),
         html.P(note, className="fit"),
-        _table(tables.measure_texts(correction), "measure-table"),
+        _table(correction_view.measure_texts(correction), "measure-table"),
         *([] if grid is None else [_table(grid, "grid-table")]),
         html.Div([plot(f"gain-{name}", each) for name, each in figures.items()], className="plots"),
     ]

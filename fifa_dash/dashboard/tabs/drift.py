@@ -6,8 +6,11 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 
-from fifa_dash.analysis import Analysis
-from fifa_dash.arrays import mask_of
+from fifa_dash._utils.arrays import mask_of
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import Progress
+from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.group import Group
 from fifa_dash.dashboard import blocks, guests, remote
 from fifa_dash.dashboard.opened import Opened, Selection, View
 from fifa_dash.dashboard.tabs import is_due, waiting
@@ -23,17 +26,14 @@ from fifa_dash.dashboard.widgets import (
     register_brush,
 )
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.data.typed import as_typed
-from fifa_dash.drift import telling
-from fifa_dash.drift.periods import CALENDAR
-from fifa_dash.drift.result import Drift
-from fifa_dash.drift.shift import Shift
-from fifa_dash.drift.watch import Watch
-from fifa_dash.errors import InputError
-from fifa_dash.figures.drift import thinning
-from fifa_dash.group import Group
-from fifa_dash.groups.discovery import Progress
-from fifa_dash.sections import notes_of
+from fifa_dash.features.drift import view as drift_view
+from fifa_dash.features.drift.periods import CALENDAR
+from fifa_dash.features.drift.result import Drift
+from fifa_dash.features.drift.settings import DriftSettings
+from fifa_dash.features.drift.shift import Shift
+from fifa_dash.io.typed_numbers import as_typed
+from fifa_dash.render.blocks import notes_of
+from fifa_dash.render.figures.periods import thinning
 
 NAME, TITLE = "drift", "Drift"
 FIELDS = ("period", "timezone", "factor", "times")
@@ -98,7 +98,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         *_, period, zone, factor, times, view = values
         opened = workspace.holder(view)
         kept, factor = opened.analysis.kept, number_in(factor, opened.decimal, "The factor")
-        typed = Watch().changed(
+        typed = DriftSettings().changed(
             period=period.strip() or None,
             timezone=zone.strip() or None,
             factor=factor or 0,
@@ -187,7 +187,7 @@ def _fill(opened: Opened) -> tuple[str, ...]:
     return str(watch.period or ""), watch.timezone or "", factor, str(watch.times)
 
 
-def _keep(analysis: Analysis, watch: Watch) -> None:
+def _keep(analysis: Analysis, watch: DriftSettings) -> None:
     if watch != analysis.kept.watch:
         analysis.kept.watch, analysis.kept.updates = watch, None
     set_props("drift-alert", {"children": None})
@@ -226,16 +226,16 @@ def _show_course(drift: Drift, group: Group | None) -> None:
     set_props("timezone", {"placeholder": str(timeline.stream.zone or "")})
     finding = f"{timeline.finding} {drift.caveat}".strip()
     set_props("alarm-statement", {"children": finding, "className": drift.status})
-    set_props("alarm-plot", {"figure": telling.figure(drift, group.members if group else None)})
+    set_props("alarm-plot", {"figure": drift_view.figure(drift, group.members if group else None)})
     set_props("alarm-hint", {"children": hint})
 
 
 def _show_shift(drift: Drift, shift: Shift, hint: str) -> None:
-    head = [*notes_of([hint]), *telling.variable_blocks(shift)]
+    head = [*notes_of([hint]), *drift_view.variable_blocks(shift)]
     rest = [
-        *telling.correlation_blocks(shift),
-        *telling.group_blocks(drift, shift),
-        *telling.alarm_blocks(drift),
+        *drift_view.correlation_blocks(shift),
+        *drift_view.group_blocks(drift, shift),
+        *drift_view.alarm_blocks(drift),
         *notes_of([drift.timeline.rule, *drift.notes]),
     ]
     set_props("shift-head", {"children": blocks.drawn(head, NAME)})

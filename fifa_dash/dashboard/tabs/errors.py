@@ -7,7 +7,7 @@ from dash import Dash, Input, Output, html, no_update
 from fifa_dash.dashboard.opened import Selection
 from fifa_dash.dashboard.widgets import empty, plot, register_brush
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.figures.errors import outcome_figures
+from fifa_dash.render.figures.errors import outcome_figures
 
 NAME, TITLE = "errors", "Errors"
 HINTS = {

@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from fifa_dash import phrasing
-from fifa_dash.arrays import thinned
+from fifa_dash._utils import formatting
+from fifa_dash._utils.arrays import subsample
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import Progress
+from fifa_dash.analysis.group import Group
+from fifa_dash.analysis.group_views import NEURONS
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.opened import Opened
 from fifa_dash.dashboard.widgets import data
-from fifa_dash.errors import InputError
-from fifa_dash.explain import gallery
-from fifa_dash.explain.saliency import Saliency
-from fifa_dash.group import Group
-from fifa_dash.group_views import NEURONS
-from fifa_dash.groups.discovery import Progress
-from fifa_dash.vision.tiles import Tile
+from fifa_dash.data.images.tiles import Tile
+from fifa_dash.explain.images import gallery
+from fifa_dash.explain.images.saliency import Saliency
 
 SHOWN, PAIRS = 60, 12
 NO_MODEL = (
@@ -31,9 +31,12 @@ def gallery_sheet(opened: Opened, group: Group | None, other: Group | None) -> A
     members = group.members if group else np.ones(dataset.size, bool)
     sides = [members, other.members if other else ~members]
     names = [group.name if group else "All", other.name if other else "Rest"]
-    means, rows = gallery.mean_tiles(dataset, sides, names), thinned(np.flatnonzero(members), SHOWN)
+    means, rows = (
+        gallery.mean_tiles(dataset, sides, names),
+        subsample(np.flatnonzero(members), SHOWN),
+    )
     note = (
-        f"{len(rows):,} of {phrasing.count(int(members.sum()), 'image')}, as truth → prediction. "
+        f"{len(rows):,} of {formatting.count(int(members.sum()), 'image')}, as truth → prediction. "
         "Click one to select it; Alt-click removes it."
     )
     tiles = [_tile(each, is_pickable=True) for each in gallery.row_tiles(dataset, rows)]
@@ -49,12 +52,12 @@ def gallery_sheet(opened: Opened, group: Group | None, other: Group | None) -> A
 
 def neuron_sheet(group: Group, layer: str, other: Group | None, progress: Progress) -> list[Any]:
     progress("Comparing the neurons")
-    lines, frame = group.neurons(layer, other).head(NEURONS), group.study.examiner.dataset.frame
+    lines, frame = group.neurons(layer, other).head(NEURONS), group.shared.context.dataset.frame
     against = other.name if other else "the rest"
     facts = [
         f"KS {line.statistic:.2f}, {line.direction}{', could be luck' * (line.p_adjusted > 0.01)}. "
-        f"Silent on {phrasing.percent(line.silent)} "
-        f"({against}: {phrasing.percent(line.other_silent)})."
+        f"Silent on {formatting.percent(line.silent)} "
+        f"({against}: {formatting.percent(line.other_silent)})."
         for line in lines.itertuples()
     ]
     lead = f"The neurons that differ most from {against}. "
@@ -77,7 +80,7 @@ def map_sheet(
 ) -> list[Any]:
     first = maps[0]
     how = "Your maps" if first.method == "your own" else f"Saliency by {first.method}"
-    note = f"{lead}{how}, on {len(first.maps):,} of {phrasing.count(group.size, 'image')}."
+    note = f"{lead}{how}, on {len(first.maps):,} of {formatting.count(group.size, 'image')}."
     note += " Bright pixels matter most."
     lines: list[Any] = [
         html.P(note, className="fit"),
@@ -86,7 +89,7 @@ def map_sheet(
     for each, fact in zip(maps, facts or [""] * len(maps), strict=True):
         about: list[Any] = [
             html.Strong(each.name),
-            f": {phrasing.percent(each.blank)} blank",
+            f": {formatting.percent(each.blank)} blank",
             html.Small(fact),
         ]
         pairs = [html.Div(list(map(_tile, pair)), className="twin") for pair in each.pairs(PAIRS)]

@@ -4,15 +4,15 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, ctx, html, no_update
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import Progress
+from fifa_dash.analysis.group import Group
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.opened import Opened, Selection, View
 from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.tabs.image_sheets import NO_MODEL, gallery_sheet, map_sheet, neuron_sheet
 from fifa_dash.dashboard.widgets import dropdown, empty, options, switch
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.errors import InputError
-from fifa_dash.group import Group
-from fifa_dash.groups.discovery import Progress
 
 NAME, TITLE = "images", "Images"
 VIEWS = {"gallery": "Gallery", "neurons": "Neurons", "classes": "Classes", "own": "Your maps"}
@@ -49,13 +49,13 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("images-view", "data"),
     )
     def offer_choices(view: View) -> tuple[Any, ...]:
-        study = workspace.holder(view).analysis.study
-        frame, outcome = study.examiner.dataset.frame, study.examiner.dataset.outcome
+        shared = workspace.holder(view).analysis.shared
+        frame, outcome = shared.context.dataset.frame, shared.context.dataset.outcome
         views = VIEWS | ({"classes": "Prediction"} if outcome.signed else {})
         views = {name: title for name, title in views.items() if name != "own" or frame.maps}
-        layers, classes = study.neurons.layers, outcome.variable.categories
+        layers, classes = shared.neurons.layers, outcome.variable.categories
         labels = {-1: CONFUSED, **dict(enumerate(classes))}
-        hides = frame.images is None and not study.explainer.has_neurons
+        hides = frame.images is None and not shared.explainer.has_neurons
         first = "neurons" if frame.images is None else "gallery"
         return (
             hides,
@@ -100,7 +100,9 @@ def register(app: Dash, workspace: Workspace) -> None:
             try:
                 if shown == "neurons":
                     return neuron_sheet(group, layer, other, progress)
-                own = group.own_saliency(most=group.study.explainer.usual) if shown == "own" else []
+                own = (
+                    group.own_saliency(most=group.shared.explainer.usual) if shown == "own" else []
+                )
                 return map_sheet(own or group.class_saliency(*labels, progress=progress), group)
             except InputError as error:
                 return empty("There are no maps.", remote.on_screen(str(error)))
@@ -113,7 +115,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 def _at_once(opened: Opened, shown: str, group: Group | None, other: Group | None) -> Any:
     """The gallery, or the reason why there is nothing to compute. Otherwise None."""
-    frame, explainer = opened.analysis.dataset.frame, opened.analysis.study.explainer
+    frame, explainer = opened.analysis.dataset.frame, opened.analysis.shared.explainer
     if frame.images is None and not (shown == "neurons" and explainer.has_neurons):
         return empty(*NO_IMAGES)
     if shown == "gallery":

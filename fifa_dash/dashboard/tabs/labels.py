@@ -4,15 +4,15 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, ctx, html, no_update, set_props
 
-from fifa_dash.audit import suspect_telling as telling
-from fifa_dash.audit.suspects import Suspects
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import Progress
 from fifa_dash.dashboard import blocks, downloads, remote
 from fifa_dash.dashboard.opened import Selection
 from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import button, empty, entry, switch
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.errors import InputError
-from fifa_dash.groups.discovery import Progress
+from fifa_dash.features.labels import view as labels_view
+from fifa_dash.features.labels.result import Suspects
 
 NAME, TITLE = "labels", "Labels"
 
@@ -57,7 +57,9 @@ def register(app: Dash, workspace: Workspace) -> None:
             analysis.keep(suspects := job.result().first((most or "").strip() or None))
         except InputError as error:
             return empty("The labels cannot be checked.", remote.on_screen(str(error)))
-        shown = telling.blocks(suspects, opened.group(selection), is_narrowed=among == "selection")
+        shown = labels_view.blocks(
+            suspects, opened.group(selection), is_narrowed=among == "selection"
+        )
         return blocks.drawn(shown, NAME)
 
     @app.callback(

@@ -5,19 +5,19 @@ from typing import Any
 import dash_cytoscape as cyto
 from dash import Dash, Input, Output, State, dcc, html, no_update, set_props
 
-from fifa_dash.audit import pattern_telling as telling
-from fifa_dash.audit.patterns import Patterns
-from fifa_dash.audit.trials import HELD_OUT, SEQUENTIAL
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import Progress
+from fifa_dash.analysis.group import Group
 from fifa_dash.dashboard import blocks, remote
 from fifa_dash.dashboard.opened import Selection, View
 from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import button, dropdown, empty, entry, in_browser, options
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.errors import InputError
-from fifa_dash.figures.network import network_elements, network_styles
-from fifa_dash.figures.theme import LIGHT, PALETTES
-from fifa_dash.group import Group
-from fifa_dash.groups.discovery import Progress
+from fifa_dash.features.patterns import view as patterns_view
+from fifa_dash.features.patterns.network import network_elements, network_styles
+from fifa_dash.features.patterns.result import Patterns
+from fifa_dash.features.patterns.validation import HELD_OUT, SEQUENTIAL
+from fifa_dash.render.theme import LIGHT, PALETTES
 
 NAME, TITLE = "patterns", "Patterns"
 ERRORS, MOST_OFFERED = "", 100
@@ -127,8 +127,11 @@ def register(app: Dash, workspace: Workspace) -> None:
             set_props("splits-wanted", {"data": {**selection, "of": [positive, bins, split]}})
         offered = _rows_to_draw(patterns, group := opened.group(selection))
         set_props("pattern-row", {"options": options(offered), "value": next(iter(offered), None)})
-        shown = [*telling.pattern_blocks(patterns, group), *telling.error_blocks(patterns, group)]
-        return blocks.drawn([*shown, *telling.notes(patterns)], NAME)
+        shown = [
+            *patterns_view.pattern_blocks(patterns, group),
+            *patterns_view.error_blocks(patterns, group),
+        ]
+        return blocks.drawn([*shown, *patterns_view.notes(patterns)], NAME)
 
     # On their own, since they take nine times as long as the patterns above.
     @app.callback(
@@ -144,7 +147,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         if (job := waiting.finished(opened, "splits", wanted["of"], patterns.splits)) is None:
             return no_update
         job.result()
-        return blocks.drawn(telling.split_blocks(patterns), NAME)
+        return blocks.drawn(patterns_view.split_blocks(patterns), NAME)
 
     @app.callback(
         Output("row-statement", "children"),
@@ -160,7 +163,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             return "", []
         held = patterns.explain(row, most := 8 if size == "large" else 4)
         drawn = held.groupby("class").head(most // max(held["class"].nunique(), 1))
-        return telling.of_row(patterns, row), network_elements(row, drawn, patterns.positive)
+        return patterns_view.of_row(patterns, row), network_elements(row, drawn, patterns.positive)
 
     in_browser(app, "fitNetwork", Input("pattern-network", "elements"))
 

@@ -6,11 +6,11 @@ import dash_ag_grid as dag
 import numpy as np
 from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
 
+from fifa_dash._utils.formatting import count
 from fifa_dash.dashboard.opened import Selection, View
 from fifa_dash.dashboard.widgets import button, in_browser
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.explain.rows import Rows, cell_text
-from fifa_dash.phrasing import count
 
 NAME, TITLE = "rows", "Rows"
 PAGE, MOST_COLUMNS = 50, 200

@@ -7,6 +7,9 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import names, number
+from fifa_dash._utils.progress import Progress
 from fifa_dash.dashboard import blocks, downloads, guests, remote
 from fifa_dash.dashboard.bench import Bench
 from fifa_dash.dashboard.dialogs import progress
@@ -16,11 +19,9 @@ from fifa_dash.dashboard.widgets import button, dropdown, empty, entries, entry,
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.data.frames import as_frame
 from fifa_dash.data.setup import Setup
-from fifa_dash.errors import InputError
-from fifa_dash.groups.discovery import STAGES, Progress
-from fifa_dash.phrasing import names, number
-from fifa_dash.remedies.training import telling
-from fifa_dash.remedies.training.result import TrainingData
+from fifa_dash.features.training_data import view as training_data_view
+from fifa_dash.features.training_data.result import TrainingData
+from fifa_dash.groups.discovery import STAGES
 
 NAME, TITLE = "training", "Training data"
 PICKED = {
@@ -92,8 +93,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         waiting.show("tree", None)
         _show_tools(bench)
         group, detection = bench.analysis and opened.group(selection), bench.kept.detection
-        tried = telling.detection_blocks(detection, group) if detection else []
-        own = telling.blocks(shown, group and group.rows, is_linked=bool(bench.analysis))
+        tried = training_data_view.detection_blocks(detection, group) if detection else []
+        own = training_data_view.blocks(shown, group and group.rows, is_linked=bool(bench.analysis))
         return blocks.drawn([*tried, *own], NAME)
 
     @app.callback(

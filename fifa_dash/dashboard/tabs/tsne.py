@@ -5,7 +5,7 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html, no_update
 
-from fifa_dash.analysis import Analysis
+from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.dashboard.opened import Selection, View
 from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import (
@@ -17,9 +17,9 @@ from fifa_dash.dashboard.widgets import (
 )
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.explain.tsne import STAGES, spaces
-from fifa_dash.figures import dots
-from fifa_dash.figures.colouring import Legend
-from fifa_dash.figures.theme import PALETTES, Palette
+from fifa_dash.render.figures import dots
+from fifa_dash.render.figures.colouring import Legend
+from fifa_dash.render.theme import PALETTES, Palette
 
 NAME, TITLE = "tsne", "t-SNE"
 SPACES = {"inputs": "the inputs", "embeddings": "the embeddings", "graph": "the graph's space"}

@@ -6,18 +6,17 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, ctx, html, no_update, set_props
 
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import Progress
+from fifa_dash.analysis.report.predictions import write_predicted
 from fifa_dash.dashboard import blocks, downloads, guests, remote
 from fifa_dash.dashboard.opened import Selection, View
 from fifa_dash.dashboard.tabs import is_due, waiting
 from fifa_dash.dashboard.widgets import button, dropdown, empty, entry, options, switch
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.errors import InputError
-from fifa_dash.groups.discovery import Progress
-from fifa_dash.remedies.update import telling
-from fifa_dash.remedies.update.cleaned import NEEDS_US
-from fifa_dash.remedies.update.methods import METHODS
-from fifa_dash.remedies.update.result import Updates
-from fifa_dash.report.corrected import write_predicted
+from fifa_dash.features.update.cleaned import NEEDS_US
+from fifa_dash.features.update.methods import METHODS
+from fifa_dash.features.update.result import Updates
 
 NAME, TITLE = "update", "Update"
 WHEN = {"alarm": "At alarms", "batch": "Every batch"}
@@ -110,9 +109,9 @@ def register(app: Dash, workspace: Workspace) -> None:
         )
         batch = updates.line(*_named(updates, version)).batch or sizes[0]
         group = opened.group(selection)
-        scores = [*telling.score_blocks(updates, group), *telling.course_blocks(updates, batch)]
+        scores = [*view.score_blocks(updates, group), *view.course_blocks(updates, batch)]
         return blocks.drawn(scores, NAME), blocks.drawn(
-            telling.detail_blocks(updates, batch, group), NAME
+            view.detail_blocks(updates, batch, group), NAME
         )
 
     @app.callback(

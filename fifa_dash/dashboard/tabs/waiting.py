@@ -5,11 +5,11 @@ from typing import Any, TypeVar
 
 from dash import Input, ctx, html, set_props
 
+from fifa_dash._utils.progress import Progress
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.jobs import Job
 from fifa_dash.dashboard.opened import Opened
 from fifa_dash.dashboard.widgets import aria, button, timer
-from fifa_dash.groups.discovery import Progress
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""Plumbing that every layer uses: errors, limits, progress, formatting and atomic writes."""

@@ -1,0 +1,121 @@
+"""Choose where a file goes, and write it whole or not at all."""
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from filelock import FileLock
+
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import listing
+
+PathLike = str | os.PathLike[str]
+TABLE_ENDINGS = [".csv", ".xlsx", ".parquet"]
+#: How the names of a draft and of its lock begin.
+DRAFT = ".fifa-dash-"
+
+
+def checked_path(path: PathLike, endings: list[str]) -> Path:
+    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in endings:
+        raise InputError(f"Give a file name that ends in {listing(endings, 'or')}; got '{path}'.")
+    return _in_a_folder(Path(path).expanduser())
+
+
+def _in_a_folder(path: Path) -> Path:
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Create it, or choose another.")
+    return path
+
+
+def is_one_of(file: Path, others: Iterable[Path]) -> bool:
+    """Also through a link, or under another spelling of its path."""
+    return file.exists() and any(other.exists() and file.samefile(other) for other in others)
+
+
+def unread_path(path: PathLike, endings: list[str], read: Iterable[Path]) -> Path:
+    if is_one_of(file := checked_path(path, endings), read):
+        raise InputError(f"{path} is one of the files that are read. Choose another name.")
+    return file
+
+
+def new_folder(path: PathLike, read: Iterable[PathLike]) -> Path:
+    folder = Path(path).expanduser().resolve()
+    if folder.suffix.lower() in {".csv", ".xlsx"}:
+        raise InputError(f"Partitions are written as a folder of Parquet files; got {path}.")
+    if folder.exists():
+        raise InputError(f"{path} exists already. Give a new name for the folder.")
+    if any(folder.is_relative_to(Path(each).expanduser().resolve()) for each in read):
+        raise InputError(f"{path} lies in the folder that is read. Choose another place.")
+    return _in_a_folder(folder)
+
+
+def plain_name(name: str) -> str:
+    """With no character that could lead out of a folder, or that a file system refuses."""
+    return re.sub(r"[^\w .,()+&-]", "_", name).strip(". ")
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    """A free name in the folder. What is left under it goes at the end, or with the next draft.
+
+    Its lock tells a live draft from a dead one: the system lets go of it however the process ends.
+    """
+    remove_dead_drafts(folder)
+    lock = folder / f"{DRAFT}{secrets.token_hex(6)}.lock"
+    # FileLock would create a folder that is not there.
+    lock.touch(exist_ok=False)
+    try:
+        with FileLock(lock):
+            try:
+                yield lock.with_suffix(".part")
+            finally:
+                _remove(lock.with_suffix(".part"))
+    finally:
+        lock.unlink(missing_ok=True)
+
+
+def remove_dead_drafts(folder: Path) -> bool:
+    """Those of a process that was killed. It tells whether there were any."""
+    found = False
+    for draft in folder.glob(f"{DRAFT}*.part"):
+        # A lock that is held raises an OSError too.
+        with suppress(OSError):
+            with FileLock(lock := draft.with_suffix(".lock"), blocking=False):
+                _remove(draft)
+            lock.unlink()
+            found = True
+    return found
+
+
+def _remove(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft, ignore_errors=True)
+    else:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """What was at `path` stays until all of the new content is on the disk."""
+    target = path.resolve()
+    with failing_to_write(path), drafting(target.parent) as draft:
+        with draft.open("xb") as stream:
+            if target.is_file():
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+
+
+@contextmanager
+def failing_to_write(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path} cannot be written ({error.strerror or error}).") from error

@@ -1,0 +1,367 @@
+"""A set of rows, with what is known about it."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+import pandas as pd
+
+from fifa_dash._utils import formatting
+from fifa_dash._utils.arrays import Ints, Mask
+from fifa_dash._utils.errors import InputError
+from fifa_dash.analysis.group_views import Views
+from fifa_dash.analysis.shared import SharedContext
+from fifa_dash.data.encoder import Encoder
+from fifa_dash.data.entities import Entities
+from fifa_dash.data.frames import Table
+from fifa_dash.data.outcome.tasks import Kind, mean
+from fifa_dash.groups.findings import Finding
+from fifa_dash.groups.regions.shapes import Definition, Operation, Shape, left_free
+from fifa_dash.groups.rules.code import Query, Sql
+from fifa_dash.groups.rules.rule import Match, Rule, own_boxes
+from fifa_dash.groups.rules.wording import Words
+from fifa_dash.groups.validation.by_entity import named_in
+from fifa_dash.groups.validation.selections import LEAST_MATCH, Choice
+from fifa_dash.groups.validation.verdicts import Verdict, rest_for
+
+SELECTION = "Selection"
+#: What `Analysis.summary` tells of a group, and where each figure comes from.
+FIGURES = {
+    **{
+        name: name
+        for name in ("name", "rule", "kind", "size", "error", "loss", "rest_loss", "loss_share")
+    },
+    "entities": "entities",
+    "rule_fit": "rule_fit.overlap",
+    "verdict": "verdict.status",
+    "held_out_rows": "verdict.rows",
+    "effect": "verdict.effect",
+    "effect_low": "verdict.low",
+    "effect_high": "verdict.high",
+    "p_value": "verdict.p_value",
+    "confusions": "leading_confusions",
+    "query": "query",
+    "sql": "sql",
+}
+
+
+@dataclass(frozen=True)
+class Before:
+    """How a group did in the table from which it was carried over."""
+
+    size: int
+    loss: float
+    rest_loss: float
+    loss_name: str
+    sentence: str
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+class Group(Views):
+    """A group that the analysis found, or one picked by hand. `|`, `&` and `-` combine them."""
+
+    def __init__(
+        self,
+        name: str,
+        choice: Choice,
+        shared: SharedContext,
+        finding: Finding | None = None,
+        *,
+        note: str = "",
+        before: Before | None = None,
+    ) -> None:
+        self.name, self.note, self.before = name, note, before
+        self.choice, self.shared = choice, shared
+        #: Per row of the analysis's dataset. `rows` gives the same as positions in the table.
+        self.members = choice.members
+        self._dataset = shared.context.dataset
+        if finding:
+            self.finding = finding
+
+    @cached_property
+    def finding(self) -> Finding:
+        # A selection is described at once, and examined only when its verdict or rule is wanted.
+        return self.shared.examine(self.choice)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """Sorted positions in the table, held-out rows included."""
+        return self._dataset.positions[self.members]
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
+    @property
+    def entities(self) -> int | None:
+        """How many entities its rows belong to. None if the table has no entities."""
+        return self._entities.count_in(self.members) if self._entities else None
+
+    @property
+    def extent(self) -> str:
+        """Its size in words, such as "240 rows from 8 values of 'patient'"."""
+        rows, entities = formatting.count(self.size, "row"), self._entities
+        return f"{rows} from {entities.in_words(self.entities or 0)}" if entities else rows
+
+    @property
+    def _entities(self) -> Entities | None:
+        groupings, definition = self._dataset.entities, self.choice.definition
+        return (definition and named_in(definition, groupings)) or next(iter(groupings), None)
+
+    @property
+    def has_rest(self) -> bool:
+        """Whether there are rows both in it and outside it, and so something to compare."""
+        return 0 < self.size < len(self.members)
+
+    @property
+    def kind(self) -> Kind:
+        """Either "over", "under", "erratic" or "misclassified"."""
+        return self._dataset.outcome.kind_of(self.members)
+
+    @property
+    def headline(self) -> str:
+        """What the model does here, such as "Predicts 172 too low"."""
+        return self._dataset.outcome.headline(self.members) if self.size else "No rows"
+
+    @property
+    def confusions(self) -> pd.DataFrame:
+        """A classifier's mistakes here, commonest first: `truth`, `prediction` and `rows`."""
+        counted = self._dataset.outcome.confusions(self.members)
+        return pd.DataFrame(counted, columns=["truth", "prediction", "rows"])
+
+    @property
+    def leading_confusions(self) -> str:
+        """The two commonest in words; empty for a regression."""
+        counted = self._dataset.outcome.confusions(self.members)[:2]
+        return formatting.listing(
+            f"'{true}' taken for '{predicted}' ({formatting.count(rows, 'row')})"
+            for true, predicted, rows in counted
+        )
+
+    @property
+    def error(self) -> float:
+        """The mean of prediction minus truth, or the share of wrong classes."""
+        return mean(self._dataset.outcome.error[self.members])
+
+    @property
+    def loss(self) -> float:
+        return mean(self._dataset.outcome.loss[self.members])
+
+    @property
+    def rest_loss(self) -> float:
+        """The mean loss of all other rows, less any far worse ones that would hide this group."""
+        outcome, members = self._dataset.outcome, self.members
+        if self.loss > (loss := mean(outcome.loss[~members])) or not self.has_rest:
+            return loss
+        pool = left_free(self.choice.definition, self._dataset)
+        return mean(outcome.loss[rest_for(outcome, members, pool)])
+
+    @property
+    def excess_loss(self) -> float:
+        """The loss that would go if these rows did as well as the rest."""
+        return self.size * (self.loss - self.rest_loss)
+
+    @property
+    def loss_share(self) -> float:
+        """This group's part of the model's total loss."""
+        loss = self._dataset.outcome.loss
+        return float(loss @ self.members / (loss.sum() or 1))
+
+    @property
+    def rule(self) -> str:
+        """The closest short description."""
+        if self.finding.is_episode:
+            return self._period()
+        return Words(self._dataset.setup).write(self._rule) or "no short rule describes these rows"
+
+    @property
+    def query(self) -> str | None:
+        """The rule for `DataFrame.query`. None where no input describes the rows."""
+        return Query(self._dataset).write(self._rule)
+
+    @property
+    def sql(self) -> str | None:
+        """The rule as the condition of a `WHERE` clause, in standard SQL."""
+        return Sql(self._dataset).write(self._rule)
+
+    @property
+    def rule_fit(self) -> Match:
+        """How well the rows that meet the rule stand for the group."""
+        return Match(1, 1, 1) if self.finding.is_episode else self._rule.fit
+
+    def rule_note(self, groups: Iterable[Group]) -> str:
+        """How well the rule fits, and which of `groups` hold the other rows that it picks."""
+        extra = self._rule.picked & ~self.members
+        holders = [group for group in groups if (group.members & extra).sum() > extra.sum() / 5]
+        held = sum((group.members & extra).sum() for group in holders)
+        if self.rule_fit.precision > 0.95 or held <= extra.sum() / 2 or not self.choice.definition:
+            return str(self.rule_fit)
+        where = formatting.listing(group.name for group in holders)
+        return f"{self.rule_fit} That part is mostly in {where}."
+
+    @property
+    def verdict(self) -> Verdict:
+        """What the held-out rows say of the group's recogniser."""
+        return self.finding.verdict
+
+    @property
+    def judgement(self) -> str:
+        """The verdict's reason, and on which rows it is where those are not the group's own."""
+        recogniser, reason = self.finding.recogniser, self.verdict.reason
+        if recogniser in (None, self.choice.definition) or self.verdict.status == "no verdict":
+            return reason
+        overlap = formatting.percent(self.match.overlap)
+        return f"For rows with inputs like these ({overlap} overlap with yours): {reason}"
+
+    @property
+    def seed(self) -> Ints:
+        """The rows that the recogniser grew from: a community of the graph, or the selection."""
+        return self._dataset.positions[self.finding.seed]
+
+    @cached_property
+    def match(self) -> Match:
+        """How well the recogniser's rows stand for the seed."""
+        return self.shared.context.match(self.finding)
+
+    @cached_property
+    def children(self) -> list[Group]:
+        """Sharper confirmed groups inside this one. The paper's recipe looks for none."""
+        return listed(f"{self.name}.", self.finding.children, self.shared)
+
+    def figures(self) -> dict[str, object]:
+        """This group's line of the summary."""
+        return {name: attrgetter(path)(self) for name, path in FIGURES.items()}
+
+    @property
+    def definition(self) -> Definition | None:
+        """What tells its rows in another table: its own conditions, or else its recogniser."""
+        return self.choice.conditions or self.finding.recogniser
+
+    @cached_property
+    def stand_in(self) -> Group | None:
+        """The group that another table will have in its place. None if no input describes it."""
+        if self.choice.definition or not self.size:
+            return self if self.definition else None
+        if definition := self.choice.stand_in:
+            members = definition.contains(self._dataset)
+            boxes = own_boxes(definition, members, self._dataset)
+            choice = replace(self.choice, members=members, definition=definition, stand_in=None)
+            finding = replace(self.finding, members=members, recogniser=definition, boxes=boxes)
+            return Group(self.name, choice, self.shared, finding)
+        return self.sharpen() if self.definition and self.match.overlap >= LEAST_MATCH else None
+
+    @property
+    def outlook(self) -> str:
+        """What will become of picked rows in another table. Empty where conditions define them."""
+        if self.choice.definition or not self.size or self.finding.is_episode:
+            return ""
+        if (other := self.stand_in) is None:
+            return "No input sets these rows apart, so in another table this group will be empty."
+        fit = Match.of(other.members, self.members)
+        return f"In another table this group will be the rows where {other.rule}. {fit}"
+
+    @property
+    def boxes(self) -> tuple[Shape, ...]:
+        """The conditions behind `rule`."""
+        return self._rule.boxes
+
+    def contains(
+        self,
+        new_table: Table,
+        *,
+        embeddings: Any = None,
+        images: Any = None,
+        probabilities: Any = None,
+    ) -> Mask:
+        """Whether each row belongs here, told without its truth or prediction."""
+        if self.definition is None:
+            raise InputError(f"{self.name} has no recogniser: no input sets its rows apart.")
+        beside = {"embeddings": embeddings, "images": images, "probabilities": probabilities}
+        table = Encoder.of(self._dataset).take(new_table, self.definition.variables, **beside)
+        table.warn()
+        return self.definition.contains(table) & ~table.is_empty
+
+    def sharpen(self) -> Group:
+        """The rows that the recogniser picks, in place of a rough selection."""
+        recogniser = self.finding.recogniser
+        if recogniser is None or not self.size:
+            raise InputError("No input sets these rows apart, so there is nothing to sharpen to.")
+        members = recogniser.contains(self._dataset)
+        choice = replace(
+            self.choice, members=members, definition=recogniser, aside=(), stand_in=None
+        )
+        # The verdict was on these very rows.
+        finding = replace(self.finding, members=members, children=(), boxes=None)
+        return Group(SELECTION, choice, self.shared, finding)
+
+    def copy(self, **changes: Any) -> Group:
+        """The same rows and verdict, with another `name`, `note` or `shared`."""
+        twin = copy.copy(self)
+        for derived in ("children", "stand_in"):
+            vars(twin).pop(derived, None)
+        vars(twin).update(changes)
+        return twin
+
+    def combined(self, operation: Operation, other: Group) -> Group:
+        self._check(other)
+        return Group(
+            SELECTION,
+            self.choice.combined(operation, other.choice, self.shared.context),
+            self.shared,
+        )
+
+    def __or__(self, other: Group) -> Group:
+        return self.combined("add", other)
+
+    def __and__(self, other: Group) -> Group:
+        return self.combined("narrow", other)
+
+    def __sub__(self, other: Group) -> Group:
+        return self.combined("subtract", other)
+
+    @cached_property
+    def _rule(self) -> Rule:
+        if not self.size:  # The table may not even have its columns.
+            return Rule(self.finding.boxes or (), self.members, Match(0, 0, 0))
+        return self.shared.context.rule(self.finding)
+
+    def _period(self) -> str:
+        """An episode's rule: no input defines it."""
+        order = self.shared.context.split.order
+        ends = order[self.members[order]][[0, -1]]
+        if self._dataset.time is None:
+            return "rows {:,} to {:,}".format(*self._dataset.positions[ends] + 1)
+        variable, times = self._dataset.time
+        first, last = (variable.show(time, digits=12) for time in times[ends])
+        return f"{variable.readable} from {first} to {last}"
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.name}: {self.size:,} rows. {self.headline} where {self.rule} ({self.verdict})>"
+        )
+
+
+def listed(prefix: str, findings: Iterable[Finding], shared: SharedContext) -> list[Group]:
+    """The findings as groups, numbered from the most excess loss down."""
+    groups = [Group("", Choice.of(each, shared.context), shared, each) for each in findings]
+    groups.sort(key=lambda group: -group.excess_loss)
+    for number, group in enumerate(groups, 1):
+        group.name = f"{prefix}{number}"
+    return groups
+
+
+def with_children(groups: Iterable[Group]) -> Iterator[Group]:
+    for group in groups:
+        yield group
+        yield from with_children(group.children)
+
+
+def summary(groups: Iterable[Group]) -> pd.DataFrame:
+    return pd.DataFrame([group.figures() for group in groups], columns=list(FIGURES))

@@ -1,0 +1,108 @@
+"""The rows for which the model gave no answer. They have no error, but they are a finding."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from fifa_dash._utils import formatting
+from fifa_dash._utils.arrays import Ints
+from fifa_dash.analysis.group import Group, listed
+from fifa_dash.analysis.shared import SharedContext
+from fifa_dash.data.cleaning import cleaned, kept_rows, labelled
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.loading import entities_in
+from fifa_dash.data.outcome.building import has_truth
+from fifa_dash.data.outcome.tasks import Classification
+from fifa_dash.data.variables import Columns, Variable
+from fifa_dash.groups.discovery import Method, search_context
+from fifa_dash.groups.findings import Finding, SearchContext
+from fifa_dash.groups.regions.shapes import Recogniser
+from fifa_dash.groups.regions.target import FEWEST_FITTED, Target
+from fifa_dash.groups.search.bad_entities import with_bad_entities
+from fifa_dash.groups.search.episodes import beyond_episodes, find_episodes
+
+MOST_RULES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Unanswered:
+    #: Positions in the table of the rows that have a truth, and a gap or infinity as prediction.
+    rows: Ints
+    #: Where they gather, as confirmed on held-out rows. A group's `loss` is its share of such rows.
+    groups: list[Group]
+    sentence: str = field(repr=False)
+
+    @classmethod
+    def of(cls, dataset: Dataset, method: Method) -> Unanswered | None:
+        if dataset.size == dataset.table_size:
+            return None
+        asked = _asked(dataset)
+        if not len(rows := asked.positions[asked.outcome.loss > 0]):
+            return None
+        groups = []
+        if len(rows) >= FEWEST_FITTED:
+            context = search_context(asked, method)
+            groups = listed("No answer ", _findings(context), SharedContext.of(context))
+        share = formatting.percent(len(rows) / asked.size)
+        told = f"The model gave no answer in {formatting.count(len(rows), 'row')} ({share})."
+        places = (
+            f"The {'stretch of' if each.finding.is_episode else 'region where'} {each.rule} "
+            f"holds {formatting.percent(each.loss_share)} of them."
+            for each in groups
+        )
+        return cls(rows, groups, " ".join([told, *places]))
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+def _asked(dataset: Dataset) -> Dataset:
+    """All kept rows with a truth, as a classifier that is wrong where there is no prediction."""
+    table = cleaned(dataset.frame.table, dataset.setup)[0]
+    is_asked = kept_rows(table, dataset.setup)[0]
+    is_asked &= has_truth(table[dataset.roles.truth], dataset.outcome)
+    table, positions = table[is_asked], np.flatnonzero(is_asked)
+    is_unanswered = ~np.isin(positions, dataset.positions)
+    answers = Variable("answer", "category", ("given", "none"))
+    # Such rows may have categories of their own, which the model has never met.
+    variables = (
+        labelled(Variable.of_labels(each.name, table[each.name]), dataset.setup)
+        if each.categories
+        else each
+        for each in dataset.inputs.variables
+    )
+    inputs = Columns.encode(variables, table)
+    return replace(
+        dataset,
+        roles=replace(dataset.roles, context=()),
+        outcome=Classification(answers, np.zeros(len(positions)), is_unanswered * 1.0),
+        columns=inputs,
+        positions=positions,
+        time=dataset.time
+        and (dataset.time[0], dataset.time[0].encode(table[dataset.time[0].name])),
+        entities=tuple(
+            entities_in(table[name], inputs, dataset.setup) for name in dataset.named_entities
+        ),
+    )
+
+
+def _findings(context: SearchContext) -> list[Finding]:
+    """Boxes alone: such rows stem from a gap, a range or a category that the model cannot take."""
+    findings: list[Finding] = []
+    for _ in range(MOST_RULES):
+        taken = context.nothing_taken.plus(findings)
+        target = Target.of(context.dataset.outcome.loss, taken.free & context.split.search)
+        if (fit := context.fitter.box(target)) is None or fit.merit <= 0:
+            break
+        members, recogniser = fit.inside & taken.free, Recogniser(fit.shape, taken.shapes)
+        verdict = context.judge.verdict(
+            members, "misclassified", taken.free, MOST_RULES, recogniser
+        )
+        if not verdict.is_confirmed:
+            break
+        findings.append(Finding(members, members, "misclassified", recogniser, verdict))
+    findings = beyond_episodes(with_bad_entities(findings, context), context)
+    confirmed = [each for each in findings if each.is_confirmed]
+    return [*confirmed, *find_episodes(context, context.nothing_taken.plus(confirmed).free)]

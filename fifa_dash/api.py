@@ -1,0 +1,298 @@
+"""The ways in: `analyze` a table, or `load` a saved analysis."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from fifa_dash._utils.errors import InputError, check_choice
+from fifa_dash._utils.progress import Progress, silent
+from fifa_dash._utils.writing import PathLike
+from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.carrying import carry_over, changes
+from fifa_dash.analysis.my_groups import MyGroups
+from fifa_dash.analysis.shared import SharedContext
+from fifa_dash.data.attachments import Attachments
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.frames import Tables, as_frame
+from fifa_dash.data.labelled import labelled_dataset
+from fifa_dash.data.loading import load_dataset
+from fifa_dash.data.networks.models import as_network
+from fifa_dash.data.setup import Setup
+from fifa_dash.features.labels.result import Suspects
+from fifa_dash.features.patterns.result import Patterns
+from fifa_dash.features.patterns.validation import HELD_OUT
+from fifa_dash.features.training_data.result import TrainingData
+from fifa_dash.features.training_data.settings import SelectionSettings
+from fifa_dash.groups.discovery import READING, Method, discover, search_context
+from fifa_dash.io.array_files import Arrays
+from fifa_dash.io.column_names import Name, Names
+from fifa_dash.mapper.clustering import Clusterer
+from fifa_dash.mapper.lenses import LensChoice
+from fifa_dash.partitions.table import Partitions, is_partitioned
+from fifa_dash.partitions.whole import Whole
+
+SAMPLED = (
+    "The search was guided by samples of about 60,000 rows, which keep rare errors. "
+    "Each group's rows, its figures and its verdict come from every analysed row."
+)
+
+
+def analyze(
+    table: Tables,
+    *,
+    truth: Name = None,
+    prediction: Name = None,
+    task: str | None = None,
+    inputs: Names = None,
+    context: Names = None,
+    ignore: Names = None,
+    id: Name = None,
+    time: Name = None,
+    entity: Name = None,
+    probabilities: Names | ArrayLike = None,
+    embeddings: Arrays | None = None,
+    images: Names | ArrayLike | PathLike = None,
+    model: Any = None,
+    layers: str | Sequence[str] | None = None,
+    saliency: Arrays | None = None,
+    loss: str | None = None,
+    tolerance: float | None = None,
+    leave_out: Sequence[Any] | None = None,
+    gaps: Sequence[Any] | Mapping[Name, Any] | None = None,
+    types: Mapping[Name, str] | None = None,
+    names: Mapping[Name, str] | None = None,
+    units: Mapping[Name, str] | None = None,
+    join_on: Names = None,
+    sheet: str | Sequence[str | None] | None = None,
+    decimal: str | None = None,
+    dayfirst: bool | None = None,
+    like: Analysis | PathLike | None = None,
+    recipe: str | None = None,
+    detail: str | None = None,
+    lenses: Sequence[LensChoice] | None = None,
+    metric: str | None = None,
+    cover: Any = None,
+    clusterer: Clusterer | str | tuple[str, float] | None = None,
+    holdout: float | None = None,
+    random_state: int | None = None,
+    sample: int | None = None,
+    progress: Progress | None = None,
+) -> Analysis:
+    """Find the groups of rows on which a model fails.
+
+    Parameters
+    ----------
+    table
+        A DataFrame, or the path of a file for `read_table`. It is never changed. A list of
+        them is joined on `join_on`, a column or one per table, or else on the id that all have.
+        Of a Dask DataFrame, or a folder of Parquet files, a sample is analysed; see `totals`.
+    truth, prediction
+        Column names. They may be left out where the names make them plain.
+    task
+        "regression" or "classification"; guessed from the truth and the prediction.
+    inputs
+        The columns from which groups are formed. The default is all that have no other role.
+    context
+        Columns that are compared and plotted, but form no groups.
+    ignore
+        Columns that get no role.
+    id, time
+        What names a row, and what orders the rows. Both are guessed.
+    entity
+        The patient, machine or batch of each row, whose rows are not independent. It is guessed
+        from its name or its repeats. A rule must then hold by entity, or else name the entities.
+    probabilities
+        A classifier's probabilities, as column names or an array; guessed from the names.
+    embeddings
+        Further inputs with a line per row, such as activations: an array, a dict of them by
+        layer, or a .npy or .npz file. Over 128 values are reduced to principal components.
+    images
+        An array or its file, a column of file names, or the columns of pixels. Columns are
+        guessed. Without embeddings, a model or `inputs`, the pixels are the embeddings.
+    model, layers
+        What made the predictions from the images: a PyTorch module, the path of an ONNX file, or
+        a function. It gives saliency, and the embeddings: the activations of `layers`, by
+        default the last hidden one.
+    saliency
+        Maps of your own, one per image: an array, a dict of them by name, or a file.
+    loss, tolerance
+        For regression: "absolute" (the default), "squared" or "percentage" error. With a
+        tolerance, a row's loss is 1 if its error goes beyond it, and otherwise 0.
+    leave_out
+        Conditions such as `("grade", "is", "A4")`. A row that meets any of them is not analysed.
+    gaps
+        Placeholders that stand for a gap: a list for all columns, or a dict of lists by column.
+    types, names, units
+        Dicts by column: "number", "category" or "date"; a readable name; a unit.
+    sheet, decimal, dayfirst
+        As for `read_table`. With several files, `sheet` may be a list.
+    like
+        An earlier analysis, or its saved file. Its settings apply wherever none is given here,
+        and its named groups are looked for in this table.
+    recipe
+        How the graph is built and searched: "guided", the default, follows a model of the error
+        and needs no tuning; "paper" is the method as published.
+    detail
+        "coarse" lists wide regions whole; "medium", the default, and "fine" list their cores apart.
+    lenses, metric, cover, clusterer
+        Replace that part of the recipe. Any kmapper cover and scikit-learn clusterer will do,
+        as will "k-means", "single-linkage", "dbscan" or "hdbscan", alone or as `("k-means", 4)`.
+    holdout
+        The share of the rows kept back to judge the groups, by default 0.25. With 0, none can
+        be confirmed.
+    random_state
+        The seed, by default 0. The same table and seed give the same groups.
+    sample
+        The rows to draw from a partitioned table; by default a million, or 50 million cells.
+    progress
+        Called with a few words as each stage begins. An error raised there cancels the work.
+    """
+    arguments = dict(locals())
+    if progress is not None and not callable(progress):
+        raise InputError("progress must be a function that takes a text, such as print.")
+    announce = progress or silent
+    earlier = like if like is None or isinstance(like, Analysis) else load(like)
+    method = (earlier.method if earlier else Method()).changed(
+        recipe=recipe,
+        detail=detail,
+        lenses=lenses,
+        metric=metric,
+        cover=cover,
+        clusterer=clusterer,
+        holdout=holdout,
+        random_state=random_state,
+    )
+    announce(READING)
+    setup = {each.name: arguments[each.name] for each in fields(Setup) if each.name in arguments}
+    attachments = Attachments(embeddings, images, model, layers, saliency)
+
+    def analysed(source: Tables) -> Analysis:
+        dataset = load_dataset(source, earlier.dataset if earlier else None, attachments, **setup)
+        return analysis_of(dataset, method, earlier, announce)
+
+    if not is_partitioned(table):
+        if sample is not None:
+            raise InputError("sample is for a Dask DataFrame, or a folder of Parquet files.")
+        return analysed(table)
+    partitions = Partitions.of(table, decimal)
+    sample = partitions.usual_sample if sample is None else sample
+    frame, positions = partitions.sample(sample)
+    analysis = analysed(frame)
+    announce("Counting every partition")
+    source = (partitions, positions)
+    analysis.kept.whole = Whole(partitions.size, int(sample), analysis.dataset, source=source)
+    analysis.totals()
+    return analysis
+
+
+def analysis_of(
+    dataset: Dataset, method: Method, earlier: Analysis | None, progress: Progress
+) -> Analysis:
+    """With the named groups of the `earlier` analysis."""
+    if earlier:
+        notes = (*changes(earlier.dataset, dataset), *dataset.notes)
+        dataset = replace(dataset, notes=notes)
+    if dataset.size > 100_000:
+        dataset = replace(dataset, notes=(*dataset.notes, SAMPLED))
+    context = search_context(dataset, method)
+    discovery, shared = discover(context, method, progress), SharedContext.of(context)
+    named = carry_over(earlier.my_groups, discovery, shared) if earlier else MyGroups(shared)
+    kept = earlier.kept.carried(earlier.dataset, dataset) if earlier else None
+    return Analysis(discovery, named, kept=kept)
+
+
+def load(path: PathLike, *, model: Any = None) -> Analysis:
+    """Open a file that `Analysis.save` wrote. That runs no code from the file.
+
+    For the same reason it holds no PyTorch module or function. Give that again as `model`.
+    """
+    from fifa_dash.analysis import loading
+
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the path of a .fifa file; got a {type(path).__name__}.")
+    network = None if model is None else as_network(model)
+    discovery, shared, named, shelf, kept = loading.load(Path(path).expanduser(), network)
+    return Analysis(discovery, MyGroups(shared, named), shelf, kept)
+
+
+def select_training_data(
+    table: Tables,
+    *,
+    category: Name = None,
+    event: Name = None,
+    inputs: Names = None,
+    components: int | None = None,
+    cut: float | None = None,
+    choose: object = None,
+    progress: Progress = silent,
+    **setup: Any,
+) -> TrainingData:
+    """Cluster the categories of a table of sensor readings by how they behave in normal running.
+
+    Parameters
+    ----------
+    table
+        As for `analyze`. It needs no predictions.
+    category, event
+        The columns of the product's grade, and of the events that a model is to foretell. Both
+        are guessed from their names. Without events, every row is normal.
+    inputs
+        The sensors. The default is every other numeric column.
+    components
+        The principal components of the covariance matrices that are kept, by default 2.
+    cut, choose
+        The distance up to which categories join, by default in the tree's widest gap, unless that
+        could be noise; and a category whose cluster is chosen, in place of the largest.
+    setup
+        `time`, `ignore`, `leave_out`, `gaps` and the reader's options, as for `analyze`.
+    """
+    _check_keywords(setup)
+    given = {"category": category, "event": event, "inputs": inputs, "components": components}
+    plan, reading = SelectionSettings().changed(**given, cut=cut, choose=choose), Setup.of(**setup)
+    progress(READING)
+    return TrainingData.of(as_frame(table, reading), reading, plan, progress)
+
+
+def find_patterns(
+    table: Tables,
+    *,
+    target: str = "truth",
+    positive: object = None,
+    granularity: int | str | None = None,
+    split: str = HELD_OUT,
+    progress: Progress = silent,
+    **setup: Any,
+) -> Patterns:
+    """As `Analysis.patterns`, but it needs no predictions. `setup` is as for `analyze`."""
+    dataset = _labelled(table, progress, setup)
+    found = Patterns.of(dataset, None, progress, target, positive, granularity, split)
+    return replace(found, notes=(*dataset.notes, *found.notes))
+
+
+def suspect_labels(
+    table: Tables,
+    *,
+    most: int | None = None,
+    granularity: int | str | None = None,
+    progress: Progress = silent,
+    **setup: Any,
+) -> Suspects:
+    """As `Analysis.suspects`, but it needs no predictions. `setup` is as for `analyze`."""
+    dataset = _labelled(table, progress, setup)
+    found = Suspects.of(dataset, None, progress, most, granularity)
+    return replace(found, notes=(*dataset.notes, *found.notes))
+
+
+def _labelled(table: Tables, progress: Progress, setup: dict[str, Any]) -> Dataset:
+    _check_keywords(setup)
+    progress(READING)
+    return labelled_dataset(table, **setup)
+
+
+def _check_keywords(setup: dict[str, Any]) -> None:
+    for name in setup:
+        check_choice("A keyword", name, [each.name for each in fields(Setup)])

@@ -1,0 +1,79 @@
+"""Images and saliency maps as small pictures with captions."""
+
+import base64
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from fifa_dash._utils.arrays import Floats
+
+SIDE = 112
+#: From no saliency to the most, over the dimmed image.
+HEAT = np.array([(120, 20, 130), (230, 70, 50), (255, 170, 20), (255, 255, 170)])
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    picture: Image.Image
+    caption: str = ""
+    #: Its row's position in the table, and whether the model got that row wrong.
+    position: int | None = None
+    is_wrong: bool = False
+
+    @property
+    def address(self) -> str:
+        self.picture.save(stream := io.BytesIO(), "PNG")
+        return png_address(stream.getvalue())
+
+
+def png_address(png: bytes) -> str:
+    """For a page that carries its pictures within it."""
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+
+
+def drawn(pixels: NDArray[Any], span: tuple[float, float]) -> Image.Image:
+    """At most `SIDE` a side. Small images stay small, and whoever shows them enlarges them."""
+    low, high = span
+    levels = np.clip((pixels - float(low)) * 255 / (high - low or 1), 0, 255).round()
+    picture = Image.fromarray(
+        levels.astype(np.uint8)[..., [0, 0, 0] if pixels.shape[2] == 1 else [0, 1, 2]]
+    )
+    picture.thumbnail((SIDE, SIDE))
+    return picture
+
+
+def heated(picture: Image.Image, saliency: Floats) -> Image.Image:
+    """Each map is scaled to its own peak."""
+    fitted = Image.fromarray(saliency.astype(np.float32)).resize(
+        picture.size, Image.Resampling.BILINEAR
+    )
+    heat = np.asarray(fitted) / (np.asarray(fitted).max() or 1)
+    stops = np.linspace(0, 1, len(HEAT))
+    colours = np.stack([np.interp(heat, stops, channel) for channel in HEAT.T], axis=2)
+    grey, cover = np.asarray(picture.convert("L"))[..., None] * 0.45, heat[..., None] ** 0.8
+    return Image.fromarray((grey * (1 - cover) + colours * cover).astype(np.uint8))
+
+
+def contact_sheet(tiles: Sequence[Tile], across: int = 8) -> Image.Image:
+    """One picture of them all, which a notebook shows and `save` writes."""
+    zooms = [SIDE / max(tile.picture.size) for tile in tiles]
+    sizes = [
+        [max(1, round(side * z)) for side in t.picture.size]
+        for t, z in zip(tiles, zooms, strict=True)
+    ]
+    tallest, lines = max(size[1] for size in sizes), max(t.caption.count("\n") + 1 for t in tiles)
+    across, width, height = min(across, len(tiles)), SIDE + 8, tallest + 14 * lines + 18
+    sheet = Image.new("RGB", (across * width, math.ceil(len(tiles) / across) * height), "white")
+    pen = ImageDraw.Draw(sheet)
+    for place, (tile, size) in enumerate(zip(tiles, sizes, strict=True)):
+        left, top = place % across * width + 4, place // across * height + 4
+        sheet.paste(tile.picture.resize(size, Image.Resampling.NEAREST), (left, top))
+        caption = "\n".join(line[:22] for line in tile.caption.replace("→", "->").splitlines())
+        pen.text((left, top + size[1] + 2), caption, "#a3231b" if tile.is_wrong else "black")
+    return sheet

@@ -1,0 +1,1 @@
+"""One adapter per kind of image model: a function, ONNX and PyTorch."""

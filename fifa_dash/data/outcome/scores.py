@@ -1,0 +1,162 @@
+"""A classifier's scores as probabilities: they may come in percent, as logits, or of class 0."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from fifa_dash._utils.arrays import Floats, Mask
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import exact, listing, names, number
+from fifa_dash.data.variables import Variable
+
+Form = Literal["probability", "percent", "logit", "log"]
+#: How far rounding may take a probability beyond 0 or 1.
+SLACK = 1e-3
+#: The z-score by which scores must go with one class, to be taken for the probability of that.
+CLEARLY = 3
+_IN_WORDS = {
+    "probability": "probabilities",
+    "percent": "probabilities in percent",
+    "logit": "logits",
+    "log": "logarithms of probabilities",
+}
+
+
+@dataclass(frozen=True)
+class Link:
+    """How a column's scores become probabilities."""
+
+    column: str
+    form: Form = "probability"
+    #: Whether they are of the first of two classes. They are then turned into those of the second.
+    is_reversed: bool = False
+    #: Values that stand for no answer, such as -1.
+    placeholders: tuple[float, ...] = ()
+
+    def applied(self, cells: pd.Series) -> pd.Series:
+        chances = self.of_values(Variable("").encode(cells))
+        return pd.Series(chances, cells.index, name=cells.name)
+
+    def of_values(self, scores: Floats) -> Floats:
+        scores = np.where(np.isin(scores, self.placeholders), np.nan, scores)
+        match self.form:
+            case "logit":
+                chances = scipy.special.expit(scores)
+            case "log":
+                chances = np.exp(np.minimum(scores, 0))
+            case _:
+                chances = scores / 100 if self.form == "percent" else scores
+                # A linear model overshoots a little. Scores on another scale must still show.
+                chances = np.where(np.abs(chances - 0.5) < 1.5, np.clip(chances, 0, 1), chances)
+        return 1 - chances if self.is_reversed else chances
+
+    def note(self, classes: Variable) -> str:
+        told = f"Read {self.column!r} as {_IN_WORDS[self.form]}"
+        if self.is_reversed:
+            told += f" of the class {classes.categories[0]!r}, since they are higher in that class"
+        if self.placeholders:
+            told += f", and {listing(map(exact, self.placeholders))} as gaps"
+        return f"{told}."
+
+
+def holds_scores(cells: pd.Series, most_classes: int) -> bool:
+    """Whether a column is numbers that cannot be labels: fractions, or many, or whole percents."""
+    if Variable.of("", cells).kind != "number":
+        return False
+    values = pd.Series(Variable("").encode(cells)).dropna()
+    if (values % 1).any() or (distinct := values.nunique()) > most_classes:
+        return True
+    return bool(distinct > 4 and values.between(0, 100).all() and values.max() > 50)
+
+
+def link_of_prediction(cells: pd.Series, truth: pd.Series) -> Link:
+    """For scores that stand in place of the predictions of a truth with two classes."""
+    name, classes = str(cells.name), Variable.of_labels("", truth)
+    scores, codes = Variable("").encode(cells), classes.encode(truth)
+    placeholders = _placeholders(scores)
+    seen = ~(np.isnan(scores + codes) | np.isin(scores, placeholders))
+    scores, is_second = scores[seen], codes[seen] == 1
+    leaning = _leaning(scores, is_second)
+    if abs(leaning) < CLEARLY and not classes.is_zero_and_one and leaning <= 0:
+        raise InputError(
+            f"{name!r} holds scores, and it is unclear of which class: "
+            f"{names(classes.categories)}. Give a column of predicted classes as prediction=."
+        )
+    links = [Link(name, form, leaning < -CLEARLY, placeholders) for form in _forms(scores)]
+    briers = {each: np.mean((each.of_values(scores) - is_second) ** 2) for each in links}
+    best = min(links, key=briers.__getitem__, default=None)
+    if best is None or not _is_plausible(best, scores, is_second):
+        raise InputError(
+            f"{name!r} holds scores from {number(scores.min())} to {number(scores.max())}, which "
+            "are no probabilities, percents or logits, so they do not tell the predicted class. "
+            "Give a column of predicted classes as prediction= (--prediction)."
+        )
+    return best
+
+
+def links_of_probabilities(columns: pd.DataFrame) -> list[Link]:
+    """For columns beside the predicted classes. None if they are probabilities as they stand."""
+    if columns.empty:
+        return []
+    scores = np.column_stack([Variable("").encode(columns[name]) for name in columns])
+    placeholders = _placeholders(scores)
+    seen = scores[~(np.isnan(scores) | np.isin(scores, placeholders))]
+    forms = _forms(seen) if len(seen) else []
+    if forms == ["probability"] and not ((scores < 0) | (scores > 1)).any():
+        return []
+    # Only a softmax of all could turn several logits into probabilities.
+    unfit = {"logit"} if columns.shape[1] > 1 else {"log"}
+    forms = [
+        each for each in forms if each not in unfit and (each != "probability" or len(forms) == 1)
+    ]
+    if not forms:
+        raise InputError(
+            f"{names(columns)} must hold probabilities, from 0 to 1 or in percent, and not scores "
+            "or a logit per class."
+        )
+    return [Link(str(name), forms[0], False, placeholders) for name in columns]
+
+
+def _placeholders(scores: Floats) -> tuple[float, ...]:
+    """A few whole numbers outside a column of probabilities, or of percents, that is varied."""
+    distinct = np.unique(scores[~np.isnan(scores)])
+    for top in (1, 100):
+        outside = distinct[(distinct < -SLACK) | (distinct > top * (1 + SLACK))]
+        if len(outside) <= 3 and len(distinct) - len(outside) > 10:
+            return tuple(outside[(outside % 1 == 0) | (np.abs(outside) > 10 * top)].tolist())
+    return ()
+
+
+def _forms(scores: Floats) -> list[Form]:
+    """Those that the range of the scores allows."""
+    low, high = (scores.min(), scores.max()) if len(scores) else (0, 1)
+    if low >= -SLACK and high <= 1 + SLACK:
+        return ["probability"]
+    allowed: dict[Form, bool] = {
+        "probability": low > -1 and high < 2,
+        "percent": low >= 0 and 2 <= high <= 100 * (1 + SLACK),
+        "logit": low < 0,
+        "log": high <= SLACK,
+    }
+    return [form for form, fits in allowed.items() if fits]
+
+
+def _is_plausible(link: Link, scores: Floats, is_second: Mask) -> bool:
+    """Scores that never reach a half must at least tell how common the class is."""
+    chances = link.of_values(scores)
+    if link.form == "probability" or chances.min() < 0.5 <= chances.max():
+        return True
+    foretold, found = (min(each, 1 - each) for each in (chances.mean(), is_second.mean()))
+    return bool(found / 2 <= foretold <= 2 * found)
+
+
+def _leaning(scores: Floats, is_second: Mask) -> float:
+    """Mann and Whitney's z-score for higher scores in the second class."""
+    if is_second.all() or not is_second.any() or np.ptp(scores) == 0:
+        return 0.0
+    return float(np.corrcoef(scipy.stats.rankdata(scores), is_second)[0, 1] * len(scores) ** 0.5)

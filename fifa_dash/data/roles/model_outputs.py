@@ -1,0 +1,216 @@
+"""Know a model's outputs among the columns. A rule on one would only say where it is unsure.
+
+A name alone is not enough, since `p1` may be a pressure and `forecast_wind` an input. The values
+must bear it out.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from fifa_dash._utils.arrays import Floats, subsample
+from fifa_dash.data.outcome.scores import SLACK
+from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash.data.roles.naming import PREDICTION_WORDS, PROBABILITY_WORDS, Roles
+from fifa_dash.data.variables import Variable
+from fifa_dash.io.column_names import name_words
+
+SCORE_WORDS = {*PROBABILITY_WORDS, "probs", "score", "scores", "conf", "pct", "percent"}
+#: These name a score only if it sets the predicted class.
+SCORE_WORDS |= {"risk", "propensity", "likelihood", "chance"}
+_SURE_WORDS = PROBABILITY_WORDS - {"p"}
+_RAW_WORDS = {"logit", "logits", "margin", "entropy", "decision", "function", "raw", "log", "odds"}
+_FILLERS = {"y", "class", "label", "positive", "pos", "negative", "neg", "max", "of", "model"}
+_BOUND = re.compile(r"(low|lower|lo|lwr|lb|high|hi|upper|upr|ub|[pq]|quantile|ci|pi|lcl|ucl)\d*")
+_INTERVAL_WORDS = {"bound", "interval", "conf", "confidence", "y", "mean", "obs", "fit"}
+_SPREAD_WORDS = {
+    "std",
+    "sd",
+    "se",
+    "stdev",
+    "sigma",
+    "var",
+    "variance",
+    "uncertainty",
+    "min",
+    "max",
+}
+_MODEL_WORDS = {
+    *("model", "baseline", "champion", "challenger", "ensemble", "xgb", "xgboost", "lgb", "lgbm"),
+    *("lightgbm", "catboost", "rf", "gbm", "glm", "svm", "mlp", "nn", "arima", "prophet", "ols"),
+}
+_VERSION_WORDS = {"old", "new", "previous", "prev", "current", "v", "a", "b"}
+#: A planner's estimate or a weather forecast is as often an input.
+_WEAK_WORDS = {"estimate", "estimated", "forecast"}
+#: Columns with no plain name are the model's probabilities if they tell this many of its classes.
+AGREEMENT = 0.98
+SAMPLE = 5_000
+#: The columns of classes that do not occur which are looked for on each side of the others.
+MOST_ABSENT = 3
+
+
+def guess_probabilities(table: pd.DataFrame, free: Sequence[str], roles: Roles) -> tuple[str, ...]:
+    """Columns that sum to 1 or 100, one per class; or else a single one that is named plainly."""
+    table = table.iloc[subsample(np.arange(len(table)), SAMPLE)]
+    classes = Variable.of_labels("", table[roles.truth], table[roles.prediction])
+    predicted, labels = classes.encode(table[roles.prediction]), _words_of(classes)
+    named = [
+        name
+        for name in free
+        if _stems(name) & SCORE_WORDS or name_words(name) <= labels | PREDICTION_WORDS
+    ]
+    named += _beside(named, free) if len(named) > 1 else []
+    values = {name: Variable(name).encode(table[name]) for name in named}
+    shares = [name for name in named if _lie_within(values[name], 100)]
+    for family in _families([name for name in free if name in shares]):
+        columns = np.column_stack([values[name] for name in family])
+        is_named = all(name_words(name) & PROBABILITY_WORDS for name in family)
+        if _sum_to_a_whole(columns) and (is_named or _agreement(columns, predicted) >= AGREEMENT):
+            return tuple(family)
+    for name in shares:
+        if _names_a_score(name, SCORE_WORDS | PREDICTION_WORDS, labels | name_words(roles.truth)):
+            is_sure = name_words(name) & _SURE_WORDS and _lie_within(values[name], 1)
+            if is_sure or _sets_the_class(values[name], predicted):
+                return (name,)
+    return ()
+
+
+def other_outputs(
+    table: pd.DataFrame, offered: Sequence[str], roles: Roles, outcome: Outcome
+) -> list[str]:
+    """Further scores, the bounds of an interval, and the predictions of other models."""
+    rows = subsample(np.arange(len(table)), SAMPLE)
+    outcome = outcome.take(rows)
+    own = name_words(roles.truth) | name_words(roles.prediction) | _words_of(outcome.variable)
+    tests = [_is_a_bound] if outcome.signed else [_is_a_score]
+    return [
+        name
+        for name in offered
+        if any(test(table[name].iloc[rows], own, outcome) for test in (*tests, _is_a_prediction))
+    ]
+
+
+def _is_a_bound(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
+    """Such as `yhat_lower`, `q90` or `pred_std`."""
+    words = name_words(str(cells.name))
+    extra = {w for w in words - own - PREDICTION_WORDS - _INTERVAL_WORDS if not w.isdecimal()}
+    if extra and extra <= _SPREAD_WORDS:
+        return bool(words & PREDICTION_WORDS)
+    # Beside a truth `low_temp`, a `high_temp` is another measurement.
+    if not (extra and all(map(_BOUND.fullmatch, extra))) or any(map(_BOUND.fullmatch, own)):
+        return False
+    values, prediction = _present(Variable("").encode(cells), outcome.prediction)
+    if not _go_together(values, prediction):
+        return False
+    distance, spread = np.median(np.abs(values - prediction)), outcome.truth.std()
+    is_aside = min(np.mean(values > prediction), np.mean(values < prediction)) <= 1 - AGREEMENT
+    if is_aside:
+        return bool(distance < 3 * spread)
+    # The median of a forecast lies on either side. So do a share's high and low, which are inputs.
+    return bool("50" in str(cells.name) and distance < np.abs(outcome.error).mean())
+
+
+def _is_a_score(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
+    """Such as a `confidence` or a `logit` beside the probabilities."""
+    if not _names_a_score(name := str(cells.name), SCORE_WORDS | _RAW_WORDS, own):
+        return False
+    is_sure = _stems(name) & {*_SURE_WORDS, "logit", "logits"}
+    return bool(is_sure) or _sets_the_class(Variable("").encode(cells), outcome.prediction)
+
+
+def _is_a_prediction(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
+    """Such as `old_prediction` or `xgb`, but not `predicted_rain` beside a truth of sales."""
+    stems = _stems(str(cells.name))
+    others = stems - _MODEL_WORDS - _VERSION_WORDS - PREDICTION_WORDS - SCORE_WORDS - _FILLERS
+    # A patient's baseline weight is an input, and a column called just `baseline` a model.
+    is_plain = not others - (set() if "baseline" in stems else own)
+    is_named = stems & (PREDICTION_WORDS - (_WEAK_WORDS - own))
+    if not (is_named or (is_plain and stems & _MODEL_WORDS)):
+        return False
+    values = outcome.variable.encode(cells)
+    if not outcome.signed:
+        are_labels = np.mean(values >= 0) > 0.9 * np.mean(~np.isnan(values))
+        is_score = _lie_within(Variable("").encode(cells), 1)
+        return bool(
+            (are_labels or is_score) and (is_plain or np.mean(values == outcome.prediction) > 0.75)
+        )
+    values, truth = _present(values, outcome.truth)
+    if not _go_together(values, truth):
+        return False
+    usual = max(truth.std(), np.abs(outcome.error).mean())
+    return bool(np.abs(values - truth).mean() < usual * (3 if is_plain else 0.7))
+
+
+def _names_a_score(name: str, words: set[str], own: set[str]) -> bool:
+    stems = _stems(name)
+    return bool(stems & words) and stems <= {*words, *own, *PREDICTION_WORDS, *_FILLERS}
+
+
+def _stems(name: str) -> set[str]:
+    """Its words without their numbers: `p0` is a `p`."""
+    return {word.rstrip("0123456789") for word in name_words(name)} - {""}
+
+
+def _words_of(classes: Variable) -> set[str]:
+    return {word for label in classes.categories for word in name_words(label)}
+
+
+def _beside(named: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """Those among or next to the `named` may be of a class that does not occur."""
+    places = [columns.index(name) for name in named]
+    near = columns[max(min(places) - MOST_ABSENT, 0) : max(places) + 1 + MOST_ABSENT]
+    return [name for name in near[: 2 * len(named) + 2 * MOST_ABSENT] if name not in named]
+
+
+def _families(columns: Sequence[str]) -> list[list[str]]:
+    """Those whose names begin or end alike, and then runs of them, the longest first."""
+    alike: dict[tuple[str, str], list[str]] = {}
+    for name in columns:
+        if len(parts := re.findall(r"[^\W\d_]+|\d+", name)) > 1:
+            alike.setdefault((parts[0], ""), []).append(name)
+            alike.setdefault(("", parts[-1]), []).append(name)
+    cuts = product(range(MOST_ABSENT + 1), repeat=2)
+    runs = [list(columns[start : len(columns) - end]) for start, end in cuts]
+    return [family for family in (*alike.values(), *runs) if len(family) > 1]
+
+
+def _lie_within(values: Floats, most: float) -> bool:
+    (values,) = _present(values)
+    return bool(len(values) and values.min() >= -SLACK and values.max() <= most * (1 + SLACK))
+
+
+def _sum_to_a_whole(columns: Floats) -> bool:
+    (totals,) = _present(columns.sum(axis=1))
+    return bool(len(totals)) and any(np.allclose(totals, each, rtol=0.03) for each in (1, 100))
+
+
+def _agreement(columns: Floats, predicted: Floats) -> float:
+    """The share of the predicted classes that the highest column tells. Two may be cut anywhere."""
+    if columns.shape[1] == 2 and _sets_the_class(columns[:, 0], predicted):
+        return 1.0
+    seen = ~np.isnan(columns.sum(axis=1) + predicted)
+    votes = pd.crosstab(columns[seen].argmax(axis=1), predicted[seen])
+    return float(votes.max(axis=1).sum() / seen.sum()) if seen.any() else 0.0
+
+
+def _sets_the_class(scores: Floats, predicted: Floats) -> bool:
+    """Whether one threshold on the scores gives the two predicted classes."""
+    scores, predicted = _present(scores, predicted)
+    sides = [scores[predicted == each] for each in np.unique(predicted)]
+    if len(sides) != 2:
+        return False
+    low, high = sorted(sides, key=np.mean)
+    return bool(np.quantile(low, AGREEMENT) <= np.quantile(high, 1 - AGREEMENT))
+
+
+def _present(*columns: Floats) -> list[Floats]:
+    seen = ~np.isnan(np.sum(columns, axis=0))
+    return [each[seen] for each in columns]
+
+
+def _go_together(one: Floats, other: Floats) -> bool:
+    is_varied = len(one) >= 10 and np.ptp(one) > 0 and np.ptp(other) > 0
+    return bool(is_varied and np.corrcoef(one, other)[0, 1] > 0.3)

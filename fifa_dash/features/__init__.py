@@ -1,0 +1,1 @@
+"""One folder per method that builds on an analysis."""

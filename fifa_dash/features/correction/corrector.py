@@ -1,0 +1,95 @@
+"""Apply a layer to new rows. This is all that deployment needs, and it holds no analysed row."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from fifa_dash._utils.arrays import Floats, Mask
+from fifa_dash.data.encoder import Encoder, NewTable
+from fifa_dash.data.frames import Table
+from fifa_dash.data.labels import label_key
+from fifa_dash.data.outcome.predictions import Reading
+from fifa_dash.data.variables import Variable
+from fifa_dash.features.correction.layer import BIAS, Layer
+from fifa_dash.io.files import Written
+
+
+@dataclass(frozen=True, eq=False)
+class Corrector:
+    layer: Layer
+    encoder: Encoder
+    #: The names of the parts that are switched on.
+    on: Collection[str]
+
+    def predict(self, table: Table | Written, **beside: Any) -> np.ndarray:
+        new = self.encoder.take(table, self._in_use.variables, **beside)
+        new.warn()
+        return self._lines(new)["corrected"].to_numpy(copy=True)
+
+    def explain(self, table: Table | Written, **beside: Any) -> pd.DataFrame:
+        lines = self._lines(new := self.encoder.take(table, self._in_use.variables, **beside))
+        lines.attrs["notes"] = list(new.notes)
+        return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines
+
+    @property
+    def _in_use(self) -> Layer:
+        """A part that is off needs no column of the new table."""
+        parts = (
+            part if part.name in self.on else replace(part, fix=None, definition=None)
+            for part in self.layer.parts
+        )
+        return replace(self.layer, parts=tuple(parts))
+
+    def _lines(self, new: NewTable) -> pd.DataFrame:
+        reading = Reading(new, output := self.layer.output)
+        for feature in self.layer.design.features:
+            feature.check(reading)
+        before = reading.prediction
+        after, bias, groups = before.copy(), np.zeros(new.size), np.full(new.size, "", object)
+        proposals = self._in_use.proposals(new, ~(new.left_out() | new.is_empty))
+        for part, proposal in zip(self.layer.parts, proposals, strict=True):
+            if part.name in self.on:
+                after[rows := proposal.rows] = proposal.values
+                if part.name == BIAS:
+                    bias[rows] = proposal.values - before[rows]
+                else:
+                    groups[rows] = part.name
+        if not output.variable.categories:
+            change = np.where(groups == "", 0, after - before - bias)
+            told = {"corrected": after, "bias_change": bias, "group_change": change}
+            lines = pd.DataFrame({"prediction": before, **told})
+        else:
+            cells, is_changed = output.labels_in(new), (after != before) & (groups != "")
+            corrected = _relabelled(cells, after, is_changed, output.variable)
+            lines = pd.DataFrame(
+                {"prediction": cells, "corrected": corrected, "changed": is_changed}
+            )
+        lines.insert(2, "group", pd.array(groups, dtype="str"))
+        return lines
+
+
+def _relabelled(cells: pd.Series, codes: Floats, rows: Mask, classes: Variable) -> pd.Series:
+    """The new labels are spelt, and typed, like those that they stand among."""
+    if not rows.any():
+        return cells
+    present = cells.dropna().astype(object).infer_objects()
+    own = {classes.key_of(cell): cell for cell in present.unique().tolist()}
+    labels = [
+        own.get(classes.key_of(each[-1]), _like(each[-1], present)) for each in classes.spellings
+    ]
+    result = cells.to_numpy(object, copy=True)
+    result[rows] = np.array(labels, object)[codes[rows].astype(int)]
+    return pd.Series(result).infer_objects()
+
+
+def _like(label: object, cells: pd.Series) -> object:
+    key = label_key(label)
+    if types.is_bool_dtype(cells):
+        return {"0": False, "1": True}.get(key, label)
+    if types.is_numeric_dtype(cells):
+        return int(key) if key.removeprefix("-").isdecimal() else label
+    return str(label) if len(cells) else label

@@ -1,0 +1,143 @@
+"""A fitted layer: plain numbers that say which rows each part takes, and what it makes of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fifa_dash._utils.arrays import Floats, Ints, Mask
+from fifa_dash.data.outcome.predictions import Output, Reading
+from fifa_dash.data.variables import Source, Variable
+from fifa_dash.features.correction.bounds import Bounds
+from fifa_dash.features.correction.operating_point import OperatingPoint
+from fifa_dash.groups.regions.shapes import Definition
+from fifa_dash.stats.design import Design
+
+BIAS = "Overall bias"
+#: Among a classifier's answers: leave the prediction as it is.
+KEEP = -1
+
+
+@dataclass(frozen=True)
+class Linear:
+    """One score per intercept. Without weights, the scores are constant."""
+
+    intercepts: tuple[float, ...]
+    weights: tuple[tuple[float, ...], ...] = ()
+    #: The range of each column in the rows that it was fitted on. It does not extrapolate.
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, intercepts: Floats, weights: Floats, seen: Floats | None = None) -> Linear:
+        ends = () if seen is None else (seen.min(axis=0), seen.max(axis=0))
+        lines = tuple(map(tuple, weights.tolist()))
+        return cls(tuple(intercepts.tolist()), lines, *(tuple(end.tolist()) for end in ends))
+
+    def scores(self, matrix: Floats) -> Floats:
+        if not self.weights:
+            return np.tile(self.intercepts, (len(matrix), 1))
+        matrix = np.clip(matrix, self.low, self.high) if self.low else matrix
+        return matrix @ np.transpose(self.weights) + self.intercepts
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A model of the error, or else of the true class."""
+
+    model: Linear
+    classes: tuple[int, ...] = ()
+
+    def corrected(self, matrix: Floats, prediction: Floats, point: OperatingPoint) -> Floats:
+        scores = self.model.scores(matrix)
+        if not self.classes:
+            return prediction - scores[:, 0]
+        chosen = point.decide(scores, np.array(self.classes), prediction)
+        return np.where(chosen == KEEP, prediction, chosen)
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    #: Its rule, or what it does.
+    about: str = ""
+    #: None for a part that cannot be applied.
+    fix: Fix | None = None
+    #: With neither of these two, it takes every row.
+    definition: Definition | None = None
+    #: The paper's one-versus-rest classifier. A row goes to the part that scores it highest.
+    classifier: Linear | None = None
+    #: Why it does or does not qualify.
+    remark: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """What one part would make of the rows that it takes."""
+
+    rows: Ints
+    values: Floats
+
+
+NOTHING = Proposal(np.zeros(0, int), np.zeros(0))
+
+
+@dataclass(frozen=True)
+class Layer:
+    output: Output
+    design: Design
+    #: Where two parts that are switched on take one row, the later has it.
+    parts: tuple[Part, ...]
+    operating_point: OperatingPoint = OperatingPoint()  # noqa: RUF009
+    bounds: Bounds = Bounds()  # noqa: RUF009
+
+    @property
+    def variables(self) -> list[Variable]:
+        """The columns that a new table must have."""
+        defining = (v for part in self.parts if part.definition for v in part.definition.variables)
+        features = (each.variable for each in self.design.features)
+        return [self.output.column, *features, *defining]
+
+    def proposals(self, source: Source, allowed: Mask | bool = True) -> list[Proposal]:
+        reading = Reading(source, self.output)
+        # A class that the analysis never saw is not ours to correct, and neither is a gap.
+        is_known = reading.prediction >= (0 if self.output.variable.categories else -np.inf)
+        is_known, winners = is_known & allowed, self._winners(reading)
+        proposals = []
+        for place, part in enumerate(self.parts):
+            taken = is_known & (part.definition.contains(reading) if part.definition else True)
+            rows = np.flatnonzero(taken & (winners == place) if part.classifier else taken)
+            proposals.append(self._proposal(part.fix, reading, rows) if part.fix else NOTHING)
+        return proposals
+
+    def _proposal(self, fix: Fix, reading: Reading, rows: Ints) -> Proposal:
+        prediction = reading.prediction
+        pieces = (
+            self.design.matrices(reading, rows)
+            if fix.model.weights
+            else [(rows, np.zeros((len(rows), 0)))]
+        )
+        values = [
+            fix.corrected(each, prediction[some], self.operating_point) for some, each in pieces
+        ]
+        return Proposal(rows, self.bounds.clip(np.concatenate(values), prediction[rows]))
+
+    def _winners(self, reading: Reading) -> Ints:
+        rivals = {place: p.classifier for place, p in enumerate(self.parts) if p.classifier}
+        winners = np.full(reading.size, -1)
+        for rows, matrix in (
+            self.design.matrices(reading, np.arange(reading.size)) if rivals else ()
+        ):
+            scores = np.hstack([each.scores(matrix) for each in rivals.values()])
+            best = np.take(list(rivals), scores.argmax(axis=1))
+            winners[rows] = np.where(scores.max(axis=1) > 0, best, -1)
+        return winners
+
+
+def applied(prediction: Floats, proposals: Sequence[Proposal]) -> Floats:
+    corrected = prediction.copy()
+    for proposal in proposals:
+        corrected[proposal.rows] = proposal.values
+    return corrected

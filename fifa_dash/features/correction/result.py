@@ -1,0 +1,163 @@
+"""The `Correction`: what it gains, its switches, and its use on new rows."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from fifa_dash._utils import formatting
+from fifa_dash._utils.errors import InputError
+from fifa_dash.data.encoder import Encoder
+from fifa_dash.data.frames import Table
+from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash.features.correction.corrector import Corrector
+from fifa_dash.features.correction.figures import before_and_after
+from fifa_dash.features.correction.fitting import Fitted
+from fifa_dash.features.correction.gains import scorer_at
+from fifa_dash.features.correction.scorecard import Scorecard
+from fifa_dash.groups.findings import SearchContext
+
+if TYPE_CHECKING:
+    from fifa_dash.estimators.corrected import CorrectedClassifier, CorrectedRegressor
+
+
+class Correction:
+    """A layer on top of the model. Its figures are of the parts that are switched on."""
+
+    def __init__(
+        self, fitted: Fitted, context: SearchContext, switches: dict[str, bool] | None = None
+    ) -> None:
+        self.fitted, self.dataset, self._examiner = fitted, context.dataset, context
+        self._parts = {part.name: part for part in fitted.layer.parts}
+        self._kept = dict(zip(self._parts, fitted.kept, strict=True))
+        usable = {name for name, part in self._parts.items() if part.fix}
+        #: Where the user has overruled the scores, by name.
+        self.switches = {name: on for name, on in (switches or {}).items() if name in usable}
+        #: The user's own names for groups that were found.
+        self.aliases: dict[str, str] = {}
+        scoring = fitted.scoring
+        point, outcome = fitted.layer.operating_point, context.dataset.outcome
+        self._scorer = scorer_at(point, outcome.take(scoring), context.split.take(scoring))
+
+    @property
+    def layer(self) -> str:
+        return "paper" if self.fitted.grid else "local"
+
+    @property
+    def outcome(self) -> Outcome:
+        """The scoring rows before the correction. A gain is the fall in their loss."""
+        return self._scorer.outcome
+
+    @property
+    def scoring_rows(self) -> np.ndarray:
+        """The positions in the table of the rows behind every figure."""
+        return self.dataset.positions[self.fitted.scoring]
+
+    @property
+    def on(self) -> list[str]:
+        """The names of the parts that `predict` applies."""
+        return [name for name, is_on in (self._kept | self.switches).items() if is_on]
+
+    def switch(self, name: str, on: bool) -> None:
+        """Overrule the scores for a group, or for the "Overall bias"."""
+        if not isinstance(on, bool | np.bool_):
+            raise InputError(f"A switch is True or False; got {on!r}.")
+        known = {each.casefold(): part for each, part in self._parts.items()}
+        known |= {alias.casefold(): self._parts[each] for alias, each in self.aliases.items()}
+        wanted = str(getattr(name, "name", name)).casefold()
+        if (part := known.get(wanted) or known.get(f"group {wanted}")) is None:
+            listing = formatting.names(self._parts, most=20) or "none"
+            raise InputError(f"The correction has no part {name!r}. Its parts are: {listing}.")
+        if on and not part.fix:
+            raise InputError(f"{part.name} cannot be switched on. {part.remark}")
+        others = {each: state for each, state in self.switches.items() if each != part.name}
+        self.switches = others if on == self._kept[part.name] else {**others, part.name: bool(on)}
+
+    @property
+    def corrector(self) -> Corrector:
+        return Corrector(self.fitted.layer, Encoder.of(self.dataset), self.on)
+
+    def predict(
+        self,
+        new_table: Table,
+        *,
+        embeddings: Any = None,
+        images: Any = None,
+        probabilities: Any = None,
+    ) -> np.ndarray:
+        """The corrected predictions for a table with the inputs and the model's predictions."""
+        beside = {"embeddings": embeddings, "images": images, "probabilities": probabilities}
+        return self.corrector.predict(new_table, **beside)
+
+    def explain(self, new_table: Table, **beside: Any) -> pd.DataFrame:
+        """As `predict`, with the group that took each row, and what it and the bias changed."""
+        return self.corrector.explain(new_table, **beside)
+
+    def wrap(self, model: Any) -> CorrectedRegressor | CorrectedClassifier:
+        """A scikit-learn estimator: your fitted model, and then this correction."""
+        from fifa_dash.estimators.corrected import wrapped
+
+        return wrapped(model, self)
+
+    def gains(self) -> pd.DataFrame:
+        """A line per part, as if it were on; then the whole correction, and the two baselines."""
+        return self._scorecard.gains()
+
+    def outcomes(self) -> dict[str, Outcome]:
+        """The scoring rows before the correction, after it, and after each baseline."""
+        return self._scorecard.outcomes
+
+    def measures(self) -> pd.DataFrame:
+        """R², RMSE and the error's mean, spread and ends, or the accuracy, for each of those."""
+        return pd.DataFrame({name: each.statistics() for name, each in self.outcomes().items()})
+
+    def confusion(self) -> pd.DataFrame:
+        """A classifier's scoring rows by `truth` and `prediction`, `before` and `after`."""
+        before, after, *_ = self.outcomes().values()
+        if before.signed:
+            raise InputError("A regression has no confusion. See measures().")
+        labels, sides = np.array(before.variable.categories), {}
+        for name, outcome in {"before": before, "after": after}.items():
+            pairs = {"truth": outcome.truth, "prediction": outcome.prediction}
+            sides[name] = pd.DataFrame(
+                {n: labels[c.astype(int)] for n, c in pairs.items()}
+            ).value_counts()
+        return pd.DataFrame(sides).fillna(0).astype(int).sort_index().reset_index()
+
+    def plots(self) -> dict[str, go.Figure]:
+        """The "errors" before and after, or the confusion matrices "before" and "corrected"."""
+        before, after, *_ = self.outcomes().values()
+        return before_and_after(self.dataset, before, after)
+
+    def grid(self) -> pd.DataFrame:
+        """The paper's layer at each C. The `trial_gain` chooses; the scoring rows do not."""
+        if not self.fitted.grid:
+            raise InputError("Only the paper's layer has a grid of C. Ask for correction('paper').")
+        before = self._scorer.outcome
+        return pd.DataFrame(
+            {
+                **asdict(line),
+                "gain": self._scorer.gain(before.prediction, after).gain,
+                **replace(before, prediction=after).statistics(),
+            }
+            for line, after in self.fitted.grid.items()
+        )
+
+    @property
+    def statement(self) -> str:
+        """The gain in a few sentences, and how it stands to the baselines."""
+        return self._scorecard.statement()
+
+    def copy(self) -> Correction:
+        return Correction(self.fitted, self._examiner, self.switches)
+
+    @property
+    def _scorecard(self) -> Scorecard:
+        return Scorecard(self.fitted, self._scorer, self.on, self.switches)
+
+    def __repr__(self) -> str:
+        return f"<Correction. {self.statement}>"

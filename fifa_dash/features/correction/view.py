@@ -1,0 +1,187 @@
+"""A correction's figures as text, for the screen, the report and the terminal alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from fifa_dash._utils import formatting
+from fifa_dash._utils.arrays import Floats
+from fifa_dash._utils.formatting import count, listing, number, percent
+from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash.features.correction.baselines import GLOBAL, OFFSET
+from fifa_dash.features.correction.evidence import Evidence
+from fifa_dash.features.correction.gains import SLIGHT, Gain, Scorer
+from fifa_dash.features.correction.layer import BIAS, Part
+from fifa_dash.features.correction.operating_point import OperatingPoint
+from fifa_dash.groups.validation.by_entity import named_in
+from fifa_dash.groups.validation.verdicts import FEWEST_JUDGED
+from fifa_dash.stats.splits import Basis
+
+
+def gain_texts(correction: Correction) -> pd.DataFrame:
+    """`gains()`, with the column `cells` for what stands under `GAIN_HEADINGS`."""
+    outcome, gains = correction.outcome, correction.gains()
+
+    def cells(line: pd.Series) -> list[str]:
+        counts = [f"{line[name]:,}" for name in ("rows", "helped", "harmed")]
+        if not line["rows"]:
+            return [*counts, "", ""]
+        low, high = (outcome.show_gain(line[end], is_bare=True) for end in ("low", "high"))
+        return [*counts, outcome.show_gain(line["gain"]), f"{low} to {high}"]
+
+    return gains.assign(cells=[cells(line) for _, line in gains.iterrows()])
+
+
+if TYPE_CHECKING:
+    from fifa_dash.features.correction.result import Correction
+
+GAIN_HEADINGS = ["Rows", "Helped", "Harmed", "Gain", "95% interval"]
+
+
+def measure_texts(correction: Correction) -> pd.DataFrame:
+    return _in_words(correction.measures().T, correction.outcome).T
+
+
+def grid_texts(correction: Correction) -> pd.DataFrame | None:
+    if correction.layer != "paper":
+        return None
+    outcome, grid = correction.outcome, correction.grid()
+    chosen = grid["is_chosen"].map({True: " (chosen)", False: ""})
+    texts = pd.DataFrame(
+        {
+            "groups": grid["groups"].astype("str"),
+            "gain in the trial": grid["trial_gain"].map(outcome.show_gain),
+            "gain as scored": grid["gain"].map(outcome.show_gain),
+        }
+    )
+    leading = _in_words(grid[list(outcome.statistics())[:2]], outcome)
+    return texts.join(leading).set_axis("C = " + grid["c"].map(formatting.exact) + chosen)
+
+
+def _in_words(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+    shows = {
+        "R²": "{:.3f}".format,
+        outcome.loss_name: outcome.show_finely,
+    }
+    usual = outcome.amount if outcome.signed else "{:.1%}".format
+    texts = {name: table[name].map(shows.get(name, usual)) for name in table}
+    return pd.DataFrame(texts).replace(["nan", "nan%"], formatting.NO_VALUE)
+
+
+_ROWS = {"time": "the latest {}", "order": "the last {} of the table", "blocks": "{} set aside"}
+_BASELINES = {OFFSET: "a constant offset", GLOBAL: "one global model"}
+
+
+def of_the_gain(
+    scorer: Scorer, after: Floats, basis: Basis, on: Sequence[str], *, is_blind: bool
+) -> str:
+    """What the parts that are `on` gain."""
+    if not on:
+        return "No part is switched on, so predictions stay as they are."
+    outcome, gain = scorer.outcome, scorer.gain(scorer.outcome.prediction, after)
+    rows, show = _ROWS[basis].format(count(gain.rows, "row")), outcome.show_finely
+    parts = ["the overall bias"] if BIAS in on else []
+    if groups := len(on) - len(parts):
+        parts.append(count(groups, "group"))
+    use = f"Refitted on all rows, it corrects {listing(parts)}."
+    if not gain.helped + gain.harmed:
+        return f"On {rows}, the correction fitted without them changes nothing. {use}"
+    ends = (gain.low, gain.high) if gain.gain >= 0 else (-gain.high, -gain.low)
+    low, high = (outcome.show_gain(end, is_bare=True) for end in ends)
+    sentences = [
+        f"On {rows}, the correction fitted without them takes the {outcome.loss_name} from "
+        f"{show(gain.loss_before)} to {show(gain.loss_after)}: "
+        f"{'a gain of' if gain.gain >= 0 else 'worse by'} {outcome.show_gain(abs(gain.gain))} "
+        f"({low} to {high} at 95%)."
+    ]
+    if gain.low <= 0 < gain.gain:
+        sentences.append("That could be luck.")
+    if not is_blind and gain.gain > 0:
+        sentences.append(
+            "A group was drawn, or a switch set by hand, with those rows in view, so it may be "
+            "too high."
+        )
+    return " ".join([*sentences, use])
+
+
+def of_the_costs(outcome: Outcome, point: OperatingPoint) -> str:
+    if not (costs := point.costs):
+        return ""
+    labels, ratio = outcome.variable.categories, number(max(costs) / min(costs), 2)
+    dear, cheap = (labels[costs.index(pick(costs))] for pick in (max, min))
+    if point.is_estimated:
+        cause = f"The model leans towards {dear!r}"
+    else:
+        threshold = number(min(costs) / sum(costs), 2)
+        cause = f"The model predicts {dear!r} from a probability of {threshold}"
+    return f"{cause}, and that is kept: missing a {dear!r} costs {ratio} times missing a {cheap!r}."
+
+
+def of_the_entities(on: Sequence[Part], scorer: Scorer) -> str:
+    if column := next(filter(None, (_entity_of(part, scorer) for part in on)), None):
+        return f"Groups that list values of {column!r} gain nothing for a new one."
+    return ""
+
+
+def _entity_of(part: Part, scorer: Scorer) -> str | None:
+    entities = named_in(part.definition, scorer.split.entities) if part.definition else None
+    return entities.variable.readable if entities and entities.variable else None
+
+
+def of_the_baselines(scorer: Scorer, after: Floats, baselines: dict[str, Floats]) -> str:
+    """Those that beat both the correction and doing nothing."""
+    sentences, outcome = [], scorer.outcome
+    for name, words in _BASELINES.items():
+        lead = scorer.gain(after, baselines[name])
+        is_ahead = lead.low > 0 or lead.gain > lead.loss_before / 100
+        if is_ahead and lead.loss_after < outcome.loss.mean():
+            how = "does better" if lead.low > 0 else "may do better"
+            sentences.append(
+                f"{words.capitalize()} {how}, with {outcome.show_finely(lead.loss_after)}."
+            )
+    return " ".join(sentences)
+
+
+def reason(
+    part: Part, evidence: Evidence, gain: Gain, scorer: Scorer, *, on: bool, by_hand: bool
+) -> str:
+    """Why a part is on or off."""
+    sentences = [part.remark]
+    if by_hand:
+        sentences.append(f"You switched it {'on' if on else 'off'}.")
+    elif part.fix and not (on or gain.rows) and (column := _entity_of(part, scorer)):
+        sentences.append(
+            f"Left out: it does nothing for a new {column!r}, and the scoring rows are of new "
+            "ones. Switch it on if those that it lists will come back."
+        )
+    elif part.fix and not on:
+        sentences.append(_why_off(part, gain))
+    if evidence.is_hopeful and gain.gain > 0:
+        sentences.append(
+            "Its rows were chosen with scoring rows in view, so its gain may be too high."
+        )
+    return " ".join(filter(None, sentences))
+
+
+def _why_off(part: Part, gain: Gain) -> str:
+    if part.classifier:
+        return "Left out, since the layer as a whole does not clearly help."
+    if not gain.rows:
+        return "Left out: none of the scoring rows is in it."
+    if gain.helped + gain.harmed < FEWEST_JUDGED:
+        return "Left out: it changes too few scoring rows to be judged."
+    if gain.gain <= 0:
+        return "Left out: it does not help."
+    if gain.is_slight:
+        new = " If its fault is new in the scoring rows, it cannot be tested yet." * (
+            part.name != BIAS
+        )
+        return f"Left out: it takes away under {percent(SLIGHT)} of the loss.{new}"
+    if not gain.is_clear:
+        return "Left out: its gain could be luck."
+    if part.name == BIAS:
+        return "Left out: the analysis found no overall bias."
+    return "Left out: with an outline drawn without the scoring rows, its gain is not clear."

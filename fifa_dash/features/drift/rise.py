@@ -1,0 +1,77 @@
+"""Split a rise in the loss: more rows in known groups, groups getting worse, and elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from fifa_dash._utils.arrays import Floats, Ints
+from fifa_dash.data.outcome.tasks import Outcome
+
+ELSEWHERE = "Elsewhere"
+#: The stretches into which rows are pooled, so that errors that linger count once.
+STRETCHES = 12
+
+
+def rise_table(
+    names: Sequence[str], owners: Sequence[Ints], losses: Sequence[Floats], known: Floats
+) -> pd.DataFrame:
+    """A line per group and one for elsewhere. `more_rows` and `worse` add up to the rise.
+
+    `owners` and `losses` are per row, for the reference and the later rows. `known` is each line's
+    loss in the analysis, which stands in where the reference has none of its rows.
+    """
+    size = len(names) + 1
+    counts = [np.bincount(each, minlength=size) for each in owners]
+    before, after = (
+        np.bincount(owner, loss, size) / np.where(rows, rows, np.nan)
+        for owner, loss, rows in zip(owners, losses, counts, strict=True)
+    )
+    then, now = (rows / rows.sum() for rows in counts)
+    usual = np.where(counts[0], before, known)
+    return pd.DataFrame(
+        {
+            "group": [*names, ELSEWHERE],
+            "rows_before": counts[0],
+            "rows_after": counts[1],
+            "share_before": then,
+            "share_after": now,
+            "loss_before": before,
+            "loss_after": after,
+            "more_rows": (now - then) * (usual - usual[-1]),
+            "worse": np.where(counts[1], now * (after - usual), 0),
+        }
+    )
+
+
+def rise_statement(table: pd.DataFrame, losses: Sequence[Floats], outcome: Outcome) -> str:
+    before, after = (float(each.mean()) for each in losses)
+    change = f"from {outcome.show_finely(before)} to {outcome.show_finely(after)}"
+    if not abs(after - before) > _margin(*losses):
+        return f"The {outcome.loss_name} went {change}, which could be noise."
+    sentence = f"The {outcome.loss_name} {'rose' if after > before else 'fell'} {change}."
+    if len(table) == 1:
+        return f"{sentence} There is no known group to which that could be put down."
+    parts = (table["more_rows"].sum(), table["worse"].iloc[:-1].sum())
+    more, worse = (round(100 * part / (after - before)) for part in parts)
+    return (
+        f"{sentence} Of that, {more:,}% comes from the share of rows in known groups, {worse:,}% "
+        f"from the loss inside those groups, and {100 - more - worse:,}% from elsewhere."
+    )
+
+
+def stretch_means(values: Floats) -> Floats:
+    return np.array([each.mean() for each in np.array_split(values, min(STRETCHES, len(values)))])
+
+
+def _margin(reference: Floats, later: Floats) -> float:
+    """Half the 95% interval of the difference, had the later rows swung as the reference's did."""
+    if len(means := stretch_means(reference)) < 2:
+        return np.inf
+    # A stretch shorter than these varies at least as much as one of them.
+    variance = means.var(ddof=1) / len(means)
+    of_later = min(variance * len(reference) / len(later), reference.var())
+    return float(scipy.stats.t.ppf(0.975, len(means) - 1) * np.sqrt(variance + of_later))

@@ -1,0 +1,156 @@
+"""From an analysis and what the user asks for, to an `Indecision`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from fifa_dash._utils.arrays import Mask, union
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import count, names, percent
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.outcome.tasks import Classification, Outcome
+from fifa_dash.explain.tsne import RowMap
+from fifa_dash.features.indecision.result import Indecision
+from fifa_dash.features.indecision.thresholds import (
+    USUAL_PERCENTILE,
+    Thresholds,
+    checked_percentile,
+    checked_precision,
+)
+from fifa_dash.features.indecision.validation import Trial
+from fifa_dash.groups.findings import SearchContext
+from fifa_dash.groups.regions.shapes import Definition
+from fifa_dash.io.column_names import name_words
+from fifa_dash.stats.splits import folds_of, quarters
+
+CATCH_ALL_WORDS = {"other", "others", "unknown", "misc", "miscellaneous", "unclassified", "rest"}
+ROUND_PRECISIONS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999)
+
+
+def fit_indecision(
+    context: SearchContext,
+    earlier: Thresholds | None,
+    catch_all: object,
+    percentile: float | None,
+    precision: float | None,
+    groups: Mapping[str, Definition] | None,
+    row_map: Callable[[], RowMap],
+) -> Indecision:
+    """What is None stays as in the `earlier` thresholds, or is chosen here."""
+    dataset, split, outcome = context.dataset, context.split, context.dataset.outcome
+    if not isinstance(outcome, Classification):
+        raise InputError("An indecision class is for classifiers, and this is a regression.")
+    is_as_kept = all(each is None for each in (catch_all, percentile, precision, groups))
+    if earlier and earlier.is_carried and is_as_kept:
+        return _carried(dataset, outcome, earlier, row_map)
+    groups = dict((earlier.groups if earlier else {}) if groups is None else groups)
+    if outcome.confidence is None and not groups:
+        raise InputError(
+            "Thresholds need the model's probabilities. Name their columns with probabilities= "
+            "(--probabilities). Without them, only confirmed groups can be left undecided."
+        )
+    guess = _guessed(outcome, has_columns=len(dataset.roles.probabilities) > 1)
+    label, level, notes = _basis(outcome, guess, earlier, catch_all, percentile, precision)
+    labels, grouped = outcome.variable.categories, _rows_in(groups, dataset)
+    # The groups were found on the other rows, which would flatter them.
+    folds = [split.held_out] if groups and split.held_out.any() else folds_of(dataset, split)
+    trial = Trial(outcome, None if label is None else labels.index(label), grouped, folds)
+    limits = dict(zip(labels, trial.limits([level])[0].tolist(), strict=True))
+    if outcome.confidence is None:
+        limits, notes = {}, ["The table has no probabilities, so the groups alone decide."]
+    elif gaps := int(np.isnan(outcome.confidence).sum()):
+        notes.append(f"Without a probability, and so below any threshold: {count(gaps, 'row')}.")
+    thresholds, frame = Thresholds(label, level, limits, groups), dataset.frame
+    return Indecision(dataset, thresholds, trial, row_map, frame.title, frame.files, tuple(notes))
+
+
+def _carried(
+    dataset: Dataset, outcome: Classification, thresholds: Thresholds, row_map: Callable[[], RowMap]
+) -> Indecision:
+    """A short table would set poor ones anew, and is a fair test of the old."""
+    label, frame = thresholds.catch_all, dataset.frame
+    code = None if label is None else int(outcome.variable.encode(pd.Series([label]))[0])
+    trial = Trial(
+        outcome, code, _rows_in(thresholds.groups, dataset), folds_of(dataset, quarters(dataset))
+    )
+    note = (
+        "These thresholds were set on an earlier table. Change a setting to set them on this one."
+    )
+    return Indecision(dataset, thresholds, trial, row_map, frame.title, frame.files, (note,))
+
+
+def _rows_in(groups: Mapping[str, Definition], dataset: Dataset) -> Mask:
+    return union((each.contains(dataset) for each in groups.values()), dataset.size)
+
+
+def never_predicted(outcome: Classification) -> list[str]:
+    """The classes that could be a catch-all."""
+    return [outcome.variable.show(each) for each in np.setdiff1d(outcome.truth, outcome.prediction)]
+
+
+def usual_precision(outcome: Outcome) -> float:
+    """The first round one that does away with a third of the errors."""
+    wanted = 1 - outcome.error.mean() * 2 / 3
+    return next((each for each in ROUND_PRECISIONS if each > wanted), ROUND_PRECISIONS[-1])
+
+
+def _basis(
+    outcome: Classification,
+    guess: str | None,
+    earlier: Thresholds | None,
+    catch_all: object,
+    percentile: float | None,
+    precision: float | None,
+) -> tuple[str | None, float, list[str]]:
+    """The catch-all class, if any, and the level."""
+    if precision is not None:
+        if catch_all is not None or percentile is not None:
+            raise InputError("Give a precision, or a catch-all class and its percentile; not both.")
+        return None, checked_precision(precision), []
+    if earlier and earlier.catch_all is None and catch_all is None and percentile is None:
+        return None, earlier.level, []
+    notes, catch_all = [], (earlier and earlier.catch_all) if catch_all is None else catch_all
+    if catch_all is None and (catch_all := guess):
+        notes = [f"Took {catch_all!r} as the catch-all class."]
+    if catch_all is None and percentile is not None:
+        raise InputError(
+            "A percentile is of a catch-all class, which the model was not trained on. Name it "
+            "with catch_all= (--catch-all), or give a precision instead."
+        )
+    if catch_all is None:
+        level = usual_precision(outcome)
+        return None, level, [f"There is no catch-all class. Took {percent(level, 3)} as the aim."]
+    if percentile is None:
+        percentile = earlier.level if earlier and earlier.catch_all else USUAL_PERCENTILE
+    return _checked_class(outcome, catch_all), checked_percentile(percentile), notes
+
+
+def _guessed(outcome: Classification, *, has_columns: bool) -> str | None:
+    """A class may also go unpredicted because the model is bad at it. Then it has a probability."""
+    chances, labels = outcome.probabilities, outcome.variable.categories
+    found = [
+        label
+        for label in never_predicted(outcome)
+        if name_words(label) & CATCH_ALL_WORDS
+        or (has_columns and chances is not None and not np.nansum(chances[:, labels.index(label)]))
+    ]
+    found = [label for label in found if name_words(label) & CATCH_ALL_WORDS] or found
+    sizes = [(outcome.truth == labels.index(label)).sum() for label in found]
+    # A slip of the pen is a class that is never predicted, too.
+    return found[0] if len(found) == 1 and sizes[0] >= 10 else None
+
+
+def _checked_class(outcome: Classification, given: object) -> str:
+    (code,) = outcome.variable.encode(pd.Series([given]))
+    if not (outcome.truth == code).any():
+        listed = names(map(outcome.variable.show, np.unique(outcome.truth)), most=20)
+        raise InputError(f"No row has the true class {given!r}. The classes are {listed}.")
+    if (label := outcome.variable.show(code)) not in never_predicted(outcome):
+        raise InputError(
+            f"The model predicts {label!r}, so it was trained on that class. Train it without "
+            "those rows, or give a precision instead."
+        )
+    return label

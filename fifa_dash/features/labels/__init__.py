@@ -1,0 +1,1 @@
+"""Rank the rows whose true class may be wrong."""

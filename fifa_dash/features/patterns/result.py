@@ -1,0 +1,187 @@
+"""The public `Patterns`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from fifa_dash._utils.arrays import Ints, Mask, mask_of, subsample
+from fifa_dash._utils.errors import InputError, check_choice, check_whole
+from fifa_dash._utils.progress import Progress, silent
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.positions import positions_index
+from fifa_dash.features.patterns import view
+from fifa_dash.features.patterns.items import checked_granularity
+from fifa_dash.features.patterns.learning import Side
+from fifa_dash.features.patterns.validation import HELD_OUT, SEQUENTIAL, Task, Trial
+from fifa_dash.render.blocks import Section
+from fifa_dash.render.result import Result
+from fifa_dash.stats.intervals import highest_share
+from fifa_dash.stats.splits import Split, quarters
+
+HOLDS, UNSURE, FAILS = "holds", "unsure", "did not hold"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Patterns(Result):
+    """What training rows of one class share and no other has, tried on the remaining rows.
+
+    A method's `rows` is a group, positions or a mask.
+    """
+
+    task: Task
+    split: str
+    trial: Trial
+    title: str
+    files: tuple[Path, ...]
+    notes: tuple[str, ...]
+    #: What the report lists the patterns of, in place of all rows; and a row that it explains.
+    group: Any = None
+    row: int | None = None
+    _splits: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        dataset: Dataset,
+        held: Split | None,
+        progress: Progress,
+        target: str = "truth",
+        positive: object = None,
+        granularity: object = None,
+        split: str = HELD_OUT,
+    ) -> Patterns:
+        check_choice("split", split, [HELD_OUT, *SEQUENTIAL])
+        task = Task.of(dataset, target, positive, checked_granularity(granularity))
+        held = held if held and held.held_out.any() else quarters(dataset)
+        training = held.search if split == HELD_OUT else task.first_rows(split)
+        if split != HELD_OUT and len(np.unique(task.is_positive[training])) < 2:
+            lacking = task.names[not task.is_positive[training].any()]
+            raise InputError(
+                f"No training row is {lacking!r}. Choose another split: the rows may be sorted."
+            )
+        trial = task.trial(training, partial(progress, "Finding patterns"))
+        return cls(task, split, trial, dataset.frame.title, dataset.frame.files, task.notes)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.task.dataset
+
+    @property
+    def positive(self) -> str:
+        return self.task.names[1]
+
+    @property
+    def contradictory(self) -> np.ndarray:
+        """The positions of the training rows that were dropped: both classes have their items."""
+        return self.dataset.positions[self.trial.learnt.training.dropped]
+
+    @cached_property
+    def statement(self) -> str:
+        return view.statement(self)
+
+    def scores(self, rows: Any = None) -> pd.DataFrame:
+        """Per tested row, or per given one: its three scores, its class and an error's `cause`."""
+        trial, names = self.trial, np.array(self.task.names)
+        places = trial.tested if rows is None else np.flatnonzero(self.dataset.members(rows))
+        scores = trial.scores if rows is None else trial.learnt.scores(self._codes(places))
+        truth = self.task.is_positive[places]
+        table = scores.table().assign(
+            truth=names[truth * 1],
+            called=names[scores.is_positive * 1],
+            cause=scores.causes(truth),
+            is_training=np.isin(places, trial.learnt.training.rows),
+        )
+        return table.set_axis(positions_index(self.dataset.positions[places]))
+
+    def errors(self, rows: Any = None) -> pd.DataFrame:
+        """The tested rows that were called wrongly, with their `cause`."""
+        return self.scores()[
+            (self.trial.causes != "") & self.dataset.members(rows)[self.trial.tested]
+        ]
+
+    def explain(self, row: int, most: int | None = 20) -> pd.DataFrame:
+        """The row's weightiest patterns of each class, with the training rows `behind` them."""
+        positions = self.dataset.positions
+        if not (isinstance(row, Integral) and len(place := np.flatnonzero(positions == row))):
+            raise InputError(f"Give the position of a row that was analysed; got {row!r}.")
+        table = self.trial.learnt.held_by(self._codes(place)[0], most)
+        table.insert(0, "class", np.array(self.task.names)[table.pop("is_positive") * 1])
+        return table.assign(behind=[positions[each].tolist() for each in table["behind"]])
+
+    def strongest(self, rows: Any = None, most: int = 8) -> pd.DataFrame:
+        """A few patterns per class that cover these rows, and how each fares on tested ones."""
+        members, sides = self.dataset.members(rows), self.trial.learnt.sides
+        most = check_whole("most", most, 1)
+        wanted = [True] if self.task.target == "errors" else sides
+        return pd.concat(
+            [self._covering(e, sides[e], members, most) for e in wanted], ignore_index=True
+        )
+
+    def splits(self, progress: Progress = silent) -> pd.DataFrame:
+        """Precision, recall and AUC when the first 1 to 9 tenths train, and the others test."""
+        for split in (each for each in SEQUENTIAL if each not in self._splits):
+            check = partial(progress, f"Trying the split {split}")
+            self._splits[split] = self.task.tried_at(split, check)
+        columns = ["split", *self.trial.measures(), "remark"]
+        return pd.DataFrame(
+            ({"split": n, **line} for n, line in self._splits.items()), columns=columns
+        )
+
+    def reuse(self, other: Patterns | None) -> None:
+        """The table of splits is the same whichever split is shown."""
+        if other and all(
+            getattr(self.task, n) == getattr(other.task, n)
+            for n in ("dataset", "target", "names", "granularity")
+        ):
+            self._splits.update(other._splits)
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        scores = self.scores()
+        scores.insert(0, "row", scores.index + 1)
+        frames = {"patterns": self.strongest(self.group), "splits": self.splits()}
+        if self.row is not None:
+            held = self.explain(self.row)
+            frames["row_patterns"] = held.assign(behind=held["behind"].map(view.numbered))
+        return frames | {"pattern_scores": scores.reset_index(drop=True)}
+
+    def facts(self) -> dict[str, Any]:
+        own = {"target": self.task.target, "positive": self.positive, "split": self.split}
+        return super().facts() | own | {"contradictory_rows": (self.contradictory + 1).tolist()}
+
+    def sections(self) -> list[Section]:
+        title = (
+            "Patterns of the errors" if self.task.target == "errors" else "Patterns of the classes"
+        )
+        return [Section(f"patterns-{self.task.target}", title, view.blocks(self))]
+
+    def _covering(self, is_positive: bool, side: Side, members: Mask, most: int) -> pd.DataFrame:
+        trial = self.trial
+        # Chosen by training rows where there are any, so that the tested ones stay a fair judge.
+        taught = members & mask_of(trial.learnt.training.rows, len(members))
+        codes = self._codes(subsample(np.flatnonzero(taught if taught.any() else members), 2_000))
+        patterns, is_own = side.pure.covering(codes, most), trial.is_positive == is_positive
+        holders = np.array([side.pure.holders_of(each, trial.codes) for each in patterns], bool)
+        holders = holders.reshape(len(patterns), len(is_own))
+        tested, alike, usual = holders.sum(axis=1), (holders & is_own).sum(axis=1), is_own.mean()
+        findings = [
+            scipy.stats.binom.sf(alike - 1, tested, usual) < 0.05 / max(len(patterns), 1),
+            highest_share(alike, tested) < max(usual, 0.5),
+        ]
+        table = side.describe(patterns).assign(
+            tested_rows=tested,
+            tested_alike=alike,
+            verdict=np.select(findings, [HOLDS, FAILS], UNSURE),
+        )
+        table.insert(0, "class", self.task.names[is_positive])
+        return table
+
+    def _codes(self, places: Ints) -> Ints:
+        return self.trial.learnt.training.itemiser.codes(self.dataset.inputs.take(places))

@@ -1,0 +1,167 @@
+"""`Patterns` in words, tables and figures."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from fifa_dash._utils.formatting import count, listing, number, percent
+from fifa_dash.data.variables import Variable
+from fifa_dash.features.patterns.learning import CAUSES, MOST_ROWS
+from fifa_dash.features.patterns.validation import HELD_OUT, MOST_TESTED
+from fifa_dash.render import theme
+from fifa_dash.render.blocks import Block, Charts, Grid, Words, notes_of
+from fifa_dash.render.figures.shares import shares_along
+
+if TYPE_CHECKING:
+    from fifa_dash.features.patterns.result import Patterns
+
+MOST_ERRORS = 10
+READING = (
+    "A row is called positive if it holds a pure positive pattern, or no pure pattern at all. A "
+    "pattern scores its count of pairs times its size squared, which is our reading of the paper."
+)
+
+
+def statement(patterns: Patterns) -> str:
+    trial, (negative, positive) = patterns.trial, patterns.task.names
+    figures, learnt = trial.measures(), trial.learnt
+    where = "held-out" if patterns.split == HELD_OUT else "later"
+    found = (
+        f"{count(len(learnt.training.rows), 'training row')} give "
+        f"{count(len(learnt.positive.pure), 'pure pattern')} of {positive!r} and "
+        f"{len(learnt.negative.pure):,} of {negative!r}."
+    )
+    tested = count(len(trial.tested), f"{where} row")
+    if figures["auc"] != figures["auc"]:
+        return f"{found} The {tested} are all of one class, so they cannot judge them."
+    return (
+        f"{found} On {tested}, the recall of {positive!r} is {percent(figures['recall'], 3)}, the "
+        f"precision {percent(figures['precision'], 3)} and the AUC {figures['auc']:.3f}."
+    ) + " That is little better than guessing." * bool(figures["auc"] < 0.6)
+
+
+def blocks(patterns: Patterns) -> list[Block]:
+    return [
+        *pattern_blocks(patterns, patterns.group),
+        *(() if patterns.row is None else _row_blocks(patterns, patterns.row)),
+        *error_blocks(patterns, patterns.group),
+        *split_blocks(patterns),
+        *notes(patterns),
+    ]
+
+
+def numbered(positions: Any, most: int = 6) -> str:
+    return listing((str(each + 1) for each in positions), most=most)
+
+
+def pattern_blocks(patterns: Patterns, selected: Any = None) -> list[Block]:
+    table, where = patterns.strongest(selected), selected.name if selected else "all rows"
+    if table.empty:
+        none = f"No pure pattern of two training rows or more occurs in {where}."
+        return [Words(patterns.statement), Words(f"{none} A coarser granularity may give some.")]
+    pairs = zip(table["tested_alike"], table["tested_rows"], strict=True)
+    cells = {
+        "Pattern": table["class"] + ": " + table["pattern"],
+        "Training rows": table["training_rows"].map("{:,}".format),
+        "Tested alike": [f"{alike:,} of {rows:,}" for alike, rows in pairs],
+        "Verdict": table["verdict"],
+    }
+    caption, holds = f"Pure patterns that cover most of {where}", table["verdict"] == "holds"
+    grid = Grid("strongest", caption, pd.DataFrame(cells), ("Verdict",), holds)
+    return [Words(patterns.statement), grid]
+
+
+def error_blocks(patterns: Patterns, selected: Any = None) -> list[Block]:
+    errors, where = patterns.errors(selected), f" in {selected.name}" if selected else ""
+    if errors.empty:
+        return [Words(f"The patterns call no tested row{where} wrongly.")]
+    sizes = errors["cause"].value_counts().sort_index()
+    causes = listing(f"{size:,} as {CAUSES[cause]} ({cause})" for cause, size in sizes.items())
+    # Misses first: they are the rarer errors, and the graver.
+    first = errors.sort_values("cause", ascending=False, kind="stable").head(MOST_ERRORS)
+    cells = {
+        "Row": [f"{each + 1:,}" for each in first.index],
+        "Truth": first["truth"],
+        "Cause": first["cause"],
+        **{
+            e.capitalize(): first[f"{e}_score"].map(number)
+            for e in ("positive", "negative", "novelty")
+        },
+    }
+    caption = "Their scores" if len(first) == len(errors) else f"The scores of {len(first)} of them"
+    return [
+        Words(f"The patterns call {count(len(errors), 'tested row')}{where} wrongly: {causes}."),
+        Grid("errors", caption, pd.DataFrame(cells), ("Truth",)),
+    ]
+
+
+def of_row(patterns: Patterns, row: int) -> str:
+    line = patterns.scores([row]).iloc[0]
+    scores = ", ".join(
+        f"{e} {number(line[f'{e}_score'])}" for e in ("positive", "negative", "novelty")
+    )
+    cause = f" Cause {line['cause']}: {CAUSES[line['cause']]}." if line["cause"] else ""
+    return (
+        f"Row {row + 1:,} is {line['truth']!r}, and is called {line['called']!r} ({scores}).{cause}"
+        + " It is a training row." * bool(line["is_training"])
+    )
+
+
+def _row_blocks(patterns: Patterns, row: int) -> list[Block]:
+    held = patterns.explain(row, 5)
+    cells = {
+        "Class": held["class"],
+        "Pattern": held["pattern"],
+        "Score": held["score"].map(number),
+        "Training rows": held["behind"].map(numbered),
+    }
+    grid = Grid("row", "Its weightiest patterns", pd.DataFrame(cells), ("Pattern", "Training rows"))
+    return [Words(of_row(patterns, row)), *[grid] * bool(len(held))]
+
+
+def split_blocks(patterns: Patterns) -> list[Block]:
+    table = patterns.splits().rename(columns={"auc": "AUC"})
+    measures = ["precision", "recall", "AUC"]
+    cells = {
+        "Split": table["split"],
+        "Training rows": table["training_rows"].map(number),
+        "Dropped": table["contradictory"].map(number),
+        **{
+            e[0].upper() + e[1:]: table[e].map(lambda v: f"{v:.3f}" if v == v else number(v))
+            for e in measures
+        },
+        **{cause: table[f"cause_{cause}"].map(number) for cause in CAUSES},
+    }
+
+    def draw() -> dict[str, go.Figure]:
+        title = theme.axis_of(Variable("training rows to tested rows"))["title"]
+        axis = theme.axis_of_labels(table["split"].tolist(), 5, title=title)
+        return {"splits": shares_along(table[measures].astype(float), axis, None)}
+
+    remarks = table[table["remark"] != ""].groupby("remark", sort=False)["split"]
+    order = "by time" if patterns.dataset.time else "in the order of the file"
+    return [
+        Charts(f"The first rows train and the others test, {order}", draw, 180, is_wide=True),
+        Grid("splits", "", pd.DataFrame(cells)),
+        *notes_of(f"At {listing(splits)}: {remark}" for remark, splits in remarks),
+    ]
+
+
+def notes(patterns: Patterns) -> list[Words]:
+    training, lines = patterns.trial.learnt.training, [*patterns.notes]
+    if len(dropped := patterns.contradictory):
+        lines.append(
+            f"Dropped {count(len(dropped), 'training row')} whose items both classes have: "
+            f"rows {numbered(dropped)}."
+        )
+    if training.is_sampled:
+        lines.append(
+            f"Pairs grow with the square of the rows, so {MOST_ROWS:,} of {training.offered:,} "
+            "training rows were sampled, from both classes alike. A pattern is pure among those."
+        )
+    if len(patterns.trial.tested) < (others := patterns.dataset.size - training.offered):
+        lines.append(f"{MOST_TESTED:,} of the {others:,} other rows were tested, evenly spread.")
+    return notes_of([*lines, READING])

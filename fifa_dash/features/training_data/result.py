@@ -1,0 +1,163 @@
+"""The public `TrainingData`."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fifa_dash._utils.arrays import Ints
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import names
+from fifa_dash._utils.progress import Progress, silent
+from fifa_dash._utils.writing import PathLike
+from fifa_dash.data.frames import Frame
+from fifa_dash.data.setup import Setup
+from fifa_dash.features.training_data import view
+from fifa_dash.features.training_data.detection import Detection
+from fifa_dash.features.training_data.outlier_test import Oddness, median_distances
+from fifa_dash.features.training_data.readings import Readings
+from fifa_dash.features.training_data.settings import SelectionSettings
+from fifa_dash.features.training_data.similarity import Likeness
+from fifa_dash.features.training_data.validation import Trial
+from fifa_dash.render.blocks import Section
+from fifa_dash.render.result import Result
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TrainingData(Result):
+    """Which categories behave alike in normal running, and so belong in one training set."""
+
+    likeness: Likeness
+    #: With the columns that were guessed.
+    plan: SelectionSettings
+    title: str
+    files: tuple[Path, ...]
+    notes: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        _ = self.chosen
+
+    @classmethod
+    def of(
+        cls, frame: Frame, setup: Setup, plan: SelectionSettings, progress: Progress
+    ) -> TrainingData:
+        readings = Readings.of(frame, setup, plan)
+        likeness = Likeness.of(readings, plan.components, progress)
+        plan = replace(plan, category=readings.category.name, event=readings.event or "")
+        return cls(likeness, plan, frame.title, frame.files, (*readings.notes, *likeness.notes))
+
+    @property
+    def readings(self) -> Readings:
+        return self.likeness.readings
+
+    @property
+    def cut(self) -> float:
+        """The distance up to which categories join one cluster."""
+        return self.plan.cut or self.likeness.usual_cut
+
+    @property
+    def widest_cut(self) -> float:
+        """In the tree's widest gap. It is the default, unless that gap could be noise."""
+        return self.likeness.widest_cut
+
+    @cached_property
+    def clusters(self) -> Ints:
+        return self.likeness.clusters(self.cut)
+
+    @cached_property
+    def chosen_cluster(self) -> int:
+        """The largest, or the one that holds `choose`."""
+        if not self.plan.choose:
+            return 1
+        (code,) = self.readings.category.encode(pd.Series([self.plan.choose]))
+        if not (code >= 0 and (cluster := self.clusters[int(code)])):
+            listed = names(self.likeness.labels, most=20)
+            raise InputError(f"{self.plan.choose!r} is in no cluster. Choose one of {listed}.")
+        return int(cluster)
+
+    @cached_property
+    def chosen(self) -> list[str]:
+        """The categories of that cluster."""
+        labels = self.readings.category.categories
+        return [labels[code] for code in np.flatnonzero(self.clusters == self.chosen_cluster)]
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The positions in the table of the chosen categories' rows, events included."""
+        is_chosen = np.isin(self.readings.category.categories, self.chosen)
+        return np.sort(self.readings.positions[is_chosen[self.readings.codes]])
+
+    @cached_property
+    def statement(self) -> str:
+        return view.statement(self)
+
+    def with_cut(self, cut: float | None = None, *, choose: object = None) -> TrainingData:
+        """The same tree, cut elsewhere or with another cluster chosen."""
+        return replace(self, plan=self.plan.changed(cut=cut, choose=choose))
+
+    def categories(self) -> pd.DataFrame:
+        """A line per category: its rows, cluster and distance, and whether that makes it odd."""
+        readings, likeness = self.readings, self.likeness
+        labels = readings.category.categories
+        apart = dict(zip(likeness.labels, median_distances(likeness.stack), strict=True))
+        tests = dict(zip(likeness.labels, likeness.oddities, strict=True))
+        return pd.DataFrame(
+            {
+                "category": label,
+                "rows": int((own := readings.codes == code).sum()),
+                "events": int(readings.is_event[own].sum()),
+                "cluster": self.clusters[code] or None,
+                "is_chosen": label in self.chosen,
+                "distance": apart.get(label, np.nan),
+                **asdict(tests.get(label, Oddness())),
+            }
+            for code, label in enumerate(labels)
+        ).astype({"cluster": "Int64"})
+
+    def distances(self) -> pd.DataFrame:
+        return pd.DataFrame(self.likeness.stack.distances, *[self.likeness.labels] * 2)
+
+    def export(self, path: PathLike) -> None:
+        """Write the chosen rows as .csv, .xlsx or .parquet."""
+        from fifa_dash.io.table_writers import write_rows
+
+        frame = self.readings.frame
+        write_rows(frame.table.drop(columns=frame.embedded).iloc[self.rows], path, self.files)
+
+    def detect(
+        self,
+        *,
+        lead: int | str | None = None,
+        false_alarms: float | None = None,
+        seeds: int | None = None,
+        split: str | None = None,
+        progress: Progress = silent,
+    ) -> Detection:
+        """Train autoencoders on all data and on the chosen rows, and see which foretell events.
+
+        `lead` is how much earlier: 2 rows by default, or a time such as "4min". The thresholds
+        let `false_alarms`, by default 0.04, of unseen normal rows through. `seeds` defaults to 10.
+        `split` holds out "stretches" of time, or else single "rows", which flatters.
+        """
+        plan = self.plan.changed(lead=lead, false_alarms=false_alarms, seeds=seeds, split=split)
+        trial = Trial.of(self.readings, self.clusters, self.chosen_cluster, plan, progress)
+        return Detection(replace(self, plan=plan), trial, self.title, self.files, trial.notes)
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        distances = self.distances().rename_axis("category").reset_index(allow_duplicates=True)
+        return {"categories": self.categories(), "distances": distances}
+
+    def facts(self) -> dict[str, Any]:
+        return super().facts() | {
+            "cut": self.cut,
+            "chosen": self.chosen,
+            "chosen_rows": len(self.rows),
+        }
+
+    def sections(self) -> list[Section]:
+        return [Section("training", "Which data to train on", view.blocks(self))]

@@ -1,0 +1,67 @@
+"""A network to update, for a model that is none or is not at hand."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fifa_dash._utils.arrays import Ints, subsample
+from fifa_dash._utils.errors import InputError
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.features.update.models import Model, plain_column
+
+WIDTHS = (32, 32)
+FEWEST_ROWS, STEPS, BATCH = 50, 4_000, 200
+#: Every fifth of this many stretches of the reference gives the stand-in's own error.
+STRETCHES = 50
+
+
+def stand_in(dataset: Dataset, reference: Ints, seed: int) -> tuple[Model, Ints]:
+    """Trained on the reference, but for the rows that are given back."""
+    from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.impute import SimpleImputer
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    if len(reference) < FEWEST_ROWS:
+        raise InputError(
+            f"A stand-in needs a reference of at least {FEWEST_ROWS} rows to learn from, and this "
+            f"one has {len(reference)}. Choose a longer one."
+        )
+    is_test = np.arange(len(reference)) * STRETCHES // len(reference) % 5 == 2
+    rows, inputs, outcome = (
+        subsample(reference[~is_test]),
+        dataset.inputs.variables,
+        dataset.outcome,
+    )
+    numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
+    labels = OneHotEncoder(handle_unknown="ignore", max_categories=20, sparse_output=False)
+    preparation = ColumnTransformer(
+        [
+            (kind, step, [each.name for each in inputs if each.kind == kind])
+            for kind, step in (("number", numbers), ("category", labels))
+        ]
+    )
+    settings: dict[str, Any] = {
+        "hidden_layer_sizes": WIDTHS,
+        "batch_size": (batch := min(BATCH, len(rows))),
+        "max_iter": min(STEPS * batch // len(rows), 500),
+        "alpha": 0.01,
+        "random_state": seed,
+    }
+    if outcome.signed:
+        mlp = TransformedTargetRegressor(MLPRegressor(**settings), transformer=StandardScaler())
+        truth = outcome.truth[rows]
+    else:
+        mlp = MLPClassifier(**settings)
+        truth = np.array(plain_column(outcome.variable, dataset)[rows].tolist())
+        if len(set(truth)) < 2:
+            raise InputError("The reference has one class only. Choose a longer one.")
+    table = pd.DataFrame({each.name: plain_column(each, dataset)[rows] for each in inputs})
+    # It stops after a set number of steps, as it is meant to.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        estimator = make_pipeline(preparation, mlp).fit(table, truth)
+    return Model(estimator, inputs, outcome.variable, is_stand_in=True), reference[is_test]

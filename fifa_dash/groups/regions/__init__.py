@@ -1,0 +1,1 @@
+"""Regions of the input space, and how each kind is fitted."""

@@ -1,0 +1,1 @@
+"""Search the training rows and their graph for regions of high loss."""

@@ -1,0 +1,150 @@
+"""Episodes: stretches of time with raised loss. No other stretch can confirm one, so all rows
+are scanned, and the test allows for the scan and for errors that linger.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fifa_dash._utils.arrays import Floats, Mask, mask_of
+from fifa_dash.data.outcome.tasks import Kind, mean
+from fifa_dash.groups.findings import Finding, SearchContext
+from fifa_dash.groups.regions.target import Target
+from fifa_dash.groups.search.communities import FEWEST_ROWS
+from fifa_dash.groups.validation.verdicts import Verdict
+from fifa_dash.stats.dependence import Dependence
+from fifa_dash.stats.tests import chance
+
+MOST_EPISODES = 4
+FALSE_ALARM = 0.002
+#: The scan is worth about this many separate tries for each stretch that fits in the table.
+TRIES_PER_STRETCH = 100
+#: An episode has at least this many times the loss of the other rows.
+RAISED = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class _Stretch:
+    members: Mask
+    kind: Kind
+    gain: float
+
+
+def find_episodes(context: SearchContext, pool: Mask) -> list[Finding]:
+    """Among the rows of `pool`, which are those that no group explains."""
+    if context.split.is_shuffled or pool.sum() < 4 * FEWEST_ROWS:
+        return []
+    signals = context.dataset.outcome.signals(pool)
+    stretches: list[_Stretch] = []
+    for _ in range(MOST_EPISODES):
+        free = _outside(stretches, pool)
+        options = [_best_stretch(context, signals[kind], kind, free) for kind in signals]
+        best = max(options, key=lambda option: option.gain)
+        if best.gain < np.log(TRIES_PER_STRETCH / FALSE_ALARM):
+            break
+        # A stretch that spans an earlier one takes it in.
+        stretches = [each for each in stretches if not (each.members & best.members).any()] + [best]
+    # Each is tested without the others, which would pass for lingering; the weakest goes first.
+    while stretches:
+        chances = [
+            _chance(
+                context, signals[each.kind], each, each.members & pool | _outside(stretches, pool)
+            )
+            for each in stretches
+        ]
+        if max(chances) < FALSE_ALARM:
+            return [_finding(context, *pair) for pair in zip(stretches, chances, strict=True)]
+        del stretches[int(np.argmax(chances))]
+    return []
+
+
+def beyond_episodes(findings: list[Finding], context: SearchContext) -> list[Finding]:
+    """Inputs can pin down a stretch of time. A group that the stretch explains better is none."""
+    free = context.nothing_taken.plus(findings).free
+    groups = [finding.members for finding in findings if finding.is_confirmed]
+    signals = context.dataset.outcome.signals(slice(None))
+
+    def is_only_a_stretch(members: Mask, kind: Kind) -> bool:
+        stretch = _best_stretch(context, signals[kind], kind, free | members).members
+        excess = signals[kind] - mean(signals[kind][free & ~stretch])
+        within = [rows for rows in groups if excess @ (rows & stretch) > abs(excess @ rows) / 2]
+        if not any(rows is members for rows in within):
+            return False
+        pool = np.any([free, *within], axis=0)
+        target = Target.of(signals[kind], pool)
+        if target.joint_gain([rows[pool] for rows in within]) >= target.gain_of(stretch[pool]):
+            return False
+        sides = ((free | members) & side for side in (stretch, ~stretch))
+        return all(
+            context.judge.chance(members & side, kind, side) >= 0.01 for side in sides if side.any()
+        )
+
+    reason = (
+        "It lies mostly in one bad stretch of time, and stands out neither there nor elsewhere."
+    )
+    return [
+        replace(
+            each,
+            verdict=replace(each.verdict, status="too little evidence", reason=reason),
+            children=(),
+        )
+        if each.is_confirmed and is_only_a_stretch(each.members, each.kind)
+        else each
+        for each in findings
+    ]
+
+
+def _outside(stretches: list[_Stretch], pool: Mask) -> Mask:
+    for stretch in stretches:
+        pool = pool & ~stretch.members
+    return pool
+
+
+def _best_stretch(context: SearchContext, signal: Floats, kind: Kind, free: Mask) -> _Stretch:
+    """Try stretches of every length on a coarse grid, then move each end to its best place."""
+    order = context.split.order
+    places = np.flatnonzero(free[order])
+    target, size = Target(order[places], signal[order[places]]), len(places)
+    totals, longest = np.append(0, np.cumsum(target.signal)), size * 3 // 4
+    if longest < FEWEST_ROWS:
+        return _Stretch(free, kind, 0)
+    lengths = np.unique(np.geomspace(FEWEST_ROWS, longest, 18).astype(int))
+    grids = [np.arange(0, size - length + 1, length // 4) for length in lengths]
+    starts = np.concatenate(grids)
+    ends = starts + np.repeat(lengths, list(map(len, grids)))
+    for turn in range(3):
+        gains = target.gain(ends - starts, totals[ends] - totals[starts])
+        start, end = int(starts[gains.argmax()]), int(ends[gains.argmax()])
+        if turn == 0:
+            ends = np.arange(start + FEWEST_ROWS, min(start + longest, size) + 1)
+            starts = np.full(len(ends), start)
+        else:
+            starts = np.arange(max(end - longest, 0), end - FEWEST_ROWS + 1)
+            ends = np.full(len(starts), end)
+    rows = order[places[start] : places[end - 1] + 1]
+    return _Stretch(mask_of(rows, len(free)), kind, float(gains.max()))
+
+
+def _chance(context: SearchContext, signal: Floats, stretch: _Stretch, pool: Mask) -> float:
+    inside, loss = stretch.members & pool, context.dataset.outcome.capped_loss(pool)
+    if not mean(loss[inside]) > RAISED * mean(loss[pool & ~inside]):
+        return 1.0
+    # With the groups' rows counted too, as the user sees it, it must still be the worse time.
+    whole = context.dataset.outcome.loss
+    if not mean(whole[stretch.members]) > mean(whole[~stretch.members]):
+        return 1.0
+    split = replace(context.split, held_out=pool)
+    reach = int(np.clip(inside.sum(), split.block, len(pool) // 4))
+    p_value = chance(signal, inside, pool, Dependence.of(signal, inside, pool, split, reach))
+    return float(TRIES_PER_STRETCH * pool.sum() / inside.sum() * p_value)
+
+
+def _finding(context: SearchContext, stretch: _Stretch, p_value: float) -> Finding:
+    outcome, members = context.dataset.outcome, stretch.members
+    level, rest = mean(outcome.loss[members]), mean(outcome.loss[~members])
+    reason = (
+        f"In this stretch the {outcome.loss_name} is {outcome.show_loss(level)}, against "
+        f"{outcome.show_loss(rest)} at other times. No group explains that, nor does luck."
+    )
+    verdict = Verdict("episode", reason, 0, level, rest, p_value=p_value)
+    return Finding(members, members, stretch.kind, None, verdict, boxes=())

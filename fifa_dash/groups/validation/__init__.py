@@ -1,0 +1,1 @@
+"""Test a group on rows that played no part in finding it."""

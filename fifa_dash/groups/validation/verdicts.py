@@ -1,0 +1,195 @@
+"""Judge a group on the rows that played no part in finding it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import scipy
+
+from fifa_dash._utils.arrays import Floats, Mask, std
+from fifa_dash._utils.formatting import count
+from fifa_dash.data.entities import Entities
+from fifa_dash.data.outcome.tasks import Kind, Outcome, mean
+from fifa_dash.groups.regions.shapes import Definition
+from fifa_dash.groups.validation.by_entity import named_in, p_value_by_entity
+from fifa_dash.stats.dependence import Dependence, contrast
+from fifa_dash.stats.splits import Split
+from fifa_dash.stats.tests import SEARCH_LUCK, SHARED_LUCK, chance
+
+Status = Literal["confirmed", "too little evidence", "did not hold", "episode", "no verdict"]
+#: The chance, over all of its tests, that a search confirms a group where there is none.
+FALSE_ALARM = 0.01
+FEWEST_JUDGED = 5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    #: A sentence for the user, with the figures below.
+    reason: str
+    #: The group's held-out rows, their mean loss, and that of the other held-out rows.
+    rows: int = 0
+    loss: float = np.nan
+    rest_loss: float = np.nan
+    #: The 95% interval of the difference between the two.
+    low: float = np.nan
+    high: float = np.nan
+    #: Corrected for the number of groups tried.
+    p_value: float = np.nan
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.status == "confirmed"
+
+    @property
+    def effect(self) -> float:
+        return self.loss - self.rest_loss
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.low, self.high
+
+    def __str__(self) -> str:
+        return self.status
+
+
+def rest_for(outcome: Outcome, inside: Mask, pool: Mask, judged: Mask | bool = True) -> Mask:
+    """The rows that a group is set against: all others, unless far worse ones would hide it.
+
+    Those are outliers, and the rows outside `pool`, which stronger groups hold.
+    """
+
+    def is_above(rest: Mask) -> bool:
+        sides = ((inside & rows, rest & rows) for rows in (True, judged))
+        return all(mean(outcome.loss[one]) > mean(outcome.loss[other]) for one, other in sides)
+
+    if is_above(~inside):
+        return ~inside
+    ordinary = pool & ~inside & ~outcome.outliers
+    return ordinary if is_above(ordinary) else ~inside
+
+
+@dataclass(frozen=True, eq=False)
+class SignificanceTest:
+    outcome: Outcome
+    split: Split
+    #: Whether every row is held out, each from a search of its own part.
+    rotated: bool = False
+    #: The rows of other likely faults. Their errors come in runs, but that is not lingering.
+    explained: Mask | None = None
+    #: What the reasons call the rows that judge.
+    judges: str = "held-out"
+    #: The z-score that the search behind a group could have found in pure noise.
+    search_luck: float = SEARCH_LUCK
+
+    def verdict(
+        self, inside: Mask, kind: Kind, pool: Mask, tries: float, definition: Definition
+    ) -> Verdict:
+        """Confirm a group that goes wrong in its own way more than the others in `pool` do, and
+        whose loss is higher than that of the rest. `tries` divides the false-alarm rate.
+        """
+        held_out, loss = self.split.held_out, self.outcome.loss
+        rows = int((held_out & inside).sum())
+        if not held_out.any():
+            return Verdict("too little evidence", f"There are no {self.judges} rows to judge it.")
+        if min(rows, (held_out & pool & ~inside).sum()) < FEWEST_JUDGED:
+            held = (
+                f"only {count(rows, f'{self.judges} row')}"
+                if rows < FEWEST_JUDGED
+                else "nearly every row"
+            )
+            return Verdict("too little evidence", f"It has {held}, so it cannot be judged.", rows)
+
+        by_row = tries * self._chance_by_row(inside, kind, pool)
+        by_entity, entities = self._chance_by_entity(inside, kind, pool, definition)
+        p_value = min(1.0, max(by_row, tries * by_entity))
+        dependence = self._dependence(self._loss_ranks, inside, pool)
+        rest = rest_for(self.outcome, inside, pool, held_out)
+        here, there = loss[held_out & inside], loss[held_out & rest]
+        spreads = max(std(here, ddof=1), std(there)), std(there)
+        inflation = dependence.inflation(contrast(inside, held_out))
+        inflation *= SHARED_LUCK if self.rotated else 1
+        margin = 1.96 * math.hypot(*(spreads / np.sqrt([rows, len(there)]))) * inflation**0.5
+        effect = mean(here) - mean(there)
+        low, high = np.clip([effect - margin, effect + margin], -loss.max(), loss.max()).tolist()
+        promised = mean(loss[inside & ~held_out]) - mean(loss[rest & ~held_out])
+
+        status: Status = "too little evidence"
+        everywhere = np.ones(len(loss), bool)
+        if (
+            p_value < FALSE_ALARM
+            and min(effect, mean(loss[inside]) - mean(loss[rest])) > 0
+            and chance(self._loss_ranks, inside, everywhere, dependence) < 0.05
+        ):
+            status = "confirmed"
+        elif effect <= 0 or (low <= 0 and high < promised):
+            status = "did not hold"
+
+        show, judged = self.outcome.show_loss, count(rows, f"{self.judges} row")
+        if entities:
+            judged += f", from {entities.in_words(entities.count_in(inside & held_out))},"
+        where = "elsewhere" if (rest | inside).all() else "elsewhere without far worse rows"
+        reason = (
+            f"On {judged} the {self.outcome.loss_name} is {show(mean(here))}, against "
+            f"{show(mean(there))} {where} (difference {show(low, signed=True)} to "
+            f"{show(high, signed=True)} at 95%)."
+        )
+        if status == "confirmed" and low <= 0:
+            reason += (
+                " Beside the rows that no stronger group holds, the excess is clear."
+                if np.isin(loss, [0, 1]).all()
+                else " A few large errors widen that range; by rank the excess is clear."
+            )
+        if status == "too little evidence" and by_row < FALSE_ALARM <= p_value:
+            reason += " Those are too few: each may have an error of its own, whatever its inputs."
+        elif status == "too little evidence":
+            reason += " That could be luck, given how many groups were tried."
+        return Verdict(status, reason, rows, mean(here), mean(there), low, high, p_value)
+
+    def chance(
+        self, inside: Mask, kind: Kind, pool: Mask, definition: Definition | None = None
+    ) -> float:
+        """The p-value for going wrong in this way more than the other rows of `pool` do.
+
+        With the `definition` that drew the group, that must hold by entity too.
+        """
+        by_entity = self._chance_by_entity(inside, kind, pool, definition)[0] if definition else 0
+        return max(self._chance_by_row(inside, kind, pool), by_entity)
+
+    def _chance_by_row(self, inside: Mask, kind: Kind, pool: Mask) -> float:
+        signal = self.outcome.signals(pool)[kind]
+        dependence = self._dependence(signal, inside, pool)
+        return chance(
+            signal, inside, pool, dependence, rotated=self.rotated, search_luck=self.search_luck
+        )
+
+    def _chance_by_entity(
+        self, inside: Mask, kind: Kind, pool: Mask, definition: Definition
+    ) -> tuple[float, Entities | None]:
+        """The highest p-value under any grouping, and that grouping."""
+        # A group that names its entities claims nothing of others, but finer ones still count.
+        named = named_in(definition, self.split.entities)
+        least = 1.5 * named.count if named else 0
+        if not (groupings := [each for each in self.split.entities if each.count > least]):
+            return 0.0, named
+        rows = (self.outcome.signals(pool)[kind], inside, pool, self.split.held_out)
+        # A list was chosen among its own entities, and not among rules on these finer ones.
+        parameters = 1 if named else sum(shape.parameters for shape in definition.shapes)
+        p_values = {
+            each: p_value_by_entity(*rows, each, parameters, rotated=self.rotated)
+            for each in groupings
+        }
+        weakest = max(p_values, key=p_values.__getitem__)
+        return p_values[weakest], weakest
+
+    def _dependence(self, signal: Floats, inside: Mask, pool: Mask) -> Dependence:
+        if self.explained is not None and (pool & ~self.explained).sum() > pool.sum() / 2:
+            pool = pool & (inside | ~self.explained)
+        return Dependence.of(signal, inside, pool, self.split, self.split.block)
+
+    @cached_property
+    def _loss_ranks(self) -> Floats:
+        """By rank, one enormous failure elsewhere cannot hide a plain one here."""
+        return (scipy.stats.rankdata(self.outcome.loss) / len(self.outcome.loss)) ** 3

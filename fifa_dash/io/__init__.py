@@ -1,0 +1,1 @@
+"""Tables from files and to files: dialects, numbers, dates, workbooks and joins."""

@@ -1,0 +1,48 @@
+"""Find a column by its name, whatever its letter case and spacing."""
+
+import difflib
+import re
+from collections.abc import Collection, Hashable, Iterable
+
+import pandas as pd
+
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import names
+
+ID_WORDS = {"id", "uuid", "guid"}
+SERIAL_WORDS = {"index", "idx", "no", "nr", "number", "row", "key", "serial", "unnamed", "column"}
+Name = Hashable
+Names = Name | Iterable[Name]
+
+
+def matching_column(columns: Collection[str], name: Name) -> str | None:
+    """The table's spelling of `name`, which may differ in letter case and spacing."""
+    if str(name) in columns:
+        return str(name)
+    matches = [column for column in columns if folded(column) == folded(name)]
+    return matches[0] if len(matches) == 1 else None
+
+
+def find_column(columns: Collection[str], name: Name, role: str) -> str:
+    if (found := matching_column(columns, name)) is not None:
+        return found
+    known = {folded(column): column for column in columns}
+    near = difflib.get_close_matches(folded(name), known, n=1, cutoff=0.5)
+    hint = f"Did you mean {known[near[0]]!r}? " if near else ""
+    raise InputError(
+        f"There is no column {str(name)!r} for {role}. {hint}"
+        f"The columns are {names(columns, most=20)}."
+    )
+
+
+def find_columns(table: pd.DataFrame, given: Iterable[str], role: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(find_column(table.columns, name, role) for name in given))
+
+
+def folded(name: Name) -> str:
+    return " ".join(str(name).replace("_", " ").split()).casefold()
+
+
+def name_words(name: str) -> set[str]:
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-zD])", " ", name)
+    return set(re.findall(r"[^\W_]+", spaced.casefold()))

@@ -1,0 +1,1 @@
+"""Splits, dependence between rows, estimates, tests, metrics and the design matrix."""

@@ -1,0 +1,90 @@
+"""The two-sample Kolmogorov-Smirnov test for many columns, from ranks that are computed once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from fifa_dash._utils.arrays import Floats, Ints, Mask
+from fifa_dash._utils.threads import in_threads
+
+
+@dataclass(frozen=True, eq=False)
+class Shifts:
+    """Per column, how one side differs from the other on the values present."""
+
+    #: Positive where this side's values are higher; NaN where a side has none.
+    signed_statistic: Floats
+    present: Ints
+    other_present: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Ranks:
+    """The statistic can only peak at a value of the smaller side, so only that side is visited."""
+
+    #: Rows by columns: the count of lower values in the column. Gaps rank last.
+    below: Ints
+    #: Columns by rank: the count of values that are lower or equal.
+    up_to: Ints
+    present: Ints
+    has_ties: Mask
+
+    @classmethod
+    def of(cls, values: Floats) -> Ranks:
+        """`values` is columns by rows."""
+        kind = np.uint16 if values.shape[1] < 2**16 else np.int32
+        below, up_to = np.empty(values.shape, kind), np.empty(values.shape, kind)
+        present = np.count_nonzero(~np.isnan(values), axis=1)
+        has_ties = np.zeros(len(values), bool)
+
+        def rank(column: int) -> None:
+            order = np.argsort(each := np.ascontiguousarray(values[column]))
+            ordered = each[order]
+            starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+            lengths = np.diff(starts, append=len(each))
+            below[column, order] = np.repeat(starts, lengths)
+            up_to[column] = np.repeat(starts + lengths, lengths)
+            has_ties[column] = len(starts) < len(each)
+
+        in_threads(rank, range(len(values)))
+        return cls(np.ascontiguousarray(below.T), up_to, present, has_ties)
+
+    def shifts(self, side: Mask) -> Shifts:
+        """Compare the rows of `side` with all others."""
+        if 2 * np.count_nonzero(side) > len(side):
+            mirrored = self.shifts(~side)
+            return Shifts(-mirrored.signed_statistic, mirrored.other_present, mirrored.present)
+        rows = np.flatnonzero(side)
+        ranks = np.empty((len(self.present), len(rows)), np.int32)
+        for start in range(0, len(rows), 512):  # In pieces that fit the cache, for the transpose.
+            ranks[:, start : start + 512] = self.below.take(rows[start : start + 512], axis=0).T
+        ranks.sort(axis=1)
+        statistic, sizes = np.full(len(ranks), np.nan), np.empty(len(ranks), int)
+        line, drawn_for, lead = np.empty(0), (0, 0), np.empty(len(rows))
+        for column, (below, whole) in enumerate(zip(ranks, self.present.tolist(), strict=True)):
+            size = sizes[column] = (
+                len(rows) if whole == len(side) else np.searchsorted(below, whole)
+            )
+            if not 0 < size < whole:
+                continue
+            # Were this side spread evenly, its ranks would lie on this line.
+            if (size, whole) != drawn_for:
+                line, drawn_for = np.arange(size) * (whole / size), (size, whole)
+            ahead = np.subtract(below[:size], line, out=lead[:size])
+            higher = ahead.max()
+            if self.has_ties[column]:
+                np.subtract(self.up_to[column].take(below[:size]), line, out=ahead)
+            lower = whole / size - ahead.min() - (not self.has_ties[column])
+            statistic[column] = (higher if higher >= lower else -lower) / (whole - size)
+        return Shifts(np.clip(statistic, -1, 1), sizes, self.present - sizes)
+
+
+def p_values(statistic: Floats, one: Ints, other: Ints) -> Floats:
+    """Kolmogorov's limit with Vrbik's correction for finite samples. Ties make it cautious."""
+    size = np.maximum(one * other, 1) / np.maximum(one + other, 1)
+    scaled = statistic * np.sqrt(size)
+    corrected = scaled + 1 / (6 * np.sqrt(size)) + (scaled - 1) / (4 * size)
+    return np.where(statistic == 0, 1.0, scipy.special.kolmogorov(corrected))

@@ -1,0 +1,110 @@
+"""A feed-forward network as plain arrays, so that several copies can learn side by side.
+
+scikit-learn's own can neither hold layers still nor train more than one network in a step.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import scipy
+
+from fifa_dash._utils.arrays import Floats
+
+#: By scikit-learn's names. Slopes are given in terms of the activation's own output.
+ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "identity": lambda sums: sums,
+    "relu": lambda sums: np.maximum(sums, 0),
+    "tanh": np.tanh,
+    "logistic": lambda sums: scipy.special.expit(sums),
+    "softmax": lambda sums: scipy.special.softmax(sums, axis=-1),
+    "exp": lambda sums: np.exp(np.minimum(sums, 50)),
+}
+SLOPES: dict[str, Callable[[Floats], Floats]] = {
+    "identity": np.ones_like,
+    "relu": np.sign,
+    "tanh": lambda output: 1 - output**2,
+    "logistic": lambda output: output * (1 - output),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Perceptron:
+    """Each layer is inputs by units, with the biases as one more line. Copies make a first axis."""
+
+    layers: tuple[Floats, ...]
+    activation: str
+    output: str = "identity"
+
+    @classmethod
+    def drawn(
+        cls, widths: Sequence[int], copies: int, rng: np.random.Generator, activation: str
+    ) -> Perceptron:
+        """With Glorot's uniform weights."""
+        layers = (
+            rng.uniform(-1, 1, (copies, inputs + 1, units)) * np.sqrt(6 / (inputs + units))
+            for inputs, units in pairwise(widths)
+        )
+        return cls(tuple(each.astype(np.float32) for each in layers), activation)
+
+    @classmethod
+    def mean_of(cls, members: Sequence[Perceptron]) -> Perceptron:
+        """One wider network, whose last sums are the mean of the members'."""
+        layers = []
+        for place, parts in enumerate(zip(*(each.layers for each in members), strict=True)):
+            weights, biases = [each[:-1] for each in parts], [each[-1:] for each in parts]
+            if len(members[0].layers) == 1:
+                layers.append(np.mean(parts, axis=0))
+            elif place == len(members[0].layers) - 1:
+                layers.append(np.vstack([*weights, np.sum(biases, axis=0)]) / len(members))
+            else:
+                joined = scipy.linalg.block_diag(*weights) if place else np.hstack(weights)
+                layers.append(np.vstack([joined, np.hstack(biases)]))
+        return replace(members[0], layers=tuple(layers))
+
+    def __call__(self, inputs: Floats) -> Floats:
+        return self.signals(inputs)[-1]
+
+    def signals(self, inputs: Floats) -> list[Floats]:
+        """The inputs, and what each layer makes of them."""
+        signals = [inputs]
+        for place, layer in enumerate(self.layers, 1):
+            sums = signals[-1] @ layer[..., :-1, :]
+            sums += layer[..., -1:, :]
+            name = self.output if place == len(self.layers) else self.activation
+            signals.append(ACTIVATIONS[name](sums))
+        return signals
+
+    def copies(self, count: int) -> Perceptron:
+        return replace(self, layers=tuple(np.stack([each] * count) for each in self.layers))
+
+    def copy_at(self, place: int) -> Perceptron:
+        return replace(self, layers=tuple(each[place] for each in self.layers))
+
+    def trained(self, batches: Iterable[tuple[Floats, Floats]], rate: float | Floats) -> Perceptron:
+        """One step of Adam per batch of inputs and targets. Copies may have a `rate` each."""
+        network = replace(self, layers=tuple(each.copy() for each in self.layers))
+        rate = np.asarray(rate, self.layers[0].dtype)[..., None, None]
+        moments = [np.zeros((2, *each.shape), each.dtype) for each in self.layers]
+        for step, (inputs, targets) in enumerate(batches, 1):
+            length = rate * ((1 - 0.999**step) ** 0.5 / (1 - 0.9**step))
+            slopes = network._slopes(inputs, targets)
+            for layer, slope, (mean, square) in zip(network.layers, slopes, moments, strict=True):
+                mean += 0.1 * (slope - mean)
+                square += 0.001 * (slope * slope - square)
+                layer -= length * mean / (np.sqrt(square) + 1e-8)
+        return network
+
+    def _slopes(self, inputs: Floats, targets: Floats) -> list[Floats]:
+        """Of the loss that goes with the output: squared error, cross-entropy or deviance."""
+        *signals, outputs = self.signals(inputs)
+        blame, slopes = (outputs - targets) / outputs.shape[-2], list[Floats]()
+        ones = np.ones((1, outputs.shape[-2]), blame.dtype)
+        for layer, signal in zip(self.layers[::-1], signals[::-1], strict=True):
+            slopes.insert(0, np.concatenate([signal.mT @ blame, ones @ blame], axis=-2))
+            if signal is not inputs:
+                blame = (blame @ layer[..., :-1, :].mT) * SLOPES[self.activation](signal)
+        return slopes

@@ -1,0 +1,205 @@
+"""Hold rows out, so that they can judge what is found on the others."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import scipy
+from scipy import sparse
+
+from fifa_dash._utils.arrays import Floats, Ints, Mask
+from fifa_dash._utils.errors import InputError
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.entities import Entities
+
+BLOCKS = 120
+Basis = Literal["time", "order", "blocks"]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    held_out: Mask
+    #: The rows in the order in which errors may linger: by time, or else as in the file.
+    order: Ints
+    #: Rows with the same number repeat one case, and stand on the same side.
+    cases: Ints
+    #: Which of the equal parts each row lies in, if the held-out rows are one such part.
+    parts: Ints | None = None
+    #: Whether `order` was drawn by lot, and so says nothing of time.
+    is_shuffled: bool = False
+    #: The groupings of the rows by which a group must hold too.
+    entities: tuple[Entities, ...] = ()
+
+    @cached_property
+    def search(self) -> Mask:
+        return ~self.held_out
+
+    @cached_property
+    def case_count(self) -> int:
+        return int(self.cases.max()) + 1
+
+    @property
+    def block(self) -> int:
+        """About the rows in one block, and no fewer than it takes to see errors linger."""
+        return min(max(len(self.order) // BLOCKS, 30), len(self.order) // 4)
+
+    def take(self, rows: Mask) -> Split:
+        """For a dataset of these rows alone."""
+        order = (np.cumsum(rows) - 1)[self.order[rows[self.order]]]
+        cases = pd.factorize(self.cases[rows])[0]
+        entities = tuple(each.take(rows) for each in self.entities)
+        return Split(self.held_out[rows], order, cases, None, self.is_shuffled, entities)
+
+    def judged_by(self, rows: Mask) -> Split:
+        """With other rows held out, such as next week's. Their entities may have been seen."""
+        entities = tuple(replace(each, are_held_out=False) for each in self.entities)
+        return replace(self, held_out=rows, entities=entities)
+
+    def other_turns(self) -> list[Split]:
+        """The splits that hold out each of the other parts."""
+        if self.parts is None:
+            return []
+        return [
+            replace(self, held_out=self.parts == part)
+            for part in np.unique(self.parts[self.search])
+        ]
+
+
+def split_rows(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Split:
+    """Hold out interleaved blocks: neighbours share their luck, so single rows would not do."""
+    if not (isinstance(holdout, Real) and 0 <= holdout <= 0.75):
+        raise InputError(f"holdout must be a share between 0 and 0.75; got {holdout!r}.")
+    whole = [each.codes for each in dataset.entities if each.are_held_out]
+    cases = _cases(dataset, [dataset.ids, *whole, _repeats(list(dataset.inputs.values))])
+    is_sorted = _sorted_by_outcome(dataset)
+    order = rng.permutation(dataset.size) if is_sorted else np.arange(dataset.size)
+    if dataset.time is not None:
+        order = order[np.argsort(dataset.time[1][order], kind="stable")]
+    # A case takes the place of its first row, so its repeats follow it to one side.
+    rank = np.empty(dataset.size, int)
+    rank[order] = pd.factorize(cases[order])[0]
+    blocks = min(BLOCKS, rank.max() + 1)
+    block = rank * blocks // (rank.max() + 1)
+    held_out = np.floor((block + 1) * holdout) > np.floor(block * holdout)
+    turns = next((turns for turns in (2, 3, 4, 5) if np.isclose(turns * holdout, 1)), None)
+    parts = block % turns if turns else None
+    is_shuffled = is_sorted and dataset.time is None
+    return Split(held_out, order, cases, parts, is_shuffled, dataset.entities)
+
+
+def split_within(dataset: Dataset, split: Split, entities: Entities) -> Split:
+    """Hold out the last third of each entity's rows, to judge what is said of that entity."""
+    cases, codes = _cases(dataset, []), entities.codes[split.order]
+    sizes = np.bincount(codes)[codes]
+    ranks = pd.Series(codes).groupby(codes).cumcount().to_numpy()
+    held_out = np.empty(dataset.size, bool)
+    held_out[split.order] = ranks >= np.maximum(sizes - np.maximum(sizes // 3, 1), 1)
+    firsts = np.unique(cases, return_index=True)[1]
+    return replace(split.judged_by(held_out[firsts[cases]]), cases=cases, parts=None)
+
+
+def folds_of(dataset: Dataset, split: Split) -> list[Mask]:
+    """Parts that hold every row once, and can each be held out."""
+    parts = split.parts if split.parts is not None else quarters(dataset).parts
+    assert parts is not None
+    return [parts == part for part in np.unique(parts)]
+
+
+def quarters(dataset: Dataset) -> Split:
+    return split_rows(dataset, 0.25, np.random.default_rng(0))
+
+
+def scoring_rows(dataset: Dataset, split: Split) -> tuple[Mask, Basis]:
+    """The quarter of the rows that is most like those to come, and how it was picked."""
+    if dataset.time is not None:
+        times = dataset.time[1]
+        latest = times > np.nanquantile(times, 0.75, method="lower")
+        if latest.mean() < 0.1:
+            latest = times >= np.nanquantile(times, 0.75, method="lower")
+        if 0.1 <= latest.mean() <= 0.6:
+            return latest, "time"
+    # Errors that linger from row to row show that the file is in time order.
+    elif not split.is_shuffled and _lingers(dataset.outcome.error):
+        ranks = pd.factorize(split.cases)[0]
+        if 0.1 <= (last := ranks > np.quantile(ranks, 0.75)).mean() <= 0.6:
+            return last, "order"
+    blocks = quarters(dataset).held_out
+    if not blocks.any():
+        raise InputError(
+            "The rows repeat too few different ids or cases for some to be set aside, so a "
+            "correction cannot be scored. Choose another id, or bring more rows."
+        )
+    return blocks, "blocks"
+
+
+def _sorted_by_outcome(dataset: Dataset) -> bool:
+    """Blocks of such a file would hold all of the large errors, or none of them."""
+    outcome = dataset.outcome
+    if outcome.variable.kind == "category":
+        pairs = outcome.truth * len(outcome.variable.categories) + outcome.prediction
+        if _in_runs(pairs):
+            return True
+    if any(map(_is_sorted, (outcome.error, np.abs(outcome.error), outcome.loss))):
+        return True
+    # A truth that only rises may be a meter reading. Then the order is time, and errors linger.
+    keys = [outcome.prediction, *outcome.paper_lenses().values()]
+    return any(map(_is_sorted, keys)) and not _lingers(outcome.error)
+
+
+def _is_sorted(values: Floats) -> bool:
+    """Sorted outright, or within a few long parts such as grades."""
+    steps = np.diff(values)
+    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    return bool(rises + falls and min(rises, falls) <= 0.02 * (rises + falls)) or _in_runs(values)
+
+
+def _in_runs(values: Floats) -> bool:
+    """Whether there are a few values, each in one unbroken run."""
+    runs = np.count_nonzero(np.diff(values)) + 1
+    return bool(1 < runs <= len(values) / 5 and runs == len(np.unique(values)))
+
+
+def _lingers(error: Floats) -> bool:
+    """Neighbours are alike, and not because the error climbs along with the sorting."""
+    if (
+        np.ptp(error) == 0
+        or abs(np.corrcoef(scipy.stats.rankdata(error), np.arange(len(error)))[0, 1]) > 0.5
+    ):
+        return False
+    far = max(10, len(error) // BLOCKS)
+    return bool(np.abs(np.diff(error)).mean() < 0.8 * np.abs(error[far:] - error[:-far]).mean())
+
+
+def _cases(dataset: Dataset, keys: list[Ints | None]) -> Ints:
+    """Join the rows that share a key, or that are equal in more detail than chance allows."""
+    rows = np.arange(dataset.size)
+    keys = [*keys, _repeats([*dataset.inputs.values, dataset.outcome.truth])]
+    links = sparse.eye_array(dataset.size)
+    for key in (key for key in keys if key is not None):
+        known = rows[key >= 0]
+        _, first, which = np.unique(key[known], return_index=True, return_inverse=True)
+        links += sparse.coo_array((np.ones(len(known)), (known, known[first][which])), links.shape)
+    return sparse.csgraph.connected_components(links, directed=False)[1]
+
+
+def _repeats(columns: list[Floats]) -> Ints | None:
+    """A number per distinct row, or -1 for a row that could recur by chance."""
+    size = len(columns[0])
+    hashes = np.zeros(size, np.uint64)
+    for column in columns:
+        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(column + 0.0)
+        if len(pd.unique(hashes)) == size:
+            return None
+    log_chance = np.zeros(size)
+    for column in columns:
+        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        log_chance += np.log(np.bincount(codes)[codes] / size)
+    keys = pd.factorize(hashes)[0]
+    # Columns that move together make a row likelier than the product says, and it then abounds.
+    is_detailed = (log_chance + np.log(size) < np.log(0.01)) & (np.bincount(keys)[keys] < size / 30)
+    return np.where(is_detailed, keys, -1)

@@ -1,1 +1,0 @@
-"""Images, and the models that take them."""

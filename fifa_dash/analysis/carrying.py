@@ -48,15 +48,17 @@ def carry_over(earlier: MyGroups, discovery: Discovery, shared: SharedContext) -
 
 def changes(earlier: Dataset, now: Dataset) -> list[str]:
     """Notes on the inputs that a later table no longer has, or has on another scale."""
-    columns = now.frame.table.columns
-    gone = [name for name in earlier.own_inputs if not matching_column(columns, name)]
-    notes = (
-        [f"This table lacks {formatting.names(gone)}, which the earlier one had."] if gone else []
-    )
     own = [
         each for each, _ in earlier.every_column.values() if each.name not in earlier.frame.embedded
     ]
-    return [*notes, *_rescaled(earlier, now, own)]
+    return [*missing_inputs(earlier, now.frame.table.columns), *_rescaled(earlier, now, own)]
+
+
+def missing_inputs(earlier: Dataset, columns: Collection[str]) -> list[str]:
+    """A note on the earlier table's inputs that are not among these columns, if there are any."""
+    if gone := [name for name in earlier.own_inputs if not matching_column(columns, name)]:
+        return [f"This table lacks {formatting.names(gone)}, which the earlier one had."]
+    return []
 
 
 def _rescaled(then: Dataset, now: Dataset, variables: Collection[Variable]) -> list[str]:

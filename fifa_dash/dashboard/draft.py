@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash.analysis.analysis import Analysis
-from fifa_dash.analysis.carrying import changes
+from fifa_dash.analysis.carrying import missing_inputs
 from fifa_dash.dashboard.extras import attachments, is_extra
 from fifa_dash.dashboard.uploads import Upload
 from fifa_dash.data.cleaning import cleaned_column
@@ -109,7 +109,7 @@ class Draft:
             return
         self.shown = preview(self.frame, self.setup)
         if self.earlier and self.follows:
-            lacking = changes(self.earlier.dataset, self.frame.table.columns)
+            lacking = missing_inputs(self.earlier.dataset, self.frame.table.columns)
             self.shown = replace(self.shown, notes=(*lacking, *self.shown.notes))
         roles = self.shown.roles
         self.order = self.order or sorted(roles, key=lambda name: _PLACES.get(roles[name], 9))

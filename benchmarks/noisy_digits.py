@@ -60,7 +60,7 @@ def as_published(mix: Rows, fresh: Rows, clean_accuracy: float, intervals: int |
             cover=fifa.Cover(intervals),
         )
         dataset = analysis.dataset
-        subjects = community_subjects(analysis.corrections.discovery)
+        subjects = community_subjects(analysis.discovery)
         failing = [
             s.members
             for s in subjects

@@ -12,9 +12,7 @@ from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash._utils.progress import Progress, silent
 from fifa_dash._utils.writing import PathLike
 from fifa_dash.analysis.analysis import Analysis
-from fifa_dash.analysis.carrying import carry_over, changes
 from fifa_dash.analysis.my_groups import MyGroups
-from fifa_dash.analysis.shared import SharedContext
 from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Tables, as_frame
@@ -27,18 +25,13 @@ from fifa_dash.features.patterns.result import Patterns
 from fifa_dash.features.patterns.validation import HELD_OUT
 from fifa_dash.features.training_data.result import TrainingData
 from fifa_dash.features.training_data.settings import SelectionSettings
-from fifa_dash.groups.discovery import READING, Method, discover, search_context
+from fifa_dash.groups.discovery import READING, Method
 from fifa_dash.io.array_files import Arrays
 from fifa_dash.io.column_names import Name, Names
 from fifa_dash.mapper.clustering import Clusterer
 from fifa_dash.mapper.lenses import LensChoice
 from fifa_dash.partitions.table import Partitions, is_partitioned
 from fifa_dash.partitions.whole import Whole
-
-SAMPLED = (
-    "The search was guided by samples of about 60,000 rows, which keep rare errors. "
-    "Each group's rows, its figures and its verdict come from every analysed row."
-)
 
 
 def analyze(
@@ -172,7 +165,7 @@ def analyze(
 
     def analysed(source: Tables) -> Analysis:
         dataset = load_dataset(source, earlier.dataset if earlier else None, attachments, **setup)
-        return analysis_of(dataset, method, earlier, announce)
+        return Analysis.of(dataset, announce, method, earlier)
 
     if not is_partitioned(table):
         if sample is not None:
@@ -184,25 +177,9 @@ def analyze(
     analysis = analysed(frame)
     announce("Counting every partition")
     source = (partitions, positions)
-    analysis.kept.whole = Whole(partitions.size, int(sample), analysis.dataset, source=source)
+    analysis.whole = Whole(partitions.size, int(sample), analysis.dataset, source=source)
     analysis.totals()
     return analysis
-
-
-def analysis_of(
-    dataset: Dataset, method: Method, earlier: Analysis | None, progress: Progress
-) -> Analysis:
-    """With the named groups of the `earlier` analysis."""
-    if earlier:
-        notes = (*changes(earlier.dataset, dataset), *dataset.notes)
-        dataset = replace(dataset, notes=notes)
-    if dataset.size > 100_000:
-        dataset = replace(dataset, notes=(*dataset.notes, SAMPLED))
-    context = search_context(dataset, method)
-    discovery, shared = discover(context, method, progress), SharedContext.of(context)
-    named = carry_over(earlier.my_groups, discovery, shared) if earlier else MyGroups(shared)
-    kept = earlier.kept.carried(earlier.dataset, dataset) if earlier else None
-    return Analysis(discovery, named, kept=kept)
 
 
 def load(path: PathLike, *, model: Any = None) -> Analysis:
@@ -254,7 +231,7 @@ def select_training_data(
     given = {"category": category, "event": event, "inputs": inputs, "components": components}
     plan, reading = SelectionSettings().changed(**given, cut=cut, choose=choose), Setup.of(**setup)
     progress(READING)
-    return TrainingData.of(as_frame(table, reading), reading, plan, progress)
+    return TrainingData.of(as_frame(table, reading), reading, plan, Analysis.of, progress)
 
 
 def find_patterns(

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,27 +13,42 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fifa_dash._utils import formatting
-from fifa_dash._utils.arrays import mask_of
+from fifa_dash._utils.arrays import Mask, mask_of
 from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash._utils.progress import Progress, silent
 from fifa_dash._utils.writing import PathLike, checked_path
-from fifa_dash.analysis.beyond import OverPartitions
-from fifa_dash.analysis.classifying import OfClassifiers
-from fifa_dash.analysis.corrections import Corrections, Shelf
+from fifa_dash.analysis import corrections
+from fifa_dash.analysis.carrying import carry_over, changes
 from fifa_dash.analysis.group import SELECTION, Group, listed, summary, with_children
 from fifa_dash.analysis.my_groups import MyGroups
-from fifa_dash.analysis.plant import InThePlant
-from fifa_dash.analysis.store import Kept
+from fifa_dash.analysis.shared import SharedContext
+from fifa_dash.analysis.statement import statement_of
+from fifa_dash.analysis.store import Store
 from fifa_dash.analysis.unanswered import Unanswered
 from fifa_dash.data.criteria import Criterion, several
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.frames import Table
 from fifa_dash.data.positions import as_mask, positions_index
 from fifa_dash.data.roles.naming import Roles
 from fifa_dash.data.typed_settings import decimal_of
 from fifa_dash.explain.rows import Rows
 from fifa_dash.explain.tsne import RowMap, map_rows, points_in, spaces
 from fifa_dash.features.correction.result import Correction
-from fifa_dash.groups.discovery import Discovery, discover
+from fifa_dash.features.drift.checking import Groups, drift_into, drift_within
+from fifa_dash.features.drift.result import Drift
+from fifa_dash.features.drift.settings import DriftSettings
+from fifa_dash.features.indecision.deciding import Decider
+from fifa_dash.features.indecision.fitting import fit_indecision
+from fifa_dash.features.indecision.result import Indecision
+from fifa_dash.features.indecision.thresholds import Thresholds
+from fifa_dash.features.labels.result import Suspects
+from fifa_dash.features.patterns.result import Patterns
+from fifa_dash.features.patterns.validation import HELD_OUT
+from fifa_dash.features.training_data.result import TrainingData
+from fifa_dash.features.training_data.settings import SelectionSettings
+from fifa_dash.features.update.comparing import compare_updates
+from fifa_dash.features.update.result import Updates
+from fifa_dash.groups.discovery import Discovery, Method, discover, search_context
 from fifa_dash.groups.overall import (
     Bias,
     Detectable,
@@ -42,23 +56,34 @@ from fifa_dash.groups.overall import (
     overall_bias,
     smallest_detectable,
 )
-from fifa_dash.groups.regions.shapes import Recogniser, Shape
-from fifa_dash.groups.validation.selections import AlphaSpending, Choice
+from fifa_dash.groups.regions.shapes import Definition, Recogniser, Shape
+from fifa_dash.groups.validation.selections import AlphaSpending, Choice, is_on_inputs
+from fifa_dash.io.files import Written
 from fifa_dash.mapper.layout import Layout
+from fifa_dash.partitions.drift import DriftTotals
+from fifa_dash.partitions.table import Partitions
+from fifa_dash.partitions.whole import Whole, write_rows
 from fifa_dash.render.result import Result
 
+#: Above this many rows the search works on samples, and a note says so.
+MOST_UNSAMPLED = 100_000
+SAMPLED = (
+    "The search was guided by samples of about 60,000 rows, which keep rare errors. "
+    "Each group's rows, its figures and its verdict come from every analysed row."
+)
 
-class Analysis(InThePlant, OfClassifiers, OverPartitions):
+
+class Analysis:
     """The graph of a model's errors, the groups found in it, and those that the user has named."""
 
     def __init__(
         self,
         discovery: Discovery,
         my_groups: MyGroups,
-        shelf: Shelf | None = None,
-        kept: Kept | None = None,
+        store: Store | None = None,
+        whole: Whole | None = None,
     ) -> None:
-        self._discovery, self.method, self.graph = discovery, discovery.method, discovery.graph
+        self.discovery, self.method, self.graph = discovery, discovery.method, discovery.graph
         #: The groups that the user has named, by name.
         self.my_groups = my_groups
         self.shared = shared = my_groups.shared
@@ -71,9 +96,38 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
         self.candidates = listed("Candidate ", (f for f in found if not f.is_confirmed), shared)
         #: Stretches of time with raised loss that no group explains.
         self.episodes = listed("Episode ", discovery.episodes, shared)
-        self.corrections = Corrections(discovery, self.groups + self.candidates, shelf or Shelf())
-        self.kept = kept or Kept()
+        #: The partitioned table of which the analysed one is a sample.
+        self.whole = whole
+        self._store = store or Store()
         self._maps: dict[str, RowMap] = {}
+
+    @classmethod
+    def of(
+        cls,
+        dataset: Dataset,
+        progress: Progress = silent,
+        method: Method | None = None,
+        earlier: Analysis | None = None,
+    ) -> Analysis:
+        """Search a dataset. It takes over the named groups and the settings of an `earlier` one."""
+        if earlier:
+            dataset = replace(dataset, notes=(*changes(earlier.dataset, dataset), *dataset.notes))
+        if dataset.size > MOST_UNSAMPLED:
+            dataset = replace(dataset, notes=(*dataset.notes, SAMPLED))
+        context = search_context(dataset, method := method or Method())
+        discovery, shared = discover(context, method, progress), SharedContext.of(context)
+        if earlier is None:
+            return cls(discovery, MyGroups(shared))
+        whole = None
+        if earlier.whole and dataset.frame.has_the_table_of(earlier.dataset.frame):
+            whole = replace(earlier.whole, dataset=dataset, sums={}, notes=[])
+        named = carry_over(earlier.my_groups, discovery, shared)
+        return cls(discovery, named, earlier.store.carried(earlier.dataset, dataset), whole)
+
+    @property
+    def store(self) -> Store:
+        """The settings and results of its features."""
+        return self._store
 
     @property
     def title(self) -> str:
@@ -100,9 +154,8 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
         cleared = {name: None for name in settings if name in parts}
         method = replace(self.method, settings=replace(self.method.settings, **cleared))
         discovery = discover(self.shared.context, method.changed(**settings), progress)
-        rebuilt = Analysis(
-            discovery, self.my_groups, self.corrections.shelf.for_another_graph(), self.kept
-        )
+        rebuilt = Analysis(discovery, self.my_groups, self.store.for_another_graph(), self.whole)
+        rebuilt.store.configure(corrections.switches_in(self.store))
         rebuilt._maps = {space: each for space, each in self._maps.items() if space != "graph"}
         return rebuilt
 
@@ -118,12 +171,12 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
         )
 
     def with_groups(self, groups: MyGroups) -> Analysis:
-        return Analysis(self._discovery, groups, self.corrections.shelf.copy(), replace(self.kept))
+        return Analysis(self.discovery, groups, self.store.copy(), self.whole)
 
     @cached_property
     def bias(self) -> Bias | None:
         """A regression's overall bias, if it has one. It is a finding apart from the groups."""
-        return overall_bias(self.dataset.outcome, self.split, self._discovery.ungrouped)
+        return overall_bias(self.dataset.outcome, self.split, self.discovery.ungrouped)
 
     @cached_property
     def unanswered(self) -> Unanswered | None:
@@ -151,8 +204,7 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
     @property
     def notes(self) -> tuple[str, ...]:
         """What was guessed, left out or passed over."""
-        whole = self.kept.whole
-        return self.dataset.notes if whole is None else whole.beside(self.dataset.notes)
+        return self.whole.beside(self.dataset.notes) if self.whole else self.dataset.notes
 
     @property
     def held_out(self) -> np.ndarray:
@@ -161,55 +213,20 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
 
     @property
     def statement(self) -> str:
-        """The result in a few sentences, with what concerns the whole model first."""
-        sentences = [str(each) for each in (self.unanswered, self.bias) if each]
-        sentences.append(self._of_groups())
-        sentences += self._of_entities
-        if self.episodes:
-            sentences.append(f"{formatting.count(len(self.episodes), 'episode')} of raised loss.")
-        return " ".join([*sentences, *self._of_groups_in_episodes(), *self._of_empty_groups()])
+        """The result in a few sentences."""
+        return statement_of(self)
 
     @cached_property
-    def _of_entities(self) -> list[str]:
-        outcome, ungrouped = self.dataset.outcome, self._discovery.ungrouped
-        told = (of_the_entities(outcome, each, ungrouped) for each in self.dataset.entities)
-        return list(filter(None, told))
-
-    def _of_groups_in_episodes(self) -> Iterator[str]:
-        """A rule on the inputs may only stand for the season in which something else went wrong."""
-        for group, episode in product(self.groups, self.episodes):
-            share = episode.members[group.members].mean()
-            if share >= max(0.25, 2 * episode.members.mean()):
-                yield (
-                    f"{formatting.percent(share)} of {group.name} lies in {episode.name}, so the "
-                    "time may be what sets it apart."
-                )
-
-    def _of_empty_groups(self) -> Iterator[str]:
-        for group in self.my_groups.values():
-            if not group.size:
-                yield f"Your group {group.name!r} has no rows here. {group.verdict.reason}"
-
-    def _of_groups(self) -> str:
-        outcome = self.dataset.outcome
-        if not outcome.loss.any():
-            beyond = " beyond the tolerance" if outcome.error.any() else ""
-            return f"The model makes no errors{beyond} on these {self.dataset.size:,} rows."
-        if outcome.loss_is_share and (outcome.loss == 1).all():
-            return "Every prediction is wrong. Check the columns of the truth and the prediction."
-        if not self.groups:
-            return f"No group was confirmed, which is not an all-clear. {self.detectable}"
-        rows = sum(group.size for group in self.groups) / self.dataset.size
-        loss = sum(group.loss_share for group in self.groups)
-        return (
-            f"{formatting.count(len(self.groups), 'group')} confirmed on held-out rows, with "
-            f"{formatting.percent(rows)} of the rows and {formatting.percent(loss)} of the loss."
-        )
+    def entity_effects(self) -> list[str]:
+        """A sentence for each kind of entity by which the error differs, outside the groups."""
+        outcome, ungrouped = self.dataset.outcome, self.discovery.ungrouped
+        sentences = (of_the_entities(outcome, each, ungrouped) for each in self.dataset.entities)
+        return list(filter(None, sentences))
 
     @property
     def layout(self) -> Layout:
         """Where the graph's nodes are drawn."""
-        return self._discovery.layout
+        return self.discovery.layout
 
     def summary(self, *, candidates: bool = False) -> pd.DataFrame:
         """One line per confirmed group, or else per candidate."""
@@ -279,6 +296,9 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
             self._maps[space] = replace(map_rows(points, progress), space=space)
         return self._maps[space]
 
+    def first_map(self, progress: Progress = silent) -> RowMap:
+        return self.row_map(spaces(self.dataset)[0], progress)
+
     def correction(
         self,
         layer: str | None = None,
@@ -292,12 +312,227 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
         recipe, unless one was chosen in the dashboard. The paper's layer corrects a classifier in
         the groups below `accuracy`: at first that of all rows, and then the one given last.
         """
-        layer, named = layer or self.corrections.usual_layer, list(self.my_groups.values())
-        return self.corrections.get(layer, accuracy, named, progress)
+        layer = layer or corrections.default_layer(self)
+        return corrections.correction_of(self, layer, accuracy, progress)
+
+    def indecision(
+        self,
+        *,
+        catch_all: object = None,
+        percentile: float | None = None,
+        precision: float | None = None,
+        groups: bool | Group | str | Iterable[Group | str] | None = None,
+        progress: Progress = silent,
+    ) -> Indecision:
+        """Set a confidence threshold per predicted class, below which the answer is "undecided".
+
+        What is left out stays as in the thresholds that were kept, or is chosen and noted.
+
+        Parameters
+        ----------
+        catch_all, percentile
+            A true class that the model was not trained on. Each threshold is that percentile,
+            by default 30, of the confidence with which its rows are taken for the class.
+        precision
+            Or else the share of the decided rows that is to be right, in every class.
+        groups
+            Confirmed groups whose rows are always undecided. True takes all that were found.
+        """
+        chosen = self.groups if groups is True else several(groups or ())
+        definitions = {each.name: self._failure_mode(each) for each in map(self.named, chosen)}
+        progress("Setting the thresholds")
+        return fit_indecision(
+            self.shared.context,
+            self.store.settings(Thresholds),
+            catch_all,
+            percentile,
+            precision,
+            None if groups is None else definitions,
+            self.first_map,
+        )
+
+    @property
+    def decider(self) -> Decider | None:
+        """The thresholds that were kept, for a new table."""
+        thresholds = self.store.settings(Thresholds)
+        return Decider.of(thresholds, self.dataset) if thresholds else None
+
+    def patterns(
+        self,
+        target: str = "truth",
+        *,
+        positive: object = None,
+        granularity: int | str | None = None,
+        split: str = HELD_OUT,
+        progress: Progress = silent,
+    ) -> Patterns:
+        """Find the pure patterns of a class, or of the model's errors, and try them on other rows.
+
+        Parameters
+        ----------
+        target, positive
+            "truth" sets a class, by default the rarest, against the others. "errors" sets the
+            model's wrong rows against its right ones.
+        granularity
+            The bins per numeric column, or "values" to take each value as a category. By default
+            a column with up to 12 values keeps them, and any other gets 5 bins.
+        split
+            The rows that are tested: those "held out", or the later ones of "1:9" to "9:1".
+        """
+        held = self.shared.context.split
+        return Patterns.of(self.dataset, held, progress, target, positive, granularity, split)
+
+    def suspects(
+        self,
+        most: int | None = None,
+        *,
+        granularity: int | str | None = None,
+        progress: Progress = silent,
+    ) -> Suspects:
+        """Rank the rows whose true class may be wrong. It lists `most`, or the clear suspects."""
+        return Suspects.of(self.dataset, self.shared.context.split, progress, most, granularity)
+
+    def drift(
+        self,
+        new_table: Table | Written | None = None,
+        *,
+        reference: Any = None,
+        period: int | str | None = None,
+        timezone: str | None = None,
+        factor: float | None = None,
+        times: int | None = None,
+        measure: str | None = None,
+        reference_error: float | None = None,
+        embeddings: Any = None,
+        images: Any = None,
+        progress: Progress = silent,
+    ) -> Drift:
+        """Set later rows, or a new table, against a reference period, and sound the alarm.
+
+        Parameters
+        ----------
+        reference
+            A condition such as `("year", "is", 2011)`, a group, positions or a mask. By default
+            it is the first quarter of the rows; against a new table, all of them.
+        period
+            "hour", "day", "week", "month", "year", a length such as "8h", a number of rows, or a
+            column that names each row's batch. By default a day, if that holds rows enough.
+        timezone
+            Whose midnight ends a day, for times that have a zone.
+        factor, times, measure
+            The alarm rings when the "rmse", or else the "mae", is above `factor` (2) times the
+            reference error `times` (3) periods running. A classifier has its error rate.
+        reference_error
+            In place of the error on the reference, as when the model was trained on that.
+        """
+        watch = (self.store.settings(DriftSettings) or DriftSettings()).changed(
+            reference=None if reference is None else self._reference(reference),
+            period=period,
+            timezone=timezone,
+            factor=factor,
+            times=times,
+            measure=measure,
+            reference_error=reference_error,
+        )
+        progress("Looking for drift")
+        return self.drift_under(watch, new_table, embeddings=embeddings, images=images)
+
+    def drift_under(
+        self, watch: DriftSettings, new_table: Table | Written | None = None, **beside: Any
+    ) -> Drift:
+        context, groups = self.shared.context, self._known_groups()
+        if new_table is not None:
+            return drift_into(context, groups, watch, new_table, **beside)
+        drift = drift_within(context, groups, watch)
+        if not (self.whole and self.whole.sampling):
+            return drift
+        caveat = f"This is of {self.whole.sampling}, which may miss an alarm or ring a false one."
+        return replace(drift, caveat=caveat)
+
+    def updates(
+        self,
+        model: Any = None,
+        *,
+        batches: int | Sequence[int] = (5, 8),
+        when: str = "alarm",
+        progress: Progress = silent,
+        **settings: Any,
+    ) -> Updates:
+        """Replay the rows after the reference, updating a network in three ways.
+
+        Parameters
+        ----------
+        model
+            A fitted scikit-learn MLP, alone or in a pipeline. It is never changed. Without one,
+            a stand-in is trained on the reference.
+        batches
+            The batch sizes to try, in periods. An update learns from the latest two batches.
+        when
+            "alarm" updates when that rings, and the ensemble after every batch from then on.
+            "batch" updates all of them after every batch.
+        settings
+            As for `drift`.
+        """
+        drift = self.drift(None, **settings)
+        return compare_updates(drift, model, batches, when, self.method.random_state, progress)
+
+    def training_data(self, *, progress: Progress = silent, **settings: Any) -> TrainingData:
+        """As `select_training_data`, on this table and its inputs."""
+        kept = self.store.settings(SelectionSettings) or SelectionSettings()
+        return self.training_data_under(kept.changed(**settings), progress)
+
+    def training_data_under(
+        self, plan: SelectionSettings, progress: Progress = silent
+    ) -> TrainingData:
+        dataset = self.dataset
+        inputs = plan.inputs or dataset.roles.inputs
+        found = TrainingData.of(
+            dataset.frame, dataset.settled, replace(plan, inputs=inputs), Analysis.of, progress
+        )
+        return replace(found, plan=replace(found.plan, inputs=plan.inputs))
+
+    def totals(self) -> pd.DataFrame:
+        """A line per confirmed or named group and one for all rows, over every partition."""
+        return self._whole().totals(self._definitions())
+
+    def drift_totals(self, new_table: Any = None, **settings: Any) -> DriftTotals:
+        """Each variable's PSI, and the alarm, over every partition.
+
+        `new_table` is a Dask DataFrame or a folder of Parquet files. The settings are `drift`'s.
+        """
+        if new_table is None:
+            return DriftTotals.within(self._whole(), self.drift(**settings))
+        partitions = Partitions.of(new_table, self.dataset.setup.decimal)
+        sample, _ = partitions.sample(partitions.usual_sample)
+        drift = self.drift(sample.table, **settings)
+        title = f"{partitions.title} against {self.dataset.frame.title}"
+        return DriftTotals.into(partitions, replace(drift, title=title), len(sample.table))
+
+    def write_rows(
+        self, folder: PathLike, table: Any = None, *, correction: Correction | None = None
+    ) -> list[str]:
+        """Write each partition as Parquet, with its rows' `groups` and any correction.
+
+        `table` is a Dask DataFrame or a folder of Parquet files; by default the analysed one.
+        Kept thresholds go with a correction. It gives sentences on what was done, and on what
+        in the table could not be used.
+        """
+        correcting = (correction.corrector if correction else None, self.decider)
+        work = (self.dataset, self._definitions(), correcting, folder)
+        if table is None:
+            return write_rows(self._whole().partitions, *work)
+        partitions = Partitions.of(table, self.dataset.setup.decimal)
+        return write_rows(partitions, *work) + partitions.notes
+
+    def told_totals(self, groups: Iterable[Group] | None = None) -> dict[str, str]:
+        """A sentence by group's name. There is none for a table that was analysed whole."""
+        return self.whole.sentences(self._definitions(groups)) if self.whole else {}
 
     def keep(self, result: Result) -> None:
         """Have the report and the dashboard show it, and later calls start from its settings."""
-        self.kept.take(result, self.dataset)
+        if not (isinstance(result, Result) and result.is_of(self.dataset)):
+            raise InputError("Give a result of this analysis, such as that of its drift().")
+        self.store.keep(result)
 
     @property
     def reported(self) -> list[Group]:
@@ -329,7 +564,7 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
         groups = (self.groups + self.candidates, self.episodes, self.my_groups.values())
         save(
             file,
-            self._discovery,
+            self.discovery,
             self.shared,
             *groups,
             self.corrections.shelf,
@@ -354,6 +589,54 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
             listing = formatting.names(self.by_name, most=20) or "none"
             raise InputError(f"There is no group {given!r}. The groups are: {listing}.")
         return group
+
+    def _reference(self, given: Any) -> Mask:
+        dataset = self.dataset
+        if isinstance(given, str) and given in self.my_groups:
+            given = self.my_groups[given]
+        if isinstance(given, Group):
+            if given.shared.context is not self.shared.context:
+                raise InputError("Give a group of this analysis as the reference.")
+            return mask_of(given.rows, dataset.table_size)
+        is_list = isinstance(given, tuple | list) and len(given)
+        if is_list and isinstance(given[0], str | tuple | list):
+            met = self.where(*([given] if isinstance(given[0], str) else given))
+            return mask_of(met.rows, dataset.table_size)
+        if isinstance(given, str | slice):
+            raise InputError(
+                "Give the reference as a condition such as ('time', '<', '2025-03-01'), a group, "
+                f"row positions or a mask; got {given!r}."
+            )
+        return as_mask(given, dataset.frame)
+
+    def _known_groups(self) -> Groups:
+        """Those that inputs tell. One picked by its errors or its time would explain itself."""
+        context = self.shared.context
+        return {
+            group.name: definition
+            for group in (*self.groups, *self.my_groups.values())
+            if group.size
+            and (definition := group.definition)
+            and is_on_inputs(definition, context)
+            and group.choice.is_blind
+        }
+
+    def _failure_mode(self, group: Group) -> Definition:
+        definition = group.definition if group.size else None
+        if not (definition and is_on_inputs(definition, self.shared.context)):
+            raise InputError(f"No inputs tell {group.name}, so it cannot be found in new rows.")
+        if not group.verdict.is_confirmed:
+            raise InputError(f"{group.name} is not confirmed, so it cannot be left undecided.")
+        return definition
+
+    def _definitions(self, groups: Iterable[Group] | None = None) -> dict[str, Definition]:
+        chosen = (*self.groups, *self.my_groups.values()) if groups is None else groups
+        return {each.name: each.definition for each in chosen if each.size and each.definition}
+
+    def _whole(self) -> Whole:
+        if self.whole is None:
+            raise InputError("This is for an analysis of a Dask DataFrame or a folder.")
+        return self.whole
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.dataset.size:,} rows. {self.statement}>"

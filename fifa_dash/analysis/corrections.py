@@ -1,12 +1,13 @@
-"""The corrections of one analysis, fitted when first asked for and kept until its groups change."""
+"""Fit an analysis's correction when first asked for, and again when its named groups change."""
 
 from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Real
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,138 +16,119 @@ from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash._utils.progress import Progress
 from fifa_dash._utils.threads import one_thread
 from fifa_dash.analysis.group import Group
+from fifa_dash.analysis.store import Store
 from fifa_dash.features.correction.fitting import fit_correction
 from fifa_dash.features.correction.layer import BIAS
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.features.correction.recipes import Local, Paper, Task
-from fifa_dash.features.correction.result import Correction
+from fifa_dash.features.correction.result import Correction, Provenance
+from fifa_dash.features.correction.settings import LAYERS, LayerChoice, Switches
 from fifa_dash.features.correction.subjects import Subject, community_subjects
-from fifa_dash.groups.discovery import Discovery
 from fifa_dash.groups.validation.selections import is_on_inputs
 
-LAYERS = ("local", "paper")
-_TAKEN = re.compile(rf"{BIAS}|community \d+", re.IGNORECASE)
+if TYPE_CHECKING:
+    from fifa_dash.analysis.analysis import Analysis
+
+#: Names that the layer gives its own parts.
+_RESERVED = re.compile(rf"{BIAS}|community \d+", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Shelved:
-    correction: Correction
-    accuracy: float | None
-    #: A digest of the named groups that it was fitted with.
-    named: str
-    #: Per part, a digest of its rows, by which its switch is known again under another name.
-    rows: dict[str, str]
+def default_layer(analysis: Analysis) -> str:
+    if chosen := analysis.store.settings(LayerChoice):
+        return chosen.layer
+    return "paper" if analysis.method.recipe == "paper" else "local"
 
 
-@dataclass(eq=False)
-class Shelf:
-    """What a copy of the analysis, and its file, take along."""
-
-    #: By layer.
-    kept: dict[str, Shelved] = field(default_factory=dict)
-    #: The layer that was chosen on the screen.
-    chosen: str | None = None
-    #: The user's switches for earlier corrections, by layer and by the digest of the rows.
-    earlier: dict[tuple[str, str], bool | None] = field(default_factory=dict)
-
-    @property
-    def switches(self) -> dict[tuple[str, str], bool | None]:
-        return self.earlier | {
-            (layer, rows): kept.correction.switches.get(name)
-            for layer, kept in self.kept.items()
-            for name, rows in kept.rows.items()
-        }
-
-    def for_another_graph(self) -> Shelf:
-        return Shelf(earlier=self.switches)
-
-    def copy(self) -> Shelf:
-        kept = {n: replace(k, correction=k.correction.copy()) for n, k in self.kept.items()}
-        return Shelf(kept, self.chosen, self.earlier)
+def fitted_corrections(store: Store) -> list[Correction]:
+    return [each for layer in LAYERS if (each := store.latest(Correction, layer))]
 
 
-@dataclass(frozen=True, eq=False)
-class Corrections:
-    discovery: Discovery
-    found: Sequence[Group]
-    shelf: Shelf
+def switches_in(store: Store) -> Switches:
+    """Every switch that the user has set: in the present fits, and in earlier ones."""
+    present = {
+        (correction.layer, rows): correction.switches.get(name)
+        for correction in fitted_corrections(store)
+        for name, rows in correction.provenance.rows.items()
+    }
+    return Switches((store.settings(Switches) or Switches()).states | present)
 
-    @property
-    def usual_layer(self) -> str:
-        return self.shelf.chosen or LAYERS[self.discovery.method.recipe == "paper"]
 
-    def is_ready(self, layer: str, named: Iterable[Group]) -> bool:
-        kept = self.shelf.kept.get(layer)
-        return kept is not None and kept.named == _digest(named)
+def is_fitted(analysis: Analysis, layer: str) -> bool:
+    """Whether the store has that layer, fitted with today's named groups."""
+    kept = analysis.store.latest(Correction, layer)
+    return kept is not None and kept.provenance.named == _digest(analysis.my_groups.values())
 
-    def get(
-        self, layer: str, accuracy: float | None, named: list[Group], progress: Progress
-    ) -> Correction:
-        self._check(layer, accuracy)
-        kept = self.shelf.kept.get(layer)
-        accuracy = kept.accuracy if kept and accuracy is None else accuracy
-        if not (kept and self.is_ready(layer, named) and kept.accuracy == accuracy):
-            kept = self.shelf.kept[layer] = self._fitted(layer, accuracy, named, progress)
-        parts = {rows: name for name, rows in kept.rows.items()}
-        twins = ((group.name, parts.get(digest_of(group.members))) for group in named)
-        kept.correction.aliases = {
-            own: part for own, part in twins if part and own not in kept.rows
-        }
-        return kept.correction
 
-    def _fitted(
-        self, layer: str, accuracy: float | None, named: list[Group], progress: Progress
-    ) -> Shelved:
-        confirmed = [group.members for group in self.found if group.verdict.is_confirmed]
-        point = OperatingPoint.of(self.discovery.context.dataset.outcome, confirmed)
-        task = Task(self.discovery, self._subjects(layer, named), point)
-        with one_thread():
-            fitted = fit_correction(
-                task, Paper(accuracy) if layer == "paper" else Local(), progress
-            )
-        rows = {BIAS: BIAS} | {each.name: digest_of(each.members) for each in task.subjects}
-        rows = {part.name: rows[part.name] for part in fitted.layer.parts}
-        before, by_rows = self.shelf.kept.get(layer), self.shelf.switches
-        by_name = before.correction.switches if before else {}
-        states = {
-            name: by_rows.get((layer, each), by_name.get(name)) for name, each in rows.items()
-        }
-        switches = {name: on for name, on in states.items() if on is not None}
-        correction = Correction(fitted, self.discovery.context, switches)
-        return Shelved(correction, accuracy, _digest(named), rows)
+def correction_of(
+    analysis: Analysis, layer: str, accuracy: float | None, progress: Progress
+) -> Correction:
+    _check(analysis, layer, accuracy)
+    correction = analysis.store.latest(Correction, layer)
+    if correction and accuracy is None:
+        accuracy = correction.provenance.accuracy
+    if not (
+        correction and is_fitted(analysis, layer) and correction.provenance.accuracy == accuracy
+    ):
+        analysis.store.add(correction := _fit(analysis, layer, accuracy, progress))
+    rows = correction.provenance.rows
+    parts = {digest: name for name, digest in rows.items()}
+    twins = ((name, parts.get(digest_of(g.members))) for name, g in analysis.my_groups.items())
+    correction.aliases = {own: part for own, part in twins if part and own not in rows}
+    return correction
 
-    def _check(self, layer: str, accuracy: float | None) -> None:
-        check_choice("layer", layer, LAYERS)
-        if accuracy is None:
-            return
-        if layer != "paper" or self.discovery.context.dataset.outcome.signed:
-            raise InputError("accuracy is for the paper's layer on a classifier.")
-        if not (isinstance(accuracy, Real) and 0 < accuracy <= 1):
-            raise InputError(f"accuracy must be a share between 0 and 1; got {accuracy!r}.")
 
-    def _subjects(self, layer: str, named: list[Group]) -> list[Subject]:
-        confirmed = [group for group in self.found if group.verdict.is_confirmed]
-        if layer == "paper" and self.discovery.method.recipe == "paper":
-            found = [self._as_listed(each) for each in community_subjects(self.discovery)]
-            return found + list(map(self._own, named))
-        found = [Subject(g.name, g.members, g.definition, g.rule) for g in confirmed]
-        # A found group that the user has only named is that group.
-        others = (g for g in named if not any(np.array_equal(g.members, f.members) for f in found))
-        return found + list(map(self._own, others))
+def _check(analysis: Analysis, layer: str, accuracy: float | None) -> None:
+    check_choice("layer", layer, LAYERS)
+    if accuracy is None:
+        return
+    if layer != "paper" or analysis.dataset.outcome.signed:
+        raise InputError("accuracy is for the paper's layer on a classifier.")
+    if not (isinstance(accuracy, Real) and 0 < accuracy <= 1):
+        raise InputError(f"accuracy must be a share between 0 and 1; got {accuracy!r}.")
 
-    def _as_listed(self, community: Subject) -> Subject:
-        grown = (g for g in self.found if np.array_equal(g.finding.seed, community.members))
-        return replace(community, name=group.name) if (group := next(grown, None)) else community
 
-    def _own(self, group: Group) -> Subject:
-        context, choice = self.discovery.context, group.choice
-        definitions = (group.definition, group.finding.recogniser) if group.size else ()
-        usable = next((each for each in definitions if each and is_on_inputs(each, context)), None)
-        unseen = choice.unseen_in(context)[context.dataset.positions] & choice.is_blind
-        name = group.name + " (yours)" * bool(_TAKEN.fullmatch(group.name))
-        return Subject(name, group.members, usable, group.rule, unseen=unseen)
+def _fit(analysis: Analysis, layer: str, accuracy: float | None, progress: Progress) -> Correction:
+    named, discovery = list(analysis.my_groups.values()), analysis.discovery
+    point = OperatingPoint.of(analysis.dataset.outcome, [g.members for g in analysis.groups])
+    task = Task(discovery, _subjects(analysis, layer, named), point)
+    with one_thread():
+        fitted = fit_correction(task, Paper(accuracy) if layer == "paper" else Local(), progress)
+    rows = {BIAS: BIAS} | {each.name: digest_of(each.members) for each in task.subjects}
+    rows = {part.name: rows[part.name] for part in fitted.layer.parts}
+    earlier = analysis.store.latest(Correction, layer)
+    by_rows, by_name = switches_in(analysis.store).states, earlier.switches if earlier else {}
+    states = {name: by_rows.get((layer, each), by_name.get(name)) for name, each in rows.items()}
+    switches = {name: on for name, on in states.items() if on is not None}
+    provenance = Provenance(accuracy, _digest(named), rows)
+    return Correction(fitted, discovery.context, switches, provenance)
+
+
+def _subjects(analysis: Analysis, layer: str, named: list[Group]) -> list[Subject]:
+    if layer == "paper" and analysis.method.recipe == "paper":
+        listed = analysis.groups + analysis.candidates
+        found = [_as_listed(each, listed) for each in community_subjects(analysis.discovery)]
+        return found + list(map(_named_subject, named))
+    found = [Subject(g.name, g.members, g.definition, g.rule) for g in analysis.groups]
+    # A found group that the user has only named is that group.
+    others = (g for g in named if not any(np.array_equal(g.members, f.members) for f in found))
+    return found + list(map(_named_subject, others))
+
+
+def _as_listed(community: Subject, listed: list[Group]) -> Subject:
+    """The community under the name of the group that grew from it, if one did."""
+    grown = (g for g in listed if np.array_equal(g.finding.seed, community.members))
+    return replace(community, name=group.name) if (group := next(grown, None)) else community
+
+
+def _named_subject(group: Group) -> Subject:
+    context, choice = group.shared.context, group.choice
+    definitions = (group.definition, group.finding.recogniser) if group.size else ()
+    usable = next((each for each in definitions if each and is_on_inputs(each, context)), None)
+    unseen = choice.unseen_in(context)[context.dataset.positions] & choice.is_blind
+    name = f"{group.name} (yours)" if _RESERVED.fullmatch(group.name) else group.name
+    return Subject(name, group.members, usable, group.rule, unseen=unseen)
 
 
 def _digest(named: Iterable[Group]) -> str:
-    told = "".join(f"{group.name};{digest_of(group.members)}" for group in named)
-    return hashlib.sha256(told.encode()).hexdigest()[:16]
+    text = "".join(f"{group.name};{digest_of(group.members)}" for group in named)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,68 +1,106 @@
-"""The results and settings that an analysis keeps for its dashboard, its report and its file."""
+"""The one place where an analysis holds its features' settings and results."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
-from fifa_dash._utils.errors import InputError
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.features.drift.result import Drift
-from fifa_dash.features.drift.settings import DriftSettings
-from fifa_dash.features.indecision.result import Indecision
-from fifa_dash.features.indecision.thresholds import Thresholds
-from fifa_dash.features.labels.result import Suspects
-from fifa_dash.features.patterns.result import Patterns
-from fifa_dash.features.training_data.detection import Detection
-from fifa_dash.features.training_data.result import TrainingData
-from fifa_dash.features.training_data.settings import SelectionSettings
-from fifa_dash.features.update.result import Updates
-from fifa_dash.partitions.whole import Whole
-from fifa_dash.render.result import Result
+from fifa_dash.features import FEATURES, Feature
+from fifa_dash.render.result import Result, Settings
+
+R = TypeVar("R", bound=Result)
+S = TypeVar("S", bound=Settings)
 
 
-@dataclass(eq=False)
-class Kept:
-    """The file holds the first three, and the totals of `whole`."""
+@dataclass(frozen=True)
+class _Slot:
+    """What the store holds for one feature."""
 
-    watch: DriftSettings = field(default_factory=DriftSettings)
-    plan: SelectionSettings | None = None
-    thresholds: Thresholds | None = None
-    #: The user's own network, for a replay under other settings.
-    model: Any = None
-    updates: Updates | None = None
-    detection: Detection | None = None
-    patterns: Patterns | None = None
-    suspects: Suspects | None = None
-    #: The partitioned table of which the analysed one is a sample.
-    whole: Whole | None = None
+    settings: dict[type, Any] = field(default_factory=dict)
+    #: By class and variant.
+    results: dict[tuple[type, str | None], Any] = field(default_factory=dict)
+    #: The keys of the results whose settings have changed since.
+    outdated: set[tuple[type, str | None]] = field(default_factory=set)
 
-    def take(self, result: Result, dataset: Dataset) -> None:
-        match result:
-            case Drift() if result.dataset is dataset:
-                self.watch, self.updates = result.watch, None
-            case Updates() if result.drift.dataset is dataset:
-                self.watch, self.updates = result.drift.watch, result
-                self.model = None if result.is_stand_in else result.original.estimator
-            case TrainingData() if result.readings.frame is dataset.frame:
-                self.plan, self.detection = result.plan, None
-            case Detection() if result.selection.readings.frame is dataset.frame:
-                self.plan, self.detection = result.selection.plan, result
-            case Indecision() if result.dataset is dataset:
-                self.thresholds = result.thresholds
-            case Patterns() if result.dataset is dataset:
-                self.patterns = result
-            case Suspects() if result.dataset is dataset:
-                self.suspects = result
-            case _:
-                raise InputError("Give a result of this analysis, such as that of its drift().")
 
-    def carried(self, then: Dataset, now: Dataset) -> Kept:
-        """To another analysis. The reference is rows of one table, and holds for that alone."""
-        thresholds = None if now.outcome.signed else self.thresholds
-        if now.frame.has_the_table_of(then.frame):
-            whole = self.whole and replace(self.whole, dataset=now, sums={}, notes=[])
-            return Kept(self.watch, self.plan, thresholds, whole=whole)
-        plan = self.plan and replace(self.plan, cut=None)
-        thresholds = thresholds and replace(thresholds, is_carried=True)
-        return Kept(replace(self.watch, reference=None), plan, thresholds)
+@dataclass(frozen=True, eq=False)
+class Store:
+    """It changes only through its methods, so that no result outlives its settings unnoticed."""
+
+    _slots: dict[str, _Slot] = field(default_factory=lambda: {f.name: _Slot() for f in FEATURES})
+
+    def settings(self, kind: type[S]) -> S | None:
+        return self._slots[kind.feature].settings.get(kind)
+
+    def result(self, kind: type[R]) -> R | None:
+        """The kept result of that class, unless it is outdated."""
+        return None if (kind, None) in self._slots[kind.feature].outdated else self.latest(kind)
+
+    def latest(self, kind: type[R], variant: str | None = None) -> R | None:
+        """The kept result, outdated or not, for a computation that can reuse parts of it."""
+        return self._slots[kind.feature].results.get((kind, variant))
+
+    def results_of(self, feature: Feature) -> list[Result]:
+        slot = self._slots[feature.name]
+        return [each for key, each in list(slot.results.items()) if key not in slot.outdated]
+
+    def has_settings(self, feature: Feature) -> bool:
+        return bool(self._slots[feature.name].settings)
+
+    def configure(self, settings: Settings) -> None:
+        """If they differ from those in force, the results that rest on those are outdated."""
+        if settings != self.settings(type(settings)):
+            self.reset(type(settings))
+            self._slots[settings.feature].settings[type(settings)] = settings
+
+    def reset(self, kind: type[Settings]) -> None:
+        """Go back to a feature's defaults."""
+        self._slots[kind.feature].settings.pop(kind, None)
+        for slot in self._slots.values():
+            results = list(slot.results.items())
+            slot.outdated.update(key for key, r in results if isinstance(r.used_settings, kind))
+
+    def add(self, result: Result) -> None:
+        """Hold a result that was computed under the settings in force."""
+        slot, key = self._slots[result.feature], (type(result), result.variant)
+        slot.results[key] = result
+        slot.outdated.discard(key)
+
+    def keep(self, result: Result) -> None:
+        """Hold a result and what it builds on, and put its settings in force."""
+        if result.base:
+            self.keep(result.base)
+        elif settings := result.used_settings:
+            self.configure(settings)
+        self.add(result)
+
+    def outdate(self, kind: type[Result]) -> None:
+        self._slots[kind.feature].outdated.add((kind, None))
+
+    def copy(self) -> Store:
+        return Store(
+            {
+                name: _Slot(
+                    dict(slot.settings),
+                    {key: each.copy() for key, each in list(slot.results.items())},
+                    set(slot.outdated),
+                )
+                for name, slot in self._slots.items()
+            }
+        )
+
+    def for_another_graph(self) -> Store:
+        """It shares with this store whatever does not depend on the graph."""
+        return Store(
+            {f.name: _Slot() if f.follows_graph else self._slots[f.name] for f in FEATURES}
+        )
+
+    def carried(self, then: Dataset, now: Dataset) -> Store:
+        """The settings that still apply to a later table, or to this one set up anew."""
+        store = Store()
+        for slot in self._slots.values():
+            for settings in list(slot.settings.values()):
+                if carried := settings.carried(then, now):
+                    store.configure(carried)
+        return store

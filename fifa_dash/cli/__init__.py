@@ -5,23 +5,14 @@ import gc
 import traceback
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
 from importlib.metadata import version
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.limits import OUT_OF_MEMORY
-from fifa_dash.cli import (
-    correct,
-    drift,
-    find,
-    indecision,
-    labels,
-    patterns,
-    report,
-    serve,
-    training_data,
-    update,
-)
+from fifa_dash.cli import find, report, serve
 from fifa_dash.cli.terminal import tell
+from fifa_dash.features import FEATURES
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -31,19 +22,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=version("fifa-dash"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (
-        serve,
-        find,
-        report,
-        correct,
-        drift,
-        update,
-        training_data,
-        indecision,
-        patterns,
-        labels,
-    ):
-        name = command.__name__.rpartition(".")[2].replace("_", "-")
+    of_features = {f.command: import_module(f"fifa_dash.cli.{f.name}") for f in FEATURES}
+    for name, command in {"serve": serve, "find": find, "report": report, **of_features}.items():
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)

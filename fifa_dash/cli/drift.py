@@ -61,7 +61,7 @@ def run(options: Namespace) -> int:
     )
     new = of_the_new_table(options)
     analysis = analyze_files(options)
-    whole, given = analysis.kept.whole, settings(options, analysis)
+    whole, given = analysis.whole, settings(options, analysis)
     shown: Drift | DriftTotals
     if is_partitioned(options.new) or (whole and whole.sampling and not options.new):
         if whole and not (whole.source or options.new):

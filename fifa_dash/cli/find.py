@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fifa_dash._utils.formatting import count, percent
 from fifa_dash._utils.writing import checked_path, new_folder
-from fifa_dash.cli import correct, results
+from fifa_dash.cli import results
 from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
 from fifa_dash.cli.terminal import tell, telling_once, write
 
@@ -39,10 +39,10 @@ def run(options: Namespace) -> None:
         for sentence in analysis.write_rows(options.rows, correction=correction):
             tell(sentence)
     if options.json:
-        fitted = {"correction": correct.as_record(correction)} if correction else {}
+        fitted = {"correction": results.as_record(correction)} if correction else {}
         write(json.dumps(_as_record(analysis) | fitted, indent=2))
     else:
-        write(_as_text(analysis) + (f"\n\n{correct.as_text(correction)}" if correction else ""))
+        write(_as_text(analysis) + (f"\n\n{results.as_text(correction)}" if correction else ""))
 
 
 def _as_record(analysis: "Analysis") -> dict[str, object]:

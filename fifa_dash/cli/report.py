@@ -5,15 +5,10 @@ from argparse import ArgumentParser, Namespace
 from fifa_dash._utils.writing import checked_path
 from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
 from fifa_dash.cli.terminal import tell
+from fifa_dash.features import FEATURES
 
-#: By the name of its command, the method that gives each.
-SECTIONS = {
-    "update": "updates",
-    "training-data": "training_data",
-    "indecision": "indecision",
-    "patterns": "patterns",
-    "labels": "suspects",
-}
+#: The features that a report has only on request, by the names of their commands.
+SECTIONS = {each.command: each for each in FEATURES if not each.is_always_reported}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,7 +41,7 @@ def run(options: Namespace) -> None:
     outputs = [checked_path(output, list(WRITERS)) for output in options.output]
     analysis = analyze_files(options)
     for name in options.sections:
-        analysis.keep(getattr(analysis, SECTIONS[name])())
+        analysis.keep(getattr(analysis, SECTIONS[name].method)())
     for output in outputs:
         analysis.report(output, options.group)
         tell(f"Wrote {output}.")

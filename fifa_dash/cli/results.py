@@ -43,16 +43,20 @@ def show(result: "Result", outputs: Iterable[Path], options: Namespace) -> None:
         if output.suffix.lower() in REPORTS:
             result.report(output)
             tell(f"Wrote {output}.")
-    if options.json:
-        tables = {name: records(table) for name, table in result.frames().items()}
-        write(json.dumps(result.facts() | tables, indent=2))
-    else:
-        blocks = (block for section in result.sections() for block in section.blocks)
-        write("\n\n".join(filter(None, map(str, blocks))))
+    write(json.dumps(as_record(result), indent=2) if options.json else as_text(result))
 
 
-def records(table: "pd.DataFrame", orient: str = "records") -> Any:
-    return json.loads(table.to_json(orient=orient, double_precision=15, date_format="iso"))
+def as_record(result: "Result") -> dict[str, Any]:
+    return result.facts() | {name: records(table) for name, table in result.frames().items()}
+
+
+def as_text(result: "Result") -> str:
+    blocks = (block for section in result.sections() for block in section.blocks)
+    return "\n\n".join(filter(None, map(str, blocks)))
+
+
+def records(table: "pd.DataFrame") -> Any:
+    return json.loads(table.to_json(orient="records", double_precision=15, date_format="iso"))
 
 
 def keep(result: "Result", analysis: "Analysis", outputs: Iterable[Path]) -> None:

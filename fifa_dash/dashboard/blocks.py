@@ -1,6 +1,6 @@
 """Draw a result's blocks. A chart whose figure says what it picks sets the selection."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dash import ALL, Dash, Input, State, html
@@ -9,6 +9,9 @@ from fifa_dash.dashboard.remote import on_screen
 from fifa_dash.dashboard.widgets import in_browser, plot
 from fifa_dash.render.blocks import Block, Charts, Grid
 
+#: Components in place of a grid's cells, by the grid's name, the line's and the column's.
+Controls = Mapping[tuple[str, str, str], Any]
+
 
 def register(app: Dash) -> None:
     chart = {"chart": ALL}
@@ -16,13 +19,13 @@ def register(app: Dash) -> None:
     in_browser(app, "setByChart", *wiring)
 
 
-def drawn(blocks: Iterable[Block], tab: str) -> list[Any]:
-    return [part for block in blocks for part in _parts(block, tab)]
+def drawn(blocks: Iterable[Block], tab: str, controls: Controls | None = None) -> list[Any]:
+    return [part for block in blocks for part in _parts(block, tab, controls or {})]
 
 
-def _parts(block: Block, tab: str) -> list[Any]:
+def _parts(block: Block, tab: str, controls: Controls) -> list[Any]:
     if isinstance(block, Grid):
-        return [_table(block, f"{tab}-{block.name}")]
+        return [_table(block, f"{tab}-{block.name}", controls)]
     if not isinstance(block, Charts):
         return [html.P(on_screen(block.text), className="fit" if block.kind == "quiet" else "lead")]
     charts = [
@@ -41,15 +44,22 @@ def _parts(block: Block, tab: str) -> list[Any]:
     ]
 
 
-def _table(grid: Grid, id: str) -> html.Table:
-    def cells(kind: Any, texts: list[tuple[str, bool]]) -> list[Any]:
-        return [kind(text, className="words" if is_words else None) for text, is_words in texts]
+def _table(grid: Grid, id: str, controls: Controls) -> html.Table:
+    classes = ["words" if is_words else None for is_words in grid.are_words]
 
-    lines = [
-        html.Tr(cells(html.Td, texts), className="marked" * is_marked)
-        for is_marked, texts in grid.lines()
-    ]
-    head = html.Thead(html.Tr(cells(html.Th, grid.headings())))
+    def cells(kind: Any, contents: Iterable[Any]) -> list[Any]:
+        return [kind(each, className=name) for each, name in zip(contents, classes, strict=True)]
+
+    lines = []
+    for line in grid.lines():
+        pairs = zip(grid.headings, line.cells, strict=True)
+        contents = (controls.get((grid.name, line.cells[0], head), text) for head, text in pairs)
+        lines.append(
+            html.Tr(cells(html.Td, contents), className="marked" if line.is_marked else "")
+        )
+        if line.remark:
+            lines.append(html.Tr(html.Td(line.remark, colSpan=len(classes)), className="remark"))
+    head = html.Thead(html.Tr(cells(html.Th, grid.headings)))
     return html.Table(
         [html.Caption(grid.caption), head, html.Tbody(lines)], id=id, className="lines"
     )

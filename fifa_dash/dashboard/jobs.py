@@ -13,6 +13,8 @@ from fifa_dash._utils.progress import Progress
 T = TypeVar("T")
 #: Heavy work takes turns: two jobs at once are slower than one after the other.
 HEAVY = threading.Lock()
+#: Seconds for which a request waits for a job, so that a quick one needs no second request.
+PATIENCE = 0.25
 
 
 class Job(Generic[T]):
@@ -30,12 +32,13 @@ class Job(Generic[T]):
         stages = self._stages
         return (stages.index(self.stage) + 0.5) / len(stages) if self.stage in stages else None
 
-    def is_done(self, patience: float = 0.25) -> bool:
-        return bool(wait([self._future], patience).done)
-
     def has_result(self) -> bool:
         """A cancelled job has none, also if it is cancelled during the wait."""
-        return not self.is_cancelled and self.is_done() and not self.is_cancelled
+        return (
+            not self.is_cancelled
+            and bool(wait([self._future], PATIENCE).done)
+            and not self.is_cancelled
+        )
 
     def result(self) -> T:
         return self._future.result()

@@ -14,11 +14,12 @@ import numpy as np
 from fifa_dash._utils.arrays import Mask
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.group import SELECTION, Group
+from fifa_dash.analysis.store import Store
 from fifa_dash.dashboard.backups import Backup
-from fifa_dash.dashboard.bench import Bench
 from fifa_dash.dashboard.browser_tabs import PerTab
 from fifa_dash.dashboard.extras import UploadedTable
 from fifa_dash.dashboard.jobs import Job
+from fifa_dash.data.frames import Frame
 from fifa_dash.data.typed_settings import decimal_of
 from fifa_dash.features.drift.periods import Periods
 from fifa_dash.features.drift.settings import DriftSettings
@@ -75,8 +76,8 @@ class Opened:
     #: A new table that the tab Drift checks, and the settings that its fields show.
     watched = PerTab[UploadedTable | None](lambda: None)
     watch = PerTab[DriftSettings | None](lambda: None)
-    #: What the tab Training data works on.
-    bench = PerTab[Bench | None](lambda: None)
+    #: A table without predictions that was sent to the tab Training data, with its own store.
+    readings = PerTab[tuple[Frame, Store] | None](lambda: None)
     #: What the tab Confidence shows, whether or not it is kept.
     indecision = PerTab[Indecision | None](lambda: None)
 
@@ -96,11 +97,6 @@ class Opened:
         analysis = self.analysis
         regions = {analysis.mark(g): analysis.graph.nodes_of(g.members) for g in analysis.groups}
         return Drawing.of(analysis.layout, regions)
-
-    def workbench(self) -> Bench:
-        analysis = self.analysis
-        self.bench = self.bench or Bench(analysis.dataset.frame, analysis, analysis.kept)
-        return self.bench
 
     def group(self, selection: Selection) -> Group | None:
         with self._lock:

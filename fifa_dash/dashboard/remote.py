@@ -94,8 +94,3 @@ def select_rows(opened: Opened, rows: Any) -> None:
 def groups_changed(opened: Opened, steps: list[Step] | None, **flags: bool) -> None:
     set_props("edition", {"data": opened.analysis.my_groups.edition})
     select(steps, **flags)
-
-
-def poll_again(timer: str, ticks: int | None) -> None:
-    """One tick per answer. With a free-running timer, Dash would drop answers that come late."""
-    set_props(timer, {"max_intervals": (ticks or 0) + 1})

@@ -91,11 +91,6 @@ def number_in(
     return number
 
 
-def timer(id: str) -> dcc.Interval:
-    """It ticks once for each `remote.poll_again`."""
-    return dcc.Interval(id=id, interval=30, n_intervals=0, max_intervals=0)
-
-
 def badge(status: str) -> html.Span:
     return html.Span(status.capitalize(), className=f"badge {status.replace(' ', '-')}")
 

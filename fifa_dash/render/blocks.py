@@ -19,6 +19,13 @@ class Words:
         return self.text
 
 
+@dataclass(frozen=True)
+class Line:
+    cells: list[str]
+    is_marked: bool
+    remark: str
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """A table whose cells are all text."""
@@ -30,32 +37,37 @@ class Grid:
     worded: tuple[str, ...] = ()
     #: Per line, whether it stands out.
     marked: Sequence[bool] = ()
+    #: Per line, a sentence to stand beneath it.
+    remarks: Sequence[str] = ()
 
     kind = "grid"
 
-    def lines(self) -> list[tuple[bool, list[tuple[str, bool]]]]:
-        """Whether each is marked, and its cells with whether they are words."""
-        marks = list(self.marked) or [False] * len(self.cells)
-        are_words = [is_words for _, is_words in self.headings()]
-        return [
-            (bool(is_marked), list(zip(cells, are_words, strict=True)))
-            for is_marked, cells in zip(marks, self.cells.to_numpy().tolist(), strict=True)
-        ]
+    def lines(self) -> list[Line]:
+        size = len(self.cells)
+        marks, remarks = list(self.marked) or [False] * size, self.remarks or [""] * size
+        return list(map(Line, self.cells.to_numpy().tolist(), map(bool, marks), remarks))
 
-    def headings(self) -> list[tuple[str, bool]]:
-        return [(name, not place or name in self.worded) for place, name in enumerate(self.cells)]
+    @property
+    def headings(self) -> list[str]:
+        return list(self.cells)
+
+    @property
+    def are_words(self) -> list[bool]:
+        """Per column. The first one always names its line."""
+        return [not place or name in self.worded for place, name in enumerate(self.cells)]
 
     def __str__(self) -> str:
-        lines = [self.headings(), *(cells for _, cells in self.lines())]
-        widths = [max(len(text) for text, _ in column) for column in zip(*lines, strict=True)]
+        rows = [self.headings, *(line.cells for line in self.lines())]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         padded = (
             "  ".join(
-                f"{text:{'<' if is_words else '>'}{width}}"
-                for (text, is_words), width in zip(line, widths, strict=True)
+                text.ljust(width) if is_words else text.rjust(width)
+                for text, is_words, width in zip(row, self.are_words, widths, strict=True)
             ).rstrip()
-            for line in lines
+            for row in rows
         )
-        return "\n".join(filter(None, [self.caption, *padded]))
+        remarks = (f"{line.cells[0]}: {line.remark}" for line in self.lines() if line.remark)
+        return "\n".join(filter(None, [self.caption, *padded, *remarks]))
 
 
 @dataclass(frozen=True, eq=False)

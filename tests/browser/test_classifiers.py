@@ -12,8 +12,8 @@ from tests.browser import hands
 def test_thresholds_are_set_saved_and_applied(visit, tmp_path):
     page = visit(analysis := SAMPLES["inspection"].analyze())
     hands.switch_to(page, "Confidence")
-    expect(sheet := page.locator("#confidence-sheet")).to_contain_text("percentile 30 of")
-    assert analysis.kept.thresholds is None
+    expect(sheet := page.locator("#indecision-sheet")).to_contain_text("percentile 30 of")
+    assert analysis.decider is None
     page.locator("#threshold-level").get_by_role("slider").press("End")
     expect(sheet).to_contain_text("percentile 100 of")
     expect(page.locator("#use-thresholds input")).to_be_checked()
@@ -25,7 +25,7 @@ def test_thresholds_are_set_saved_and_applied(visit, tmp_path):
     expect(sheet).to_contain_text("the aim of 80%")
     hands.choose(page, "#undecided-groups", "Group 1")
     expect(sheet).to_contain_text("Every row of Group 1 is undecided")
-    page.locator("#confidence-sheet .lead").click()
+    page.locator("#indecision-sheet .lead").click()
     hands.press(page, "Select the undecided rows")
     hands.expect_rows(page, size := len(analysis.indecision().undecided))
     assert len(fifa.load(hands.download(page, tmp_path, "Save")).indecision().undecided) == size
@@ -38,7 +38,7 @@ def test_thresholds_are_set_saved_and_applied(visit, tmp_path):
     hands.switch_to(page, "Confidence")
     page.locator("#use-thresholds input").click()
     expect(sheet).to_contain_text("percentile 30 of")
-    assert analysis.kept.thresholds is None
+    assert analysis.decider is None
 
 
 def test_suspects_are_selected_and_exported_and_a_row_is_drawn(visit, tmp_path):
@@ -55,7 +55,7 @@ def test_suspects_are_selected_and_exported_and_a_row_is_drawn(visit, tmp_path):
     expect(page.locator("#row-statement")).to_contain_text(f"Row {row:,} is 'not stain'")
     expect(page.locator("#patterns-splits tbody tr")).to_have_count(9)
     network = "document.getElementById('pattern-network')._cyreg.cy"
-    held = analysis.kept.patterns.explain(int(row) - 1, 1)
+    held = analysis.store.result(fifa.Patterns).explain(int(row) - 1, 1)
     page.wait_for_function(
         f"{network}.$('.pattern').data('rows').length == {len(held['behind'][0])}"
     )
@@ -66,12 +66,12 @@ def test_suspects_are_selected_and_exported_and_a_row_is_drawn(visit, tmp_path):
     page.locator("#pattern-network").click(position=place)
     hands.expect_rows(page, len(held["behind"][0]))
     hands.enter(page, "#granularity", "1")
-    expect(page.locator("#pattern-sheet")).to_contain_text("Bins must be 2 to")
+    expect(page.locator("#patterns-sheet")).to_contain_text("Bins must be 2 to")
 
 
 @pytest.mark.long
 def test_a_regression_is_told_what_the_tabs_need(visit):
     page = visit()
-    for tab, sheet in {"Confidence": "#confidence-sheet", "Labels": "#labels-sheet"}.items():
+    for tab, sheet in {"Confidence": "#indecision-sheet", "Labels": "#labels-sheet"}.items():
         hands.switch_to(page, tab)
         expect(page.locator(sheet)).to_contain_text("this is a regression")

@@ -14,8 +14,8 @@ def test_a_switch_changes_the_gain_the_saved_file_and_a_corrected_table(visit, a
     page, new = visit(analysis := analysis.copy()), tables.faulty(100, seed=1)[0]
     new.drop(columns="truth").to_csv(tmp_path / "new.csv", index=False)
     hands.switch_to(page, "Correction")
-    expect(page.locator("#gain-statement")).to_contain_text("it corrects 1 group")
-    expect(page.locator("#measure-table")).to_contain_text("RMSE")
+    expect(page.locator("#correction-sheet .lead")).to_contain_text("it corrects 1 group")
+    expect(page.locator("#correction-measures")).to_contain_text("RMSE")
 
     with page.expect_download() as fetched:
         hands.send(page, "Correct a new table", tmp_path / "new.csv")
@@ -26,14 +26,14 @@ def test_a_switch_changes_the_gain_the_saved_file_and_a_corrected_table(visit, a
 
     (toggle := page.get_by_role("switch", name="Correct Group 1")).click()
     expect(toggle).not_to_be_checked()
-    expect(page.locator("#gain-statement")).to_contain_text("predictions stay as they are")
+    expect(page.locator("#correction-sheet .lead")).to_contain_text("predictions stay as they are")
     assert fifa.load(hands.download(page, tmp_path, "Save")).correction().on == []
 
     analysis.my_groups.add("Night", analysis.where(("night", "is", True)))
     expect(page.get_by_role("switch", name="Correct Night")).not_to_be_checked()
     expect(toggle).not_to_be_checked()
     hands.switch_to(page, "As in the paper")
-    expect(page.locator("#grid-table tbody tr")).to_have_count(7)
+    expect(page.locator("#correction-grid tbody tr")).to_have_count(7)
 
 
 @pytest.mark.long
@@ -53,7 +53,7 @@ def test_the_digits_sample_shows_images_neurons_classes_and_a_gain(visit):
     hands.choose(page, "#mapped-class", "5")
     expect(page.locator(".maps strong")).to_have_text(["Class '5'"])
     hands.switch_to(page, "Correction")
-    expect(page.locator("#gains .js-plotly-plot")).to_have_count(2)
+    expect(page.locator("#correction-sheet .js-plotly-plot")).to_have_count(2)
     hands.switch_to(page, "Images")
     hands.switch_to(page, "Gallery")
     page.locator(".gallery button.tile").first.click()

@@ -28,7 +28,7 @@ def test_a_day_is_clicked_and_the_alarm_set_and_a_new_table_checked(visit, prehe
     hands.enter(page, "#factor", "20")
     expect(page.locator("#alarm-statement")).to_contain_text("did not ring")
     hands.enter(page, "#period", "fortnight")
-    expect(page.locator("#no-drift")).to_contain_text("period must be")
+    expect(page.locator("#drift-sheet")).to_contain_text("period must be")
     hands.enter(page, "#period", "week")
     expect(page.locator("#alarm-hint")).to_contain_text("Click a week")
     hands.drag_in(page, "#alarm-plot", [(0.5, 0.5), (0.6, 0.5)])
@@ -52,11 +52,11 @@ def test_a_day_is_clicked_and_the_alarm_set_and_a_new_table_checked(visit, prehe
 def test_updates_are_replayed_and_the_network_taken_away(visit, preheater, tmp_path):
     page, last = visit(preheater), preheater.dataset.frame.table[-100:]
     hands.switch_to(page, "Update")
-    expect(page.locator("#update-summary")).to_contain_text("stand-in")
-    expect(page.locator("#update-summary")).to_contain_text("selected rows")
+    expect(page.locator("#update-sheet")).to_contain_text("stand-in")
+    expect(page.locator("#update-sheet")).to_contain_text("selected rows")
     hands.choose(page, "#version", "Last layer, 8 days")
     model = joblib.load(hands.download(page, tmp_path, "Download model"))
-    wanted = preheater.kept.updates.predict(last, "last layer", 8).tolist()
+    wanted = preheater.store.result(fifa.Updates).predict(last, "last layer", 8).tolist()
     assert model.predict(last).tolist() == pytest.approx(wanted)
 
     last.drop(columns="pressure_drop_pa").to_csv(tmp_path / "new.csv", index=False)
@@ -64,7 +64,7 @@ def test_updates_are_replayed_and_the_network_taken_away(visit, preheater, tmp_p
         hands.send(page, "Predict a new table", tmp_path / "new.csv")
     assert pd.read_csv(fetched.value.path()).iloc[:, -1].tolist() == pytest.approx(wanted)
     hands.enter(page, "#batches", "x")
-    expect(page.locator("#update-summary")).to_contain_text("A batch size must be")
+    expect(page.locator("#update-sheet")).to_contain_text("A batch size must be")
 
 
 def test_grades_are_cut_exported_and_tried_with_a_detector(visit, tmp_path):
@@ -72,7 +72,7 @@ def test_grades_are_cut_exported_and_tried_with_a_detector(visit, tmp_path):
     analysis.keep(analysis.training_data(seeds=2))
     page, table = visit(analysis), analysis.dataset.frame.table
     hands.switch_to(page, "Training data")
-    expect(sheet := page.locator("#training-sheet")).to_contain_text("'tissue' is odd")
+    expect(sheet := page.locator("#training_data-sheet")).to_contain_text("'tissue' is odd")
     hands.choose(page, "#chosen-cluster", "'tissue'")
     expect(sheet).to_contain_text("Chosen: 'tissue'")
     written = pd.read_csv(hands.download(page, tmp_path, "Export chosen rows"))
@@ -81,7 +81,7 @@ def test_grades_are_cut_exported_and_tried_with_a_detector(visit, tmp_path):
     expect(page.locator("#rule")).to_contain_text("grade is")
 
     hands.press(page, "Train detectors")
-    expect(page.locator("#training-detection")).to_contain_text("False-positive rate")
+    expect(page.locator("#training_data-detection")).to_contain_text("False-positive rate")
     hands.press(page, "Open its predictions")
     expect(page.locator("header")).to_contain_text("detector on selected data")
     expect(page.locator("#detect")).to_be_visible()
@@ -90,4 +90,4 @@ def test_grades_are_cut_exported_and_tried_with_a_detector(visit, tmp_path):
 
     table.iloc[:2_000, :15].to_csv(tmp_path / "raw.csv", index=False)
     hands.send(page, "Another table", tmp_path / "raw.csv")
-    expect(page.locator("#training-categories tbody tr")).to_have_count(4)
+    expect(page.locator("#training_data-categories tbody tr")).to_have_count(4)

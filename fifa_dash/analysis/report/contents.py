@@ -1,8 +1,7 @@
 """What an export tells, whatever its format."""
 
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -17,9 +16,7 @@ from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.group import Group
 from fifa_dash.data.setup import EVERY_COLUMN
 from fifa_dash.explain.rows import Rows
-from fifa_dash.features.correction.result import Correction
-from fifa_dash.features.drift.alarm import RANG
-from fifa_dash.features.drift.settings import DriftSettings
+from fifa_dash.features import FEATURES, Feature
 from fifa_dash.io.grid import unique_names
 from fifa_dash.render import theme
 from fifa_dash.render.blocks import Section
@@ -46,34 +43,35 @@ class Contents:
         return [g if g.name == n else g.copy(name=n) for g, n in zip(groups, names, strict=True)]
 
     @cached_property
-    def correction(self) -> Correction | None:
-        """It is of the whole analysis, so a report on some groups has none."""
-        with suppress(InputError):
-            return self.analysis.correction(progress=self.progress) if self.chosen is None else None
-        return None
-
-    @cached_property
     def results(self) -> list[Result]:
-        """Drift, where the table has a time or an alarm; and what the user has asked for."""
-        analysis, kept, results = self.analysis, self.analysis.kept, list[Result]()
-        if self.chosen is not None:
-            return results
-        self.progress("Looking for drift")
-        with suppress(InputError):
-            drift = analysis.drift()
-            if analysis.dataset.time or kept.watch != DriftSettings() or drift.status == RANG:
-                results.append(replace(kept.updates, drift=drift) if kept.updates else drift)
-        if kept.plan:
-            with suppress(InputError):
-                results.append(kept.detection or analysis.training_data(progress=self.progress))
-        if kept.thresholds:
-            with suppress(InputError):
-                results.append(analysis.indecision())
-        return [*results, *filter(None, [kept.patterns, kept.suspects])]
+        """They are of the whole analysis, so a report on some groups has none."""
+        return [] if self.chosen is not None else [r for f in FEATURES for r in self._results_of(f)]
+
+    def _results_of(self, feature: Feature) -> list[Result]:
+        store = self.analysis.store
+        kept, is_configured = store.results_of(feature), store.has_settings(feature)
+        if not (feature.is_always_reported or (is_configured and not kept)):
+            return kept
+        try:
+            result = getattr(self.analysis, feature.method)(progress=self.progress)
+        except InputError:  # The feature does not apply to this table.
+            return []
+        return [result] if is_configured or result.is_notable else []
 
     @property
     def sections(self) -> list[Section]:
-        return [section for result in self.results for section in result.sections()]
+        """Each once, since a result repeats the sections of the one that it builds on."""
+        sections: dict[str, Section] = {}
+        for section in (each for result in self.results for each in result.sections()):
+            sections.setdefault(section.name, section)
+        return list(sections.values())
+
+    @property
+    def sheets(self) -> dict[str, pd.DataFrame]:
+        sheets: dict[str, pd.DataFrame] = {}
+        for result in self.results:
+            sheets |= {name: each for name, each in result.sheets().items() if name not in sheets}
+        return sheets
 
     @cached_property
     def colouring(self) -> colouring.Colouring:
@@ -98,7 +96,7 @@ class Contents:
             f"Over {formatting.count(dataset.size, 'prediction')} of "
             f"{outcome.variable.readable!r}, {formatting.listing(measures)}."
         )
-        if (whole := analysis.kept.whole) and whole.sampling:
+        if (whole := analysis.whole) and whole.sampling:
             overall = f"This report is of {whole.sampling}. {overall}"
         sentences = [
             overall + f" Error is {outcome.error_meaning}." * outcome.signed,
@@ -160,7 +158,7 @@ class Contents:
         ] * bool(frame.images)
         if projection and origin == "model":
             lines += ["model=model", f"layers={list(projection.layers)!r}"]
-        if (whole := self.analysis.kept.whole) and whole.sampling:
+        if (whole := self.analysis.whole) and whole.sampling:
             lines.append(f"sample={whole.asked}")
         lines += [f"{name}={_code(value)}" for name, value in settings.items()]
         arguments = "".join(f"    {line},\n" for line in lines)

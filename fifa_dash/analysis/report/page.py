@@ -14,8 +14,6 @@ from fifa_dash.analysis.report.pictures import pictures
 from fifa_dash.data.images.tiles import png_address
 from fifa_dash.explain.comparison import shift_in_words
 from fifa_dash.explain.rows import Rows, cell_text
-from fifa_dash.features.correction import view
-from fifa_dash.features.correction.result import Correction
 from fifa_dash.render.figures.picture import picture, thumbnail
 from fifa_dash.render.html import TEMPLATES, still
 
@@ -38,10 +36,9 @@ def write_html(contents: Contents, stream: BinaryIO) -> None:
         sections=sections,
         graph=png_address(picture(outlined, contents.colouring)),
         caution=CAUTION,
-        correction=_correction(contents.correction) if contents.correction else None,
         today=date.today(),
         version=version("fifa-dash"),
-        plotly=get_plotlyjs() if sections or results or contents.correction else "",
+        plotly=get_plotlyjs() if sections or results else "",
         formatting=formatting,
         shift=shift_in_words,
     )
@@ -94,15 +91,3 @@ def _examples(contents: Contents, group: Group, variables: list[str]) -> dict[st
     columns = [*rows.columns[: rows.columns.index(rows.groups)], *variables]
     table = rows.frame(chosen, {})[columns]
     return {"titles": list(map(rows.title, columns)), "lines": table.map(cell_text).to_numpy()}
-
-
-def _correction(correction: Correction) -> dict[str, Any]:
-    texts = (view.measure_texts(correction), view.grid_texts(correction))
-    return {
-        "statement": correction.statement,
-        "loss_name": correction.outcome.loss_name,
-        "headings": view.GAIN_HEADINGS,
-        "gains": view.gain_texts(correction).to_dict("records"),
-        "tables": [each for each in texts if each is not None],
-        "figures": list(map(still, correction.plots().values())),
-    }

@@ -16,25 +16,19 @@ def write_csv(contents: Contents, stream: BinaryIO) -> None:
 def write_xlsx(contents: Contents, stream: BinaryIO) -> None:
     rows, analysis = fitting_a_sheet(contents.rows()), contents.analysis
     about = [*contents.sentences(), *analysis.questions, CAUTION]
-    about += [contents.correction.statement] if contents.correction else []
-    about += [sentence for each in contents.results for sentence in each.statements()]
+    about += [each.statement for each in contents.results]
     settings = [*contents.settings().items(), *(("Note", note) for note in analysis.notes)]
     sheets = {
         "Summary": pd.DataFrame({analysis.title: about}),
         "Groups": _groups(contents),
         "Differences": _differences(contents),
-        **({"Correction": contents.correction.gains()} if contents.correction else {}),
-        **_sheets_of_results(contents),
+        **contents.sheets,
         "Rows": rows,
         "Settings": pd.DataFrame(
             [*settings, ("Python", contents.code())], columns=["setting", "value"]
         ),
     }
     write_sheets(sheets, stream, contents.progress)
-
-
-def _sheets_of_results(contents: Contents) -> dict[str, pd.DataFrame]:
-    return {name: table for each in contents.results for name, table in each.sheets().items()}
 
 
 def _groups(contents: Contents) -> pd.DataFrame:

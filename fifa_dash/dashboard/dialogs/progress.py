@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dash import Dash, Input, State, html, set_props
 
 from fifa_dash._utils.progress import Progress
-from fifa_dash.dashboard import remote
+from fifa_dash.dashboard import remote, waiting
 from fifa_dash.dashboard.jobs import Job
 from fifa_dash.dashboard.opened import View
-from fifa_dash.dashboard.widgets import aria, button, dialog, timer
+from fifa_dash.dashboard.widgets import button, dialog
 from fifa_dash.dashboard.workspace import Task, Workspace
 
 Work = Callable[[Progress], Callable[[], None]]
@@ -25,16 +25,13 @@ def start(
     user.task = Task(title, Job(work, stages), alert)
     set_props(alert, {"children": None})
     _show(user.task)
+    waiting.show_stage("job", user.task.job)
     now = time.time_ns() // 1_000
     set_props("job-timer", {"n_intervals": now, "max_intervals": now})
 
 
 def layout() -> html.Dialog:
-    body = [
-        html.P(id="job-stage", role="status"),
-        html.Progress(id="job-progress", **aria(label="Progress")),
-        timer("job-timer"),
-    ]
+    body = waiting.indicator("job", "Progress")
     return dialog("progress", "", body, [button("cancel-job", "Cancel")])
 
 
@@ -47,8 +44,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         user = workspace.user
         if (task := user.task) is None:
             remote.show_dialog("progress", False)
-        elif not task.job.is_done():
-            remote.poll_again("job-timer", ticks)
+        elif not waiting.poll("job", task.job):
             if user.task is task:
                 _show(task)
         elif user.task is task:
@@ -69,10 +65,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 
 def _show(task: Task) -> None:
-    share = task.job.share
     set_props("progress-title", {"children": task.title})
-    set_props("job-stage", {"children": task.job.stage})
-    set_props("job-progress", {"value": None if share is None else str(share)})
     remote.show_dialog("progress")
 
 

@@ -8,7 +8,7 @@ from dash import ALL, Dash, Input, Output, State, ctx, set_props
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress
-from fifa_dash.api import analysis_of
+from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.dialogs import criterion, progress
 from fifa_dash.dashboard.dialogs import setup_form as form
@@ -42,7 +42,7 @@ def analyse(workspace: Workspace, draft: Draft, alert: str) -> None:
     def work(announce: Progress) -> Callable[[], None]:
         announce(STAGES[0])
         method = earlier.method if earlier else Method()
-        analysis = made_ready(analysis_of(dataset_of(frame, setup), method, earlier, announce))
+        analysis = made_ready(Analysis.of(dataset_of(frame, setup), announce, method, earlier))
 
         def finish() -> None:
             workspace.user.draft = Draft()

@@ -1,42 +1,17 @@
 """The tabs beneath the graph. Only the open one follows the selection."""
 
+from importlib import import_module
+
 from dash import ALL, Dash, Input, Output, State, dcc, html
 
 from fifa_dash.dashboard import blocks
-from fifa_dash.dashboard.tabs import (
-    confidence,
-    correction,
-    drift,
-    errors,
-    images,
-    labels,
-    over_time,
-    patterns,
-    rows,
-    training,
-    tsne,
-    update,
-)
+from fifa_dash.dashboard.tabs import errors, images, over_time, rows, tsne
 from fifa_dash.dashboard.widgets import in_browser, switch
 from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.features import FEATURES
 
-TABS = {
-    tab.NAME: tab
-    for tab in (
-        rows,
-        errors,
-        over_time,
-        tsne,
-        images,
-        correction,
-        confidence,
-        patterns,
-        labels,
-        drift,
-        update,
-        training,
-    )
-}
+_OF_FEATURES = [import_module(f"fifa_dash.dashboard.tabs.{each.name}") for each in FEATURES]
+TABS = {tab.NAME: tab for tab in (rows, errors, over_time, tsne, images, *_OF_FEATURES)}
 
 
 def layout() -> html.Section:

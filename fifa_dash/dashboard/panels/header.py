@@ -68,7 +68,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 
 def _overall(analysis: Analysis) -> list[html.Div]:
-    dataset, split, whole = analysis.dataset, analysis.split, analysis.kept.whole
+    dataset, split, whole = analysis.dataset, analysis.split, analysis.whole
     figures = {"rows": f"{dataset.size:,}"}
     if whole and whole.sampling:
         figures = {"all rows": f"{whole.size:,}", "sample": f"{dataset.table_size:,}"}

@@ -3,24 +3,24 @@
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
+from dash import ALL, Dash, Input, Output, State, ctx, html, stringify_id
+from dash.exceptions import PreventUpdate
 
-from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress
 from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.corrections import default_layer, is_fitted
 from fifa_dash.analysis.report.predictions import write_corrected
-from fifa_dash.dashboard import downloads, guests, remote
-from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import is_due, waiting
-from fifa_dash.dashboard.widgets import aria, data, empty, plot, switch
+from fifa_dash.dashboard import blocks, downloads, guests
+from fifa_dash.dashboard.opened import View
+from fifa_dash.dashboard.sheets import Request, Sheet
+from fifa_dash.dashboard.widgets import aria, data, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.features.correction import view as correction_view
 from fifa_dash.features.correction.fitting import STAGES
-from fifa_dash.features.correction.layer import BIAS
 from fifa_dash.features.correction.result import Correction
 
 NAME, TITLE = "correction", "Correction"
+SHEET = Sheet(NAME, "the correction", "No correction can be made.")
 LAYERS = {"local": "A model per group", "paper": "As in the paper"}
 
 
@@ -30,13 +30,8 @@ def layout() -> list[Any]:
         switch("correction-layer", "Kind of correction", LAYERS),
         *guests.chooser("correct", "Correct a new table", about),
     ]
-    stage = [html.Div(id="gains", className="sheet"), waiting.layout("gains", "the correction")]
     note = html.P(id="corrected-note", role="status", className="outcome")
-    return [
-        html.Div(tools, className="tools"),
-        note,
-        html.Div(stage, className="stage"),
-    ]
+    return [html.Div(tools, className="tools"), note, SHEET.layout()]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
@@ -46,46 +41,30 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("correction-view", "data"),
     )
     def offer_layer(view: View) -> tuple[str, None]:
-        return workspace.holder(view).analysis.corrections.usual_layer, None
+        return default_layer(workspace.holder(view).analysis), None
 
-    @app.callback(
-        Output("gains", "children"),
-        Input("correction-selection", "data"),
+    @SHEET.drawn_by(
+        app,
+        workspace,
         Input("correction-layer", "value"),
         Input({"part": ALL}, "n_clicks"),
-        *waiting.inputs("gains"),
         State({"part": ALL}, "aria-checked"),
-        State("view", "data"),
-        State("tab", "value"),
     )
-    def show_gains(selection: Selection | None, layer: str, *others: Any) -> Any:
-        *_, view, tab = others
-        if not is_due(selection, view) or tab != NAME:
-            return no_update
-        opened, pressed = workspace.holder(selection), ctx.triggered_id
-        analysis = opened.analysis
+    def draw(request: Request, layer: str, clicks: Any, states: Any) -> Any:
+        analysis, pressed = request.analysis, ctx.triggered_id
         if isinstance(pressed, dict) and not ctx.triggered[0]["value"]:
-            return no_update  # The switches have only just been drawn.
-
-        def work(progress: Progress) -> Correction:
-            return analysis.correction(layer, progress=progress)
-
-        try:
-            if not analysis.corrections.is_ready(layer, analysis.my_groups.values()):
-                key = [layer, analysis.my_groups.edition]
-                if (job := waiting.finished(opened, "gains", key, work, STAGES)) is None:
-                    return no_update
-                job.result()
-            correction = analysis.correction(layer)
-        except InputError as error:
-            return empty("No correction can be made.", remote.on_screen(str(error)))
-        waiting.show("gains", None)
-        analysis.corrections.shelf.chosen = layer
+            raise PreventUpdate  # The switches have only just been drawn.
+        if not is_fitted(analysis, layer):
+            key = [layer, analysis.my_groups.edition]
+            request.wait_for(key, lambda tell: analysis.correction(layer, progress=tell), STAGES)
+        analysis.keep(correction := analysis.correction(layer))
         if isinstance(pressed, dict):
             # By what this page shows, since another browser tab may have switched it already.
-            shown = next(each for each in ctx.states_list[0] if each["id"] == pressed)
-            correction.switch(pressed["part"], shown["value"] != "true")
-        return _sheet(correction, analysis)
+            shown = ctx.states[f"{stringify_id(pressed)}.aria-checked"]
+            correction.switch(pressed["part"], shown != "true")
+        return blocks.drawn(
+            correction_view.blocks(correction), NAME, _controls(correction, analysis)
+        )
 
     @app.callback(
         Input("to-correct", "data"), State("correction-layer", "value"), State("view", "data")
@@ -103,45 +82,20 @@ def register(app: Dash, workspace: Workspace) -> None:
         downloads.offer(workspace, name, guest.ending, writer, note="corrected-note")
 
 
-def _sheet(correction: Correction, analysis: Analysis) -> list[Any]:
-    head = html.Tr([html.Th(), html.Th(), *map(html.Th, correction_view.GAIN_HEADINGS)])
-    gains, listed = correction_view.gain_texts(correction), analysis.by_name
-    lines = [row for line in gains.itertuples() for row in _lines(line, line.name in listed)]
-    note = f"A gain is the fall in the {correction.outcome.loss_name} on that line's rows."
-    if BIAS in correction.on:
-        note += " A group's comes on top of the bias's."
-    note += " Overall counts just what is switched on."
-    grid, figures = correction_view.grid_texts(correction), correction.plots()
-    return [
-        html.P(correction.statement, id="gain-statement"),
-        html.Table([html.Thead(head), html.Tbody(lines)], id="gain-table"),
-        html.P(note, className="fit"),
-        _table(correction_view.measure_texts(correction), "measure-table"),
-        *([] if grid is None else [_table(grid, "grid-table")]),
-        html.Div([plot(f"gain-{name}", each) for name, each in figures.items()], className="plots"),
-    ]
-
-
-def _lines(line: Any, is_listed: bool) -> list[html.Tr]:
-    toggle = None
-    if not pd.isna(line.on):
-        state = aria(checked=str(bool(line.on)).lower(), label=f"Correct {line.name}")
-        settings: dict[str, Any] = {"role": "switch", "disabled": not line.can_be_on, **state}
-        toggle = html.Button(id={"part": line.name}, className="toggle", **settings)
-    name = (
-        html.Button(line.name, className="link", **data(group=line.name))
-        if is_listed
-        else line.name
-    )
-    cells = [html.Td(toggle), html.Th(name, title=line.rule), *map(html.Td, line.cells)]
-    reason = [html.Td(), html.Td(line.reason, colSpan=len(cells) - 1)]
-    return [
-        html.Tr(cells, className=line.kind),
-        *[html.Tr(reason, className="reason")] * bool(line.reason),
-    ]
-
-
-def _table(texts: pd.DataFrame, id: str) -> html.Table:
-    head = html.Thead(html.Tr([html.Th(), *map(html.Th, texts.columns)]))
-    lines = [html.Tr([html.Th(name), *map(html.Td, cells)]) for name, cells in texts.iterrows()]
-    return html.Table([head, html.Tbody(lines)], id=id)
+def _controls(correction: Correction, analysis: Analysis) -> blocks.Controls:
+    """A switch for each part, and a link that selects its group."""
+    controls: dict[tuple[str, str, str], Any] = {}
+    for part in correction.fitted.layer.parts:
+        state = aria(checked=str(part.name in correction.on).lower(), label=f"Correct {part.name}")
+        controls["gains", part.name, correction_view.IN_USE] = html.Button(
+            id={"part": part.name},
+            className="toggle",
+            role="switch",
+            disabled=not part.fix,
+            **state,
+        )
+        if part.name in analysis.by_name:
+            controls["gains", part.name, ""] = html.Button(
+                part.name, className="link", title=part.about, **data(group=part.name)
+            )
+    return controls

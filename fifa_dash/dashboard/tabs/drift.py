@@ -1,23 +1,20 @@
 """The alarm over time, and beside it what has shifted in the selection or in all later rows."""
 
-import time
 from dataclasses import replace
 from typing import Any
 
-from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+from dash import Dash, Input, Output, State, ctx, html, set_props
 
 from fifa_dash._utils.arrays import mask_of
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress
-from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.group import Group
 from fifa_dash.dashboard import blocks, guests, remote
 from fifa_dash.dashboard.opened import Opened, Selection, View
-from fifa_dash.dashboard.tabs import is_due, waiting
+from fifa_dash.dashboard.sheets import Request, Sheet
 from fifa_dash.dashboard.widgets import (
     button,
     dropdown,
-    empty,
     entries,
     entry,
     number_in,
@@ -36,6 +33,9 @@ from fifa_dash.render.blocks import notes_of
 from fifa_dash.render.figures.periods import thinning
 
 NAME, TITLE = "drift", "Drift"
+#: It shows only why drift cannot be checked. The halves beside it are filled part by part, so that
+#: the alarm's plot keeps its brush.
+SHEET = Sheet(NAME, "the drift", "Drift cannot be checked.")
 FIELDS = ("period", "timezone", "factor", "times")
 
 
@@ -72,16 +72,11 @@ def layout() -> list[Any]:
         html.Div(course, className="course"),
         html.Div(html.Div(details, className="sheet"), className="stage"),
     ]
-    stage = [
-        html.Div(halves, id="drift-halves", className="halves", hidden=True),
-        html.Div(id="no-drift", className="sheet"),
-        waiting.layout("drift", "the drift"),
-    ]
+    both = html.Div(halves, id="drift-halves", className="halves", hidden=True)
     return [
         html.Div(tools, className="tools"),
         html.P(id="drift-alert", role="alert"),
-        html.Div(stage, className="stage"),
-        dcc.Store("watch-changed"),
+        SHEET.layout(over=both),
     ]
 
 
@@ -97,7 +92,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     def change_settings(*values: Any) -> None:
         *_, period, zone, factor, times, view = values
         opened = workspace.holder(view)
-        kept, factor = opened.analysis.kept, number_in(factor, opened.decimal, "The factor")
+        kept, factor = _settings(opened), number_in(factor, opened.decimal, "The factor")
         typed = DriftSettings().changed(
             period=period.strip() or None,
             timezone=zone.strip() or None,
@@ -105,9 +100,9 @@ def register(app: Dash, workspace: Workspace) -> None:
             times=(times or "").strip(),
         )
         # A field that was left as it was must not undo what another browser tab has set since.
-        shown, opened.watch = vars(opened.watch or kept.watch), typed
+        shown, opened.watch = vars(opened.watch or kept), typed
         changes = {name: vars(typed)[name] for name in FIELDS if vars(typed)[name] != shown[name]}
-        _keep(opened.analysis, replace(kept.watch, **changes))
+        _keep(opened, replace(kept, **changes))
 
     @app.callback(
         Input("set-reference", "n_clicks"),
@@ -118,13 +113,13 @@ def register(app: Dash, workspace: Workspace) -> None:
     def change_reference(sets: int, resets: int, selection: Selection) -> None:
         opened = workspace.holder(selection)
         analysis, group = opened.analysis, opened.group(selection)
-        watch = replace(analysis.kept.watch, reference=None)
+        watch = replace(_settings(opened), reference=None)
         if ctx.triggered_id == "set-reference":
             if group is None:
                 raise InputError("First drag over the periods that are to be the reference.")
             watch = watch.changed(reference=mask_of(group.rows, analysis.dataset.table_size))
             remote.select([])
-        _keep(analysis, watch)
+        _keep(opened, watch)
 
     @app.callback(
         Input("to-watch", "data"),
@@ -135,21 +130,12 @@ def register(app: Dash, workspace: Workspace) -> None:
     def change_table(nonce: int, clicks: int, view: View) -> None:
         opened = workspace.holder(view)
         opened.watched = guests.arrived(workspace) if ctx.triggered_id == "to-watch" else None
-        _keep(opened.analysis, opened.analysis.kept.watch)
+        _keep(opened, _settings(opened))
 
-    @app.callback(
-        Output("no-drift", "children"),
-        Input("drift-selection", "data"),
-        Input("watch-changed", "data"),
-        Input("drifted", "value"),
-        *waiting.inputs("drift"),
-        State("view", "data"),
-    )
-    def show_drift(selection: Selection | None, changed: float, variable: str, *others: Any) -> Any:
-        if not is_due(selection, others[-1]):
-            return no_update
-        opened = workspace.holder(selection)
-        watch, guest = opened.analysis.kept.watch, opened.watched
+    @SHEET.drawn_by(app, workspace, Input("drifted", "value"))
+    def draw(request: Request, variable: str) -> None:
+        opened = request.opened
+        watch, guest = _settings(opened), opened.watched
         _show_tools(opened)
         if opened.watch and any(vars(opened.watch)[name] != vars(watch)[name] for name in FIELDS):
             for name, text in zip(FIELDS, _fill(opened), strict=True):
@@ -164,34 +150,35 @@ def register(app: Dash, workspace: Workspace) -> None:
             return drift
 
         key = [watch, guest and guest.table.path, opened.analysis.my_groups.edition]
-        if (job := waiting.finished(opened, "drift", key, work)) is None:
-            return no_update
         try:
-            drift = job.result()
-        except InputError as error:
+            drift = request.wait_for(key, work)
+        except InputError:
             set_props("drift-halves", {"hidden": True})
-            return empty("Drift cannot be checked.", remote.on_screen(str(error)))
-        group = None if guest else opened.group(selection)
+            raise
+        group = None if guest else request.group
         shift, hint = _shift(drift, group)
         if set(ctx.triggered_prop_ids) != {"drifted.value"}:
             _show_course(drift, group)
             _show_shift(drift, shift, hint)
         _show_variable(shift, variable)
-        return None
 
 
 def _fill(opened: Opened) -> tuple[str, ...]:
     """The texts for the `FIELDS`."""
-    watch = opened.watch = opened.analysis.kept.watch
+    watch = opened.watch = _settings(opened)
     factor = as_typed(watch.factor, opened.decimal)
     return str(watch.period or ""), watch.timezone or "", factor, str(watch.times)
 
 
-def _keep(analysis: Analysis, watch: DriftSettings) -> None:
-    if watch != analysis.kept.watch:
-        analysis.kept.watch, analysis.kept.updates = watch, None
+def _settings(opened: Opened) -> DriftSettings:
+    return opened.analysis.store.settings(DriftSettings) or DriftSettings()
+
+
+def _keep(opened: Opened, settings: DriftSettings) -> None:
+    if settings != _settings(opened):
+        opened.analysis.store.configure(settings)
     set_props("drift-alert", {"children": None})
-    set_props("watch-changed", {"data": time.time()})
+    SHEET.redraw()
 
 
 def _shift(drift: Drift, group: Group | None) -> tuple[Shift, str]:
@@ -210,7 +197,7 @@ def _show_tools(opened: Opened) -> None:
     for name in ("set-reference", "watch-file"):
         set_props(name, {"hidden": has_guest})
     set_props("close-watched", {"hidden": not has_guest})
-    set_props("reset-reference", {"hidden": opened.analysis.kept.watch.reference is None})
+    set_props("reset-reference", {"hidden": _settings(opened).reference is None})
 
 
 def _show_course(drift: Drift, group: Group | None) -> None:

@@ -7,9 +7,9 @@ from dash import Dash, Input, Output, State, ctx, html, no_update
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress
 from fifa_dash.analysis.group import Group
-from fifa_dash.dashboard import remote
+from fifa_dash.dashboard import remote, waiting
 from fifa_dash.dashboard.opened import Opened, Selection, View
-from fifa_dash.dashboard.tabs import is_due, waiting
+from fifa_dash.dashboard.tabs import is_due
 from fifa_dash.dashboard.tabs.image_sheets import NO_MODEL, gallery_sheet, map_sheet, neuron_sheet
 from fifa_dash.dashboard.widgets import dropdown, empty, options, switch
 from fifa_dash.dashboard.workspace import Workspace
@@ -30,7 +30,7 @@ def layout() -> list[Any]:
         html.Div(dropdown("layer", "Layer", searchable=False), id="layer-choice"),
         html.Div(dropdown("mapped-class", "Class"), id="class-choice"),
     ]
-    stage = [html.Div(id="pictures", className="sheet"), waiting.layout("pictures", "the maps")]
+    stage = [html.Div(id="pictures", className="sheet"), waiting.cover("pictures", "the maps")]
     return [
         html.Div(tools, id="picture-tools", className="tools"),
         html.Div(stage, className="stage"),
@@ -91,7 +91,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         other, classes = opened.other(against, group), analysis.dataset.outcome.variable.categories
         hidden = (shown != "neurons" or not layer, shown != "classes" or not classes)
         if (content := _at_once(opened, shown, group, other)) is not None:
-            waiting.show("pictures", None)
+            waiting.uncover("pictures")
             return content, *hidden
         assert group is not None
         labels = classes[code : code + 1] if code >= 0 else ()

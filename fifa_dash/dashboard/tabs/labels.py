@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from dash import Dash, Input, Output, State, ctx, html, no_update, set_props
+from dash import Dash, Input, State, ctx, html, set_props
 
 from fifa_dash._utils.errors import InputError
-from fifa_dash._utils.progress import Progress
 from fifa_dash.dashboard import blocks, downloads, remote
 from fifa_dash.dashboard.opened import Selection
-from fifa_dash.dashboard.tabs import is_due, waiting
-from fifa_dash.dashboard.widgets import button, empty, entry, switch
+from fifa_dash.dashboard.sheets import Request, Sheet
+from fifa_dash.dashboard.widgets import button, entry, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.features.labels import view as labels_view
 from fifa_dash.features.labels.result import Suspects
 
 NAME, TITLE = "labels", "Labels"
+SHEET = Sheet(NAME, "the check", "The labels cannot be checked.")
 
 
 def layout() -> list[Any]:
@@ -25,41 +25,20 @@ def layout() -> list[Any]:
         button("select-suspects", "Select these rows", disabled=True),
         button("export-suspects", "Export these rows", disabled=True),
     ]
-    stage = [
-        html.Div(id="labels-sheet", className="sheet blocks"),
-        waiting.layout("suspects", "the check"),
-    ]
-    return [html.Div(tools, className="tools"), html.Div(stage, className="stage")]
+    return [html.Div(tools, className="tools"), SHEET.layout()]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    @app.callback(
-        Output("labels-sheet", "children"),
-        Input("labels-selection", "data"),
-        Input("most-suspects", "value"),
-        Input("suspects-of", "value"),
-        *waiting.inputs("suspects"),
-        State("view", "data"),
-    )
-    def show_suspects(selection: Selection | None, most: Any, among: str, *others: Any) -> Any:
-        if not is_due(selection, others[-1]):
-            return no_update
-        opened = workspace.holder(selection)
-        analysis = opened.analysis
-
-        def work(progress: Progress) -> Suspects:
-            return analysis.kept.suspects or analysis.suspects(progress=progress)
-
-        _offer_rows(opened.analysis.task == "classification")
-        if (job := waiting.finished(opened, "suspects", None, work)) is None:
-            return no_update
-        try:
-            analysis.keep(suspects := job.result().first((most or "").strip() or None))
-        except InputError as error:
-            return empty("The labels cannot be checked.", remote.on_screen(str(error)))
-        shown = labels_view.blocks(
-            suspects, opened.group(selection), is_narrowed=among == "selection"
+    @SHEET.drawn_by(app, workspace, Input("most-suspects", "value"), Input("suspects-of", "value"))
+    def draw(request: Request, most: str | None, among: str) -> Any:
+        analysis = request.analysis
+        for name in ("select-suspects", "export-suspects"):
+            set_props(name, {"disabled": analysis.task != "classification"})
+        ranked = request.wait_for(
+            None, lambda tell: analysis.store.result(Suspects) or analysis.suspects(progress=tell)
         )
+        analysis.keep(suspects := ranked.first((most or "").strip() or None))
+        shown = labels_view.blocks(suspects, request.group, is_narrowed=among == "selection")
         return blocks.drawn(shown, NAME)
 
     @app.callback(
@@ -70,7 +49,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     )
     def take_rows(selects: int, exports: int, among: str, selection: Selection) -> None:
         opened = workspace.holder(selection)
-        suspects = opened.analysis.kept.suspects
+        suspects = opened.analysis.store.result(Suspects)
         group = opened.group(selection) if among == "selection" else None
         if suspects is None or (table := suspects.table(group)).empty:
             raise InputError("No row is listed.")
@@ -80,8 +59,3 @@ def register(app: Dash, workspace: Workspace) -> None:
         return downloads.offer(
             workspace, name, ".csv", lambda file, _: suspects.export(file, group)
         )
-
-
-def _offer_rows(is_offered: bool) -> None:
-    for name in ("select-suspects", "export-suspects"):
-        set_props(name, {"disabled": not is_offered})

@@ -3,15 +3,15 @@
 from typing import Any
 
 import dash_cytoscape as cyto
-from dash import Dash, Input, Output, State, dcc, html, no_update, set_props
+from dash import Dash, Input, Output, State, html, set_props
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress
 from fifa_dash.analysis.group import Group
-from fifa_dash.dashboard import blocks, remote
-from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import is_due, waiting
-from fifa_dash.dashboard.widgets import button, dropdown, empty, entry, in_browser, options
+from fifa_dash.dashboard import blocks, remote, waiting
+from fifa_dash.dashboard.opened import View
+from fifa_dash.dashboard.sheets import Request, Sheet
+from fifa_dash.dashboard.widgets import button, dropdown, entry, in_browser, options
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.features.patterns import view as patterns_view
 from fifa_dash.features.patterns.network import network_elements, network_styles
@@ -20,6 +20,10 @@ from fifa_dash.features.patterns.validation import HELD_OUT, SEQUENTIAL
 from fifa_dash.render.theme import LIGHT, PALETTES
 
 NAME, TITLE = "patterns", "Patterns"
+SHEET = Sheet(NAME, "the patterns", "No patterns can be found.")
+#: On their own, since they take nine times as long as the patterns above.
+SPLITS = Sheet("splits", "the splits", follows=SHEET)
+CONTROLS = ("pattern-target", "granularity", "pattern-split")
 ERRORS, MOST_OFFERED = "", 100
 
 
@@ -49,21 +53,9 @@ def layout() -> list[Any]:
         maxZoom=1.4,
     )
     row = [html.P(id="row-statement"), html.Div(network, className="stage")]
-    splits_place = [
-        html.Div(id="pattern-splits", className="blocks"),
-        waiting.layout("splits", "the splits"),
-        dcc.Store("splits-wanted"),
-    ]
-    sheet = [
-        html.Div(id="pattern-sheet", className="blocks"),
-        html.Div(splits_place, className="later"),
-    ]
-    halves = [
-        html.Div(html.Div(sheet, className="sheet"), className="stage"),
-        html.Div(row, className="network"),
-    ]
-    stage = [html.Div(halves, className="halves"), waiting.layout("patterns", "the patterns")]
-    return [html.Div(tools, className="tools"), html.Div(stage, className="stage")]
+    halves = [SHEET.layout(SPLITS.layout()), html.Div(row, className="network")]
+    stage = html.Div(html.Div(halves, className="halves"), className="stage")
+    return [html.Div(tools, className="tools"), stage]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
@@ -80,73 +72,43 @@ def register(app: Dash, workspace: Workspace) -> None:
         offered = options(
             {ERRORS: "The model's errors"} | {each: f"Class {each!r}" for each in classes}
         )
-        if (kept := analysis.kept.patterns) is None:
+        if (kept := analysis.store.result(Patterns)) is None:
             return offered, ERRORS, "", HELD_OUT
         target = kept.positive if kept.task.target == "truth" else ERRORS
         return offered, target, str(kept.task.granularity or ""), kept.split
 
-    @app.callback(
-        Output("pattern-sheet", "children"),
-        Input("patterns-selection", "data"),
-        Input("pattern-target", "value"),
-        Input("granularity", "value"),
-        Input("pattern-split", "value"),
-        *waiting.inputs("patterns"),
-        State("view", "data"),
-        State("tab", "value"),
-    )
-    def show_patterns(
-        selection: Selection | None, positive: str, bins: str, split: str, *others: Any
-    ) -> Any:
-        *_, view, tab = others
-        if not is_due(selection, view) or tab != NAME:
-            return no_update
-        opened = workspace.holder(selection)
-        analysis, earlier = opened.analysis, opened.analysis.kept.patterns
-
+    @SHEET.drawn_by(app, workspace, *(Input(id, "value") for id in CONTROLS))
+    def draw(request: Request, positive: str, bins: str, split: str) -> Any:
+        analysis, group, key = request.analysis, request.group, [positive, bins, split]
         # The splits of other settings would hold this up.
-        waiting.drop_others(opened, "splits", [positive, bins, split])
+        waiting.drop_others(request.opened, SPLITS.name, key)
 
         def work(progress: Progress) -> Patterns:
             target = "truth" if positive else "errors"
             found = analysis.patterns(
                 target, positive=positive or None, granularity=bins, split=split, progress=progress
             )
-            found.reuse(earlier)
+            found.reuse(analysis.store.latest(Patterns))
             return found
 
-        if (job := waiting.finished(opened, "patterns", [positive, bins, split], work)) is None:
-            return no_update
         try:
-            analysis.keep(patterns := job.result())
-        except InputError as error:
-            analysis.kept.patterns = None
-            set_props("pattern-row", {"options": [], "value": None})
-            return empty("No patterns can be found.", remote.on_screen(str(error)))
-        finally:
-            set_props("splits-wanted", {"data": {**selection, "of": [positive, bins, split]}})
-        offered = _rows_to_draw(patterns, group := opened.group(selection))
-        set_props("pattern-row", {"options": options(offered), "value": next(iter(offered), None)})
+            analysis.keep(patterns := request.wait_for(key, work))
+        except InputError:
+            analysis.store.outdate(Patterns)
+            _show_beside({})
+            raise
+        _show_beside(_rows_to_draw(patterns, group))
         shown = [
             *patterns_view.pattern_blocks(patterns, group),
             *patterns_view.error_blocks(patterns, group),
         ]
         return blocks.drawn([*shown, *patterns_view.notes(patterns)], NAME)
 
-    # On their own, since they take nine times as long as the patterns above.
-    @app.callback(
-        Output("pattern-splits", "children"),
-        Input("splits-wanted", "data"),
-        *waiting.inputs("splits"),
-    )
-    def show_splits(wanted: Any, *others: Any) -> Any:
-        opened = workspace.holder(wanted)
-        if (patterns := opened.analysis.kept.patterns) is None:
-            waiting.show("splits", None)
+    @SPLITS.drawn_by(app, workspace, *(State(id, "value") for id in CONTROLS))
+    def draw_splits(request: Request, *key: str) -> Any:
+        if (patterns := request.analysis.store.result(Patterns)) is None:
             return None
-        if (job := waiting.finished(opened, "splits", wanted["of"], patterns.splits)) is None:
-            return no_update
-        job.result()
+        request.wait_for(list(key), patterns.splits)
         return blocks.drawn(patterns_view.split_blocks(patterns), NAME)
 
     @app.callback(
@@ -158,7 +120,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         State("view", "data"),
     )
     def show_row(row: int | None, offered: Any, size: str, view: View) -> tuple[str, list[Any]]:
-        patterns = workspace.holder(view).analysis.kept.patterns
+        patterns = workspace.holder(view).analysis.store.result(Patterns)
         if row is None or patterns is None:
             return "", []
         held = patterns.explain(row, most := 8 if size == "large" else 4)
@@ -183,11 +145,16 @@ def register(app: Dash, workspace: Workspace) -> None:
     @app.callback(Input("select-miscalled", "n_clicks"), State("view", "data"))
     def select_errors(clicks: int, view: View) -> None:
         opened = workspace.holder(view)
-        if (patterns := opened.analysis.kept.patterns) is None or (
-            errors := patterns.errors()
-        ).empty:
+        patterns = opened.analysis.store.result(Patterns)
+        if patterns is None or (errors := patterns.errors()).empty:
             raise InputError("The patterns call no tested row wrongly.")
         remote.select_rows(opened, errors.index)
+
+
+def _show_beside(rows: dict[int, str]) -> None:
+    """Offer these rows for drawing, and have the splits follow."""
+    set_props("pattern-row", {"options": options(rows), "value": next(iter(rows), None)})
+    SPLITS.redraw()
 
 
 def _rows_to_draw(patterns: Patterns, group: Group | None) -> dict[int, str]:

@@ -6,8 +6,9 @@ from typing import Any
 from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.dashboard import waiting
 from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import is_due, waiting
+from fifa_dash.dashboard.tabs import is_due
 from fifa_dash.dashboard.widgets import (
     dropdown,
     in_browser,
@@ -36,7 +37,7 @@ def layout() -> list[Any]:
     return [
         html.Div(tools, className="aside"),
         html.Div(
-            [html.Div(layers, id="map"), waiting.layout("map", "the t-SNE")], className="stage"
+            [html.Div(layers, id="map"), waiting.cover("map", "the t-SNE")], className="stage"
         ),
         dcc.Store("map-ready"),
     ]

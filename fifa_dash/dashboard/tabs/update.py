@@ -4,21 +4,24 @@ import re
 from pathlib import Path
 from typing import Any
 
-from dash import Dash, Input, Output, State, ctx, html, no_update, set_props
+from dash import Dash, Input, Output, State, ctx, html, set_props
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress
 from fifa_dash.analysis.report.predictions import write_predicted
-from fifa_dash.dashboard import blocks, downloads, guests, remote
-from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import is_due, waiting
-from fifa_dash.dashboard.widgets import button, dropdown, empty, entry, options, switch
+from fifa_dash.dashboard import blocks, downloads, guests
+from fifa_dash.dashboard.opened import View
+from fifa_dash.dashboard.sheets import Request, Sheet
+from fifa_dash.dashboard.widgets import button, dropdown, entry, options, switch
 from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.features.drift.settings import DriftSettings
+from fifa_dash.features.update import view as update_view
 from fifa_dash.features.update.cleaned import NEEDS_US
 from fifa_dash.features.update.methods import METHODS
 from fifa_dash.features.update.result import Updates
 
 NAME, TITLE = "update", "Update"
+SHEET = Sheet(NAME, "the replay", "No update can be replayed.")
 WHEN = {"alarm": "At alarms", "batch": "Every batch"}
 
 
@@ -36,15 +39,10 @@ def layout() -> list[Any]:
         button("take-model", "Download model", title="For scikit-learn, as a .joblib file"),
         *guests.chooser("predict", "Predict a new table", "Add the updated network's predictions"),
     ]
-    sheet = [
-        html.Div(id="update-summary", className="blocks"),
-        html.Div(id="update-details", className="blocks"),
-    ]
-    stage = [html.Div(sheet, className="sheet"), waiting.layout("updates", "the replay")]
     return [
         html.Div(tools, className="tools"),
         html.P(id="predicted-note", role="status", className="outcome"),
-        html.Div(stage, className="stage"),
+        SHEET.layout(),
     ]
 
 
@@ -57,49 +55,15 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("update-view", "data"),
     )
     def offer_settings(view: View) -> tuple[Any, ...]:
-        kept = workspace.holder(view).analysis.kept.updates
+        kept = workspace.holder(view).analysis.store.result(Updates)
         sizes, when = (kept.batches, kept.replay.when) if kept else ([5, 8], "alarm")
         return ", ".join(map(str, sizes)), when, None, None
 
-    @app.callback(
-        Output("update-summary", "children"),
-        Output("update-details", "children"),
-        Input("update-selection", "data"),
-        Input("batches", "value"),
-        Input("update-when", "value"),
-        Input("version", "value"),
-        *waiting.inputs("updates"),
-        State("view", "data"),
-        State("tab", "value"),
+    @SHEET.drawn_by(
+        app, workspace, *(Input(id, "value") for id in ("batches", "update-when", "version"))
     )
-    def show_updates(
-        selection: Selection | None, text: str, when: str, version: str, *others: Any
-    ) -> Any:
-        *_, view, tab = others
-        if not is_due(selection, view) or tab != NAME:
-            return no_update
-        opened = workspace.holder(selection)
-        analysis, kept, sizes = opened.analysis, opened.analysis.kept, _sizes(text)
-
-        def work(progress: Progress) -> Updates:
-            updates = analysis.updates(kept.model, batches=sizes, when=when, progress=progress)
-            progress("Explaining the versions")
-            updates.plots()
-            return updates
-
-        if not (
-            (updates := kept.updates) and (updates.batches, updates.replay.when) == (sizes, when)
-        ):
-            if (
-                job := waiting.finished(opened, "updates", [kept.watch, sizes, when], work)
-            ) is None:
-                return no_update
-            try:
-                updates = kept.updates = job.result()
-            except InputError as error:
-                kept.updates = None
-                return empty("No update can be replayed.", remote.on_screen(str(error))), None
-        waiting.show("updates", None)
+    def draw(request: Request, text: str, when: str, version: str) -> Any:
+        updates = _replayed(request, sizes := _sizes(text), when)
         names = [line.name for line in updates.lines if line.method in METHODS]
         best = f"The best: {updates.line_in_use().name.lower()}"
         best = best if any(line.updates for line in updates.lines) else "None was updated"
@@ -108,11 +72,12 @@ def register(app: Dash, workspace: Workspace) -> None:
             {"options": options(dict(zip(names, names, strict=True))), "placeholder": best},
         )
         batch = updates.line(*_named(updates, version)).batch or sizes[0]
-        group = opened.group(selection)
-        scores = [*view.score_blocks(updates, group), *view.course_blocks(updates, batch)]
-        return blocks.drawn(scores, NAME), blocks.drawn(
-            view.detail_blocks(updates, batch, group), NAME
-        )
+        shown = [
+            *update_view.score_blocks(updates, request.group),
+            *update_view.course_blocks(updates, batch),
+            *update_view.detail_blocks(updates, batch, request.group),
+        ]
+        return blocks.drawn(shown, NAME)
 
     @app.callback(
         Input("take-model", "n_clicks"),
@@ -122,7 +87,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     )
     def take_away(clicks: int, nonce: int, version: str, view: View) -> None:
         guest = guests.arrived(workspace) if ctx.triggered_id == "to-predict" else None
-        if (updates := workspace.holder(view).analysis.kept.updates) is None:
+        if (updates := workspace.holder(view).analysis.store.result(Updates)) is None:
             raise InputError("There is no updated network until the replay has ended.")
         which = _named(updates, version)
 
@@ -140,6 +105,28 @@ def register(app: Dash, workspace: Workspace) -> None:
         downloads.offer(
             workspace, f"{downloads.stem_of(title)}-updated", ending, writer, note="predicted-note"
         )
+
+
+def _replayed(request: Request, sizes: list[int], when: str) -> Updates:
+    analysis, store = request.analysis, request.analysis.store
+    if (kept := store.result(Updates)) and (kept.batches, kept.replay.when) == (sizes, when):
+        return kept
+
+    def work(progress: Progress) -> Updates:
+        # The user's own network, if it was given in Python, also serves under other settings.
+        earlier = store.latest(Updates)
+        model = earlier.original.estimator if earlier and not earlier.is_stand_in else None
+        updates = analysis.updates(model, batches=sizes, when=when, progress=progress)
+        progress("Explaining the versions")
+        updates.plots()
+        return updates
+
+    try:
+        store.add(updates := request.wait_for([store.settings(DriftSettings), sizes, when], work))
+    except InputError:
+        store.outdate(Updates)
+        raise
+    return updates
 
 
 def _sizes(text: str | None) -> list[Any]:

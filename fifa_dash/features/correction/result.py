@@ -2,41 +2,63 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+import json
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from fifa_dash._utils import formatting
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.encoder import Encoder
 from fifa_dash.data.frames import Table
 from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash.features.correction import view
 from fifa_dash.features.correction.corrector import Corrector
-from fifa_dash.features.correction.figures import before_and_after
 from fifa_dash.features.correction.fitting import Fitted
 from fifa_dash.features.correction.gains import scorer_at
 from fifa_dash.features.correction.scorecard import Scorecard
+from fifa_dash.features.correction.settings import LayerChoice
 from fifa_dash.groups.findings import SearchContext
+from fifa_dash.render.blocks import Section
+from fifa_dash.render.result import Result
 
 if TYPE_CHECKING:
     from fifa_dash.estimators.corrected import CorrectedClassifier, CorrectedRegressor
 
 
-class Correction:
+@dataclass(frozen=True)
+class Provenance:
+    """What a correction was fitted with, which tells when it must be fitted again."""
+
+    accuracy: float | None
+    #: A digest of the named groups.
+    named: str
+    #: Per part, a digest of its rows, by which its switch is known again under another name.
+    rows: dict[str, str]
+
+
+class Correction(Result):
     """A layer on top of the model. Its figures are of the parts that are switched on."""
 
+    feature = "correction"
+
     def __init__(
-        self, fitted: Fitted, context: SearchContext, switches: dict[str, bool] | None = None
+        self,
+        fitted: Fitted,
+        context: SearchContext,
+        switches: dict[str, bool],
+        provenance: Provenance,
     ) -> None:
-        self.fitted, self.dataset, self._examiner = fitted, context.dataset, context
+        self.fitted, self.provenance, self._context = fitted, provenance, context
+        self.dataset = dataset = context.dataset
+        self.title, self.files, self.notes = dataset.frame.title, dataset.frame.files, ()
         self._parts = {part.name: part for part in fitted.layer.parts}
         self._kept = dict(zip(self._parts, fitted.kept, strict=True))
         usable = {name for name, part in self._parts.items() if part.fix}
         #: Where the user has overruled the scores, by name.
-        self.switches = {name: on for name, on in (switches or {}).items() if name in usable}
+        self.switches = {name: on for name, on in switches.items() if name in usable}
         #: The user's own names for groups that were found.
         self.aliases: dict[str, str] = {}
         scoring = fitted.scoring
@@ -46,6 +68,14 @@ class Correction:
     @property
     def layer(self) -> str:
         return "paper" if self.fitted.grid else "local"
+
+    @property
+    def variant(self) -> str:
+        return self.layer
+
+    @property
+    def used_settings(self) -> LayerChoice:
+        return LayerChoice(self.layer)
 
     @property
     def outcome(self) -> Outcome:
@@ -128,11 +158,6 @@ class Correction:
             ).value_counts()
         return pd.DataFrame(sides).fillna(0).astype(int).sort_index().reset_index()
 
-    def plots(self) -> dict[str, go.Figure]:
-        """The "errors" before and after, or the confusion matrices "before" and "corrected"."""
-        before, after, *_ = self.outcomes().values()
-        return before_and_after(self.dataset, before, after)
-
     def grid(self) -> pd.DataFrame:
         """The paper's layer at each C. The `trial_gain` chooses; the scoring rows do not."""
         if not self.fitted.grid:
@@ -153,11 +178,25 @@ class Correction:
         return self._scorecard.statement()
 
     def copy(self) -> Correction:
-        return Correction(self.fitted, self._examiner, self.switches)
+        return Correction(self.fitted, self._context, self.switches, self.provenance)
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        return {"gains": self.gains(), "grid": self.grid() if self.fitted.grid else pd.DataFrame()}
+
+    def sheets(self) -> dict[str, pd.DataFrame]:
+        return {"Correction": self.gains()}
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            "layer": self.layer,
+            "statement": self.statement,
+            "scoring_rows": len(self.scoring_rows),
+            "measures": json.loads(self.measures().to_json(double_precision=15)),
+        }
+
+    def sections(self) -> list[Section]:
+        return [Section("correction", "What a correction would gain", view.blocks(self))]
 
     @property
     def _scorecard(self) -> Scorecard:
         return Scorecard(self.fitted, self._scorer, self.on, self.switches)
-
-    def __repr__(self) -> str:
-        return f"<Correction. {self.statement}>"

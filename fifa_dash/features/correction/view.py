@@ -1,9 +1,9 @@
-"""A correction's figures as text, for the screen, the report and the terminal alike."""
+"""A `Correction` in words, tables and figures."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -13,52 +13,76 @@ from fifa_dash._utils.formatting import count, listing, number, percent
 from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.features.correction.baselines import GLOBAL, OFFSET
 from fifa_dash.features.correction.evidence import Evidence
+from fifa_dash.features.correction.figures import before_and_after
 from fifa_dash.features.correction.gains import SLIGHT, Gain, Scorer
 from fifa_dash.features.correction.layer import BIAS, Part
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.groups.validation.by_entity import named_in
 from fifa_dash.groups.validation.verdicts import FEWEST_JUDGED
+from fifa_dash.render.blocks import Block, Charts, Grid, Words
 from fifa_dash.stats.splits import Basis
-
-
-def gain_texts(correction: Correction) -> pd.DataFrame:
-    """`gains()`, with the column `cells` for what stands under `GAIN_HEADINGS`."""
-    outcome, gains = correction.outcome, correction.gains()
-
-    def cells(line: pd.Series) -> list[str]:
-        counts = [f"{line[name]:,}" for name in ("rows", "helped", "harmed")]
-        if not line["rows"]:
-            return [*counts, "", ""]
-        low, high = (outcome.show_gain(line[end], is_bare=True) for end in ("low", "high"))
-        return [*counts, outcome.show_gain(line["gain"]), f"{low} to {high}"]
-
-    return gains.assign(cells=[cells(line) for _, line in gains.iterrows()])
-
 
 if TYPE_CHECKING:
     from fifa_dash.features.correction.result import Correction
 
-GAIN_HEADINGS = ["Rows", "Helped", "Harmed", "Gain", "95% interval"]
+#: The heading of the column that tells whether a part is switched on.
+IN_USE = "In use"
 
 
-def measure_texts(correction: Correction) -> pd.DataFrame:
-    return _in_words(correction.measures().T, correction.outcome).T
+def blocks(correction: Correction) -> list[Block]:
+    before, after, *_ = correction.outcomes().values()
+    measures = _in_words(correction.measures().T, correction.outcome).T
+    return [
+        Words(correction.statement),
+        _gains(correction),
+        Grid("measures", "", measures.reset_index(names="")),
+        *([_grid_of_c(correction)] if correction.layer == "paper" else []),
+        Charts(
+            "Before and after", lambda: before_and_after(correction.dataset, before, after), 240
+        ),
+    ]
 
 
-def grid_texts(correction: Correction) -> pd.DataFrame | None:
-    if correction.layer != "paper":
-        return None
+def _gains(correction: Correction) -> Grid:
+    outcome, gains = correction.outcome, correction.gains()
+
+    def cells(line: Any) -> dict[str, str]:
+        low, high = (outcome.show_gain(end, is_bare=True) for end in (line.low, line.high))
+        return {
+            "": line.name,
+            IN_USE: "" if pd.isna(line.on) else "yes" if line.on else "no",
+            "Rows": f"{line.rows:,}",
+            "Helped": f"{line.helped:,}",
+            "Harmed": f"{line.harmed:,}",
+            "Gain": outcome.show_gain(line.gain) if line.rows else "",
+            "95% interval": f"{low} to {high}" if line.rows else "",
+        }
+
+    caption = f"A gain is the fall in the {outcome.loss_name} on that line's rows."
+    if BIAS in correction.on:
+        caption += " A group's comes on top of the bias's."
+    return Grid(
+        "gains",
+        f"{caption} Overall counts just what is switched on.",
+        pd.DataFrame(map(cells, gains.itertuples())),
+        worded=(IN_USE,),
+        marked=(gains["kind"] == "overall").tolist(),
+        remarks=gains["reason"].tolist(),
+    )
+
+
+def _grid_of_c(correction: Correction) -> Grid:
     outcome, grid = correction.outcome, correction.grid()
     chosen = grid["is_chosen"].map({True: " (chosen)", False: ""})
-    texts = pd.DataFrame(
+    cells = pd.DataFrame(
         {
+            "": "C = " + grid["c"].map(formatting.exact) + chosen,
             "groups": grid["groups"].astype("str"),
             "gain in the trial": grid["trial_gain"].map(outcome.show_gain),
             "gain as scored": grid["gain"].map(outcome.show_gain),
         }
     )
-    leading = _in_words(grid[list(outcome.statistics())[:2]], outcome)
-    return texts.join(leading).set_axis("C = " + grid["c"].map(formatting.exact) + chosen)
+    return Grid("grid", "", cells.join(_in_words(grid[list(outcome.statistics())[:2]], outcome)))
 
 
 def _in_words(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:

@@ -1,17 +1,15 @@
 """Where a classifier should answer "undecided", and what that gains."""
 
-import time
 from typing import Any
 
-from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+from dash import Dash, Input, State, ctx, dcc, html, set_props
 
 from fifa_dash._utils.errors import InputError
-from fifa_dash._utils.progress import Progress
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.dashboard import blocks, remote
-from fifa_dash.dashboard.opened import Opened, Selection, View
-from fifa_dash.dashboard.tabs import is_due, waiting
-from fifa_dash.dashboard.widgets import button, dropdown, empty, field, options
+from fifa_dash.dashboard.opened import Opened, View
+from fifa_dash.dashboard.sheets import Request, Sheet
+from fifa_dash.dashboard.widgets import button, dropdown, field, options
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.data.outcome.tasks import Classification
 from fifa_dash.features.indecision import view as indecision_view
@@ -19,7 +17,10 @@ from fifa_dash.features.indecision.fitting import never_predicted, usual_precisi
 from fifa_dash.features.indecision.result import Indecision
 from fifa_dash.features.indecision.thresholds import Thresholds
 
-NAME, TITLE = "confidence", "Confidence"
+NAME, TITLE = "indecision", "Confidence"
+SHEET = Sheet(NAME, "the thresholds", "No thresholds can be set.")
+#: On their own, since the first takes seconds and the figures above need not wait.
+MAPS = Sheet("maps", "the t-SNE", follows=SHEET)
 #: The controls by id, each of which fills in its value.
 BASIS = "threshold-basis"
 LEVEL = "threshold-level"
@@ -35,75 +36,31 @@ def layout() -> list[Any]:
         dcc.Checklist(options({"on": "Save, and use when correcting"}), [], id=USED),
         button("select-undecided", "Select the undecided rows"),
     ]
-    maps = [
-        html.Div(id="confidence-maps", className="blocks"),
-        waiting.layout("maps", "the t-SNE"),
-        dcc.Store("maps-wanted"),
-    ]
-    stage = [
-        html.Div(
-            [
-                html.Div(id="confidence-sheet", className="blocks"),
-                html.Div(maps, className="later"),
-            ],
-            className="sheet",
-        ),
-        waiting.layout("indecision", "the thresholds"),
-    ]
-    main = [html.P(id="confidence-alert", role="alert"), html.Div(stage, className="stage")]
-    return [
-        html.Div(tools, className="aside"),
-        html.Div(main, className="leaf"),
-        dcc.Store("thresholds-changed"),
-    ]
+    main = [html.P(id="confidence-alert", role="alert"), SHEET.layout(MAPS.layout())]
+    return [html.Div(tools, className="aside"), html.Div(main, className="leaf")]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
     alert = remote.telling("confidence-alert")
 
-    @app.callback(
-        Output("confidence-sheet", "children"),
-        Input("confidence-selection", "data"),
-        Input("thresholds-changed", "data"),
-        *waiting.inputs("indecision"),
-        State("view", "data"),
-    )
-    def show_thresholds(selection: Selection | None, *others: Any) -> Any:
-        if not is_due(selection, others[-1]):
-            return no_update
-        opened = workspace.holder(selection)
-        analysis = opened.analysis
-
-        def work(progress: Progress) -> Indecision:
-            return analysis.indecision()
-
-        if (job := waiting.finished(opened, "indecision", analysis.kept.thresholds, work)) is None:
-            return no_update
+    @SHEET.drawn_by(app, workspace)
+    def draw(request: Request) -> Any:
+        analysis = request.analysis
         try:
-            opened.indecision = job.result()
-        except InputError as error:
-            opened.indecision = None
-            return empty("No thresholds can be set.", remote.on_screen(str(error)))
-        finally:
-            _show_tools(opened)
-            set_props("maps-wanted", {"data": {**selection, "at": time.time()}})
-        return blocks.drawn(
-            indecision_view.score_blocks(opened.indecision, opened.group(selection)), NAME
-        )
+            key = analysis.store.settings(Thresholds)
+            indecision = request.wait_for(key, lambda tell: analysis.indecision(progress=tell))
+        except InputError:
+            _show(request.opened, None)
+            raise
+        _show(request.opened, indecision)
+        return blocks.drawn(indecision_view.score_blocks(indecision, request.group), NAME)
 
-    # On their own, since the first takes seconds and the figures above need not wait.
-    @app.callback(
-        Output("confidence-maps", "children"), Input("maps-wanted", "data"), *waiting.inputs("maps")
-    )
-    def show_maps(selection: Selection, *others: Any) -> Any:
-        opened = workspace.holder(selection)
-        if (indecision := opened.indecision) is None:
-            waiting.show("maps", None)
+    @MAPS.drawn_by(app, workspace)
+    def draw_maps(request: Request) -> Any:
+        if (indecision := request.opened.indecision) is None:
             return None
-        if (job := waiting.finished(opened, "maps", None, opened.analysis.first_map)) is None:
-            return no_update
-        job.result()
-        return blocks.drawn([indecision_view.map_block(indecision, opened.group(selection))], NAME)
+        request.wait_for(None, request.analysis.first_map)
+        return blocks.drawn([indecision_view.map_block(indecision, request.group)], NAME)
 
     @app.callback(
         *(Input(id, "value") for id in (BASIS, LEVEL, GROUPS, USED)),
@@ -127,11 +84,11 @@ def register(app: Dash, workspace: Workspace) -> None:
             return
         has_limits = bool(opened.indecision and opened.indecision.thresholds.limits)
         if (changed == {USED} and not used) or not (has_limits or groups):
-            analysis.kept.thresholds = None
+            analysis.store.reset(Thresholds)
         else:
             analysis.keep(analysis.indecision(**_settings(analysis, given, changed)))
         set_props("confidence-alert", {"children": None})
-        set_props("thresholds-changed", {"data": time.time()})
+        SHEET.redraw()
 
     @app.callback(Input("select-undecided", "n_clicks"), State("view", "data"), on_error=alert)
     def select_undecided(clicks: int, view: View) -> None:
@@ -157,11 +114,14 @@ def _values(opened: Opened) -> dict[str, Any]:
         BASIS: own.catch_all or "",
         LEVEL: own.level if own.catch_all else round(100 * own.level, 4),
         GROUPS: list(own.groups),
-        USED: ["on"] * bool(opened.analysis.kept.thresholds),
+        USED: ["on"] * bool(opened.analysis.store.settings(Thresholds)),
     }
 
 
-def _show_tools(opened: Opened) -> None:
+def _show(opened: Opened, indecision: Indecision | None) -> None:
+    """Bring the tools and the maps in line with it."""
+    opened.indecision = indecision
+    MAPS.redraw()
     values, outcome = _values(opened), opened.analysis.dataset.outcome
     is_classifier = isinstance(outcome, Classification)
     others = never_predicted(outcome) if isinstance(outcome, Classification) else []

@@ -1,35 +1,87 @@
 """Which categories belong in one training set, and whether a detector gains from the choice."""
 
-import time
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+from typing import Any, Self
 
-from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+from dash import Dash, Input, State, ctx, dcc, html, set_props
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names, number
 from fifa_dash._utils.progress import Progress
+from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.store import Store
 from fifa_dash.dashboard import blocks, downloads, guests, remote
-from fifa_dash.dashboard.bench import Bench
 from fifa_dash.dashboard.dialogs import progress
-from fifa_dash.dashboard.opened import Selection, View, made_ready
-from fifa_dash.dashboard.tabs import is_due, waiting
-from fifa_dash.dashboard.widgets import button, dropdown, empty, entries, entry, field, options
+from fifa_dash.dashboard.opened import Opened, View, made_ready
+from fifa_dash.dashboard.sheets import Request, Sheet
+from fifa_dash.dashboard.widgets import button, dropdown, entries, entry, field, options
 from fifa_dash.dashboard.workspace import Workspace
-from fifa_dash.data.frames import as_frame
+from fifa_dash.data.frames import Frame, as_frame
 from fifa_dash.data.setup import Setup
 from fifa_dash.features.training_data import view as training_data_view
+from fifa_dash.features.training_data.detection import Detection
+from fifa_dash.features.training_data.readings import choices
 from fifa_dash.features.training_data.result import TrainingData
+from fifa_dash.features.training_data.settings import SelectionSettings
 from fifa_dash.groups.discovery import STAGES
 
-NAME, TITLE = "training", "Training data"
+NAME, TITLE = "training_data", "Training data"
+SHEET = Sheet(NAME, "the comparison", "The categories cannot be compared yet.")
 PICKED = {
     "category": "grade-column",
     "event": "event-column",
     "choose": "chosen-cluster",
     "cut": "cut",
 }
+
+#: Kept per table, since finding them reads whole columns.
+_choices: WeakKeyDictionary[Frame, dict[str, list[str]]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Source:
+    """The table that the tab works on: the open one, or one that was sent to this tab alone."""
+
+    frame: Frame
+    store: Store
+    analysis: Analysis | None = None
+
+    @classmethod
+    def of(cls, opened: Opened) -> Self:
+        own = opened.analysis
+        return cls(*opened.readings) if opened.readings else cls(own.dataset.frame, own.store, own)
+
+    @property
+    def settings(self) -> SelectionSettings:
+        return self.store.settings(SelectionSettings) or SelectionSettings()
+
+    @property
+    def choices(self) -> dict[str, list[str]]:
+        if self.frame not in _choices:
+            _choices[self.frame] = choices(self.frame.table)
+        return _choices[self.frame]
+
+    @property
+    def tree(self) -> TrainingData | None:
+        """The latest comparison, if only its cut has changed since."""
+        latest = self.store.latest(TrainingData)
+        return latest if latest and latest.plan.of_tree == self.settings.of_tree else None
+
+    def compare(self, progress: Progress) -> TrainingData:
+        settings = replace(self.settings, cut=None, choose=None)
+        if self.analysis:
+            return self.analysis.training_data_under(settings, progress)
+        return TrainingData.of(self.frame, Setup(), settings, Analysis.of, progress)
+
+    def change(self, **keywords: Any) -> None:
+        settings = self.settings.changed(**keywords)
+        if settings.of_tree != self.settings.of_tree:
+            settings = replace(settings, cut=None, choose=None)
+        if settings != self.settings:
+            self.store.configure(settings)
+            _redraw()
 
 
 def layout() -> list[Any]:
@@ -54,47 +106,31 @@ def layout() -> list[Any]:
         *guests.chooser("train", "Another table", "Sensor readings that have no predictions yet"),
         button("close-trained", "Back to this table", hidden=True),
     ]
-    stage = [
-        html.Div(id="training-sheet", className="sheet blocks"),
-        waiting.layout("tree", "the comparison"),
-    ]
-    main = [html.P(id="training-alert", role="alert"), html.Div(stage, className="stage")]
-    return [
-        html.Div(tools, className="aside"),
-        html.Div(main, className="leaf"),
-        dcc.Store("plan-changed"),
-    ]
+    main = [html.P(id="training-alert", role="alert"), SHEET.layout()]
+    return [html.Div(tools, className="aside"), html.Div(main, className="leaf")]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
     alert = remote.telling("training-alert")
 
-    @app.callback(
-        Output("training-sheet", "children"),
-        Input("training-selection", "data"),
-        Input("plan-changed", "data"),
-        *waiting.inputs("tree"),
-        State("view", "data"),
-    )
-    def show_tree(selection: Selection | None, *others: Any) -> Any:
-        if not is_due(selection, others[-1]):
-            return no_update
-        opened = workspace.holder(selection)
-        bench = opened.workbench()
+    @SHEET.drawn_by(app, workspace)
+    def draw(request: Request) -> Any:
+        source = Source.of(request.opened)
+        key = [id(source.store), *source.settings.of_tree]
         try:
-            if not (tree := bench.tree):
-                if (job := waiting.finished(opened, "tree", bench.key, bench.compared)) is None:
-                    return no_update
-                tree = job.result()
-            shown = bench.show(tree)
-        except InputError as error:
-            _show_tools(bench)
-            return empty("The categories cannot be compared yet.", remote.on_screen(str(error)))
-        waiting.show("tree", None)
-        _show_tools(bench)
-        group, detection = bench.analysis and opened.group(selection), bench.kept.detection
+            tree = source.tree or request.wait_for(key, source.compare)
+            # From now on the settings name the columns that were guessed.
+            settings = replace(source.settings, category=tree.plan.category, event=tree.plan.event)
+            source.store.keep(shown := replace(tree, plan=settings))
+        except InputError:
+            _show_tools(source)
+            raise
+        _show_tools(source)
+        group, detection = source.analysis and request.group, source.store.result(Detection)
         tried = training_data_view.detection_blocks(detection, group) if detection else []
-        own = training_data_view.blocks(shown, group and group.rows, is_linked=bool(bench.analysis))
+        own = training_data_view.blocks(
+            shown, group and group.rows, is_linked=bool(source.analysis)
+        )
         return blocks.drawn([*tried, *own], NAME)
 
     @app.callback(
@@ -105,15 +141,14 @@ def register(app: Dash, workspace: Workspace) -> None:
     )
     def change_plan(*values: Any) -> None:
         *_, components, lead, view = values
-        bench, fired = workspace.holder(view).workbench(), ctx.triggered_prop_ids
+        source, fired = Source.of(workspace.holder(view)), ctx.triggered_prop_ids
         picked = zip(PICKED.items(), values, strict=False)
         # Filling in the controls fires this too, with what they were filled with.
-        filled = _values(bench)
+        filled = _values(source)
         given = {n: v for (n, id), v in picked if f"{id}.value" in fired and v != filled[id]}
         if not any(each.endswith(".value") for each in fired):
             given = {"components": components or "", "lead": lead or ""}
-        if bench.change(**given):
-            _redraw()
+        source.change(**given)
 
     @app.callback(
         Input("to-train", "data"),
@@ -124,16 +159,16 @@ def register(app: Dash, workspace: Workspace) -> None:
     def change_table(nonce: int, clicks: int, view: View) -> None:
         opened = workspace.holder(view)
         if ctx.triggered_id != "to-train":
-            opened.bench = None
+            opened.readings = None
             return _redraw()
         table, dayfirst = guests.arrived(workspace).table, opened.analysis.dataset.setup.dayfirst
 
         def work(announce: Progress) -> Callable[[], None]:
             announce("Reading")
-            bench = Bench(as_frame(table.path, Setup(sheet=(table.sheet(),), dayfirst=dayfirst)))
+            frame = as_frame(table.path, Setup(sheet=(table.sheet(),), dayfirst=dayfirst))
 
             def finish() -> None:
-                opened.bench = bench
+                opened.readings = frame, Store()
                 _redraw()
 
             return finish
@@ -142,7 +177,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     @app.callback(Input("export-chosen", "n_clicks"), State("view", "data"), on_error=alert)
     def export(clicks: int, view: View) -> None:
-        shown = _shown(workspace.holder(view).workbench())
+        shown = _shown(Source.of(workspace.holder(view)))
         name = f"{downloads.stem_of(shown.title)}-training-rows"
         downloads.offer(
             workspace, name, ".csv", lambda file, _: shown.export(file), alert="training-alert"
@@ -152,15 +187,15 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("detect", "n_clicks"), State("lead", "value"), State("view", "data"), on_error=alert
     )
     def detect(clicks: int, lead: str, view: View) -> None:
-        bench = workspace.holder(view).workbench()
-        bench.change(lead=lead or "")
-        shown = replace(_shown(bench), plan=bench.plan)
+        source = Source.of(workspace.holder(view))
+        source.change(lead=lead or "")
+        shown = _shown(source)
 
         def work(announce: Progress) -> Callable[[], None]:
             detection = shown.detect(progress=announce)
 
             def finish() -> None:
-                bench.kept.detection = detection
+                source.store.keep(detection)
                 _redraw()
 
             return finish
@@ -169,7 +204,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     @app.callback(Input("open-detection", "n_clicks"), State("view", "data"), on_error=alert)
     def open_predictions(clicks: int, view: View) -> None:
-        if (detection := workspace.holder(view).workbench().kept.detection) is None:
+        if (detection := Source.of(workspace.holder(view)).store.result(Detection)) is None:
             raise InputError("Train the detectors first.")
 
         def work(announce: Progress) -> Callable[[], Any]:
@@ -181,17 +216,17 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 def _redraw() -> None:
     set_props("training-alert", {"children": None})
-    set_props("plan-changed", {"data": time.time()})
+    SHEET.redraw()
 
 
-def _shown(bench: Bench) -> TrainingData:
-    if bench.shown is None:
+def _shown(source: Source) -> TrainingData:
+    if (tree := source.tree) is None:
         raise InputError("Choose a category first.")
-    return bench.shown
+    return replace(tree, plan=source.settings)
 
 
-def _values(bench: Bench) -> dict[str, Any]:
-    plan, shown = bench.plan, bench.shown
+def _values(source: Source) -> dict[str, Any]:
+    plan, shown = source.settings, source.store.result(TrainingData)
     return {
         "grade-column": plan.category,
         "event-column": plan.event,
@@ -202,10 +237,11 @@ def _values(bench: Bench) -> dict[str, Any]:
     }
 
 
-def _show_tools(bench: Bench) -> None:
-    shown, settings = bench.shown, {id: {"value": value} for id, value in _values(bench).items()}
+def _show_tools(source: Source) -> None:
+    shown, detection = source.store.result(TrainingData), source.store.result(Detection)
+    settings = {id: {"value": value} for id, value in _values(source).items()}
     for role, own in (("category", {}), ("event", {"": "None"})):
-        columns = dict.fromkeys(filter(None, [*bench.choices[role], getattr(bench.plan, role)]))
+        columns = dict.fromkeys(filter(None, [*source.choices[role], getattr(source.settings, role)]))
         settings[PICKED[role]]["options"] = options(own | {each: each for each in columns})
     clusters = shown.categories().groupby("cluster")["category"] if shown else []
     settings["chosen-cluster"]["options"] = options(
@@ -215,10 +251,10 @@ def _show_tools(bench: Bench) -> None:
     settings["cut"] |= {"min": top / 100, "max": top, "step": top / 100, "disabled": not shown}
     settings |= {
         "export-chosen": {"disabled": not shown},
-        "detect": {"disabled": not shown, "hidden": bool(bench.kept.detection)},
-        "open-detection": {"hidden": not bench.kept.detection},
-        "train-file": {"hidden": not bench.analysis},
-        "close-trained": {"hidden": bool(bench.analysis)},
+        "detect": {"disabled": not shown, "hidden": bool(detection)},
+        "open-detection": {"hidden": not detection},
+        "train-file": {"hidden": not source.analysis},
+        "close-trained": {"hidden": bool(source.analysis)},
     }
     for id, properties in settings.items():
         set_props(id, properties)

@@ -1,17 +1,12 @@
 """Tell what a correction gains, and apply it to a new table."""
 
-import json
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.writing import TABLE_ENDINGS, new_folder, unread_path
 from fifa_dash.cli.options import add_analysis_options, analyze_files, of_the_new_table
-from fifa_dash.cli.results import output_paths, records
-from fifa_dash.cli.terminal import tell, telling_once, write
-
-if TYPE_CHECKING:
-    from fifa_dash import Correction
+from fifa_dash.cli.results import output_paths, show
+from fifa_dash.cli.terminal import tell, telling_once
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     from fifa_dash.analysis.report.predictions import write_corrected
+    from fifa_dash.features.indecision.thresholds import Thresholds
     from fifa_dash.partitions.table import is_partitioned
 
     if (options.new is None) != (options.output is None):
@@ -52,7 +48,7 @@ def run(options: Namespace) -> None:
     for name, on in [*((n, True) for n in options.on), *((n, False) for n in options.off)]:
         correction.switch(name, on)
     if options.always_decide:
-        analysis.kept.thresholds = None
+        analysis.store.reset(Thresholds)
     told = []
     if is_folder:
         told = analysis.write_rows(options.output, options.new, correction=correction)
@@ -62,33 +58,4 @@ def run(options: Namespace) -> None:
         told = [*write_corrected(*work, **new.beside), f"Wrote {output}."]
     for sentence in told:
         tell(sentence)
-    write(json.dumps(as_record(correction), indent=2) if options.json else as_text(correction))
-
-
-def as_record(correction: "Correction") -> dict[str, object]:
-    return {
-        "layer": correction.layer,
-        "statement": correction.statement,
-        "scoring_rows": len(correction.scoring_rows),
-        "gains": records(correction.gains()),
-        "measures": records(correction.measures(), "columns"),
-        "grid": records(correction.grid()) if correction.layer == "paper" else [],
-    }
-
-
-def as_text(correction: "Correction") -> str:
-    import pandas as pd
-
-    from fifa_dash.features.correction import view
-
-    gains = view.gain_texts(correction)
-    lines = pd.DataFrame(gains["cells"].tolist(), gains["name"].tolist(), view.GAIN_HEADINGS)
-    lines.insert(0, "Switch", gains["on"].map({True: "on", False: "off"}).fillna("").tolist())
-    shown = [lines, view.measure_texts(correction), view.grid_texts(correction)]
-    reasons = "\n".join(f"{line.name}: {line.reason}" for line in gains.itertuples() if line.reason)
-    parts = [
-        correction.statement,
-        *(each.to_string() for each in shown if each is not None),
-        reasons,
-    ]
-    return "\n\n".join(filter(None, parts))
+    show(correction, [], options)

@@ -1,0 +1,24 @@
+"""What the user decides about a correction."""
+
+from dataclasses import dataclass, field
+
+from fifa_dash.render.result import Settings
+
+LAYERS = ("local", "paper")
+
+
+@dataclass(frozen=True)
+class LayerChoice(Settings):
+    """Without one, the layer follows the recipe."""
+
+    feature = "correction"
+    layer: str
+
+
+@dataclass(frozen=True)
+class Switches(Settings):
+    """The user's switches from earlier fits, which the next fit takes over."""
+
+    feature = "correction"
+    #: By layer and by a digest of the part's rows, since its name may change. None is no switch.
+    states: dict[tuple[str, str], bool | None] = field(default_factory=dict)

@@ -6,17 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 
-from fifa_dash._utils.arrays import Floats, Ints, Mask
+from fifa_dash._utils.arrays import Ints, Mask
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import percent
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.stats import ks
-
-#: With more categories than this, those too rare to tell anything are pooled.
-MANY_CATEGORIES = 20
+from fifa_dash.stats.multiple_testing import holm
+from fifa_dash.stats.two_sample import chi_square_p_value, total_variation
 
 
 def check_rest(rows: Mask) -> None:
@@ -79,7 +77,10 @@ class _Sides:
             one, other = counts[1:], (self.counts[place] - counts)[1:]
             present[place], other_present[place] = one.sum(), other.sum()
             if one.any() and other.any():
-                statistic[place], p_value[place] = _variation(one, other), _chi_square(one, other)
+                statistic[place], p_value[place] = (
+                    total_variation(one, other),
+                    chi_square_p_value(one, other),
+                )
                 measure[place] = "total variation"
                 direction[place] = _leading_category(self.variables[place], one, other)
 
@@ -88,7 +89,7 @@ class _Sides:
         for place in np.flatnonzero((present == 0) | (other_present == 0)).tolist():
             seen = np.array([present[place], other_present[place]])
             statistic[place] = abs(gaps[place] - other_gaps[place])
-            p_value[place] = _chi_square(*np.column_stack([seen, sizes - seen]))
+            p_value[place] = chi_square_p_value(*np.column_stack([seen, sizes - seen]))
             measure[place] = "gaps"
             direction[place] = "more gaps" if gaps[place] > other_gaps[place] else "fewer gaps"
         direction[statistic < 1e-12] = "same"
@@ -113,41 +114,6 @@ def shift_in_words(line: Any) -> str:
     """For a line of the comparison."""
     gaps = f"; gaps {percent(line.gaps)} vs {percent(line.other_gaps)}"
     return line.direction + gaps * bool(line.gaps or line.other_gaps)
-
-
-def holm(p_values: Floats) -> Floats:
-    """Adjust for the number of variables tested."""
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
-
-
-def _variation(one: Ints, other: Ints) -> float:
-    """The largest difference in share over any set of categories, as KS is over any threshold."""
-    difference = one / one.sum() - other / other.sum()
-    if len(one) > MANY_CATEGORIES:
-        smaller = min(one, other, key=np.sum)
-        rare = np.maximum(smaller, _expected(one, other)) < 5
-        difference = np.append(difference[~rare], difference[rare].sum())
-    return float(np.abs(difference).sum() / 2)
-
-
-def _chi_square(one: Ints, other: Ints) -> float:
-    """Pearson's test. Cells that expect under 5 rows widen its distribution, as in Nass's test."""
-    seen = one + other > 0
-    if (freedom := seen.sum() - 1) < 1:
-        return 1.0
-    smaller, expected = min(one, other, key=np.sum)[seen], _expected(one, other)[seen]
-    larger_share = 1 - smaller.sum() / (one + other).sum()
-    statistic = ((smaller - expected) ** 2 / expected).sum() / larger_share
-    scale = 1 + (1 / expected[expected < 5]).sum() / (2 * freedom)
-    return float(scipy.special.chdtrc(freedom / scale, statistic / scale))
-
-
-def _expected(one: Ints, other: Ints) -> Floats:
-    """The rows per category that the smaller side would have if the sides were alike."""
-    return (one + other) * min(one.sum(), other.sum()) / (one + other).sum()
 
 
 def _leading_category(variable: Variable, one: Ints, other: Ints) -> str:

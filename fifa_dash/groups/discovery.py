@@ -14,7 +14,7 @@ from fifa_dash._utils.threads import one_thread
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.groups.findings import Finding, SearchContext
 from fifa_dash.groups.search.bad_entities import with_bad_entities
-from fifa_dash.groups.search.cross_fitting import rotated
+from fifa_dash.groups.search.cross_fitting import cross_fitted
 from fifa_dash.groups.search.episodes import beyond_episodes, find_episodes
 from fifa_dash.groups.search.growing import Region, Search
 from fifa_dash.groups.search.guided import guided_findings
@@ -24,7 +24,7 @@ from fifa_dash.mapper.guided import Guide
 from fifa_dash.mapper.layout import Layout, lay_out
 from fifa_dash.mapper.paper import paper_graph
 from fifa_dash.mapper.settings import Settings
-from fifa_dash.stats.splits import Split, split_rows
+from fifa_dash.stats.splits import Split, blocked_holdout
 
 #: Per level of detail: the graph's resolution, and the ratio of loss at which a core is listed
 #: apart from its surroundings.
@@ -87,7 +87,7 @@ class Discovery:
 
 def search_context(dataset: Dataset, method: Method) -> SearchContext:
     rng = np.random.default_rng(method.random_state)
-    return SearchContext(dataset, split_rows(dataset, method.holdout, rng))
+    return SearchContext(dataset, blocked_holdout(dataset, method.holdout, rng))
 
 
 def discover(context: SearchContext, method: Method, progress: Progress) -> Discovery:
@@ -135,7 +135,7 @@ def _guided(context: SearchContext, method: Method, progress: Progress) -> Disco
     progress(SEARCHING)
     regions = Search(context, graph).regions()
     progress(JUDGING)
-    findings = rotated(guided_findings(context, regions, apart), context, search_again)
+    findings = cross_fitted(guided_findings(context, regions, apart), context, search_again)
     found = _with_episodes(context, method, graph, findings, progress)
     if not (groups := [finding.members for finding in found.findings if finding.is_confirmed]):
         return found

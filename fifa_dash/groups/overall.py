@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fifa_dash._utils import formatting
-from fifa_dash._utils.arrays import Floats, Mask, std, subsample
+from fifa_dash._utils.arrays import Floats, Mask, subsample
 from fifa_dash.data.entities import Entities, errors_cluster
 from fifa_dash.data.outcome.tasks import Outcome, mean
 from fifa_dash.groups.findings import SearchContext, slight_excess
 from fifa_dash.groups.regions.target import Target
 from fifa_dash.groups.search.communities import FEWEST_ROWS
 from fifa_dash.stats.dependence import Dependence
+from fifa_dash.stats.intervals import mean_estimate
 from fifa_dash.stats.splits import Split
 
 #: The z-score over all rows at which a group is found and confirmed four times in five. It rises
@@ -64,26 +65,14 @@ def overall_bias(outcome: Outcome, split: Split, ungrouped: Mask) -> Bias | None
     everywhere = np.ones_like(ungrouped)
     if not outcome.signed or not ungrouped.any():
         return None
-    (error, spread), (outside, its_spread) = (
-        _mean_error(outcome, split, rows) for rows in (everywhere, ungrouped)
+    overall, outside = (
+        mean_estimate(outcome.error, rows, split) for rows in (everywhere, ungrouped)
     )
-    is_clear = abs(error) > max(3 * spread, np.abs(outcome.error).mean() / 10)
-    if not is_clear or np.sign(error) * outside <= max(2 * its_spread, abs(error) / 10):
+    size, leaning = abs(overall.value), np.sign(overall.value) * outside.value
+    is_clear = size > max(3 * overall.standard_error, np.abs(outcome.error).mean() / 10)
+    if not is_clear or leaning <= max(2 * outside.standard_error, size / 10):
         return None
-    interval = (error - 1.96 * spread, error + 1.96 * spread)
-    return Bias(error, interval, outside, outcome.variable.unit)
-
-
-def _mean_error(outcome: Outcome, split: Split, rows: Mask) -> tuple[float, float]:
-    """With its standard error, which allows for lingering and repeats."""
-    error = outcome.error[rows]
-    dependence = Dependence.of(outcome.error, rows, rows, split, len(rows) // 4)
-    spread = std(error) * np.sqrt(dependence.variance(rows * 1.0)) / len(error)
-    # A few bad entities that no group can name are no bias of all rows.
-    for entities in (each for each in split.entities if each.variable is None):
-        totals = np.bincount(entities.codes[rows], error - error.mean())
-        spread = max(spread, std(totals * 1.0) * np.sqrt(len(totals)) / len(error))
-    return float(error.mean()), float(spread)
+    return Bias(overall.value, overall.interval, outside.value, outcome.variable.unit)
 
 
 def of_the_entities(outcome: Outcome, entities: Entities, ungrouped: Mask) -> str:
@@ -109,7 +98,8 @@ def smallest_detectable(context: SearchContext) -> Detectable:
     target = Target.of(outcome.capped_loss(everywhere), everywhere)
     usual = target.total / size
     levels = np.linspace(usual, 1, 1_000)
-    evidence = min(context.split.held_out.mean() / 0.25, 1) / _design_effect(context, target)
+    dependence = Dependence.among(target.signal, everywhere, context.split)
+    evidence = min(context.split.held_out.mean() / 0.25, 1) / dependence.cluster_inflation
     needed = SCORE + SCORE_PER_LOG_CELL * np.log(context.dataset.inputs.values.size)
     is_found = 2 * evidence * target.gain(rows, rows * levels) >= needed**2
     enough = levels[is_found & (levels - usual >= 1.5 * slight_excess(target.signal))]
@@ -122,14 +112,6 @@ def smallest_detectable(context: SearchContext) -> Detectable:
         f"{outcome.loss_name} were {show(loss)}, against {show(mean(outcome.loss))} overall."
     )
     return Detectable(rows, loss, sentence)
-
-
-def _design_effect(context: SearchContext, target: Target) -> float:
-    """How many rows count as one, if a group holds its cases whole."""
-    split, everywhere = context.split, np.ones(len(target.rows), bool)
-    sizes = np.bincount(split.cases)
-    correlation = Dependence.of(target.signal, everywhere, everywhere, split, split.block).by_case
-    return float(1 + (sizes @ sizes / sizes.sum() - 1) * correlation)
 
 
 def _mean_loss_at(level: float, loss: Floats, capped: Floats) -> float:

@@ -17,7 +17,7 @@ from fifa_dash.features.drift.alarm import UNKNOWN, Alarm, are_judged, gravest, 
 from fifa_dash.features.drift.answers import Answers
 from fifa_dash.features.drift.checking import reference_counts, spikes_in
 from fifa_dash.features.drift.coding import Coding, table_stream
-from fifa_dash.features.drift.measures import binning_of, counts_in, psi
+from fifa_dash.features.drift.measures import binning_of, counts_in
 from fifa_dash.features.drift.periods import DAY, on_the_clock
 from fifa_dash.features.drift.result import Drift
 from fifa_dash.features.drift.spikes import Spikes, spike_size
@@ -26,6 +26,7 @@ from fifa_dash.partitions.tasks import PERIOD_TOTALS, Counting
 from fifa_dash.partitions.whole import Whole
 from fifa_dash.render.blocks import Block, Grid, Section, Words, notes_of
 from fifa_dash.render.result import Result
+from fifa_dash.stats.two_sample import psi
 
 
 @dataclass(frozen=True, eq=False, repr=False)

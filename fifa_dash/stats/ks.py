@@ -83,7 +83,10 @@ class Ranks:
 
 
 def p_values(statistic: Floats, one: Ints, other: Ints) -> Floats:
-    """Kolmogorov's limit with Vrbik's correction for finite samples. Ties make it cautious."""
+    """Two-sided p-values, from Kolmogorov's limit with Vrbik's correction for finite samples.
+
+    They take the rows as independent. Ties make them conservative.
+    """
     size = np.maximum(one * other, 1) / np.maximum(one + other, 1)
     scaled = statistic * np.sqrt(size)
     corrected = scaled + 1 / (6 * np.sqrt(size)) + (scaled - 1) / (4 * size)

@@ -101,10 +101,10 @@ class Perceptron:
     def _slopes(self, inputs: Floats, targets: Floats) -> list[Floats]:
         """Of the loss that goes with the output: squared error, cross-entropy or deviance."""
         *signals, outputs = self.signals(inputs)
-        blame, slopes = (outputs - targets) / outputs.shape[-2], list[Floats]()
-        ones = np.ones((1, outputs.shape[-2]), blame.dtype)
+        delta, slopes = (outputs - targets) / outputs.shape[-2], list[Floats]()
+        ones = np.ones((1, outputs.shape[-2]), delta.dtype)
         for layer, signal in zip(self.layers[::-1], signals[::-1], strict=True):
-            slopes.insert(0, np.concatenate([signal.mT @ blame, ones @ blame], axis=-2))
+            slopes.insert(0, np.concatenate([signal.mT @ delta, ones @ delta], axis=-2))
             if signal is not inputs:
-                blame = (blame @ layer[..., :-1, :].mT) * SLOPES[self.activation](signal)
+                delta = (delta @ layer[..., :-1, :].mT) * SLOPES[self.activation](signal)
         return slopes

@@ -1,7 +1,20 @@
-"""Hold rows out, so that they can judge what is found on the others."""
+"""Every way to choose rows that a fit has not seen.
+
+| Splitter                  | Holds out                               | For                      |
+|---------------------------|-----------------------------------------|--------------------------|
+| `blocked_holdout`         | interleaved blocks of time, cases whole | verdicts, patterns       |
+| `blocked_folds`           | each fold of those blocks in turn       | thresholds, labels       |
+| `holdout_within_entities` | the last third of each entity           | groups of named entities |
+| `outer_holdout`           | the latest quarter, if time is known    | scoring a correction     |
+| `holdout_after`           | all but the first rows in time          | sequential patterns      |
+
+The others take bare rows that are in the order of time already. They tune a fit inside one of the
+above, or serve where there is no `Dataset`, and do not keep cases together.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -12,28 +25,37 @@ import pandas as pd
 import scipy
 from scipy import sparse
 
-from fifa_dash._utils.arrays import Floats, Ints, Mask
+from fifa_dash._utils.arrays import Floats, Ints, Mask, mask_of
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.entities import Entities
 
+#: Enough that each fold samples the whole period, and few enough to keep most neighbours together.
 BLOCKS = 120
 Basis = Literal["time", "order", "blocks"]
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
+    """The held-out rows, and the order and the cases through which rows depend on each other."""
+
     held_out: Mask
-    #: The rows in the order in which errors may linger: by time, or else as in the file.
+    #: The rows in the order along which errors may be autocorrelated: by time, or as in the file.
     order: Ints
-    #: Rows with the same number repeat one case, and stand on the same side.
+    #: Rows with the same number are one case, and stand on the same side. They share an id or a
+    #: held-out entity, or are duplicates.
     cases: Ints
-    #: Which of the equal parts each row lies in, if the held-out rows are one such part.
+    #: The fold of each row, if the held-out rows are one of several equal folds.
     parts: Ints | None = None
-    #: Whether `order` was drawn by lot, and so says nothing of time.
+    #: Whether `order` is random, and so says nothing of time.
     is_shuffled: bool = False
     #: The groupings of the rows by which a group must hold too.
     entities: tuple[Entities, ...] = ()
+
+    @classmethod
+    def in_order(cls, size: int) -> Split:
+        """For rows that are in the order of time, each a case of its own. None is held out."""
+        return cls(np.zeros(size, bool), np.arange(size), np.arange(size))
 
     @cached_property
     def search(self) -> Mask:
@@ -45,7 +67,7 @@ class Split:
 
     @property
     def block(self) -> int:
-        """About the rows in one block, and no fewer than it takes to see errors linger."""
+        """About the rows in one block, and no fewer than it takes to see autocorrelation."""
         return min(max(len(self.order) // BLOCKS, 30), len(self.order) // 4)
 
     def take(self, rows: Mask) -> Split:
@@ -55,13 +77,17 @@ class Split:
         entities = tuple(each.take(rows) for each in self.entities)
         return Split(self.held_out[rows], order, cases, None, self.is_shuffled, entities)
 
+    def along(self, rows: Ints) -> Split:
+        """For these rows alone, which are given in the order of time."""
+        return Split(self.held_out[rows], np.arange(len(rows)), pd.factorize(self.cases[rows])[0])
+
     def judged_by(self, rows: Mask) -> Split:
         """With other rows held out, such as next week's. Their entities may have been seen."""
         entities = tuple(replace(each, are_held_out=False) for each in self.entities)
         return replace(self, held_out=rows, entities=entities)
 
-    def other_turns(self) -> list[Split]:
-        """The splits that hold out each of the other parts."""
+    def other_folds(self) -> list[Split]:
+        """The splits that hold out each of the other folds."""
         if self.parts is None:
             return []
         return [
@@ -70,8 +96,11 @@ class Split:
         ]
 
 
-def split_rows(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Split:
-    """Hold out interleaved blocks: neighbours share their luck, so single rows would not do."""
+def blocked_holdout(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Split:
+    """Hold out a share of the rows in interleaved blocks of time, with each case on one side.
+
+    Single rows would not do: where errors are autocorrelated, their neighbours give them away.
+    """
     if not (isinstance(holdout, Real) and 0 <= holdout <= 0.75):
         raise InputError(f"holdout must be a share between 0 and 0.75; got {holdout!r}.")
     whole = [each.codes for each in dataset.entities if each.are_held_out]
@@ -83,16 +112,15 @@ def split_rows(dataset: Dataset, holdout: float, rng: np.random.Generator) -> Sp
     # A case takes the place of its first row, so its repeats follow it to one side.
     rank = np.empty(dataset.size, int)
     rank[order] = pd.factorize(cases[order])[0]
-    blocks = min(BLOCKS, rank.max() + 1)
-    block = rank * blocks // (rank.max() + 1)
+    block = equal_blocks(rank, min(BLOCKS, rank.max() + 1))
     held_out = np.floor((block + 1) * holdout) > np.floor(block * holdout)
-    turns = next((turns for turns in (2, 3, 4, 5) if np.isclose(turns * holdout, 1)), None)
-    parts = block % turns if turns else None
+    folds = next((folds for folds in (2, 3, 4, 5) if np.isclose(folds * holdout, 1)), None)
+    parts = interleaved_folds(block, folds) if folds else None
     is_shuffled = is_sorted and dataset.time is None
     return Split(held_out, order, cases, parts, is_shuffled, dataset.entities)
 
 
-def split_within(dataset: Dataset, split: Split, entities: Entities) -> Split:
+def holdout_within_entities(dataset: Dataset, split: Split, entities: Entities) -> Split:
     """Hold out the last third of each entity's rows, to judge what is said of that entity."""
     cases, codes = _cases(dataset, []), entities.codes[split.order]
     sizes = np.bincount(codes)[codes]
@@ -103,19 +131,20 @@ def split_within(dataset: Dataset, split: Split, entities: Entities) -> Split:
     return replace(split.judged_by(held_out[firsts[cases]]), cases=cases, parts=None)
 
 
-def folds_of(dataset: Dataset, split: Split) -> list[Mask]:
-    """Parts that hold every row once, and can each be held out."""
+def blocked_folds(dataset: Dataset, split: Split) -> list[Mask]:
+    """Blocked K-fold: the folds of the split, or else quarters. They hold every row once."""
     parts = split.parts if split.parts is not None else quarters(dataset).parts
     assert parts is not None
     return [parts == part for part in np.unique(parts)]
 
 
 def quarters(dataset: Dataset) -> Split:
-    return split_rows(dataset, 0.25, np.random.default_rng(0))
+    """The default blocked hold-out, for where an analysis has none to offer."""
+    return blocked_holdout(dataset, 0.25, np.random.default_rng(0))
 
 
-def scoring_rows(dataset: Dataset, split: Split) -> tuple[Mask, Basis]:
-    """The quarter of the rows that is most like those to come, and how it was picked."""
+def outer_holdout(dataset: Dataset, split: Split) -> tuple[Mask, Basis]:
+    """The outer rows of a nested hold-out: the quarter most like those to come, and its basis."""
     if dataset.time is not None:
         times = dataset.time[1]
         latest = times > np.nanquantile(times, 0.75, method="lower")
@@ -123,8 +152,8 @@ def scoring_rows(dataset: Dataset, split: Split) -> tuple[Mask, Basis]:
             latest = times >= np.nanquantile(times, 0.75, method="lower")
         if 0.1 <= latest.mean() <= 0.6:
             return latest, "time"
-    # Errors that linger from row to row show that the file is in time order.
-    elif not split.is_shuffled and _lingers(dataset.outcome.error):
+    # Autocorrelated errors show that the file is in time order.
+    elif not split.is_shuffled and _is_autocorrelated(dataset.outcome.error):
         ranks = pd.factorize(split.cases)[0]
         if 0.1 <= (last := ranks > np.quantile(ranks, 0.75)).mean() <= 0.6:
             return last, "order"
@@ -137,6 +166,42 @@ def scoring_rows(dataset: Dataset, split: Split) -> tuple[Mask, Basis]:
     return blocks, "blocks"
 
 
+def holdout_after(dataset: Dataset, training_rows: int) -> Mask:
+    """Hold out all but that many first rows: by time, or else as in the file."""
+    order = np.argsort(dataset.time[1] if dataset.time else dataset.positions, kind="stable")
+    return mask_of(order[training_rows:], dataset.size)
+
+
+def sequential_holdout(size: int, share: float) -> Mask:
+    """Hold out the last `share` of the rows, and at least one.
+
+    >>> sequential_holdout(10, 0.25) * 1
+    array([0, 0, 0, 0, 0, 0, 0, 0, 1, 1])
+    """
+    return np.arange(size) >= min((1 - share) * size, size - 1)
+
+
+def contiguous_folds(size: int, count: int) -> Iterator[tuple[Ints, Ints]]:
+    """K-fold without shuffling: the training rows and the held-out rows of each fold."""
+    from sklearn.model_selection import KFold
+
+    return KFold(count).split(np.arange(size))
+
+
+def equal_blocks(ranks: Ints, count: int) -> Ints:
+    """The block of each row, when the ranks from 0 up are cut into `count` equal runs."""
+    return ranks * count // (ranks.max() + 1)
+
+
+def interleaved_folds(blocks: Ints, count: int, shuffle: np.random.Generator | None = None) -> Ints:
+    """The fold of each row, when blocks are dealt out in turn; with `shuffle`, single rows are.
+
+    >>> interleaved_folds(equal_blocks(np.arange(12), 6), 3)
+    array([0, 0, 1, 1, 2, 2, 0, 0, 1, 1, 2, 2])
+    """
+    return shuffle.permutation(blocks % count) if shuffle else blocks % count
+
+
 def _sorted_by_outcome(dataset: Dataset) -> bool:
     """Blocks of such a file would hold all of the large errors, or none of them."""
     outcome = dataset.outcome
@@ -146,9 +211,9 @@ def _sorted_by_outcome(dataset: Dataset) -> bool:
             return True
     if any(map(_is_sorted, (outcome.error, np.abs(outcome.error), outcome.loss))):
         return True
-    # A truth that only rises may be a meter reading. Then the order is time, and errors linger.
+    # A truth that only rises may be a meter reading. Its errors are then autocorrelated.
     keys = [outcome.prediction, *outcome.paper_lenses().values()]
-    return any(map(_is_sorted, keys)) and not _lingers(outcome.error)
+    return any(map(_is_sorted, keys)) and not _is_autocorrelated(outcome.error)
 
 
 def _is_sorted(values: Floats) -> bool:
@@ -164,7 +229,7 @@ def _in_runs(values: Floats) -> bool:
     return bool(1 < runs <= len(values) / 5 and runs == len(np.unique(values)))
 
 
-def _lingers(error: Floats) -> bool:
+def _is_autocorrelated(error: Floats) -> bool:
     """Neighbours are alike, and not because the error climbs along with the sorting."""
     if (
         np.ptp(error) == 0
@@ -195,11 +260,13 @@ def _repeats(columns: list[Floats]) -> Ints | None:
         hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(column + 0.0)
         if len(pd.unique(hashes)) == size:
             return None
-    log_chance = np.zeros(size)
+    log_probability = np.zeros(size)
     for column in columns:
         codes = pd.factorize(column, use_na_sentinel=False)[0]
-        log_chance += np.log(np.bincount(codes)[codes] / size)
+        log_probability += np.log(np.bincount(codes)[codes] / size)
     keys = pd.factorize(hashes)[0]
     # Columns that move together make a row likelier than the product says, and it then abounds.
-    is_detailed = (log_chance + np.log(size) < np.log(0.01)) & (np.bincount(keys)[keys] < size / 30)
+    is_detailed = (log_probability + np.log(size) < np.log(0.01)) & (
+        np.bincount(keys)[keys] < size / 30
+    )
     return np.where(is_detailed, keys, -1)

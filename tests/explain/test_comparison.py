@@ -1,32 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
 import fifa_dash as fifa
-from fifa_dash.explain.comparison import holm
-from fifa_dash.stats.ks import Ranks
-
-
-@given(
-    rows=st.integers(2, 200),
-    share=st.floats(0.05, 0.95),
-    gaps=st.sampled_from([0, 0.3]),
-    seed=st.integers(0, 999),
-)
-def test_ks_equals_scipys_with_ties_and_gaps(rows, share, gaps, seed):
-    rng = np.random.default_rng(seed)
-    values = np.array([rng.normal(size=rows).round(digits) for digits in (12, 0, 12, 1, -1)])
-    values[2:][rng.random((3, rows)) < gaps] = np.nan
-    side = rng.random(rows) < share
-    for column, found in zip(values, Ranks.of(values).shifts(side).signed_statistic, strict=True):
-        one, other = (column[part & ~np.isnan(column)] for part in (side, ~side))
-        if len(one) and len(other):
-            assert abs(found) == pytest.approx(stats.ks_2samp(one, other).statistic, abs=1e-12)
-        else:
-            assert np.isnan(found)
 
 
 def test_the_table_agrees_with_scipy_against_the_rest_and_another_group(table, analysis):
@@ -66,10 +43,6 @@ def test_a_category_with_many_rare_values_does_not_stand_out_by_chance(table):
     analysis = fifa.analyze(table.assign(lot=[f"L{lot}" for lot in lots]), context="lot")
     line = analysis.select(table["a"] > 1.5).compare().set_index("variable").loc["lot"]
     assert line["statistic"] < 0.1 and line["p_adjusted"] > 0.05
-
-
-def test_holm_on_a_worked_example():
-    assert holm(np.array([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
 
 
 def test_a_distribution_trims_the_extremes_and_counts_every_row(table):

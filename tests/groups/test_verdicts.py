@@ -3,35 +3,7 @@ import pytest
 from scipy import stats
 
 import fifa_dash as fifa
-from fifa_dash.stats.dependence import Dependence, contrast
-from fifa_dash.stats.splits import Split
-from fifa_dash.stats.tests import excess_score
 from tests import tables
-
-
-@pytest.mark.parametrize(("errors", "size", "hits"), [(15, 20, 2), (15, 100, 4), (200, 60, 14)])
-def test_the_p_value_for_wrong_classes_is_close_to_fishers(errors, size, hits):
-    wrong = np.zeros(3_000)
-    wrong[:hits] = wrong[size : size + errors - hits] = 1
-    exact = stats.hypergeom.sf(hits - 1, 3_000, errors, size)
-    assert exact / 1.5 < stats.norm.sf(excess_score(wrong, np.arange(3_000) < size, 1)) < exact * 3
-
-
-def inflation(signal, inside, cases):
-    every = cases >= 0
-    split = Split(~every, np.arange(len(cases)), cases)
-    return Dependence.of(signal, inside, every, split, 100).inflation(contrast(inside, every))
-
-
-def test_variance_inflation_matches_the_formula_for_lingering_noise():
-    rows, memory = np.arange(40_000), 0.8
-    found = inflation(tables.noise(len(rows), memory=memory), rows // 500 % 5 == 0, rows)
-    assert found == pytest.approx((1 + memory) / (1 - memory), rel=0.15)
-
-
-def test_variance_inflation_counts_a_repeated_row_once():
-    cases = np.arange(9_000) % 3_000
-    assert inflation(tables.noise(3_000)[cases], cases % 7 == 0, cases) == pytest.approx(3, rel=0.1)
 
 
 def test_a_fault_seen_on_the_search_rows_alone_does_not_hold(analysis):

@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 from fifa_dash.data.loading import load_dataset
-from fifa_dash.stats.splits import split_rows
+from fifa_dash.stats.splits import Split, blocked_holdout
 from tests import tables
 
 
 def held_out(table, holdout=0.25):
-    return split_rows(load_dataset(table), holdout, np.random.default_rng(0)).held_out
+    return blocked_holdout(load_dataset(table), holdout, np.random.default_rng(0)).held_out
 
 
 def test_every_fourth_of_120_blocks_is_held_out(table):
@@ -41,7 +41,7 @@ def test_equal_rows_of_a_few_categories_are_separate_cases():
 
 def test_only_a_sorted_file_without_a_time_loses_its_order(table):
     def is_shuffled(table):
-        return split_rows(load_dataset(table), 0.25, np.random.default_rng(0)).is_shuffled
+        return blocked_holdout(load_dataset(table), 0.25, np.random.default_rng(0)).is_shuffled
 
     timed = table.assign(time=pd.date_range("2024", periods=len(table), freq="h"))
     assert is_shuffled(table.sort_values("truth"))
@@ -52,3 +52,8 @@ def test_a_file_sorted_by_error_still_has_rare_errors_on_both_sides():
     table = tables.with_mistakes(tables.inputs(12_000), 0.005)
     wrong = (table["truth"] != table["prediction"]).sort_values()
     assert 0.1 < held_out(table.loc[wrong.index])[wrong].mean() < 0.45
+
+
+def test_rows_that_are_put_in_another_order_keep_their_cases():
+    split = Split(np.zeros(5, bool), np.arange(5), np.array([0, 1, 2, 1, 0]))
+    assert split.along(np.array([3, 0, 1])).cases.tolist() == [0, 1, 0]

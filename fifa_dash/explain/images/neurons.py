@@ -9,8 +9,9 @@ from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.embeddings import Embeddings
-from fifa_dash.explain.comparison import check_rest, holm
+from fifa_dash.explain.comparison import check_rest
 from fifa_dash.stats import ks
+from fifa_dash.stats.multiple_testing import holm
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,11 +13,14 @@ from fifa_dash.data.outcome.predictions import Reading
 from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.features.correction.layer import KEEP, Fix, Linear
 from fifa_dash.stats.design import MOST_LEVELS, Design
+from fifa_dash.stats.splits import sequential_holdout
 
 #: The values of C to choose from.
 STRENGTHS = (0.03, 1.0)
 #: In the shared model, a column of this height marks each group. The higher, the less it shrinks.
 MARK = 3
+#: The last rows of each group, which choose its model.
+TUNING_SHARE = 0.25
 
 
 def class_fixes(
@@ -32,7 +35,7 @@ def class_fixes(
     rows = np.concatenate(groups)
     matrix, labels = design.matrix(reading, rows), labels_of(outcome, rows)
     owners = np.repeat(np.arange(len(groups)), [len(each) for each in groups])
-    is_last = np.concatenate([np.arange(len(each)) >= 0.75 * len(each) for each in groups])
+    is_last = np.concatenate([sequential_holdout(len(each), TUNING_SHARE) for each in groups])
     # A row that two groups hold must not vouch for itself.
     is_first = ~mask_of(rows[is_last], reading.size)[rows]
     own = [owners == place for place in range(len(groups))]
@@ -51,14 +54,14 @@ def class_fixes(
     # With many columns, a weak penalty only learns the rows by heart.
     strengths = STRENGTHS[: 1 + (matrix.shape[1] < 100)]
     kinds = [(False, each) for each in strengths] + [(True, STRENGTHS[0])] * (len(groups) > 1)
-    surprises = [
+    losses = [
         [
-            _surprise(fix, matrix[mine & is_last], labels[mine & is_last])
+            _log_loss(fix, matrix[mine & is_last], labels[mine & is_last])
             for fix, mine in zip(options(is_first, kind, range(len(groups))), own, strict=True)
         ]
         for kind in kinds
     ]
-    chosen = np.argmin(surprises, axis=0)
+    chosen = np.argmin(losses, axis=0)
     fixes: dict[int, Fix] = {}
     for kind in np.unique(chosen):
         wanted = np.flatnonzero(chosen == kind).tolist()
@@ -104,8 +107,8 @@ def _for_group(shared: Fix, width: int, group: int) -> Fix:
     return replace(shared, model=Linear.of(intercepts, weights[:, :width]))
 
 
-def _surprise(fix: Fix, matrix: Floats, labels: Ints) -> float:
-    chances = scipy.special.softmax(fix.model.scores(matrix), axis=1) * (
+def _log_loss(fix: Fix, matrix: Floats, labels: Ints) -> float:
+    probabilities = scipy.special.softmax(fix.model.scores(matrix), axis=1) * (
         labels[:, None] == fix.classes
     )
-    return float(-np.log(chances.sum(axis=1) + 0.01).sum())
+    return float(-np.log(probabilities.sum(axis=1) + 0.01).sum())

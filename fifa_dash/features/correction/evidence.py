@@ -1,4 +1,4 @@
-"""What a rehearsal tells of each group of the search that it stands in for."""
+"""What a nested hold-out tells of each group of the search that it stands in for."""
 
 from __future__ import annotations
 
@@ -28,30 +28,30 @@ class Evidence:
 
 
 def evidence_for(
-    task: Task, recipe: Recipe, rehearsal: NestedHoldout, choice: int
+    task: Task, recipe: Recipe, holdout: NestedHoldout, choice: int
 ) -> tuple[dict[str, Evidence], dict[str, Evidence]]:
     """By the name of each part: on the rows that it takes, and on those that its counterpart does.
 
     The first is what its figures show. The second owes nothing to an outline that was drawn with
     the scoring rows in view, and so a part must gain there too to be switched on.
     """
-    own, counterparts = _matched(rehearsal, choice, task.subjects)
-    stand_ins = _stand_ins(task, recipe, own, rehearsal.scoring)
+    own, counterparts = _matched(holdout, choice, task.subjects)
+    stand_ins = _stand_ins(task, recipe, own, holdout.scoring)
     return own | stand_ins, counterparts | stand_ins
 
 
 def _matched(
-    rehearsal: NestedHoldout, choice: int, subjects: Sequence[Subject]
+    holdout: NestedHoldout, choice: int, subjects: Sequence[Subject]
 ) -> tuple[dict[str, Evidence], dict[str, Evidence]]:
-    """The rehearsal alone decides what a row becomes. The analysis's groups share the rows out."""
-    scoring, names = rehearsal.scoring, [part.name for part in rehearsal.layers[choice].parts]
-    done = dict(zip(names, rehearsal.proposals[choice], strict=True))
+    """The nested fit decides what a row becomes, and the analysis's groups share the rows out."""
+    scoring, names = holdout.scoring, [part.name for part in holdout.layers[choice].parts]
+    done = dict(zip(names, holdout.proposals[choice], strict=True))
     found = [each for each in subjects if not each.is_own]
     values, owners = np.full(scoring.sum(), np.nan), np.full(scoring.sum(), -1)
-    for earlier in (each for each in rehearsal.task.subjects if not each.is_own):
+    for earlier in (each for each in holdout.task.subjects if not each.is_own):
         proposal = done[earlier.name]
         values[proposal.rows] = proposal.values
-        owners[proposal.rows] = _counterpart(rehearsal.members(earlier), found, scoring)
+        owners[proposal.rows] = _counterpart(holdout.members(earlier), found, scoring)
 
     def share(rows: Mask) -> Evidence:
         return Evidence(Proposal(np.flatnonzero(rows), values[rows]))
@@ -92,7 +92,7 @@ def _names_new_entities(subject: Subject, task: Task, scoring: Mask) -> bool:
 def _stand_ins(
     task: Task, recipe: Recipe, evidence: dict[str, Evidence], scoring: Mask
 ) -> dict[str, Evidence]:
-    """A group that the rehearsal missed keeps its outline, and is refitted on the other rows."""
+    """A group that the nested search missed keeps its outline, and only its model is refitted."""
     missed = {
         each.name
         for each in task.subjects

@@ -1,4 +1,4 @@
-"""What a change of the predictions gains on some rows, and whether that is more than luck."""
+"""What a change of the predictions gains on some rows, and whether that is more than noise."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy
 
-from fifa_dash._utils.arrays import Floats, Ints, Mask, magnitude, mask_of
+from fifa_dash._utils.arrays import Floats, Ints, Mask, mask_of
 from fifa_dash.data.outcome.tasks import Outcome, mean
 from fifa_dash.features.correction.layer import Proposal, applied
 from fifa_dash.features.correction.operating_point import CostSensitive, OperatingPoint
 from fifa_dash.groups.validation.verdicts import FEWEST_JUDGED
-from fifa_dash.stats.dependence import Dependence
+from fifa_dash.stats.dependence import Dependence, Sample
+from fifa_dash.stats.intervals import Estimate, paired_difference
 from fifa_dash.stats.splits import Split
 
 #: The share of the loss on its rows that a part must take away.
@@ -21,16 +21,18 @@ SLIGHT = 0.03
 
 
 @dataclass(frozen=True)
-class Gain:
+class Gain(Estimate):
+    """The fall in the mean loss of some rows: a paired difference, with the counts behind it."""
+
     rows: int = 0
     helped: int = 0
     harmed: int = 0
     loss_before: float = np.nan
     loss_after: float = np.nan
-    #: The fall in the mean loss of these rows, and its 95% interval.
-    gain: float = np.nan
-    low: float = np.nan
-    high: float = np.nan
+
+    @property
+    def gain(self) -> float:
+        return self.value
 
     @property
     def is_clear(self) -> bool:
@@ -53,16 +55,18 @@ class Scorer:
             return Gain()
         then, now = (replace(self.outcome, prediction=each).loss for each in (before, after))
         falls = (then - now)[inside]
-        independent = size / self._inflation(then - now, inside & (before != after), inside)
-        # A few rows that all gain alike would otherwise seem certain.
-        scaled = falls / (unit := magnitude(falls))
-        variance = (scaled.var() + mean(scaled**2) / independent) / independent
-        margin = float(scipy.stats.t.ppf(0.975, max(independent - 1, 2)) * np.sqrt(variance)) * unit
-        counts = (size, int((falls > 0).sum()), int((falls < 0).sum()))
-        gain = mean(falls)
-        losses = (mean(then[inside]), mean(now[inside]))
-        most = 1 if np.isin(falls, [-1, 0, 1]).all() and self.outcome.loss_is_share else np.inf
-        return Gain(*counts, *losses, gain, max(gain - margin, -most), min(gain + margin, most))
+        inflation = self._inflation(then - now, inside & (before != after), inside)
+        estimate = paired_difference(Sample(falls, inflation))
+        if self.outcome.loss_is_share and np.isin(falls, [-1, 0, 1]).all():
+            estimate = estimate.clipped(1)
+        return Gain(
+            **vars(estimate),
+            rows=size,
+            helped=int((falls > 0).sum()),
+            harmed=int((falls < 0).sum()),
+            loss_before=mean(then[inside]),
+            loss_after=mean(now[inside]),
+        )
 
     def overall(self, proposals: Sequence[Proposal]) -> Gain:
         return self.gain(self.outcome.prediction, applied(self.outcome.prediction, proposals))
@@ -81,9 +85,12 @@ class Scorer:
         return [proposal in kept for proposal in proposals]
 
     def _inflation(self, falls: Floats, changed: Mask, inside: Mask) -> float:
-        """Changed rows may stand together, as when two files were joined. That is no lingering."""
+        """The variance inflation of the changed rows.
+
+        They may stand together, as when two files were joined, and that is no autocorrelation.
+        """
         readings = [(falls, inside)]
-        # A few runs of rows cannot show how long errors linger, but the other rows do.
+        # A few runs of rows cannot show how far the autocorrelation reaches, but the other rows do.
         if self.outcome.signed and changed.mean() < 0.5:
             readings.append((self.outcome.error, np.ones_like(inside)))
         return max(
@@ -110,5 +117,4 @@ class CostScorer(Scorer):
         observed = (costs[truth] ** 2)[(truth == then) | (truth == now)].sum()
         if not 0 < observed < (at_break_even := costs[then] @ costs[now]):
             return gain
-        margin = (gain.high - gain.low) / 2 * float(np.sqrt(at_break_even / observed))
-        return replace(gain, low=gain.gain - margin, high=gain.gain + margin)
+        return gain.widened(float(np.sqrt(at_break_even / observed)))

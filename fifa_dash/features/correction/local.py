@@ -17,7 +17,7 @@ from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.features.correction.subjects import Subject
 from fifa_dash.groups.regions.target import FEWEST_FITTED
 from fifa_dash.stats.design import Design
-from fifa_dash.stats.splits import Split
+from fifa_dash.stats.splits import Split, contiguous_folds
 
 NO_INPUTS = "No input sets its rows apart, so they cannot be told in a new table."
 FOLDS = 5
@@ -58,12 +58,12 @@ def _bias(error: Floats, ungrouped: Mask) -> Part:
 
 
 def _error_fix(matrix: Floats, error: Floats) -> Fix:
-    """Ridge regression. Whole stretches of rows choose its penalty, since errors linger."""
+    """Ridge regression. Contiguous folds choose its penalty, since errors may be autocorrelated."""
     low, high = np.quantile(error, [0.05, 0.95])
     error = np.clip(error, low - (high - low) / 2, high + (high - low) / 2)
     misses = np.zeros(len(PENALTIES))
-    for fold in np.array_split(np.arange(len(error)), FOLDS):
-        intercepts, weights = _ridges(np.delete(matrix, fold, axis=0), np.delete(error, fold))
+    for training, fold in contiguous_folds(len(error), FOLDS):
+        intercepts, weights = _ridges(matrix[training], error[training])
         residuals = matrix[fold] @ weights.T + intercepts - error[fold, None]
         misses += ((residuals / magnitude(error)) ** 2).sum(axis=0)
     # The simplest that does nearly as well as the best.

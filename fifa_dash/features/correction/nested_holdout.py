@@ -14,12 +14,12 @@ from fifa_dash.features.correction.layer import Layer, Proposal
 from fifa_dash.features.correction.recipes import Recipe, Task
 from fifa_dash.features.correction.subjects import Subject
 from fifa_dash.groups.discovery import discover, search_context
-from fifa_dash.stats.splits import Basis, scoring_rows
+from fifa_dash.stats.splits import Basis, outer_holdout
 
 
 @dataclass(frozen=True, eq=False)
 class NestedHoldout:
-    #: Per row of the dataset that was rehearsed, whether it was set aside.
+    #: Per row of the whole dataset, whether it was set aside.
     scoring: Mask
     basis: Basis
     #: Those rows, and what was found in the others.
@@ -33,7 +33,7 @@ class NestedHoldout:
     @classmethod
     def of(cls, whole: Task, recipe: Recipe, progress: Progress) -> NestedHoldout:
         given, method = whole.discovery.context, whole.discovery.method
-        scoring, basis = scoring_rows(given.dataset, given.split)
+        scoring, basis = outer_holdout(given.dataset, given.split)
         dataset = given.dataset.with_components_of(~scoring)
         context, scored = search_context(dataset.take(~scoring), method), dataset.take(scoring)
         discovery = discover(context, method, progress)
@@ -45,5 +45,5 @@ class NestedHoldout:
         return cls(scoring, basis, scored, scorer, task, layers, proposals)
 
     def members(self, subject: Subject) -> Mask:
-        """One of its groups, among all rows of the dataset that was rehearsed."""
+        """One of its groups, among all rows of the whole dataset."""
         return mask_of(np.flatnonzero(~self.scoring)[subject.members], len(self.scoring))

@@ -10,6 +10,7 @@ import scipy
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask, union
 from fifa_dash.data.outcome.tasks import Classification, Outcome, mean
+from fifa_dash.stats.metrics import precision_recall_f1
 
 #: A cost that is estimated from labels may be off by this factor. A smaller one is not taken up,
 #: and a prediction is overruled only where it is wrong at any cost within that factor.
@@ -40,11 +41,14 @@ class CostSensitive(Classification):
 
     def statistics(self) -> dict[str, float]:
         dearest = int(np.argmax(self.costs))
-        label, is_right = self.variable.categories[dearest], 1 - self.error
+        label = self.variable.categories[dearest]
+        precision, recall, _ = precision_recall_f1(
+            self.truth == dearest, self.prediction == dearest
+        )
         return super().statistics() | {
             self.loss_name: mean(self.loss),
-            f"recall of {label!r}": mean(is_right[self.truth == dearest]),
-            f"precision of {label!r}": mean(is_right[self.prediction == dearest]),
+            f"recall of {label!r}": recall,
+            f"precision of {label!r}": precision,
         }
 
 

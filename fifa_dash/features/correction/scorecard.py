@@ -1,6 +1,6 @@
 """What a fitted correction gains on its scoring rows, under one setting of the switches."""
 
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,8 @@ from fifa_dash.features.correction.layer import BIAS, Proposal, applied
 
 BEFORE, AFTER = "Before", "Corrected"
 _FLAGS, _TEXTS = ("on", "counted", "can_be_on"), ("rule", "reason")
-COLUMNS = ["name", "kind", "on", *(each.name for each in fields(Gain)), *_FLAGS[1:], *_TEXTS]
+_FIGURES = ("rows", "helped", "harmed", "loss_before", "loss_after", "gain", "low", "high")
+COLUMNS = ["name", "kind", "on", *_FIGURES, *_FLAGS[1:], *_TEXTS]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,4 +79,4 @@ class Scorecard:
 
 
 def _line(name: str, kind: str, gain: Gain) -> dict[str, Any]:
-    return {"name": name, "kind": kind, **asdict(gain)}
+    return {"name": name, "kind": kind, **{each: getattr(gain, each) for each in _FIGURES}}

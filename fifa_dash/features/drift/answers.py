@@ -38,6 +38,8 @@ class Answers:
     @classmethod
     def against(cls, alarm: Alarm, reference: pd.DataFrame, later: pd.DataFrame) -> Answers:
         asked, unanswered = reference[COUNTS].to_numpy(float)[_usual_and_outages(reference)[0]].T
+        # With a variance inflation, one outage in the reference would excuse a model that has
+        # stopped for good. So the length of a run allows for outages, and the test does not.
         rate = Rate(int(unanswered.sum()), int(asked.sum()))
         own = cls(asked, unanswered, rate, alarm.factor, 1)
         # A pause that recurs in the reference, as each night, is usual at about that length.

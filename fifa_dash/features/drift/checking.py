@@ -76,7 +76,7 @@ def drift_within(context: SearchContext, groups: Groups, watch: DriftSettings) -
         unanswered = Unanswered(table, cut, Answers.within(alarm, *counts))
     spikes = _spikes(reference, alarm, periods)
     timeline = Timeline(stream, periods, alarm, spikes, watched, unscored, unanswered)
-    shift = Shift(reference, side, watched_variables(dataset), names)
+    shift = Shift(reference, side, watched_variables(dataset), names, context.split)
     notes = _notes(timeline, replace(timeline, watched=given), reference, watch)
     frame = dataset.frame
     settled = watch.changed(
@@ -114,7 +114,8 @@ def drift_into(
         unanswered = Unanswered(stream, periods, answers)
     timeline = Timeline(stream, periods, alarm, spikes, every, unanswered=unanswered)
     _, later_owners = _owners({name: usable[name] for name in names}, stream, keeps_all=True)
-    shift = Shift(reference, Side(NEW, stream, stream.order, later_owners), watched, names)
+    later = Side(NEW, stream, stream.order, later_owners)
+    shift = Shift(reference, later, watched, names, context.split)
     earlier = None
     if not context.split.is_shuffled and not _is_batch_of_new_only(period, own, stream):
         earlier = Timeline(own, Periods.of(own, period, watch.timezone), alarm, spikes, given)

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import scipy
 
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Ints
 from fifa_dash.data.variables import UNSEEN, Variable
+from fifa_dash.stats.two_sample import cramer_von_mises, psi, psi_bound
 
 DECILES = np.arange(1, 10)
 #: The reference's commonest categories get a bin each, and the others share one.
 MOST_CATEGORIES = 20
 #: The customary PSI below which a shift is of no concern.
 SLIGHT = 0.1
+#: How often a variable of independent rows passes for drifted. It is low, since they are many.
+FALSE_ALARMS = 0.005
 #: The stretches of the reference that show its own swings, and the most rows read of each.
 RUNS, RUN_ROWS = 100, 500
 DRIFTED, USUAL, STEADY, ABSENT = "drifted", "within its swings", "steady", "absent"
@@ -26,7 +27,7 @@ DRIFTED, USUAL, STEADY, ABSENT = "drifted", "within its swings", "steady", "abse
 class Move:
     psi: float = np.nan
     cvm: float = np.nan
-    #: The PSI that the reference's own swings, or the luck of few rows, could give.
+    #: The PSI that the reference's own swings, or sampling noise, could give.
     usual_psi: float = np.nan
     verdict: str = ABSENT
     #: Medians, for numbers.
@@ -65,46 +66,6 @@ def move_of(variable: Variable, reference: Floats, later: Floats) -> Move:
         for side in sides
     ]
     return Move(size, statistic, usual, verdict, medians[0], medians[1], remark)
-
-
-def psi(before: Any, after: Any) -> Floats:
-    """From counts per bin, along the last axis. A bin that is empty on one side gets half a row.
-
-    >>> round(float(psi(np.array([50, 50]), np.array([25, 75]))), 4)  # ln(2) / 4 + ln(1.5) / 4
-    0.2747
-    """
-    totals = [each.sum(axis=-1, keepdims=True) for each in (before, after)]
-    then, now = before / totals[0], after / totals[1]
-    # Never more than the other side has, or a rare bin would seem to have grown.
-    then, now = (
-        np.where(own > 0, own, np.minimum(0.5 / total, other)) + 1e-300
-        for own, other, total in ((then, now, totals[0]), (now, then, totals[1]))
-    )
-    return ((now - then) * np.log(now / then)).sum(axis=-1)
-
-
-def cramer_von_mises(one: Floats, other: Floats) -> tuple[float, float]:
-    """For sorted values: from mid-ranks as in SciPy, and from the two cumulative curves.
-
-    Without ties these agree. With many, only the second stays near 0 for equal distributions.
-    """
-    n, m = len(one), len(other)
-    pooled = np.concatenate([one, other])
-    # A stable sort merges two sorted runs in one pass.
-    order = np.argsort(pooled, kind="stable")
-    up_to, pooled = np.cumsum(order < n, dtype=float), pooled[order]
-    ends = np.flatnonzero(np.append(pooled[1:] != pooled[:-1], True))
-    up_to = up_to if len(ends) == n + m else up_to[ends]
-    others_up_to = ends + 1 - up_to
-    apart, scale = up_to / n - others_up_to / m, n * m / (n + m) ** 2
-    if len(ends) == n + m:
-        return (statistic := scale * float(np.square(apart).sum())), statistic
-    own, others = np.diff(up_to, prepend=0), np.diff(others_up_to, prepend=0)
-    # Tied values share a rank, which lies this far from their places in their own sample.
-    ranks = n * (own * ((others_up_to - others / 2) ** 2 + (own**2 - 1) / 12)).sum()
-    ranks += m * (others * ((up_to - own / 2) ** 2 + (others**2 - 1) / 12)).sum()
-    statistic = ranks / (n * m * (n + m)) - (4 * n * m - 1) / (6 * (n + m))
-    return float(statistic), scale * float(((own + others) * apart**2).sum())
 
 
 class _NumberBins:
@@ -160,9 +121,9 @@ def _binning(variable: Variable, ordered: Floats) -> Binning:
 def _usual_psi(bins: Binning, reference: Floats, before: Ints, after: Ints) -> float:
     """Plant data wander, so a test for independent rows would call every shift real."""
     n, m = len(reference), int(after.sum())
-    luck = scipy.stats.chi2.ppf(0.995, max(np.count_nonzero(before) - 1, 1)) * (1 / n + 1 / m)
+    noise = psi_bound(int(np.count_nonzero(before)), n, m, FALSE_ALARMS)
     if (length := min(m, n // 20)) < 2:
-        return float(luck)
+        return noise
     steps = np.arange(rows := min(length, RUN_ROWS)) * length // rows
     runs = reference[np.linspace(0, n - length, RUNS).astype(int)[:, None] + steps]
     codes = np.where(np.isnan(runs), len(before) - 1, bins.codes(runs))
@@ -170,7 +131,7 @@ def _usual_psi(bins: Binning, reference: Floats, before: Ints, after: Ints) -> f
     counts = np.bincount(codes.ravel(), minlength=RUNS * len(before)).reshape(RUNS, -1)
     # Noise in a PSI falls with the rows, so that of a short run is scaled to the sides' lengths.
     swing = psi(before, counts).max() * (1 / n + 1 / m) / (1 / length - 1 / n)
-    return float(max(luck, swing))
+    return float(max(noise, swing))
 
 
 def _has_left(reference: Floats, later: Floats) -> bool:

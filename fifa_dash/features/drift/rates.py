@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
-import scipy
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask
+from fifa_dash.stats.multiple_testing import bonferroni
+from fifa_dash.stats.tests import rate_p_values
 
 #: The probability that a steady rate passes for a risen one, over all periods of a table.
 FALSE_ALARMS = 0.05
@@ -30,18 +32,17 @@ class Rate:
 
     count: int
     rows: int
+    #: The variance inflation of the count, where such rows come in bursts.
+    inflation: float = 1.0
 
     @property
     def share(self) -> float:
         return self.count / max(self.rows, 1)
 
     def risen(self, counts: Floats, sizes: Floats, high: Mask, judged: Mask) -> list[Ints]:
-        """The runs of `high` periods that hold more such rows than chance explains.
-
-        This is the conditional binomial test of two rates, with Bonferroni's correction.
-        """
+        """The runs of `high` periods that hold more such rows than sampling noise explains."""
         runs = runs_of(high, judged)
         count, rows = (np.array([each[run].sum() for run in runs]) for each in (counts, sizes))
-        p_values = scipy.special.betainc(count, self.count + 1, rows / (rows + self.rows))
-        level = FALSE_ALARMS / max(judged.sum(), 1)
-        return [run for run, p_value in zip(runs, p_values, strict=True) if p_value < level]
+        p_values = rate_p_values(count, rows, self.count, self.rows, self.inflation)
+        are_risen = bonferroni(p_values, max(judged.sum(), 1)) < FALSE_ALARMS
+        return list(compress(runs, are_risen))

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from fifa_dash._utils.arrays import Floats, Ints
 from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash.stats.dependence import Sample
+from fifa_dash.stats.intervals import change_from_reference
 
 ELSEWHERE = "Elsewhere"
-#: The stretches into which rows are pooled, so that errors that linger count once.
-STRETCHES = 12
 
 
 def rise_table(
@@ -47,10 +46,10 @@ def rise_table(
     )
 
 
-def rise_statement(table: pd.DataFrame, losses: Sequence[Floats], outcome: Outcome) -> str:
-    before, after = (float(each.mean()) for each in losses)
+def rise_statement(table: pd.DataFrame, reference: Sample, later: Sample, outcome: Outcome) -> str:
+    before, after, rise = reference.mean, later.mean, change_from_reference(reference, later)
     change = f"from {outcome.show_finely(before)} to {outcome.show_finely(after)}"
-    if not abs(after - before) > _margin(*losses):
+    if not (rise.low > 0 or rise.high < 0):
         return f"The {outcome.loss_name} went {change}, which could be noise."
     sentence = f"The {outcome.loss_name} {'rose' if after > before else 'fell'} {change}."
     if len(table) == 1:
@@ -61,17 +60,3 @@ def rise_statement(table: pd.DataFrame, losses: Sequence[Floats], outcome: Outco
         f"{sentence} Of that, {more:,}% comes from the share of rows in known groups, {worse:,}% "
         f"from the loss inside those groups, and {100 - more - worse:,}% from elsewhere."
     )
-
-
-def stretch_means(values: Floats) -> Floats:
-    return np.array([each.mean() for each in np.array_split(values, min(STRETCHES, len(values)))])
-
-
-def _margin(reference: Floats, later: Floats) -> float:
-    """Half the 95% interval of the difference, had the later rows swung as the reference's did."""
-    if len(means := stretch_means(reference)) < 2:
-        return np.inf
-    # A stretch shorter than these varies at least as much as one of them.
-    variance = means.var(ddof=1) / len(means)
-    of_later = min(variance * len(reference) / len(later), reference.var())
-    return float(scipy.stats.t.ppf(0.975, len(means) - 1) * np.sqrt(variance + of_later))

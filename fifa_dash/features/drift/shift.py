@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fifa_dash._utils.arrays import Floats, Ints, subsample
+from fifa_dash._utils.arrays import Floats, Ints, mask_of, subsample
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.explain.distributions import distribution
@@ -20,6 +20,8 @@ from fifa_dash.features.drift.variables import moves, statement_of
 from fifa_dash.io.column_names import find_column
 from fifa_dash.render.figures.distribution import distribution_figure
 from fifa_dash.render.figures.periods import correlations_figure
+from fifa_dash.stats.dependence import Dependence, Sample, contrast
+from fifa_dash.stats.splits import Split
 
 #: The variables whose correlations are computed, the most moved first, and those that are drawn.
 MOST_CORRELATED, MOST_DRAWN = 60, 14
@@ -52,6 +54,8 @@ class Shift:
     #: With their roles.
     watched: dict[Variable, str]
     groups: Sequence[str]
+    #: Of the analysed rows, among which the reference lies.
+    split: Split
 
     @cached_property
     def variables(self) -> pd.DataFrame:
@@ -104,7 +108,8 @@ class Shift:
     def of_loss(self) -> str:
         if not len(self.later.scored):
             return ""
-        return rise_statement(self.rise, self._losses, self.reference.stream.outcome)
+        before, after = (Sample(each, self._inflation) for each in self._losses)
+        return rise_statement(self.rise, before, after, self.reference.stream.outcome)
 
     def plot(self, name: str) -> go.Figure:
         by_name = {each.name: each for each in self.watched}
@@ -131,6 +136,17 @@ class Shift:
     @cached_property
     def _losses(self) -> list[Floats]:
         return [side.stream.outcome.loss[side.scored] for side in (self.reference, self.later)]
+
+    @cached_property
+    def _inflation(self) -> float:
+        """The variance inflation of a change in the loss, by the reference's correlations."""
+        stream = self.reference.stream
+        rows = mask_of(self.reference.rows, stream.size)
+        weights = rows * 1.0
+        # An entity that is on both sides cancels out. Those of a new table are taken to be new.
+        if self.later.stream is stream:
+            weights = contrast(rows, rows | mask_of(self.later.rows, stream.size))
+        return Dependence.among(stream.outcome.loss, rows, self.split).inflation(weights)
 
     def _sides(self, variable: Variable) -> tuple[Floats, Floats] | None:
         if not self.later.stream.has(variable):

@@ -11,6 +11,7 @@ from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.features.drift.alarm import Alarm, Measure, are_judged, large_size, wild_size
 from fifa_dash.features.drift.rates import Rate
+from fifa_dash.stats.dependence import overdispersion
 
 #: A spike is at least this many times the errors of 19 rows in 20: six sigma, if they are normal.
 LEAST_SPIKE = 3
@@ -43,8 +44,9 @@ class Spikes:
 
     @classmethod
     def of(cls, size: float, terms: pd.DataFrame) -> Spikes:
-        """`terms` are the reference's `error_terms`, or their totals."""
-        rate = Rate(int(terms["spikes"].sum()), int(terms["rows"].sum()))
+        """`terms` are the reference's `error_terms`, or their totals, in the order of time."""
+        spikes, rows = terms[["spikes", "rows"]].to_numpy(float).T
+        rate = Rate(int(spikes.sum()), int(rows.sum()), overdispersion(spikes, rows))
         return cls(size, float(terms["largest"].max()), rate)
 
     def judged_errors(self, alarm: Alarm, totals: pd.DataFrame, watched: Mask) -> Floats:

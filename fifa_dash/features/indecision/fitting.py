@@ -20,11 +20,11 @@ from fifa_dash.features.indecision.thresholds import (
     checked_percentile,
     checked_precision,
 )
-from fifa_dash.features.indecision.validation import Trial
+from fifa_dash.features.indecision.validation import CrossValidation
 from fifa_dash.groups.findings import SearchContext
 from fifa_dash.groups.regions.shapes import Definition
 from fifa_dash.io.column_names import name_words
-from fifa_dash.stats.splits import folds_of, quarters
+from fifa_dash.stats.splits import blocked_folds, quarters
 
 CATCH_ALL_WORDS = {"other", "others", "unknown", "misc", "miscellaneous", "unclassified", "rest"}
 ROUND_PRECISIONS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999)
@@ -56,15 +56,18 @@ def fit_indecision(
     label, level, notes = _basis(outcome, guess, earlier, catch_all, percentile, precision)
     labels, grouped = outcome.variable.categories, _rows_in(groups, dataset)
     # The groups were found on the other rows, which would flatter them.
-    folds = [split.held_out] if groups and split.held_out.any() else folds_of(dataset, split)
-    trial = Trial(outcome, None if label is None else labels.index(label), grouped, folds)
-    limits = dict(zip(labels, trial.limits([level])[0].tolist(), strict=True))
+    folds = [split.held_out] if groups and split.held_out.any() else blocked_folds(dataset, split)
+    code = None if label is None else labels.index(label)
+    validation = CrossValidation(outcome, code, grouped, folds, split)
+    limits = dict(zip(labels, validation.limits([level])[0].tolist(), strict=True))
     if outcome.confidence is None:
         limits, notes = {}, ["The table has no probabilities, so the groups alone decide."]
     elif gaps := int(np.isnan(outcome.confidence).sum()):
         notes.append(f"Without a probability, and so below any threshold: {count(gaps, 'row')}.")
     thresholds, frame = Thresholds(label, level, limits, groups), dataset.frame
-    return Indecision(dataset, thresholds, trial, row_map, frame.title, frame.files, tuple(notes))
+    return Indecision(
+        dataset, thresholds, validation, row_map, frame.title, frame.files, tuple(notes)
+    )
 
 
 def _carried(
@@ -73,13 +76,12 @@ def _carried(
     """A short table would set poor ones anew, and is a fair test of the old."""
     label, frame = thresholds.catch_all, dataset.frame
     code = None if label is None else int(outcome.variable.encode(pd.Series([label]))[0])
-    trial = Trial(
-        outcome, code, _rows_in(thresholds.groups, dataset), folds_of(dataset, quarters(dataset))
-    )
+    grouped, split = _rows_in(thresholds.groups, dataset), quarters(dataset)
+    validation = CrossValidation(outcome, code, grouped, blocked_folds(dataset, split), split)
     note = (
         "These thresholds were set on an earlier table. Change a setting to set them on this one."
     )
-    return Indecision(dataset, thresholds, trial, row_map, frame.title, frame.files, (note,))
+    return Indecision(dataset, thresholds, validation, row_map, frame.title, frame.files, (note,))
 
 
 def _rows_in(groups: Mapping[str, Definition], dataset: Dataset) -> Mask:

@@ -18,7 +18,7 @@ from fifa_dash.explain.tsne import RowMap
 from fifa_dash.features.indecision import view
 from fifa_dash.features.indecision.deciding import Decider
 from fifa_dash.features.indecision.thresholds import Thresholds
-from fifa_dash.features.indecision.validation import Trial
+from fifa_dash.features.indecision.validation import CrossValidation
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
 
@@ -34,7 +34,7 @@ class Indecision(Result):
 
     dataset: Dataset
     thresholds: Thresholds
-    trial: Trial
+    validation: CrossValidation
     row_map: Callable[[], RowMap]
     title: str
     files: tuple[Path, ...]
@@ -51,27 +51,36 @@ class Indecision(Result):
 
     @cached_property
     def is_undecided(self) -> Mask:
-        return self.trial.undecided_by(self._limits)
+        return self.validation.undecided_by(self._limits)
+
+    @property
+    def is_gain_clear(self) -> bool:
+        """Whether the undecided rows are right less often than all rows, beyond noise."""
+        validation = self.validation
+        known = validation.scored & validation.is_known
+        usual = validation.scores(known, interval=False)["precision"]
+        return validation.share_right(known & self._tried).high < usual
 
     def scores(self, rows: Any = None) -> pd.DataFrame:
         """The share `decided`, the `accuracy` and the `precision`, without and with indecision."""
-        members, trial = self.dataset.members(rows), self.trial
-        sides = [trial.scores(members), trial.scores(members, self.is_undecided, self._tried)]
+        members, scores = self.dataset.members(rows), self.validation.scores
+        sides = [scores(members), scores(members, self.is_undecided, self._tried)]
         return pd.DataFrame(sides, [BEFORE, AFTER])
 
     def classes(self) -> pd.DataFrame:
         """A line per predicted class: its `threshold`, the rows that set it, and what it gains."""
-        trial, lines = self.trial, []
+        validation, lines = self.validation, []
         for code, label in enumerate(self.dataset.outcome.variable.categories):
-            if code != trial.catch_all:
-                own = trial.answers.predicted == code
-                before, after = trial.scores(own), trial.scores(own, self.is_undecided, self._tried)
+            if code != validation.catch_all:
+                own = validation.answers.predicted == code
+                before = validation.scores(own, interval=False)
+                after = validation.scores(own, self.is_undecided, self._tried, interval=False)
                 lines.append(
                     {
                         "class": label,
-                        "predicted": int((own & trial.is_known).sum()),
+                        "predicted": int((own & validation.is_known).sum()),
                         "threshold": self._limits[code],
-                        "set_by": int((own & trial.setting).sum()),
+                        "set_by": int((own & validation.setting).sum()),
                         "decided": after["decided"],
                         "precision_before": before["precision"],
                         "precision": after["precision"],
@@ -79,19 +88,20 @@ class Indecision(Result):
                 )
         return pd.DataFrame(lines)
 
-    def curve(self) -> pd.DataFrame:
-        """The scores at other percentiles, or for other precisions, as the column `level`."""
-        trial, every = self.trial, self.dataset.members(None)
-        if trial.catch_all is None:
-            least = min(trial.answers.is_right.mean(), self.thresholds.level, 0.98)
+    def curve(self, *, interval: bool = True) -> pd.DataFrame:
+        """The scores at other percentiles or precisions, as `level`. Their `interval` is slow."""
+        validation, every = self.validation, self.dataset.members(None)
+        if validation.catch_all is None:
+            least = min(validation.answers.is_right.mean(), self.thresholds.level, 0.98)
             levels = np.linspace(np.floor(10 * least) / 10, 1, 21).clip(0.001, 0.999).round(4)
         else:
             levels = np.linspace(0, 100, 21)
         wanted = np.union1d(levels, [self.thresholds.level]).tolist()
-        in_use = map(trial.undecided_by, trial.limits(wanted))
+        in_use = map(validation.undecided_by, validation.limits(wanted))
+        in_folds = validation.undecided_at(wanted)
         return pd.DataFrame(
-            {"level": level, **trial.scores(every, *each)}
-            for level, *each in zip(wanted, in_use, trial.undecided_at(wanted), strict=True)
+            {"level": level, **validation.scores(every, undecided, tried, interval=interval)}
+            for level, undecided, tried in zip(wanted, in_use, in_folds, strict=True)
         )
 
     def predict(self, new_table: Table, **beside: Any) -> np.ndarray:
@@ -121,7 +131,7 @@ class Indecision(Result):
     def _tried(self) -> Mask:
         if self.thresholds.is_carried:
             return self.is_undecided
-        return next(self.trial.undecided_at([self.thresholds.level]))
+        return next(self.validation.undecided_at([self.thresholds.level]))
 
     @cached_property
     def _limits(self) -> Floats:

@@ -13,7 +13,7 @@ from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash._utils.errors import InputError, check_above
 from fifa_dash.data.labels import place_among
 from fifa_dash.groups.regions.shapes import Definition
-from fifa_dash.stats.intervals import lowest_share
+from fifa_dash.stats.intervals import wilson_bound
 
 UNDECIDED, USUAL_PERCENTILE = "undecided", 30.0
 #: The thresholds of a class that is always decided, and of one that never is.
@@ -79,7 +79,7 @@ class Answers:
         for code, own in self._surest_first(rows):
             # Rows of equal confidence are decided together.
             ends = np.flatnonzero(np.diff(self.confidence[own], append=-1))
-            reached = lowest_share(np.cumsum(self.is_right[own])[ends], ends + 1, errors=1)
+            reached = wilson_bound(np.cumsum(self.is_right[own])[ends], ends + 1, z=1)
             cuts = np.concatenate([[NEVER], self.confidence[own[ends[:-1]]], [ALWAYS]])
             best_from_here = np.maximum.accumulate(reached[::-1])
             limits[:, code] = cuts[len(ends) - np.searchsorted(best_from_here, precisions)]

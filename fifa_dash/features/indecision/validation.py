@@ -12,11 +12,15 @@ import numpy as np
 from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash.data.outcome.tasks import Classification
 from fifa_dash.features.indecision.thresholds import ALWAYS, Answers, are_below
-from fifa_dash.stats.intervals import highest_share, lowest_share
+from fifa_dash.stats.dependence import Sample
+from fifa_dash.stats.intervals import Estimate, wilson_interval
+from fifa_dash.stats.splits import Split
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class CrossValidation:
+    """Thresholds that are set without each fold in turn, and scored on it."""
+
     outcome: Classification
     #: The code of the catch-all class, if thresholds come from one.
     catch_all: int | None
@@ -24,6 +28,7 @@ class Trial:
     grouped: Mask
     #: Each is scored with thresholds from the rows outside it.
     folds: Sequence[Mask]
+    split: Split
 
     @cached_property
     def answers(self) -> Answers:
@@ -69,34 +74,39 @@ class Trial:
                 self.answers.confidence, limits[own, self.answers.predicted]
             )
 
+    def share_right(self, rows: Mask) -> Estimate:
+        return wilson_interval(Sample.of(1 - self.outcome.error, rows, self.split))
+
     def scores(
-        self, rows: Mask, undecided: Mask | None = None, tried: Mask | None = None
+        self,
+        rows: Mask,
+        undecided: Mask | None = None,
+        tried: Mask | None = None,
+        *,
+        interval: bool = True,
     ) -> dict[str, Any]:
         """By default every row is decided. One that is not lowers the accuracy.
 
         The shares of rows are those that the thresholds in use leave `undecided`. Those would
         flatter the precision, so it is of the rows that are not undecided as `tried` in the folds.
+        Its `interval` takes most of the time.
         """
         if undecided is None or tried is None:
             undecided = tried = np.zeros(len(rows), bool)
         known, strange = (rows & self.scored & each for each in (self.is_known, ~self.is_known))
         size, others = np.count_nonzero(known), np.count_nonzero(strange)
-        decided, caught = (
-            np.count_nonzero(known & ~undecided),
-            np.count_nonzero(strange & undecided),
-        )
+        decided, caught = map(np.count_nonzero, (known & ~undecided, strange & undecided))
         answered = known & ~tried if decided else known & False
-        tested, right = map(np.count_nonzero, (answered, answered & self.answers.is_right))
-        precision = right / (tested or np.nan)
+        precision = Sample(1 - self.outcome.error[answered]).mean
         hits = decided * precision if decided else 0
         scores = {
             "rows": size,
             "decided": decided / (size or np.nan),
             "accuracy": hits / (size or np.nan),
             "precision": precision,
-            "low": lowest_share(right, tested),
-            "high": highest_share(right, tested),
         }
+        if interval:
+            scores["low"], scores["high"] = self.share_right(answered).interval
         if self.catch_all is None:
             return scores
         return scores | {

@@ -12,7 +12,6 @@ from fifa_dash._utils.formatting import count, exact, listing, names, percent
 from fifa_dash.features.indecision.figures import boxes_figure, classes_map, curve_figure
 from fifa_dash.features.indecision.thresholds import ALWAYS, NEVER, UNDECIDED
 from fifa_dash.render.blocks import Block, Charts, Grid, Words, notes_of
-from fifa_dash.stats.intervals import lowest_share
 
 if TYPE_CHECKING:
     from fifa_dash.features.indecision.result import Indecision
@@ -36,12 +35,7 @@ def statement(indecision: Indecision) -> str:
         f"{_share(before['precision'])} to {_share(after['precision'])} ({_share(after['low'])} to "
         f"{_share(after['high'])}), and the accuracy to {_share(after['accuracy'])}."
     ]
-    undecided, wrong = 1 - after["decided"], 1 - before["precision"]
-    spared = wrong - (after["decided"] - after["accuracy"])
-    if (
-        undecided
-        and not lowest_share(*(round(e * after["rows"]) for e in (spared, undecided))) > wrong
-    ):
+    if after["decided"] < 1 and not indecision.is_gain_clear:
         sentences.append("Any gain in precision could be noise.")
     if after.get("catch_all_rows"):
         caught = f"{percent(after['caught'])} of {count(int(after['catch_all_rows']), 'row')}"
@@ -82,7 +76,7 @@ def _scores(indecision: Indecision, selected: Any) -> Grid:
         own = indecision.scores(selected).rename(index=lambda side: f"{selected.name}, {side}")
         table = pd.concat([table, own])
     label = indecision.thresholds.catch_all
-    rows = "Rows" if indecision.trial.scored.all() else "Held-out rows"
+    rows = "Rows" if indecision.validation.scored.all() else "Held-out rows"
     rows = rows if label is None else f"{rows} outside {label!r}"
     cells = {"Answers": table.index, rows: table["rows"].map("{:,}".format)}
     cells |= {
@@ -144,11 +138,11 @@ def _notes(indecision: Indecision, classes: pd.DataFrame) -> list[str]:
 
 
 def _figures(indecision: Indecision) -> dict[str, go.Figure]:
-    trial, own, dataset = indecision.trial, indecision.thresholds, indecision.dataset
-    answers, labels = trial.answers, dataset.outcome.variable.categories
-    kinds = {"right": answers.is_right, "wrong": ~answers.is_right & trial.is_known}
+    validation, own, dataset = indecision.validation, indecision.thresholds, indecision.dataset
+    answers, labels = validation.answers, dataset.outcome.variable.categories
+    kinds = {"right": answers.is_right, "wrong": ~answers.is_right & validation.is_known}
     if own.catch_all is not None:
-        kinds[f"{own.catch_all!r}"] = ~trial.is_known
+        kinds[f"{own.catch_all!r}"] = ~validation.is_known
     sizes = np.bincount(answers.predicted)
     codes = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MOST_BOXES)])
     rows = {labels[code]: answers.predicted == code for code in codes}
@@ -160,7 +154,9 @@ def _figures(indecision: Indecision) -> dict[str, go.Figure]:
             dict(zip(labels, own.by_code(labels), strict=False)),
             dataset.roles.prediction,
         ),
-        "curve": curve_figure(indecision.curve(), own.level, is_precision=own.catch_all is None),
+        "curve": curve_figure(
+            indecision.curve(interval=False), own.level, is_precision=own.catch_all is None
+        ),
     }
 
 
@@ -169,7 +165,7 @@ def _maps(indecision: Indecision, selected: Any) -> dict[str, go.Figure]:
     labels = [*outcome.variable.categories, UNDECIDED]
     answers = np.where(indecision.is_undecided, len(labels) - 1, outcome.prediction)
     sizes = np.bincount(outcome.truth.astype(int), minlength=len(labels))
-    grey = [len(labels) - 1, indecision.trial.catch_all]
+    grey = [len(labels) - 1, indecision.validation.catch_all]
     coloured = [each for each in np.argsort(-sizes, kind="stable").tolist() if each not in grey]
     members = None if selected is None else selected.members
     return {

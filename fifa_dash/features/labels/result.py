@@ -25,7 +25,7 @@ from fifa_dash.features.patterns.learning import MOST_ROWS
 from fifa_dash.io.grid import unique_names
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
-from fifa_dash.stats.splits import Split, folds_of, quarters
+from fifa_dash.stats.splits import Split, blocked_folds, quarters
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +52,10 @@ class Suspects(Result):
         if not isinstance(outcome := dataset.outcome, Classification):
             raise InputError("Suspect labels are for classes, and this is a regression.")
         most, scale = _checked(most), checked_granularity(granularity)
-        labels, folds = outcome.truth.astype(int), folds_of(dataset, split or quarters(dataset))
+        labels, folds = (
+            outcome.truth.astype(int),
+            blocked_folds(dataset, split or quarters(dataset)),
+        )
         check_classes(np.unique(labels))
         if (chances := _of_the_model(outcome)) is None:
             progress("Fitting a logistic regression")

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from fifa_dash._utils.arrays import Ints, Mask, mask_of, subsample
 from fifa_dash._utils.errors import InputError, check_choice, check_whole
@@ -20,13 +19,18 @@ from fifa_dash.data.positions import positions_index
 from fifa_dash.features.patterns import view
 from fifa_dash.features.patterns.items import checked_granularity
 from fifa_dash.features.patterns.learning import Side
-from fifa_dash.features.patterns.validation import HELD_OUT, SEQUENTIAL, Task, Trial
+from fifa_dash.features.patterns.validation import HELD_OUT, SEQUENTIAL, Evaluation, Task
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
-from fifa_dash.stats.intervals import highest_share
+from fifa_dash.stats.dependence import Dependence, Sample, contrast
+from fifa_dash.stats.intervals import wilson_interval
+from fifa_dash.stats.multiple_testing import bonferroni
 from fifa_dash.stats.splits import Split, quarters
+from fifa_dash.stats.tests import binomial_p_value
 
 HOLDS, UNSURE, FAILS = "holds", "unsure", "did not hold"
+#: The probability that any of the listed patterns of a class holds by noise alone.
+FALSE_ALARMS = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +42,9 @@ class Patterns(Result):
 
     task: Task
     split: str
-    trial: Trial
+    evaluation: Evaluation
+    #: Of the class, between the tested rows.
+    dependence: Dependence
     title: str
     files: tuple[Path, ...]
     notes: tuple[str, ...]
@@ -67,8 +73,11 @@ class Patterns(Result):
             raise InputError(
                 f"No training row is {lacking!r}. Choose another split: the rows may be sorted."
             )
-        trial = task.trial(training, partial(progress, "Finding patterns"))
-        return cls(task, split, trial, dataset.frame.title, dataset.frame.files, task.notes)
+        evaluation = task.evaluate(training, partial(progress, "Finding patterns"))
+        tested, frame = held.take(mask_of(evaluation.tested, dataset.size)), dataset.frame
+        is_positive = evaluation.is_positive
+        dependence = Dependence.among(is_positive * 1.0, np.ones_like(is_positive), tested)
+        return cls(task, split, evaluation, dependence, frame.title, frame.files, task.notes)
 
     @property
     def dataset(self) -> Dataset:
@@ -81,7 +90,7 @@ class Patterns(Result):
     @property
     def contradictory(self) -> np.ndarray:
         """The positions of the training rows that were dropped: both classes have their items."""
-        return self.dataset.positions[self.trial.learnt.training.dropped]
+        return self.dataset.positions[self.evaluation.learnt.training.dropped]
 
     @cached_property
     def statement(self) -> str:
@@ -89,22 +98,24 @@ class Patterns(Result):
 
     def scores(self, rows: Any = None) -> pd.DataFrame:
         """Per tested row, or per given one: its three scores, its class and an error's `cause`."""
-        trial, names = self.trial, np.array(self.task.names)
-        places = trial.tested if rows is None else np.flatnonzero(self.dataset.members(rows))
-        scores = trial.scores if rows is None else trial.learnt.scores(self._codes(places))
+        evaluation, names = self.evaluation, np.array(self.task.names)
+        places = evaluation.tested if rows is None else np.flatnonzero(self.dataset.members(rows))
+        scores = (
+            evaluation.scores if rows is None else evaluation.learnt.scores(self._codes(places))
+        )
         truth = self.task.is_positive[places]
         table = scores.table().assign(
             truth=names[truth * 1],
             called=names[scores.is_positive * 1],
             cause=scores.causes(truth),
-            is_training=np.isin(places, trial.learnt.training.rows),
+            is_training=np.isin(places, evaluation.learnt.training.rows),
         )
         return table.set_axis(positions_index(self.dataset.positions[places]))
 
     def errors(self, rows: Any = None) -> pd.DataFrame:
         """The tested rows that were called wrongly, with their `cause`."""
         return self.scores()[
-            (self.trial.causes != "") & self.dataset.members(rows)[self.trial.tested]
+            (self.evaluation.causes != "") & self.dataset.members(rows)[self.evaluation.tested]
         ]
 
     def explain(self, row: int, most: int | None = 20) -> pd.DataFrame:
@@ -112,13 +123,13 @@ class Patterns(Result):
         positions = self.dataset.positions
         if not (isinstance(row, Integral) and len(place := np.flatnonzero(positions == row))):
             raise InputError(f"Give the position of a row that was analysed; got {row!r}.")
-        table = self.trial.learnt.held_by(self._codes(place)[0], most)
+        table = self.evaluation.learnt.held_by(self._codes(place)[0], most)
         table.insert(0, "class", np.array(self.task.names)[table.pop("is_positive") * 1])
         return table.assign(behind=[positions[each].tolist() for each in table["behind"]])
 
     def strongest(self, rows: Any = None, most: int = 8) -> pd.DataFrame:
         """A few patterns per class that cover these rows, and how each fares on tested ones."""
-        members, sides = self.dataset.members(rows), self.trial.learnt.sides
+        members, sides = self.dataset.members(rows), self.evaluation.learnt.sides
         most = check_whole("most", most, 1)
         wanted = [True] if self.task.target == "errors" else sides
         return pd.concat(
@@ -130,7 +141,7 @@ class Patterns(Result):
         for split in (each for each in SEQUENTIAL if each not in self._splits):
             check = partial(progress, f"Trying the split {split}")
             self._splits[split] = self.task.tried_at(split, check)
-        columns = ["split", *self.trial.measures(), "remark"]
+        columns = ["split", *self.evaluation.measures(), "remark"]
         return pd.DataFrame(
             ({"split": n, **line} for n, line in self._splits.items()), columns=columns
         )
@@ -163,25 +174,32 @@ class Patterns(Result):
         return [Section(f"patterns-{self.task.target}", title, view.blocks(self))]
 
     def _covering(self, is_positive: bool, side: Side, members: Mask, most: int) -> pd.DataFrame:
-        trial = self.trial
+        evaluation = self.evaluation
         # Chosen by training rows where there are any, so that the tested ones stay a fair judge.
-        taught = members & mask_of(trial.learnt.training.rows, len(members))
+        taught = members & mask_of(evaluation.learnt.training.rows, len(members))
         codes = self._codes(subsample(np.flatnonzero(taught if taught.any() else members), 2_000))
-        patterns, is_own = side.pure.covering(codes, most), trial.is_positive == is_positive
-        holders = np.array([side.pure.holders_of(each, trial.codes) for each in patterns], bool)
+        patterns, is_own = side.pure.covering(codes, most), evaluation.is_positive == is_positive
+        holders = np.array(
+            [side.pure.holders_of(each, evaluation.codes) for each in patterns], bool
+        )
         holders = holders.reshape(len(patterns), len(is_own))
-        tested, alike, usual = holders.sum(axis=1), (holders & is_own).sum(axis=1), is_own.mean()
-        findings = [
-            scipy.stats.binom.sf(alike - 1, tested, usual) < 0.05 / max(len(patterns), 1),
-            highest_share(alike, tested) < max(usual, 0.5),
-        ]
         table = side.describe(patterns).assign(
-            tested_rows=tested,
-            tested_alike=alike,
-            verdict=np.select(findings, [HOLDS, FAILS], UNSURE),
+            tested_rows=holders.sum(axis=1),
+            tested_alike=(holders & is_own).sum(axis=1),
+            verdict=pd.array(
+                [self._verdict(each, is_own, len(patterns)) for each in holders], "str"
+            ),
         )
         table.insert(0, "class", self.task.names[is_positive])
         return table
 
+    def _verdict(self, holders: Mask, is_own: Mask, comparisons: int) -> str:
+        """A binomial test of the tested rows that hold a pattern, against all tested rows."""
+        inflation = self.dependence.inflation(contrast(holders, np.ones_like(holders)))
+        sample, usual = Sample(is_own[holders] * 1.0, inflation), float(is_own.mean())
+        if bonferroni(binomial_p_value(sample, usual), comparisons) < FALSE_ALARMS:
+            return HOLDS
+        return FAILS if wilson_interval(sample).high < max(usual, 0.5) else UNSURE
+
     def _codes(self, places: Ints) -> Ints:
-        return self.trial.learnt.training.itemiser.codes(self.dataset.inputs.take(places))
+        return self.evaluation.learnt.training.itemiser.codes(self.dataset.inputs.take(places))

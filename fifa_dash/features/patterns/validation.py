@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash._utils.arrays import Ints, Mask, mask_of, subsample
+from fifa_dash._utils.arrays import Ints, Mask, subsample
 from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash._utils.formatting import names
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.labelled import has_model
 from fifa_dash.features.patterns.items import Granularity
 from fifa_dash.features.patterns.learning import CAUSES, Check, Learnt, Scores, Training
+from fifa_dash.stats import metrics
+from fifa_dash.stats.splits import holdout_after
 
 HELD_OUT, MOST_TESTED = "held out", 5_000
 SEQUENTIAL = {f"{tenths}:{10 - tenths}": tenths for tenths in range(1, 10)}
@@ -62,7 +64,7 @@ class Task:
         pair = (others[0] if len(others) == 1 else f"not {label}", label)
         return cls(dataset, target, pair, outcome.truth == code, granularity, tuple(notes))
 
-    def trial(self, training_rows: Mask, check: Check) -> Trial:
+    def evaluate(self, training_rows: Mask, check: Check) -> Evaluation:
         inputs, labels = self.dataset.inputs, self.is_positive.astype(int)
         training = Training.of(inputs, labels, np.flatnonzero(training_rows), self.granularity)
         for label, name in enumerate(self.names):
@@ -75,18 +77,18 @@ class Task:
         learnt = Learnt.of(training, 1, check)
         tested = subsample(np.flatnonzero(~training_rows), MOST_TESTED)
         codes = training.itemiser.codes(inputs.take(tested))
-        return Trial(learnt, tested, codes, self.is_positive[tested], learnt.scores(codes, check))
+        return Evaluation(
+            learnt, tested, codes, self.is_positive[tested], learnt.scores(codes, check)
+        )
 
     def first_rows(self, split: str) -> Mask:
-        """By time, or else as in the file."""
-        dataset = self.dataset
-        order = np.argsort(dataset.time[1] if dataset.time else dataset.positions, kind="stable")
-        return mask_of(order[: (dataset.size * SEQUENTIAL[split] + 5) // 10], dataset.size)
+        """The training rows of a sequential split."""
+        return ~holdout_after(self.dataset, (self.dataset.size * SEQUENTIAL[split] + 5) // 10)
 
     def tried_at(self, split: str, check: Check) -> dict[str, Any]:
         """The measures of a sequential split, with a remark on any that it lacks."""
         try:
-            measures = self.trial(self.first_rows(split), check).measures()
+            measures = self.evaluate(self.first_rows(split), check).measures()
         except InputError as error:
             return {"remark": str(error)}
         remark = "The tested rows are of one class." if np.isnan(measures["auc"]) else ""
@@ -94,7 +96,9 @@ class Task:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Evaluation:
+    """Patterns that were learnt on some rows, and their scores on the others."""
+
     learnt: Learnt
     #: Its other arrays count these rows.
     tested: Ints
@@ -107,17 +111,15 @@ class Trial:
         return self.scores.causes(self.is_positive)
 
     def measures(self) -> dict[str, float]:
-        from sklearn.metrics import roc_auc_score
-
         called, true, training = self.scores.is_positive, self.is_positive, self.learnt.training
-        hits, has_both = (called & true).sum(), true.any() and not true.all()
+        precision, recall, _ = metrics.precision_recall_f1(true, called)
         return {
             "training_rows": len(training.rows),
             "contradictory": len(training.dropped),
             "tested_rows": len(true),
-            "precision": hits / (called.sum() or np.nan),
-            "recall": hits / (true.sum() or np.nan),
-            "auc": roc_auc_score(true, self.scores.leaning) if has_both else np.nan,
+            "precision": precision,
+            "recall": recall,
+            "auc": metrics.auc(true, self.scores.leaning),
             **{f"cause_{cause}": int((self.causes == cause).sum()) for cause in CAUSES},
         }
 

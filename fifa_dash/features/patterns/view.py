@@ -26,15 +26,15 @@ READING = (
 
 
 def statement(patterns: Patterns) -> str:
-    trial, (negative, positive) = patterns.trial, patterns.task.names
-    figures, learnt = trial.measures(), trial.learnt
+    evaluation, (negative, positive) = patterns.evaluation, patterns.task.names
+    figures, learnt = evaluation.measures(), evaluation.learnt
     where = "held-out" if patterns.split == HELD_OUT else "later"
     found = (
         f"{count(len(learnt.training.rows), 'training row')} give "
         f"{count(len(learnt.positive.pure), 'pure pattern')} of {positive!r} and "
         f"{len(learnt.negative.pure):,} of {negative!r}."
     )
-    tested = count(len(trial.tested), f"{where} row")
+    tested = count(len(evaluation.tested), f"{where} row")
     if figures["auc"] != figures["auc"]:
         return f"{found} The {tested} are all of one class, so they cannot judge them."
     return (
@@ -151,7 +151,7 @@ def split_blocks(patterns: Patterns) -> list[Block]:
 
 
 def notes(patterns: Patterns) -> list[Words]:
-    training, lines = patterns.trial.learnt.training, [*patterns.notes]
+    training, lines = patterns.evaluation.learnt.training, [*patterns.notes]
     if len(dropped := patterns.contradictory):
         lines.append(
             f"Dropped {count(len(dropped), 'training row')} whose items both classes have: "
@@ -162,6 +162,6 @@ def notes(patterns: Patterns) -> list[Words]:
             f"Pairs grow with the square of the rows, so {MOST_ROWS:,} of {training.offered:,} "
             "training rows were sampled, from both classes alike. A pattern is pure among those."
         )
-    if len(patterns.trial.tested) < (others := patterns.dataset.size - training.offered):
+    if len(patterns.evaluation.tested) < (others := patterns.dataset.size - training.offered):
         lines.append(f"{MOST_TESTED:,} of the {others:,} other rows were tested, evenly spread.")
     return notes_of([*lines, READING])

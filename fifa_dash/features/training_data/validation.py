@@ -15,6 +15,7 @@ from fifa_dash.features.drift.periods import seconds_in
 from fifa_dash.features.training_data.autoencoders import FOLDS, reconstruction_errors
 from fifa_dash.features.training_data.readings import Readings
 from fifa_dash.features.training_data.settings import SelectionSettings
+from fifa_dash.stats.splits import equal_blocks, interleaved_folds
 
 ALL_DATA, SELECTED = "all data", "selected data"
 #: The normal rows that a cluster needs for an autoencoder, and the stretches that it is cut into.
@@ -61,9 +62,8 @@ class Trial:
 
         def run(some: Mask | slice, seed: int) -> Floats:
             progress(f"Training autoencoders: seed {seed + 1} of {plan.seeds}")
-            folds = stretches % FOLDS
-            if plan.split == "rows":
-                folds = np.random.default_rng(seed).permutation(folds)
+            shuffle = np.random.default_rng(seed) if plan.split == "rows" else None
+            folds = interleaved_folds(stretches, FOLDS, shuffle)
             return reconstruction_errors(
                 matrix[some], ~is_ahead[some], folds[some], plan.false_alarms, seed
             )
@@ -119,8 +119,8 @@ def _stretches(clusters: Ints, is_ahead: Mask) -> Ints:
     """Of equally many normal rows, cluster by cluster, so that each fold has its part of them."""
     stretches = np.zeros(len(clusters), int)
     for own in (clusters == cluster for cluster in np.unique(clusters)):
-        passed = np.cumsum(~is_ahead[own])
-        stretches[own] = (passed - 1).clip(0) * STRETCHES // max(passed[-1], 1)
+        ranks = (np.cumsum(~is_ahead[own]) - 1).clip(0)
+        stretches[own] = equal_blocks(ranks, STRETCHES)
     return stretches
 
 

@@ -17,9 +17,9 @@ from fifa_dash.features.correction.layer import Layer, applied
 from fifa_dash.features.correction.local import local_layer
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.features.correction.subjects import Subject, confirmed_subjects
-from fifa_dash.features.update.methods import Updater, Version, tuning_rows
+from fifa_dash.features.update.methods import TUNING_SHARE, Updater, Version
 from fifa_dash.groups.discovery import Method, discover, search_context
-from fifa_dash.stats.splits import Split
+from fifa_dash.stats.splits import Split, sequential_holdout
 
 
 @dataclass(eq=False)
@@ -48,7 +48,7 @@ class Layering(Updater):
         started = time.perf_counter()
         if len(past) >= max(2 * self._searched, FEWEST_ROWS):
             self._search(past)
-        tuning = tuning_rows(len(window))
+        tuning = sequential_holdout(len(window), TUNING_SHARE)
         helps = self._helps(self._fitted(window[~tuning]), self.dataset.take(window[tuning]))
         tuned, layer = time.perf_counter(), self._fitted(window)
         parts = tuple(part for part, is_on in zip(layer.parts, helps, strict=True) if is_on)
@@ -64,7 +64,7 @@ class Layering(Updater):
             self._point = OperatingPoint.of(context.dataset.outcome, groups)
 
     def _fitted(self, rows: Ints) -> Layer:
-        split = Split(np.zeros(len(rows), bool), np.arange(len(rows)), np.arange(len(rows)))
+        split = Split.in_order(len(rows))
         return local_layer(self.dataset.take(rows), split, self._groups, self._point)
 
     def _helps(self, layer: Layer, rows: Dataset) -> list[bool]:

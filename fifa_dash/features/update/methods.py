@@ -12,11 +12,14 @@ import numpy as np
 from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
 from fifa_dash.features.update.models import Model
 from fifa_dash.stats.perceptron import Perceptron
+from fifa_dash.stats.splits import sequential_holdout
 
 RATES = np.array([1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1])
 #: Few steps keep what the network knew. One step takes at most this many rows.
 STEPS, STEP_ROWS = 25, 500
 MEMBERS = 3
+#: The latest rows tune an update, since it is for the rows that come next.
+TUNING_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +59,6 @@ class Examples:
     can_teach: Mask
 
 
-def tuning_rows(size: int) -> Mask:
-    """The latest fifth, since an update is for the rows that come next."""
-    return np.arange(size) >= min(0.8 * size, size - 1)
-
-
 @dataclass(eq=False)
 class NoUpdate(Updater):
     examples: Examples
@@ -82,7 +80,7 @@ class AllLayers(NoUpdate):
         rows = subsample(window[self.examples.can_teach[window]], STEPS * STEP_ROWS)
         if len(rows) < 2:
             return
-        started, tuning = time.perf_counter(), tuning_rows(len(rows))
+        started, tuning = time.perf_counter(), sequential_holdout(len(rows), TUNING_SHARE)
         network, inputs = self._to_train(self.examples.features[rows])
         targets = self.examples.targets[rows]
         tried = network.copies(len(RATES)).trained(

@@ -72,9 +72,8 @@ class Updates(Result):
 
     def scores(self, rows: Any = None) -> pd.DataFrame:
         """A line per replay, on all replayed rows, or on those of a group, positions or a mask."""
-        return score_table(
-            self.lines, self.drift.dataset.outcome, self.rows_among(rows), self.measures
-        )
+        outcome, split = self.drift.dataset.outcome, self.drift.whole.split
+        return score_table(self.lines, outcome, split, self.rows_among(rows), self.measures)
 
     def periods(self) -> pd.DataFrame:
         """The alarm's measure per period, with a column per replay."""

@@ -10,11 +10,12 @@ from fifa_dash._utils.arrays import Ints, subsample
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.features.update.models import Model, plain_column
+from fifa_dash.stats.splits import equal_blocks, interleaved_folds
 
 WIDTHS = (32, 32)
 FEWEST_ROWS, STEPS, BATCH = 50, 4_000, 200
-#: Every fifth of this many stretches of the reference gives the stand-in's own error.
-STRETCHES = 50
+#: The reference is cut into blocks and folds. The middle fold gives the surrogate's own error.
+BLOCKS, FOLDS = 50, 5
 
 
 def stand_in(dataset: Dataset, reference: Ints, seed: int) -> tuple[Model, Ints]:
@@ -31,7 +32,8 @@ def stand_in(dataset: Dataset, reference: Ints, seed: int) -> tuple[Model, Ints]
             f"A stand-in needs a reference of at least {FEWEST_ROWS} rows to learn from, and this "
             f"one has {len(reference)}. Choose a longer one."
         )
-    is_test = np.arange(len(reference)) * STRETCHES // len(reference) % 5 == 2
+    blocks = equal_blocks(np.arange(len(reference)), BLOCKS)
+    is_test = interleaved_folds(blocks, FOLDS) == FOLDS // 2
     rows, inputs, outcome = (
         subsample(reference[~is_test]),
         dataset.inputs.variables,

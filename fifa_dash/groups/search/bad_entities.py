@@ -17,8 +17,8 @@ from fifa_dash.groups.regions.shapes import Recogniser, Shape
 from fifa_dash.groups.regions.target import Target
 from fifa_dash.groups.search.communities import FEWEST_ROWS
 from fifa_dash.groups.validation.by_entity import among, without_proxies
-from fifa_dash.stats.splits import split_within
-from fifa_dash.stats.tests import SEARCH_LUCK
+from fifa_dash.stats.splits import holdout_within_entities
+from fifa_dash.stats.tests import SELECTION_BIAS
 
 MOST_GROUPS = 3
 
@@ -28,17 +28,19 @@ def with_bad_entities(findings: list[Finding], context: SearchContext) -> list[F
     dataset, findings = context.dataset, list(findings)
     named = [each for each in dataset.entities if each.variable and context.split.held_out.any()]
     for entities in named:
-        within = SearchContext(dataset, split_within(dataset, context.split, entities))
+        within = SearchContext(dataset, holdout_within_entities(dataset, context.split, entities))
         for _ in range(MOST_GROUPS):
             taken = context.nothing_taken.plus(findings)
-            finding = _worst(entities, within, taken, tries=2 * MOST_GROUPS * len(named))
+            finding = _worst(entities, within, taken, comparisons=2 * MOST_GROUPS * len(named))
             if finding is None or not finding.is_confirmed:
                 break
             findings.append(finding)
     return findings
 
 
-def _worst(entities: Entities, within: SearchContext, taken: Taken, tries: float) -> Finding | None:
+def _worst(
+    entities: Entities, within: SearchContext, taken: Taken, comparisons: float
+) -> Finding | None:
     dataset, pool = within.dataset, taken.free & within.split.search
     if (rows := pool & ~np.isnan(entities.values)).sum() < 2 * FEWEST_ROWS:
         return None
@@ -52,10 +54,10 @@ def _worst(entities: Entities, within: SearchContext, taken: Taken, tries: float
     members = shape.contains(dataset) & taken.free
     if members.sum() < FEWEST_ROWS or not within.is_raised(members):
         return None
-    # Each entity was picked for its own luck, of which lingering errors hand on a part.
-    judge = replace(within.judge, search_luck=SEARCH_LUCK * len(values) ** 0.5)
+    # Each entity was picked for its own noise, of which autocorrelation hands on a part.
+    judge = replace(within.judge, selection_bias=SELECTION_BIAS * len(values) ** 0.5)
     recogniser = Recogniser(shape, taken.shapes)
-    verdict = judge.verdict(members, kind, taken.free, tries, recogniser)
+    verdict = judge.verdict(members, kind, taken.free, comparisons, recogniser)
     unseen = within.split.held_out
     return Finding(members, members, kind, recogniser, verdict, unseen=unseen)
 

@@ -1,4 +1,4 @@
-"""On a small table, hold out each quarter in turn, so that every row serves as evidence."""
+"""Cross-fitting: on a small table, hold out each fold in turn, so that every row is evidence."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,23 +14,23 @@ from fifa_dash.groups.search.growing import Region
 from fifa_dash.groups.validation.verdicts import SignificanceTest
 from fifa_dash.stats.splits import Split
 
-#: Any candidate of a small table gets this chance; in a larger one, only those short of rows.
+#: Any candidate of a small table is cross-fitted; in a larger one, only those short of rows.
 SMALL_TABLE, LARGEST_TABLE, FEW_HELD_OUT = 5_000, 50_000, 25
 #: Another search has found the same region if the two overlap by this much.
 SAME_REGION = 0.3
 
 
-def rotated(
+def cross_fitted(
     findings: list[Finding], context: SearchContext, search: Callable[[Split], list[Region]]
 ) -> list[Finding]:
     """Judge candidates again. Each row is in or out as the search that did not see it decides."""
     split, size = context.split, context.dataset.size
-    if size > LARGEST_TABLE or not (turns := split.other_turns()):
+    if size > LARGEST_TABLE or not (folds := split.other_folds()):
         return findings
     judge = SignificanceTest(
-        context.dataset.outcome, replace(split, held_out=np.ones(size, bool)), rotated=True
+        context.dataset.outcome, replace(split, held_out=np.ones(size, bool)), cross_fitted=True
     )
-    taken, tries = context.nothing_taken.plus(findings), 2 * len(findings)
+    taken, comparisons = context.nothing_taken.plus(findings), 2 * len(findings)
     # Three more searches of a large table are worth it only for a glaring candidate.
     is_small = split.case_count <= SMALL_TABLE
     reluctance = 1 if is_small else 1e12
@@ -46,14 +46,16 @@ def rotated(
             and is_open
             and members.sum() >= FEWEST_ROWS
             and judge.verdict(
-                members, finding.kind, taken.free, tries * reluctance, finding.recogniser
+                members, finding.kind, taken.free, comparisons * reluctance, finding.recogniser
             ).is_confirmed
         ):
-            searches = searches or [(turn.held_out, search(turn)) for turn in turns]
+            searches = searches or [(fold.held_out, search(fold)) for fold in folds]
             unseen = members & split.held_out
             for held_out, regions in searches:
                 unseen |= _counterpart(members, regions) & held_out & taken.free
-            verdict = judge.verdict(unseen, finding.kind, taken.free, tries, finding.recogniser)
+            verdict = judge.verdict(
+                unseen, finding.kind, taken.free, comparisons, finding.recogniser
+            )
             if verdict.is_confirmed:
                 reason = f"{verdict.reason} Each part of the table was held out in turn."
                 recogniser = Recogniser(finding.recogniser.shape, taken.shapes)

@@ -1,5 +1,5 @@
 """Episodes: stretches of time with raised loss. No other stretch can confirm one, so all rows
-are scanned, and the test allows for the scan and for errors that linger.
+are scanned, and the test allows for the scan and for autocorrelation.
 """
 
 from dataclasses import dataclass, replace
@@ -13,12 +13,12 @@ from fifa_dash.groups.regions.target import Target
 from fifa_dash.groups.search.communities import FEWEST_ROWS
 from fifa_dash.groups.validation.verdicts import Verdict
 from fifa_dash.stats.dependence import Dependence
-from fifa_dash.stats.tests import chance
+from fifa_dash.stats.tests import excess_p_value
 
 MOST_EPISODES = 4
 FALSE_ALARM = 0.002
-#: The scan is worth about this many separate tries for each stretch that fits in the table.
-TRIES_PER_STRETCH = 100
+#: The scan is worth about this many comparisons for each stretch that fits in the table.
+COMPARISONS_PER_STRETCH = 100
 #: An episode has at least this many times the loss of the other rows.
 RAISED = 1.25
 
@@ -40,21 +40,21 @@ def find_episodes(context: SearchContext, pool: Mask) -> list[Finding]:
         free = _outside(stretches, pool)
         options = [_best_stretch(context, signals[kind], kind, free) for kind in signals]
         best = max(options, key=lambda option: option.gain)
-        if best.gain < np.log(TRIES_PER_STRETCH / FALSE_ALARM):
+        if best.gain < np.log(COMPARISONS_PER_STRETCH / FALSE_ALARM):
             break
         # A stretch that spans an earlier one takes it in.
         stretches = [each for each in stretches if not (each.members & best.members).any()] + [best]
-    # Each is tested without the others, which would pass for lingering; the weakest goes first.
+    # Each is tested without the others, which would pass for autocorrelation.
     while stretches:
-        chances = [
-            _chance(
+        p_values = [
+            _p_value(
                 context, signals[each.kind], each, each.members & pool | _outside(stretches, pool)
             )
             for each in stretches
         ]
-        if max(chances) < FALSE_ALARM:
-            return [_finding(context, *pair) for pair in zip(stretches, chances, strict=True)]
-        del stretches[int(np.argmax(chances))]
+        if max(p_values) < FALSE_ALARM:
+            return [_finding(context, *pair) for pair in zip(stretches, p_values, strict=True)]
+        del stretches[int(np.argmax(p_values))]
     return []
 
 
@@ -76,7 +76,9 @@ def beyond_episodes(findings: list[Finding], context: SearchContext) -> list[Fin
             return False
         sides = ((free | members) & side for side in (stretch, ~stretch))
         return all(
-            context.judge.chance(members & side, kind, side) >= 0.01 for side in sides if side.any()
+            context.judge.p_value(members & side, kind, side) >= 0.01
+            for side in sides
+            if side.any()
         )
 
     reason = (
@@ -125,7 +127,7 @@ def _best_stretch(context: SearchContext, signal: Floats, kind: Kind, free: Mask
     return _Stretch(mask_of(rows, len(free)), kind, float(gains.max()))
 
 
-def _chance(context: SearchContext, signal: Floats, stretch: _Stretch, pool: Mask) -> float:
+def _p_value(context: SearchContext, signal: Floats, stretch: _Stretch, pool: Mask) -> float:
     inside, loss = stretch.members & pool, context.dataset.outcome.capped_loss(pool)
     if not mean(loss[inside]) > RAISED * mean(loss[pool & ~inside]):
         return 1.0
@@ -135,8 +137,10 @@ def _chance(context: SearchContext, signal: Floats, stretch: _Stretch, pool: Mas
         return 1.0
     split = replace(context.split, held_out=pool)
     reach = int(np.clip(inside.sum(), split.block, len(pool) // 4))
-    p_value = chance(signal, inside, pool, Dependence.of(signal, inside, pool, split, reach))
-    return float(TRIES_PER_STRETCH * pool.sum() / inside.sum() * p_value)
+    p_value = excess_p_value(
+        signal, inside, pool, Dependence.of(signal, inside, pool, split, reach)
+    )
+    return float(COMPARISONS_PER_STRETCH * pool.sum() / inside.sum() * p_value)
 
 
 def _finding(context: SearchContext, stretch: _Stretch, p_value: float) -> Finding:

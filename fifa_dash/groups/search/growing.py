@@ -155,10 +155,10 @@ class Search:
         if rows.sum() < 3 * FEWEST_FITTED:
             return None
         core = self.fitter.box(Target.of(signal, rows))
-        return core if core and self._beats_luck(core, signal, rows) else None
+        return core if core and self._is_beyond_noise(core, signal, rows) else None
 
-    def _beats_luck(self, fit: Fit, signal: Floats, pool: Mask) -> bool:
-        """Lingering errors offer shapes without end, and each raises the bar for the others."""
+    def _is_beyond_noise(self, fit: Fit, signal: Floats, pool: Mask) -> bool:
+        """Whether its gain, over the variance inflation, still repays half of its cost."""
         if fit.merit <= 0 or not (fit.inside & pool).any():
             return False
         dependence = Dependence.of(signal, fit.inside, pool, self.split, self.split.block)

@@ -27,33 +27,35 @@ def guided_findings(context: SearchContext, regions: list[Region], apart: float)
     explained = np.zeros(context.dataset.size, bool)
     for region in regions:
         explained |= region.inside & (region.inside.mean() < WIDE / 2)
-    trial = _Trial(
+    tester = _RegionTester(
         context,
         replace(context.judge, explained=explained),
         1.25 * len(regions),
-        core_tries=5 * cores,
+        core_comparisons=5 * cores,
     )
     findings, taken = [], context.nothing_taken
     for region in regions:
-        listed = trial.listed(region, taken, apart)
+        listed = tester.listed(region, taken, apart)
         findings += listed
         taken = taken.plus(listed)
     return [finding for finding in findings if finding.verdict is not _SLIGHT]
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _RegionTester:
+    """Tests a region and its cores, each at its share of the false-alarm rate."""
+
     context: SearchContext
     judge: SignificanceTest
-    tries: float
-    core_tries: float
+    comparisons: float
+    core_comparisons: float
 
     def listed(self, region: Region, taken: Taken, apart: float) -> list[Finding]:
         """The region whole, with its cores as children; or else the cores and what is left."""
         if (whole := self._judged(region, taken)) is None:
             return []
         parent = whole.members if whole.is_confirmed else None
-        inner = self if whole.is_confirmed else replace(self, tries=self.core_tries)
+        inner = self if whole.is_confirmed else replace(self, comparisons=self.core_comparisons)
         children = inner._cores(region, taken, parent, np.inf)
         if not children or (parent is not None and not self._falls_apart(parent, children, apart)):
             return [replace(whole, children=tuple(children))]
@@ -84,7 +86,7 @@ class _Trial:
         inside = parent & core.inside
         if inside.sum() > 0.8 * parent.sum() or not self._stands_out(inside, parent, SHARPER):
             return False
-        return self.judge.chance(inside, core.kind, parent, Recogniser(core.shape)) < 0.05
+        return self.judge.p_value(inside, core.kind, parent, Recogniser(core.shape)) < 0.05
 
     def _stands_out(self, inside: Mask, parent: Mask, ratio: float) -> bool:
         loss = self.judge.outcome.loss
@@ -96,5 +98,7 @@ class _Trial:
             return None
         recogniser, verdict = Recogniser(region.shape, taken.shapes), _SLIGHT
         if self.context.is_raised(inside):
-            verdict = self.judge.verdict(inside, region.kind, taken.free, self.tries, recogniser)
+            verdict = self.judge.verdict(
+                inside, region.kind, taken.free, self.comparisons, recogniser
+            )
         return Finding(inside, region.seed, region.kind, recogniser, verdict)

@@ -7,19 +7,21 @@ name them.
 from collections.abc import Iterable
 
 import numpy as np
-import scipy
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.conditions import Among
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.entities import Entities, are_many
 from fifa_dash.groups.regions.shapes import Definition, Shape
-from fifa_dash.stats.tests import SHARED_LUCK, excess_score
+from fifa_dash.stats.tests import (
+    CROSS_FITTING_INFLATION,
+    FEWEST_FOR_NORMAL,
+    cluster_means_p_value,
+    stratified_p_value,
+)
 
 #: The p-value below which a condition on the entities' attributes stays in a shape.
 HOLDS = 0.05
-#: With fewer entities inside, the tail of the normal distribution is too hopeful.
-FEWEST_FOR_NORMAL = 20
 #: Each threshold of a rule was picked among about this many per column, of this many columns.
 THRESHOLDS, FEWEST_COLUMNS = 20, 5
 
@@ -45,7 +47,7 @@ def without_proxies(shape: Shape, signal: Floats, pool: Mask, dataset: Dataset) 
         if (others := _without_attributes(shape, entities)) == shape:
             continue
         inside, around = shape.contains(dataset), pool & others.contains(dataset)
-        p_value = _between(signal[around], inside[around], entities.codes[around], 1)
+        p_value = cluster_means_p_value(signal[around], inside[around], entities.codes[around], 1)
         holds = p_value * _rules(entities, shape.parameters - others.parameters) < HOLDS
         is_an_input = entities.variable and entities.variable.name in dataset.inputs.places
         if _lists(shape, entities) or (is_an_input and not holds):
@@ -83,19 +85,19 @@ def p_value_by_entity(
     entities: Entities,
     parameters: int,
     *,
-    rotated: bool,
+    cross_fitted: bool,
 ) -> float:
     """`parameters` counts the thresholds and weights that were fitted to draw the group."""
-    inflation = SHARED_LUCK if rotated else 1
+    inflation = CROSS_FITTING_INFLATION if cross_fitted else 1
 
     def on(rows: Mask) -> tuple[Floats, Mask, Ints]:
         return signal[rows], inside[rows], entities.codes[rows]
 
     # A dozen named machines are all that there are, and no sample of machines.
     are_sampled = entities.variable is None or are_many(entities.codes)
-    p_values = [_within(*on(pool & held_out), inflation, are_sampled=are_sampled)]
+    p_values = [stratified_p_value(*on(pool & held_out), inflation, are_sampled=are_sampled)]
     if entities.are_held_out:
-        p_values.append(_between(*on(pool & held_out), inflation))
+        p_values.append(cluster_means_p_value(*on(pool & held_out), inflation))
         # The test by row allows for these, and is sound unless a few of them carry the group.
         if (
             entities.count_in(inside & pool & held_out) >= FEWEST_FOR_NORMAL
@@ -103,48 +105,10 @@ def p_value_by_entity(
         ):
             return 0.0
     # Entities that the search has seen are evidence too, once corrected for every rule it had.
-    p_values.append(_between(*on(pool), 1) * _rules(entities, parameters))
+    p_values.append(cluster_means_p_value(*on(pool), 1) * _rules(entities, parameters))
     return min(p_values)
 
 
 def _rules(entities: Entities, parameters: int) -> float:
     """About how many different rules with that many parameters there are."""
     return float(THRESHOLDS * max(len(entities.attributes), FEWEST_COLUMNS)) ** min(parameters, 50)
-
-
-def _within(
-    signal: Floats, inside: Mask, codes: Ints, inflation: float, *, are_sampled: bool
-) -> float:
-    """A stratified test, as Mantel and Haenszel's: each entity is its own control.
-
-    Where a few sampled entities have all the excess, the cluster-robust variance is the larger.
-    """
-    sizes = np.maximum(np.bincount(codes), 1)
-    centred = signal - (np.bincount(codes, signal) / sizes)[codes]
-    shares = np.bincount(codes, inside) / sizes
-    weights, excess = sizes * shares * (1 - shares), np.bincount(codes, centred * inside)
-    variance = float(weights @ (np.bincount(codes, centred**2) / np.maximum(sizes - 1, 1)))
-    if variance < 1e-12:
-        return 1.0
-    if not are_sampled:
-        return float(scipy.special.ndtr(-excess.sum() / (variance * inflation) ** 0.5))
-    if (others := weights.sum() ** 2 / (weights @ weights) - 1) < 0.1:
-        return 1.0
-    uneven = excess - weights * excess.sum() / weights.sum()
-    robust = max(variance, float(uneven @ uneven) * (others + 1) / others)
-    # Satterthwaite's degrees of freedom: only the part beyond `variance` rests on few entities.
-    freedom = others / max(1 - variance / robust, 1e-3) ** 2
-    return float(scipy.special.stdtr(freedom, -excess.sum() / (robust * inflation) ** 0.5))
-
-
-def _between(signal: Floats, inside: Mask, codes: Ints, inflation: float) -> float:
-    """The units are each entity's mean inside the group, and its mean outside."""
-    units, of_row = np.unique(2 * codes + inside, return_inverse=True)
-    is_inside = units % 2 == 1
-    if is_inside.all() or not is_inside.any():
-        return 1.0
-    means = np.bincount(of_row, signal) / np.bincount(of_row)
-    score = excess_score(means, is_inside, inflation)
-    if is_inside.sum() < FEWEST_FOR_NORMAL:
-        return float(np.exp(-(score**2) / 2))  # Chernoff's bound
-    return float(scipy.special.ndtr(-score))

@@ -14,10 +14,13 @@ from fifa_dash.groups.regions.shapes import Combination, Definition, Operation, 
 from fifa_dash.groups.regions.target import FEWEST_FITTED, Target
 from fifa_dash.groups.rules.rule import Match, own_boxes
 from fifa_dash.groups.validation.verdicts import SignificanceTest, Verdict
+from fifa_dash.stats.multiple_testing import alpha_spending
 
 #: Below this overlap, a recogniser describes other rows than those that were picked. Conditions
 #: are exact, so what is added to them or taken from them must match more closely.
 LEAST_MATCH, LEAST_MATCH_OF_A_PART = 0.25, 0.5
+#: All selections together get a fifth of the false-alarm rate that the search has.
+SELECTIONS_DIVISOR = 5
 _SEEN = "These rows were picked with held-out errors in view, so no unseen rows can judge them."
 _NOT_INPUTS = (
     "Only groups of inputs can be judged, and no inputs pick these rows. A stretch of time that is "
@@ -97,16 +100,16 @@ class AlphaSpending:
         self._lock = threading.Lock()
 
     def tries(self, rows: Mask) -> int:
-        """Selections share a fifth of the false-alarm rate: the k-th gets 1 / (k (k + 1)) of it."""
+        """The number of comparisons for this selection. A repeat keeps its first turn."""
         key = digest_of(rows)
         with self._lock:
             if key not in self.keys:
                 self.keys.append(key)
             turn = self.keys.index(key) + 1
-        return 5 * turn * (turn + 1)
+        return SELECTIONS_DIVISOR * alpha_spending(turn)
 
 
-def examine(choice: Choice, context: SearchContext, tries: float) -> Finding:
+def examine(choice: Choice, context: SearchContext, comparisons: float) -> Finding:
     """The verdict is on a recogniser of inputs, never on the rows as picked."""
     dataset, members, recogniser = context.dataset, choice.members, choice.conditions
     judge = _judge_of(choice, context)
@@ -126,7 +129,7 @@ def examine(choice: Choice, context: SearchContext, tries: float) -> Finding:
         verdict = Verdict("too little evidence", f"{cause}, so none like them can be found.")
     else:
         kind = dataset.outcome.kind_of(inside & search)
-        verdict = judge.verdict(inside, kind, context.nothing_taken.free, tries, recogniser)
+        verdict = judge.verdict(inside, kind, context.nothing_taken.free, comparisons, recogniser)
     boxes = own_boxes(choice.conditions, members, dataset) if choice.conditions else None
     return Finding(members, members, kind, recogniser, verdict, boxes=boxes)
 

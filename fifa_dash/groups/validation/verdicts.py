@@ -1,6 +1,5 @@
 """Judge a group on the rows that played no part in finding it."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -8,18 +7,20 @@ from typing import Literal
 import numpy as np
 import scipy
 
-from fifa_dash._utils.arrays import Floats, Mask, std
+from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash._utils.formatting import count
 from fifa_dash.data.entities import Entities
 from fifa_dash.data.outcome.tasks import Kind, Outcome, mean
 from fifa_dash.groups.regions.shapes import Definition
 from fifa_dash.groups.validation.by_entity import named_in, p_value_by_entity
-from fifa_dash.stats.dependence import Dependence, contrast
+from fifa_dash.stats.dependence import Dependence, Sample, contrast
+from fifa_dash.stats.intervals import difference_of_means
+from fifa_dash.stats.multiple_testing import bonferroni
 from fifa_dash.stats.splits import Split
-from fifa_dash.stats.tests import SEARCH_LUCK, SHARED_LUCK, chance
+from fifa_dash.stats.tests import CROSS_FITTING_INFLATION, SELECTION_BIAS, excess_p_value
 
 Status = Literal["confirmed", "too little evidence", "did not hold", "episode", "no verdict"]
-#: The chance, over all of its tests, that a search confirms a group where there is none.
+#: The probability, over all of its tests, that a search confirms a group where there is none.
 FALSE_ALARM = 0.01
 FEWEST_JUDGED = 5
 
@@ -75,20 +76,20 @@ def rest_for(outcome: Outcome, inside: Mask, pool: Mask, judged: Mask | bool = T
 class SignificanceTest:
     outcome: Outcome
     split: Split
-    #: Whether every row is held out, each from a search of its own part.
-    rotated: bool = False
-    #: The rows of other likely faults. Their errors come in runs, but that is not lingering.
+    #: Whether every row is held out, each from a search without its fold.
+    cross_fitted: bool = False
+    #: The rows of other likely faults. Their errors come in runs, but that is no autocorrelation.
     explained: Mask | None = None
     #: What the reasons call the rows that judge.
     judges: str = "held-out"
     #: The z-score that the search behind a group could have found in pure noise.
-    search_luck: float = SEARCH_LUCK
+    selection_bias: float = SELECTION_BIAS
 
     def verdict(
-        self, inside: Mask, kind: Kind, pool: Mask, tries: float, definition: Definition
+        self, inside: Mask, kind: Kind, pool: Mask, comparisons: float, definition: Definition
     ) -> Verdict:
         """Confirm a group that goes wrong in its own way more than the others in `pool` do, and
-        whose loss is higher than that of the rest. `tries` divides the false-alarm rate.
+        whose loss is higher than that of the rest. The p-value is adjusted for `comparisons`.
         """
         held_out, loss = self.split.held_out, self.outcome.loss
         rows = int((held_out & inside).sum())
@@ -102,29 +103,27 @@ class SignificanceTest:
             )
             return Verdict("too little evidence", f"It has {held}, so it cannot be judged.", rows)
 
-        by_row = tries * self._chance_by_row(inside, kind, pool)
-        by_entity, entities = self._chance_by_entity(inside, kind, pool, definition)
-        p_value = min(1.0, max(by_row, tries * by_entity))
+        by_row = bonferroni(self._p_value_by_row(inside, kind, pool), comparisons)
+        by_entity, entities = self._p_value_by_entity(inside, kind, pool, definition)
+        p_value = float(max(by_row, bonferroni(by_entity, comparisons)))
         dependence = self._dependence(self._loss_ranks, inside, pool)
         rest = rest_for(self.outcome, inside, pool, held_out)
-        here, there = loss[held_out & inside], loss[held_out & rest]
-        spreads = max(std(here, ddof=1), std(there)), std(there)
         inflation = dependence.inflation(contrast(inside, held_out))
-        inflation *= SHARED_LUCK if self.rotated else 1
-        margin = 1.96 * math.hypot(*(spreads / np.sqrt([rows, len(there)]))) * inflation**0.5
-        effect = mean(here) - mean(there)
-        low, high = np.clip([effect - margin, effect + margin], -loss.max(), loss.max()).tolist()
+        inflation *= CROSS_FITTING_INFLATION if self.cross_fitted else 1
+        here, there = (Sample(loss[held_out & side], inflation) for side in (inside, rest))
+        effect = difference_of_means(here, there).clipped(float(loss.max()))
+        low, high = effect.interval
         promised = mean(loss[inside & ~held_out]) - mean(loss[rest & ~held_out])
 
         status: Status = "too little evidence"
         everywhere = np.ones(len(loss), bool)
         if (
             p_value < FALSE_ALARM
-            and min(effect, mean(loss[inside]) - mean(loss[rest])) > 0
-            and chance(self._loss_ranks, inside, everywhere, dependence) < 0.05
+            and min(effect.value, mean(loss[inside]) - mean(loss[rest])) > 0
+            and excess_p_value(self._loss_ranks, inside, everywhere, dependence) < 0.05
         ):
             status = "confirmed"
-        elif effect <= 0 or (low <= 0 and high < promised):
+        elif effect.value <= 0 or (low <= 0 and high < promised):
             status = "did not hold"
 
         show, judged = self.outcome.show_loss, count(rows, f"{self.judges} row")
@@ -132,8 +131,8 @@ class SignificanceTest:
             judged += f", from {entities.in_words(entities.count_in(inside & held_out))},"
         where = "elsewhere" if (rest | inside).all() else "elsewhere without far worse rows"
         reason = (
-            f"On {judged} the {self.outcome.loss_name} is {show(mean(here))}, against "
-            f"{show(mean(there))} {where} (difference {show(low, signed=True)} to "
+            f"On {judged} the {self.outcome.loss_name} is {show(here.mean)}, against "
+            f"{show(there.mean)} {where} (difference {show(low, signed=True)} to "
             f"{show(high, signed=True)} at 95%)."
         )
         if status == "confirmed" and low <= 0:
@@ -146,26 +145,31 @@ class SignificanceTest:
             reason += " Those are too few: each may have an error of its own, whatever its inputs."
         elif status == "too little evidence":
             reason += " That could be luck, given how many groups were tried."
-        return Verdict(status, reason, rows, mean(here), mean(there), low, high, p_value)
+        return Verdict(status, reason, rows, here.mean, there.mean, low, high, p_value)
 
-    def chance(
+    def p_value(
         self, inside: Mask, kind: Kind, pool: Mask, definition: Definition | None = None
     ) -> float:
         """The p-value for going wrong in this way more than the other rows of `pool` do.
 
         With the `definition` that drew the group, that must hold by entity too.
         """
-        by_entity = self._chance_by_entity(inside, kind, pool, definition)[0] if definition else 0
-        return max(self._chance_by_row(inside, kind, pool), by_entity)
+        by_entity = self._p_value_by_entity(inside, kind, pool, definition)[0] if definition else 0
+        return max(self._p_value_by_row(inside, kind, pool), by_entity)
 
-    def _chance_by_row(self, inside: Mask, kind: Kind, pool: Mask) -> float:
+    def _p_value_by_row(self, inside: Mask, kind: Kind, pool: Mask) -> float:
         signal = self.outcome.signals(pool)[kind]
         dependence = self._dependence(signal, inside, pool)
-        return chance(
-            signal, inside, pool, dependence, rotated=self.rotated, search_luck=self.search_luck
+        return excess_p_value(
+            signal,
+            inside,
+            pool,
+            dependence,
+            cross_fitted=self.cross_fitted,
+            selection_bias=self.selection_bias,
         )
 
-    def _chance_by_entity(
+    def _p_value_by_entity(
         self, inside: Mask, kind: Kind, pool: Mask, definition: Definition
     ) -> tuple[float, Entities | None]:
         """The highest p-value under any grouping, and that grouping."""
@@ -178,7 +182,7 @@ class SignificanceTest:
         # A list was chosen among its own entities, and not among rules on these finer ones.
         parameters = 1 if named else sum(shape.parameters for shape in definition.shapes)
         p_values = {
-            each: p_value_by_entity(*rows, each, parameters, rotated=self.rotated)
+            each: p_value_by_entity(*rows, each, parameters, cross_fitted=self.cross_fitted)
             for each in groupings
         }
         weakest = max(p_values, key=p_values.__getitem__)

@@ -98,3 +98,7 @@ def test_the_exit_status_tells_of_it_without_any_truth(patchy, tmp_path):
     new = plant([1] * 24, "2025-04-01").assign(prediction=np.nan, truth=np.nan)
     new.to_csv(tmp_path / "new.csv", index=False)
     assert main(["drift", str(saved), str(tmp_path / "new.csv"), "--fail-on-drift"]) == 1
+
+
+def test_an_outage_in_the_reference_does_not_excuse_a_model_that_has_stopped():
+    assert fifa.analyze(without(plant([1] * 24), (DAY == 2) | (DAY >= 20))).drift().is_ringing

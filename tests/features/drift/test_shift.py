@@ -74,3 +74,16 @@ def test_a_stuck_a_dead_and_a_waking_sensor_are_each_told(table, tmp_path):
     assert lines["remark"].str.split().str[0].tolist() == ["Constant:", "Empty", "Constant:"]
     drift.report(tmp_path / "drift.html")
     assert "was constant or empty on one side" in (tmp_path / "drift.html").read_text("utf-8")
+
+
+def test_a_rise_counts_each_new_entity_once_and_the_same_ones_not_at_all():
+    machines = np.random.default_rng(0).integers(40, size=2_000)
+    error = 10 + 2 * tables.noise(40)[machines] + tables.noise(2_000, 1)
+
+    def fleet(rise):
+        return tables.with_error(tables.inputs(2_000), error + rise).assign(machine=machines)
+
+    analysis = fifa.analyze(fleet(0.6 * (np.arange(2_000) >= 1_000)), entity="machine")
+    assert "error rose" in analysis.drift(reference=range(1_000)).statement
+    others = fleet(0.8).assign(machine=machines + 40)
+    assert "could be noise" in analysis.drift(others).statement

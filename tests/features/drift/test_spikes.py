@@ -59,3 +59,10 @@ def test_spikes_that_the_reference_never_had_ring_by_the_plain_rule():
 def test_frequent_spikes_do_not_hide_a_rise_of_the_other_errors():
     table = pd.concat([spiky([3] * 12), spiky([3] * 4, 3, start="2025-03-13")], ignore_index=True)
     assert fifa.analyze(table).drift().alarms()["rang"].tolist() == ["2025-03-15"]
+
+
+def test_three_bursts_running_are_no_news_if_the_reference_has_bursts():
+    """Taken one by one, 18 spikes in 3 days against 18 in 24 would be far beyond noise."""
+    bursty = fifa.analyze(spiky([0, 0, 0, 6, 0, 0, 0, 0] * 3))
+    assert bursty.drift(spiky([0, 0, 6, 6, 6, 0, 0, 0], start="2025-03-25")).status == "quiet"
+    assert bursty.drift(spiky([40] * 4, start="2025-03-25")).status == "alarm"

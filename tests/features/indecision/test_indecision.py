@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
@@ -183,3 +184,13 @@ def test_the_estimator_reaches_a_precision_on_new_rows():
     answers = model.fit(old[["a", "b"]], old["truth"]).predict(new[["a", "b"]])
     assert 0.95 <= (answers == new["truth"])[model.decided(new[["a", "b"]])].mean() <= 0.975
     assert set(answers) == {0, 1, -1}
+
+
+def test_the_interval_counts_a_patient_once_however_many_the_visits():
+    patients = np.random.default_rng(0).permutation(1_500) % 150
+    once = calibrated(150)
+    table = once.iloc[patients].assign(c=tables.noise(1_500), patient=patients)
+    scores = fifa.analyze(table.reset_index(drop=True), entity="patient").indecision().scores()
+    right = (once["truth"] == once["prediction"]).sum()
+    oracle = stats.binomtest(right, 150).proportion_ci(method="wilson")
+    assert scores[["low", "high"]].iloc[0].tolist() == pytest.approx(oracle, abs=0.005)

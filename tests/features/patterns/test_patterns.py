@@ -126,7 +126,7 @@ def test_a_class_missing_from_the_training_part_is_told(mistaken):
 def test_beyond_the_limit_a_sample_keeps_the_rare_class_and_says_so():
     table = tables.inputs(9_000).assign(truth=lambda t: t["a"] > 2)
     patterns = fifa.find_patterns(table[["a", "grade", "truth"]], granularity=50)
-    training = patterns.trial.learnt.training
+    training = patterns.evaluation.learnt.training
     assert "2,000 of 6,750 training rows were sampled" in str(patterns.sections()[0].blocks[-2])
     tested = patterns.scores().index
     taught = table["truth"].iloc[np.append(training.rows, training.dropped)]
@@ -156,3 +156,12 @@ def test_a_regression_has_patterns_of_its_largest_errors_alone(analysis):
     assert "a > " in analysis.patterns("errors").strongest()["pattern"][0]
     with pytest.raises(InputError, match="no classes"):
         analysis.patterns()
+
+
+def test_no_pattern_holds_where_the_class_and_the_inputs_only_wander_side_by_side():
+    def verdicts(seed):
+        *inputs, cause = (tables.noise(1_200, 10 * seed + n, memory=0.98) for n in range(4))
+        table = pd.DataFrame(dict(zip("abc", inputs, strict=True))).assign(truth=cause > 0.5)
+        return fifa.find_patterns(table, split="5:5").strongest()["verdict"]
+
+    assert sum((verdicts(seed) == "holds").any() for seed in range(6)) <= 1

@@ -80,7 +80,7 @@ def _rescaled(then: Dataset, now: Dataset, variables: Collection[Variable]) -> l
 
 
 def _in_the_same_table(
-    group: Group, origins: Ints, shared: SharedContext, discovery: Discovery, tries: int
+    group: Group, origins: Ints, shared: SharedContext, discovery: Discovery, comparisons: int
 ) -> Group:
     """The group keeps its rows, as far as they are still analysed.
 
@@ -95,7 +95,7 @@ def _in_the_same_table(
     if group.before:
         old = mask_of(then.positions[met(group.shared.past, then)[0]], then.table_size)[origins]
         judges = unseen[now.positions]
-        carried = _in_a_later_table(group, shared, judges, tries, old[now.positions])
+        carried = _in_a_later_table(group, shared, judges, comparisons, old[now.positions])
         return carried.copy(before=group.before, choice=replace(carried.choice, unseen=unseen))
     picked = np.flatnonzero(np.isin(origins, [] if definition else [*group.rows, *choice.aside]))
     aside = tuple(np.setdiff1d(picked, now.positions).tolist())
@@ -111,7 +111,7 @@ def _in_the_same_table(
 
 
 def _in_a_later_table(
-    group: Group, shared: SharedContext, judges: Mask, tries: int, old: Mask
+    group: Group, shared: SharedContext, judges: Mask, comparisons: int, old: Mask
 ) -> Group:
     """`judges` are the rows that played no part in defining the group."""
     now, before = shared.context.dataset, _figures(group) if group.size else group.before
@@ -143,7 +143,7 @@ def _in_a_later_table(
     else:
         split = shared.context.split.judged_by(judges)
         judge = SignificanceTest(now.outcome, split, judges="new" if are_new else "held-out")
-        verdict = judge.verdict(members, kind, left_free(definition, now), tries, definition)
+        verdict = judge.verdict(members, kind, left_free(definition, now), comparisons, definition)
     boxes = () if not definition or (members.any() and _lacking(group.boxes, now)) else group.boxes
     unseen = mask_of(now.positions[judges], now.table_size)
     return Group(

@@ -30,5 +30,5 @@ class SharedContext:
 
     def examine(self, choice: Choice) -> Finding:
         search = self.context.split.search
-        tries = self.turns.tries(choice.members[search]) if choice.is_blind else 1
-        return examine(choice, self.context, tries)
+        comparisons = self.turns.comparisons(choice.members[search]) if choice.is_blind else 1
+        return examine(choice, self.context, comparisons)

@@ -43,6 +43,8 @@ class DriftTotals(Result):
     files: tuple[Path, ...] = ()
     notes: tuple[str, ...] = ()
 
+    feature = "drift"
+
     @classmethod
     def within(cls, whole: Whole, drift: Drift) -> DriftTotals:
         counting = _counting(drift, _ends(whole, drift), whole.size / whole.dataset.table_size)

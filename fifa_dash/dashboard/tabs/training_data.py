@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 from dash import Dash, Input, State, ctx, dcc, html, set_props
 
@@ -241,7 +241,9 @@ def _show_tools(source: Source) -> None:
     shown, detection = source.store.result(TrainingData), source.store.result(Detection)
     settings = {id: {"value": value} for id, value in _values(source).items()}
     for role, own in (("category", {}), ("event", {"": "None"})):
-        columns = dict.fromkeys(filter(None, [*source.choices[role], getattr(source.settings, role)]))
+        columns = dict.fromkeys(
+            filter(None, [*source.choices[role], getattr(source.settings, role)])
+        )
         settings[PICKED[role]]["options"] = options(own | {each: each for each in columns})
     clusters = shown.categories().groupby("cluster")["category"] if shown else []
     settings["chosen-cluster"]["options"] = options(

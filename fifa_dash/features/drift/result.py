@@ -15,6 +15,7 @@ from fifa_dash._utils.arrays import Mask
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.features.drift import view
+from fifa_dash.features.drift.alarm import RANG
 from fifa_dash.features.drift.rise import ELSEWHERE
 from fifa_dash.features.drift.settings import DriftSettings
 from fifa_dash.features.drift.shift import OTHERS, OWN, Shift
@@ -42,6 +43,16 @@ class Drift(Result):
     notes: tuple[str, ...]
     #: What must be said before any finding.
     caveat: str = ""
+
+    feature = "drift"
+
+    @property
+    def used_settings(self) -> DriftSettings:
+        return self.watch
+
+    @property
+    def is_notable(self) -> bool:
+        return bool(self.dataset.time) or self.status == RANG
 
     @property
     def is_of_new_table(self) -> bool:

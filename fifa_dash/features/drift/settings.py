@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 from zoneinfo import available_timezones
 
 import numpy as np
 
 from fifa_dash._utils.arrays import Ints, Mask
 from fifa_dash._utils.errors import InputError, check_above, check_choice, check_whole
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.render.result import Settings
 
 MEASURES = {"rmse": "RMSE", "mae": "MAE"}
 
 
 @dataclass(frozen=True)
-class DriftSettings:
+class DriftSettings(Settings):
     """Each field is the keyword of `Analysis.drift` by that name. None leaves it to be chosen."""
 
     #: Runs of positions in the table, each with its first and the one after its last.
@@ -28,36 +30,37 @@ class DriftSettings:
     measure: str = "rmse"
     reference_error: float | None = None
 
-    def changed(self, **keywords: Any) -> DriftSettings:
-        """With those keywords that are not None."""
-        given = {name: value for name, value in keywords.items() if value is not None}
-        for name in given:
-            check_choice("A setting", name, list(vars(self)))
-        return replace(self, **{name: _checked(name, value) for name, value in given.items()})
+    feature = "drift"
+
+    def carried(self, then: Dataset, now: Dataset) -> Self:
+        """The reference is rows of one table, and holds for that alone."""
+        return self if now.frame.has_the_table_of(then.frame) else replace(self, reference=None)
 
     def reference_among(self, positions: Ints) -> Mask | None:
         if self.reference is None:
             return None
         return np.searchsorted(np.ravel(self.reference), positions, "right") % 2 == 1
 
-
-def _checked(name: str, value: Any) -> Any:
-    match name:
-        case "reference":
-            ends = np.flatnonzero(np.diff(value, prepend=False, append=False))
-            return tuple(map(tuple, ends.reshape(-1, 2).tolist()))
-        case "period" if isinstance(value, Integral | float) or str(value).strip().isdecimal():
-            return check_whole(name, value, 1)
-        case "period":
-            return str(value).strip()
-        case "timezone":
-            zones = {each.casefold(): each for each in available_timezones()}
-            if (zone := zones.get(str(value).strip().casefold())) is None:
-                raise InputError(f"There is no time zone {value!r}. Give such as Europe/Stockholm.")
-            return zone
-        case "times":
-            return check_whole(name, value, 1)
-        case "measure":
-            check_choice(name, measure := str(value).lower(), MEASURES)
-            return measure
-    return check_above(name, value, 0)
+    @staticmethod
+    def checked(name: str, value: Any) -> Any:
+        match name:
+            case "reference":
+                ends = np.flatnonzero(np.diff(value, prepend=False, append=False))
+                return tuple(map(tuple, ends.reshape(-1, 2).tolist()))
+            case "period" if isinstance(value, Integral | float) or str(value).strip().isdecimal():
+                return check_whole(name, value, 1)
+            case "period":
+                return str(value).strip()
+            case "timezone":
+                zones = {each.casefold(): each for each in available_timezones()}
+                if (zone := zones.get(str(value).strip().casefold())) is None:
+                    raise InputError(
+                        f"There is no time zone {value!r}. Give such as Europe/Stockholm."
+                    )
+                return zone
+            case "times":
+                return check_whole(name, value, 1)
+            case "measure":
+                check_choice(name, measure := str(value).lower(), MEASURES)
+                return measure
+        return check_above(name, value, 0)

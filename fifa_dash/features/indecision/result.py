@@ -40,6 +40,12 @@ class Indecision(Result):
     files: tuple[Path, ...]
     notes: tuple[str, ...]
 
+    feature = "indecision"
+
+    @property
+    def used_settings(self) -> Thresholds:
+        return self.thresholds
+
     @cached_property
     def statement(self) -> str:
         return view.statement(self)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
+from typing import Self
 
 import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash._utils.errors import InputError, check_above
+from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.labels import place_among
 from fifa_dash.groups.regions.shapes import Definition
+from fifa_dash.render.result import Settings
 from fifa_dash.stats.intervals import wilson_bound
 
 UNDECIDED, USUAL_PERCENTILE = "undecided", 30.0
@@ -21,7 +24,7 @@ ALWAYS, NEVER = 0.0, np.inf
 
 
 @dataclass(frozen=True)
-class Thresholds:
+class Thresholds(Settings):
     """What an analysis keeps, and its file holds."""
 
     #: With one, the level is a percentile of its rows' confidence. Otherwise it is a precision.
@@ -33,6 +36,13 @@ class Thresholds:
     groups: dict[str, Definition] = field(default_factory=dict)
     #: Whether they were set on an earlier table.
     is_carried: bool = False
+
+    feature = "indecision"
+
+    def carried(self, then: Dataset, now: Dataset) -> Self | None:
+        if now.outcome.signed:
+            return None
+        return self if now.frame.has_the_table_of(then.frame) else replace(self, is_carried=True)
 
     def by_code(self, labels: Sequence[str]) -> Floats:
         """With one more at the end, for a class that is none of these."""

@@ -40,6 +40,8 @@ class Suspects(Result):
     files: tuple[Path, ...]
     notes: tuple[str, ...]
 
+    feature = "labels"
+
     @classmethod
     def of(
         cls,

@@ -53,6 +53,8 @@ class Patterns(Result):
     row: int | None = None
     _splits: dict[str, dict[str, Any]] = field(default_factory=dict)
 
+    feature = "patterns"
+
     @classmethod
     def of(
         cls,

@@ -12,16 +12,16 @@ import pandas as pd
 
 from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash._utils.progress import Progress, silent
+from fifa_dash.data.loading import load_dataset
 from fifa_dash.data.positions import as_mask, positions_index
 from fifa_dash.features.training_data import view
 from fifa_dash.features.training_data.readings import OURS
 from fifa_dash.features.training_data.scores import by_seed, f1_gain
-from fifa_dash.features.training_data.validation import SELECTED, Trial
+from fifa_dash.features.training_data.validation import SELECTED, DetectorScores
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
 
 if TYPE_CHECKING:
-    from fifa_dash.analysis.analysis import Analysis
     from fifa_dash.features.training_data.result import TrainingData
 
 
@@ -34,13 +34,19 @@ class Detection(Result):
 
     selection: TrainingData
     #: Each cluster's rows, with a detector of their own as that of the selected data.
-    every_cluster: Trial
+    every_cluster: DetectorScores
     title: str
     files: tuple[Path, ...]
     notes: tuple[str, ...]
 
+    feature = "training_data"
+
+    @property
+    def base(self) -> TrainingData:
+        return self.selection
+
     @cached_property
-    def trial(self) -> Trial:
+    def trial(self) -> DetectorScores:
         return self.every_cluster.of_cluster(self.selection.chosen_cluster)
 
     @cached_property
@@ -72,10 +78,8 @@ class Detection(Result):
         columns = dict(zip(OURS, (self.trial.is_ahead, ratios > 1, ratios), strict=True))
         return pd.DataFrame(columns, positions_index(self._positions)).sort_index()
 
-    def analysis(self, data: str = SELECTED, *, progress: Progress = silent) -> Analysis:
-        """Where this detector fails, as for any other model."""
-        from fifa_dash.api import analyze
-
+    def analysis(self, data: str = SELECTED, *, progress: Progress = silent) -> Any:
+        """The `Analysis` of where this detector fails, as for any other model."""
         readings, setup = self.selection.readings, self.selection.readings.setup
         own = readings.frame.table.drop(columns=list(OURS), errors="ignore")
         truth, prediction, ratio = OURS
@@ -85,7 +89,7 @@ class Detection(Result):
         )
         category = readings.category.name
         sensors = [each.name for each in readings.sensors.variables]
-        analysis = analyze(
+        dataset = load_dataset(
             frame,
             truth=truth,
             prediction=prediction,
@@ -95,10 +99,10 @@ class Detection(Result):
             context=[ratio],
             time=readings.time[0].name if readings.time else None,
             types=dict([*setup.types.items(), (category, "category")]),
-            progress=progress,
             **{name: getattr(setup, name) for name in ("gaps", "names", "units", "id")},
         )
-        analysis.kept.plan = self.selection.plan
+        analysis = self.selection.analyse(dataset, progress)
+        analysis.store.configure(self.selection.plan)
         return analysis
 
     def frames(self) -> dict[str, pd.DataFrame]:
@@ -113,9 +117,6 @@ class Detection(Result):
             "notes": [*self.selection.notes, *self.notes],
             "f1_gain": self.f1_gain,
         }
-
-    def statements(self) -> list[str]:
-        return [self.selection.statement, self.statement]
 
     def sections(self) -> list[Section]:
         own = Section("detection", "Does the choice help a detector?", view.detection_blocks(self))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names
 from fifa_dash._utils.progress import Progress, silent
 from fifa_dash._utils.writing import PathLike
+from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.setup import Setup
 from fifa_dash.features.training_data import view
@@ -23,9 +25,12 @@ from fifa_dash.features.training_data.outlier_test import Oddness, median_distan
 from fifa_dash.features.training_data.readings import Readings
 from fifa_dash.features.training_data.settings import SelectionSettings
 from fifa_dash.features.training_data.similarity import Likeness
-from fifa_dash.features.training_data.validation import Trial
+from fifa_dash.features.training_data.validation import DetectorScores
+from fifa_dash.io.table_writers import write_rows
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
+
+Analyse = Callable[[Dataset, Progress], Any]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,21 +40,38 @@ class TrainingData(Result):
     likeness: Likeness
     #: With the columns that were guessed.
     plan: SelectionSettings
+    #: Gives the `Analysis` of a dataset. It is handed in, since that layer builds on this one.
+    analyse: Analyse
     title: str
     files: tuple[Path, ...]
     notes: tuple[str, ...]
+
+    feature = "training_data"
 
     def __post_init__(self) -> None:
         _ = self.chosen
 
     @classmethod
     def of(
-        cls, frame: Frame, setup: Setup, plan: SelectionSettings, progress: Progress
+        cls,
+        frame: Frame,
+        setup: Setup,
+        plan: SelectionSettings,
+        analyse: Analyse,
+        progress: Progress,
     ) -> TrainingData:
         readings = Readings.of(frame, setup, plan)
         likeness = Likeness.of(readings, plan.components, progress)
         plan = replace(plan, category=readings.category.name, event=readings.event or "")
-        return cls(likeness, plan, frame.title, frame.files, (*readings.notes, *likeness.notes))
+        notes = (*readings.notes, *likeness.notes)
+        return cls(likeness, plan, analyse, frame.title, frame.files, notes)
+
+    @property
+    def used_settings(self) -> SelectionSettings:
+        return self.plan
+
+    def is_of(self, dataset: Dataset) -> bool:
+        return self.readings.frame is dataset.frame
 
     @property
     def readings(self) -> Readings:
@@ -124,8 +146,6 @@ class TrainingData(Result):
 
     def export(self, path: PathLike) -> None:
         """Write the chosen rows as .csv, .xlsx or .parquet."""
-        from fifa_dash.io.table_writers import write_rows
-
         frame = self.readings.frame
         write_rows(frame.table.drop(columns=frame.embedded).iloc[self.rows], path, self.files)
 
@@ -145,7 +165,7 @@ class TrainingData(Result):
         `split` holds out "stretches" of time, or else single "rows", which flatters.
         """
         plan = self.plan.changed(lead=lead, false_alarms=false_alarms, seeds=seeds, split=split)
-        trial = Trial.of(self.readings, self.clusters, self.chosen_cluster, plan, progress)
+        trial = DetectorScores.of(self.readings, self.clusters, self.chosen_cluster, plan, progress)
         return Detection(replace(self, plan=plan), trial, self.title, self.files, trial.notes)
 
     def frames(self) -> dict[str, pd.DataFrame]:

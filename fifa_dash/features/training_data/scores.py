@@ -6,7 +6,12 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash._utils.arrays import Floats, Mask
-from fifa_dash.features.training_data.validation import ALL_DATA, SELECTED, STRETCHES, Trial
+from fifa_dash.features.training_data.validation import (
+    ALL_DATA,
+    SELECTED,
+    STRETCHES,
+    DetectorScores,
+)
 from fifa_dash.stats import metrics
 from fifa_dash.stats.intervals import paired_bootstrap
 
@@ -27,7 +32,7 @@ def scores_of(is_ahead: Mask, ratios: Floats) -> dict[str, float]:
     }
 
 
-def by_seed(trial: Trial, rows: Mask | slice) -> pd.DataFrame:
+def by_seed(trial: DetectorScores, rows: Mask | slice) -> pd.DataFrame:
     return pd.DataFrame(
         {"data": data, "seed": seed, **scores_of(trial.is_ahead[rows], each[rows])}
         for data, ratios in trial.ratios.items()
@@ -35,7 +40,7 @@ def by_seed(trial: Trial, rows: Mask | slice) -> pd.DataFrame:
     )
 
 
-def f1_gain(trial: Trial) -> tuple[float, float]:
+def f1_gain(trial: DetectorScores) -> tuple[float, float]:
     """Its 95% interval, over both the seeds and the stretches of time that the events fell in."""
     stretches = pd.factorize(trial.clusters * STRETCHES + trial.stretches)[0]
     # F1 is twice the hits, over the alarms and the events together.

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from fifa_dash._utils.errors import InputError, check_above, check_choice, check_whole
 from fifa_dash.data.criteria import several
+from fifa_dash.data.dataset import Dataset
 from fifa_dash.features.drift.periods import seconds_in
+from fifa_dash.render.result import Settings
 
 
 @dataclass(frozen=True)
-class SelectionSettings:
+class SelectionSettings(Settings):
     """Each field is the keyword of `select_training_data`, or of `detect`, by that name."""
 
     category: str | None = None
@@ -26,32 +28,38 @@ class SelectionSettings:
     seeds: int = 10
     split: str = "stretches"
 
-    def changed(self, **keywords: Any) -> SelectionSettings:
-        """With those keywords that are not None."""
-        given = {name: value for name, value in keywords.items() if value is not None}
-        for name in given:
-            check_choice("A setting", name, list(vars(self)))
-        return replace(self, **{name: _checked(name, value) for name, value in given.items()})
+    feature = "training_data"
 
+    @property
+    def of_tree(self) -> tuple[Any, ...]:
+        """Those that decide the tree. The others only cut it, or concern the detector."""
+        return self.category, self.event, self.components
 
-def _checked(name: str, value: Any) -> Any:
-    match name:
-        case "inputs":
-            return tuple(map(str, several(value)))
-        case "components":
-            return check_whole(name, value, 1)
-        case "seeds":
-            return check_whole(name, value, 1, 100)
-        case "split":
-            check_choice(name, value, ("stretches", "rows"))
-        case "cut":
-            return check_above(name, value, 0)
-        case "false_alarms":
-            return check_above(name, value, 0, 1)
-        case "lead" if isinstance(value, str) and not value.strip().isdecimal():
-            if seconds_in(value) is None:
-                raise InputError(f"lead must be a number of rows, or such as 4min; got {value!r}.")
-            return value.strip()
-        case "lead":
-            return check_whole(name, value, 0)
-    return str(value)
+    def carried(self, then: Dataset, now: Dataset) -> Self:
+        """A cut is a distance in one table's tree."""
+        return self if now.frame.has_the_table_of(then.frame) else replace(self, cut=None)
+
+    @staticmethod
+    def checked(name: str, value: Any) -> Any:
+        match name:
+            case "inputs":
+                return tuple(map(str, several(value)))
+            case "components":
+                return check_whole(name, value, 1)
+            case "seeds":
+                return check_whole(name, value, 1, 100)
+            case "split":
+                check_choice(name, value, ("stretches", "rows"))
+            case "cut":
+                return check_above(name, value, 0)
+            case "false_alarms":
+                return check_above(name, value, 0, 1)
+            case "lead" if isinstance(value, str) and not value.strip().isdecimal():
+                if seconds_in(value) is None:
+                    raise InputError(
+                        f"lead must be a number of rows, or such as 4min; got {value!r}."
+                    )
+                return value.strip()
+            case "lead":
+                return check_whole(name, value, 0)
+        return str(value)

@@ -27,7 +27,7 @@ FLATTERING = (
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class DetectorScores:
     """Its arrays count the scored rows."""
 
     #: Their places among the readings.
@@ -47,7 +47,7 @@ class Trial:
         chosen: int,
         plan: SelectionSettings,
         progress: Progress,
-    ) -> Trial:
+    ) -> DetectorScores:
         if not readings.event:
             raise InputError("A detector needs events. Name their column with event= (--event).")
         is_ahead, usable = moved_earlier(readings, plan.lead)
@@ -87,7 +87,7 @@ class Trial:
             rows[scored], is_ahead[scored], of_row[scored], stretches[scored], by_data, tuple(notes)
         )
 
-    def of_cluster(self, cluster: int) -> Trial:
+    def of_cluster(self, cluster: int) -> DetectorScores:
         own = self.clusters == cluster
         return replace(
             self,

@@ -49,6 +49,12 @@ class Updates(Result):
     notes: tuple[str, ...]
     _importance: dict[Version, Floats] = field(default_factory=dict)
 
+    feature = "update"
+
+    @property
+    def base(self) -> Drift:
+        return self.drift
+
     @property
     def is_stand_in(self) -> bool:
         return self.original.is_stand_in
@@ -219,9 +225,6 @@ class Updates(Result):
         return (
             self.drift.facts() | super().facts() | own | {"notes": [*self.drift.notes, *self.notes]}
         )
-
-    def statements(self) -> list[str]:
-        return [self.drift.statement, self.statement]
 
     def sections(self) -> list[Section]:
         return [*self.drift.sections(), view.section(self)]

@@ -99,7 +99,7 @@ class AlphaSpending:
         self.keys = list(earlier)
         self._lock = threading.Lock()
 
-    def tries(self, rows: Mask) -> int:
+    def comparisons(self, rows: Mask) -> int:
         """The number of comparisons for this selection. A repeat keeps its first turn."""
         key = digest_of(rows)
         with self._lock:

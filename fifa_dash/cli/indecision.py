@@ -39,8 +39,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     outputs = results.output_paths(options.output, [*results.REPORTS, ".fifa"], options.files)
     analysis, settings = analyze_files(options), given_of(options, DECIDING)
-    indecision = analysis.indecision(
-        **settings | ({"groups": True} if options.groups == [] else {})
-    )
+    if options.groups == []:
+        settings["groups"] = True
+    indecision = analysis.indecision(**settings)
     results.keep(indecision, analysis, outputs)
     results.show(indecision, outputs, options)

@@ -5,7 +5,6 @@ from typing import Any
 
 from dash import ALL, Dash, Input, State, html
 
-from fifa_dash.dashboard.remote import on_screen
 from fifa_dash.dashboard.widgets import in_browser, plot
 from fifa_dash.render.blocks import Block, Charts, Grid
 
@@ -27,7 +26,7 @@ def _parts(block: Block, tab: str, controls: Controls) -> list[Any]:
     if isinstance(block, Grid):
         return [_table(block, f"{tab}-{block.name}", controls)]
     if not isinstance(block, Charts):
-        return [html.P(on_screen(block.text), className="fit" if block.kind == "quiet" else "lead")]
+        return [html.P(block.text, className="fit" if block.kind == "quiet" else "lead")]
     charts = [
         plot(
             {"chart": f"{tab} {name}"}

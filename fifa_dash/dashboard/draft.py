@@ -145,7 +145,7 @@ class Draft:
                 table.columns = tuple(parts[-1].table.columns)
             self._bare = as_frame(parts, setup)
         except InputError as error:
-            self.shown = Preview({}, {}, problem=str(error))
+            self.shown = Preview({}, {}, problem=error)
 
     def _attach(self) -> None:
         """Next week's embeddings must mean what last week's did."""
@@ -158,7 +158,7 @@ class Draft:
                 self._bare, like.dataset.frame if like else None
             )
         except InputError as error:
-            self.frame, self.shown = None, Preview({}, {}, problem=str(error))
+            self.frame, self.shown = None, Preview({}, {}, problem=error)
 
     def _settle(self, known: list[Analysis]) -> None:
         """What the user has set stays, unless the table is plainly another."""

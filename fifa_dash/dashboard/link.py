@@ -2,7 +2,7 @@
 
 from dash import Dash, Input, State, dcc
 
-from fifa_dash.dashboard import remote
+from fifa_dash.dashboard import remote, waiting
 from fifa_dash.dashboard.opened import View
 from fifa_dash.dashboard.workspace import Workspace
 
@@ -16,7 +16,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("link", "n_intervals"), State("selection", "data"), State("edition", "data")
     )
     def follow_python(ticks: int, view: View | None, edition: int | None) -> None:
-        remote.poll_again("link", ticks)
+        waiting.tick_again("link")
         if view is None or (opened := workspace.user.opened.get(view["source"])) is None:
             return
         if opened.key == view["graph"]:

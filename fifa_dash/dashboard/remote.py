@@ -1,7 +1,6 @@
 """What a callback can make the page do, besides filling its own outputs."""
 
 import logging
-import re
 import secrets
 import time
 from collections.abc import Callable
@@ -15,33 +14,32 @@ from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.dashboard.opened import Opened, Step
 from fifa_dash.dashboard.workspace import StaleError, Workspace
 
-#: The library names its keywords and flags. On the screen the remedy is a control.
-_ON_SCREEN = {
-    r"Set decimal=.*": "Choose the decimal mark.",
-    r"Set dayfirst=.*": "Choose the order of the dates.",
-    r"Name the id of each with .*": "Choose the id column of each.",
-    r" Set timezone= \(--timezone\) for another\.": " Type another under Zone.",
-    r"Name the column that tells the products apart with .*": "Choose a Category, such as grade.",
-    r"Name their column with event=.*": "Choose their column under Events.",
-    r"Choose some with inputs=.*": "Make some of them context under Set-up.",
-    r"Name their columns with probabilities= \(--\w+\)": "Choose them under Set-up",
-    r"Set target='errors'.*": "Choose the model's errors.",
-    r"^granularity must be 2 to (\S+) bins": r"Bins must be 2 to \1",
-    r"with (join_on|sheet|prediction|truth)= \(--[\w-]+\)": "in this form",
-    r"list it in inputs= \(--inputs\)": "give it the role 'input' under Set-up",
-    r"list it in gaps= \(--gaps\)": "mark it as one under Set-up",
-    r"task= \(--task\) changes": "Set-up changes",
-    r"([Ss]et) task='(\w+)'( \(--task\))?": r"\1 the task to \2",
-    r"Give (images|embeddings)= \(--\w+\)\.": r"Open the table together with its \1.",
-    r"Name their layer with layers=.*": "Open the model without an array of activations.",
-    r", or give embeddings=| as prediction=( \(--prediction\))?": "",
+#: The library's remedies name its keywords and flags. On the screen, each of these has a control.
+_REMEDIES = {
+    "category": "Choose a Category, such as grade.",
+    "dayfirst": "Choose the order of the dates.",
+    "decimal": "Choose the decimal mark.",
+    "embeddings": "Open the table together with its embeddings.",
+    "event": "Choose their column under Events.",
+    "granularity": "",
+    "images": "Open the table together with its images.",
+    "inputs": "Make some of them context under Set-up.",
+    "join_on": "Choose the id column of each file.",
+    "layers": "Open the model without an array of activations.",
+    "prediction": "Choose the column of predictions under Set-up.",
+    "probabilities": "Choose their columns under Set-up.",
+    "sheet": "Choose one with a table.",
+    "table": "",
+    "target": "Choose the model's errors.",
+    "task": "Choose another task under Set-up.",
+    "truth": "Choose its column under Set-up.",
 }
 
 
-def on_screen(message: str) -> str:
-    for pattern, words in _ON_SCREEN.items():
-        message = re.sub(pattern, words, message)
-    return message
+def on_screen(error: InputError) -> str:
+    if error.remedy and error.option in _REMEDIES:
+        return f"{error.cause} {_REMEDIES[error.option]}".strip()
+    return str(error)
 
 
 def telling(alert: str) -> Callable[[Exception], None]:
@@ -57,7 +55,7 @@ def telling(alert: str) -> Callable[[Exception], None]:
             return
         message = "That failed unexpectedly. The terminal shows why."
         if isinstance(error, InputError):
-            message = on_screen(str(error))
+            message = on_screen(error)
         elif isinstance(error, MemoryError):
             message = OUT_OF_MEMORY
         else:

@@ -100,7 +100,7 @@ class Sheet:
                 except _PendingError:
                     return no_update
                 except InputError as error:
-                    content = empty(self.failure, remote.on_screen(str(error)))
+                    content = empty(self.failure, remote.on_screen(error))
                 waiting.uncover(self.name)
                 return content
 

@@ -27,11 +27,14 @@ def poll(name: str, job: Job[Any]) -> bool:
     if job.has_result():
         return True
     if not job.is_cancelled:
-        # One tick per answer. With a free-running timer, Dash would drop answers that come late.
-        ticks = ctx.inputs[f"{name}-timer.n_intervals"] or 0
-        set_props(f"{name}-timer", {"max_intervals": ticks + 1})
+        tick_again(f"{name}-timer")
     show_stage(name, job)
     return False
+
+
+def tick_again(timer: str) -> None:
+    """One tick per answer. With a free-running timer, Dash would drop answers that come late."""
+    set_props(timer, {"max_intervals": (ctx.inputs[f"{timer}.n_intervals"] or 0) + 1})
 
 
 def show_stage(name: str, job: Job[Any]) -> None:

@@ -152,6 +152,7 @@ def _as_type(column: pd.Series, kind: str, dayfirst: bool | None) -> pd.Series:
         raise InputError(
             f"Column {column.name!r} holds no {kind}s: its first value is "
             f"'{column.dropna().iloc[0]}'. "
-            "Give it another type."
+            "Give it another type.",
+            column=column.name,
         )
     return typed

@@ -234,9 +234,17 @@ class Encoder:
         elif images is None and set(projection.names) <= set(frame.table):
             return frame
         elif projection.origin == "given":
-            raise InputError("The analysis had embeddings. Give embeddings= (--embeddings).")
+            raise InputError(
+                "The analysis had embeddings.",
+                "Give embeddings= (--embeddings).",
+                option="embeddings",
+            )
         elif images is None and not self.image_columns:
-            raise InputError("The analysis took its inputs from images. Give images= (--images).")
+            raise InputError(
+                "The analysis took its inputs from images.",
+                "Give images= (--images).",
+                option="images",
+            )
         else:
             given = self.image_columns if images is None else images
             pictures = with_images(frame, given, find, self.image_shape).images
@@ -260,7 +268,8 @@ def _check_units(frame: Frame, wanted: Collection[str], setup: Setup) -> None:
             if own and own != unit:
                 raise InputError(
                     f"Column {name!r} was in {unit}, and here it is in {own}. "
-                    "Give it as the analysis had it."
+                    "Give it as the analysis had it.",
+                    column=name,
                 )
 
 
@@ -284,7 +293,8 @@ def _doubts(table: NewTable, variable: Variable) -> list[str]:
     if cells.nunique() > 1:
         raise InputError(
             f"Column {name!r} held numbers, and here it has values such as {cells.iloc[0]!r}. "
-            "Give it as the analysis had it."
+            "Give it as the analysis had it.",
+            column=name,
         )
     return [f"{name!r} has no value in any row."]
 

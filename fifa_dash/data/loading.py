@@ -176,10 +176,14 @@ def _scored(table: pd.DataFrame, roles: Roles, setup: Setup, *, is_regression: b
     truth, prediction = table[roles.truth], table[roles.prediction]
     if is_regression:
         if setup.probabilities:
-            raise InputError("probabilities are for classifiers. Set task='classification'.")
+            raise InputError(
+                "probabilities are for classifiers.", "Set task='classification'.", option="task"
+            )
         return score_regression(truth, prediction, setup.loss, setup.tolerance)
     if setup.loss is not None or setup.tolerance is not None:
-        raise InputError("loss and tolerance are for regression. Set task='regression'.")
+        raise InputError(
+            "loss and tolerance are for regression.", "Set task='regression'.", option="task"
+        )
     return score_classification(truth, prediction, table[list(roles.probabilities)])
 
 
@@ -194,10 +198,10 @@ def _taken(table: pd.DataFrame, roles: Roles, setup: Setup, scored: Scored) -> l
     is_whole = all(dtype.kind in "iu" for dtype in pair.dtypes)
     if setup.task is None and is_whole and 2 < pair.nunique().max() <= 200:
         task = scored.outcome.task
-        notes.append(f"Took the whole numbers as a {task}; task= (--task) changes that.")
+        notes.append(f"Took the whole numbers as a {task}; setting the task changes that.")
     if len(classes := scored.outcome.variable.categories) > max(50, len(table) / 10):
         notes.append(
-            f"There are {len(classes):,} classes. If they are amounts, set task='regression'."
+            f"There are {len(classes):,} classes. If they are amounts, set the task to regression."
         )
     notes += [
         each.note(scored.outcome.variable) for each in setup.links[:1] if each != Link(each.column)
@@ -234,5 +238,7 @@ def times_in(column: pd.Series, setup: Setup) -> tuple[Variable, Floats]:
     variable = Variable(name, "number" if Variable.of(name, column).kind == "number" else "date")
     cells = to_dates(column, setup.dayfirst) if has_day_and_month(column) else column
     if np.isnan(times := variable.encode(cells)).all():
-        raise InputError(f"Column {name!r} holds no dates or numbers. Choose another time.")
+        raise InputError(
+            f"Column {name!r} holds no dates or numbers. Choose another time.", column=name
+        )
     return labelled(variable, setup), times

@@ -30,7 +30,7 @@ class Preview:
     task: str | None = None
     notes: tuple[str, ...] = ()
     #: What keeps the analysis from starting.
-    problem: str = ""
+    problem: InputError | None = None
 
     def holder(self, role: str) -> str | None:
         return next((name for name, each in self.roles.items() if each == role), None)
@@ -54,7 +54,9 @@ def preview(frame: Frame, setup: Setup) -> Preview:
         advice = f"Choose the column that holds the {' and the one that holds the '.join(lacking)}."
         if "prediction" in lacking:
             advice += " A table that has none can go to Training data, under Another table."
-        return Preview(roles, types, notes=frame.notes, problem=advice if lacking else str(error))
+        return Preview(
+            roles, types, notes=frame.notes, problem=InputError(advice) if lacking else error
+        )
     given = _by_column(dataset.roles)
     # An entity may be an input too. It shows as one only if the user has made it one.
     if (entity := dataset.roles.entity) and (entity == setup.entity or setup.inputs is None):

@@ -31,7 +31,8 @@ def find_column(columns: Collection[str], name: Name, role: str) -> str:
     hint = f"Did you mean {known[near[0]]!r}? " if near else ""
     raise InputError(
         f"There is no column {str(name)!r} for {role}. {hint}"
-        f"The columns are {names(columns, most=20)}."
+        f"The columns are {names(columns, most=20)}.",
+        column=name,
     )
 
 

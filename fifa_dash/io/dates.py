@@ -4,13 +4,15 @@ import re
 
 import pandas as pd
 
-from fifa_dash.io.parsing import GLANCE, settle, shown_elsewhere, without_gap_words
+from fifa_dash.io.parsing import GLANCE, Ambiguity, settle, shown_elsewhere, without_gap_words
 
 _DAY_AND_MONTH = re.compile(r"\d{1,2}([./-])\d{1,2}\1(\d{4}|\d{2})\b")
 _YEAR_FIRST = re.compile(r"\d{4}([./-])\d{1,2}\1\d{1,2}(\b|T)")
 _NAMED_MONTH = re.compile(r"(\d{1,2}[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} \d{1,2},? )\d{2,4}\b")
 _ZONED = r".*\d:\d\d.*(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)$"
-DAY_OR_MONTH = "day or month first. Set dayfirst=True or False (--dayfirst, --no-dayfirst)"
+DAY_OR_MONTH = Ambiguity(
+    "day or month first", "dayfirst", "Set dayfirst=True or False (--dayfirst, --no-dayfirst)."
+)
 
 
 def to_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Series:

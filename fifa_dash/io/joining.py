@@ -86,7 +86,9 @@ def _guess_key(tables: Mapping[str, pd.DataFrame]) -> str:
     shared = [name for name in first if all(matching_column(t.columns, name) for t in others)]
     if not shared:
         raise InputError(
-            f"{names(tables)} share no column. Name the id of each with join_on= (--join-on)."
+            f"{names(tables)} share no column.",
+            "Name the id of each with join_on= (--join-on).",
+            option="join_on",
         )
     # Two files' row counters would match, and pair the wrong rows.
     counters = [
@@ -97,8 +99,10 @@ def _guess_key(tables: Mapping[str, pd.DataFrame]) -> str:
     offered = [name for name in shared if name not in counters]
     if not offered:
         raise InputError(
-            f"{names(tables)} share only the row counter {shared[0]!r}. If their rows do pair up "
-            "by it, name it with join_on= (--join-on)."
+            f"{names(tables)} share only the row counter {shared[0]!r}, and their rows may not "
+            "pair up by it.",
+            "If they do, name it with join_on= (--join-on).",
+            option="join_on",
         )
     unique = [name for name in offered if first[name].astype("str").is_unique]
     for choices in (
@@ -110,7 +114,9 @@ def _guess_key(tables: Mapping[str, pd.DataFrame]) -> str:
         if len(choices) == 1:
             return choices[0]
     raise InputError(
-        f"The files share {names(shared)}. Name the one to join on with join_on= (--join-on)."
+        f"The files share {names(shared)}.",
+        "Name the one to join on with join_on= (--join-on).",
+        option="join_on",
     )
 
 

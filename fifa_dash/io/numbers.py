@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fifa_dash._utils.arrays import Mask
-from fifa_dash.io.parsing import GLANCE, spread, without_gap_words
+from fifa_dash.io.parsing import GLANCE, Ambiguity, spread, without_gap_words
 from fifa_dash.io.units import (
     are_durations,
     are_varied,
@@ -27,7 +27,9 @@ _FULL_WIDTH = {ord(each) + 0xFEE0: each for each in "0123456789.,+-"}
 #: Loggers write these without decimals, whatever their measurements have.
 _PLACEHOLDERS = ["-1", "-99", "-200", "-999", "999"]
 _THOUSANDS = {".": "[, '\u2019\u00a0\u202f]", ",": "[. '\u2019\u00a0\u202f]"}
-DECIMAL_OR_THOUSANDS = "a decimal or thousands. Set decimal=',' or '.' (--decimal)"
+DECIMAL_OR_THOUSANDS = Ambiguity(
+    "a decimal or thousands", "decimal", "Set decimal=',' or '.' (--decimal)."
+)
 
 
 def to_numbers(cells: pd.Series, mark: str | None = None) -> pd.Series:

@@ -1,5 +1,6 @@
 """What the readers of numbers and of dates share: gaps, and the choice among several readings."""
 
+from dataclasses import dataclass
 from typing import TypeVar
 
 import pandas as pd
@@ -21,6 +22,15 @@ GLANCE = 200
 Rows = TypeVar("Rows", pd.Series, pd.DataFrame)
 
 
+@dataclass(frozen=True)
+class Ambiguity:
+    """Two ways to read a cell, and the keyword that settles it."""
+
+    between: str
+    option: str
+    remedy: str
+
+
 def spread(cells: Rows, size: int = GLANCE) -> Rows:
     """At least `size` of the rows, evenly spaced, or all if there are few."""
     return cells.iloc[:: max(1, len(cells) // size)]
@@ -39,12 +49,17 @@ def shown_elsewhere(columns: list[dict[str, pd.Series]]) -> str | None:
 
 
 def settle(
-    cells: pd.Series, readings: dict[str, pd.Series], convention: str | None, remedy: str
+    cells: pd.Series, readings: dict[str, pd.Series], convention: str | None, ambiguity: Ambiguity
 ) -> pd.Series:
     first, *others = readings.values()
     if not others or first.equals(others[0]):
         return first
     if convention is None:
         example = cells[(first != others[0]) & first.notna()].iloc[0]
-        raise InputError(f"In column {cells.name!r}, {example!r} could be {remedy}.")
+        raise InputError(
+            f"In column {cells.name!r}, {example!r} could be {ambiguity.between}.",
+            ambiguity.remedy,
+            option=ambiguity.option,
+            column=cells.name,
+        )
     return readings[convention]

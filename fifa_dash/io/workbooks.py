@@ -38,7 +38,11 @@ def read_sheet(content: bytes, file: str, name: str | None) -> Sheet:
             )
         page = _likeliest(book) if name is None else _page(book, name)
         if not (rows := page.to_python(skip_empty_area=False)):
-            raise InputError("The sheet is empty. Choose one with a table, with sheet= (--sheet).")
+            raise InputError(
+                "The sheet is empty.",
+                "Choose one with a table, with sheet= (--sheet).",
+                option="sheet",
+            )
         is_chosen = name is None and len(book.sheet_names) > 1
         merged = []
         with suppress(CalamineError):

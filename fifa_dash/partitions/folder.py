@@ -198,7 +198,8 @@ def _unified(name: str, kinds: dict[File, pa.DataType]) -> pa.DataType:
         except pa.ArrowException:
             raise InputError(
                 f"Column {name!r} is of type {kind} in {file.name}, but {common} in the files "
-                "before it. Export them alike."
+                "before it. Export them alike.",
+                column=name,
             ) from None
     return common
 

@@ -103,7 +103,7 @@ def test_a_model_may_come_with_its_weights_in_a_second_file(tmp_path):
         Upload.receive(file.name, io.BytesIO(file.read_bytes())) for file in tmp_path.iterdir()
     ]
     assert drafted(TABLE, *uploads).frame.embeddings.values.shape == (40, 3)
-    assert "as ONNX" in drafted(TABLE, sent("model.pt", lambda stream: None)).shown.problem
+    assert "as ONNX" in str(drafted(TABLE, sent("model.pt", lambda stream: None)).shown.problem)
 
 
 @pytest.mark.parametrize("location", ["../secret.bin", "absolute"])

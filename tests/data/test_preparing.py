@@ -115,7 +115,7 @@ def test_a_bad_setting_names_its_cause(timed, options, message):
 def test_the_preview_shows_what_the_analysis_takes_and_follows_corrections(timed):
     frame = Frame(timed.assign(copy=timed["truth"]).rename(columns={"prediction": "P7"}))
     setup = Setup()
-    assert "holds the prediction" in preview(frame, setup).problem
+    assert "holds the prediction" in str(preview(frame, setup).problem)
     assert preview(frame, setup).roles["time"] == "time"
     setup = with_role(frame, with_role(frame, setup, "P7", "prediction"), "b", "context")
     shown = preview(frame, setup)

@@ -126,7 +126,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         with draft.lock:
             if draft.frame is None:
                 if "analyse" in pressed:
-                    raise InputError(draft.shown.problem or "Open the table again.")
+                    raise draft.shown.problem or InputError("Open the table again.")
                 return
             before, setup = draft.shown, _edited(draft, pressed, fields)
             if setup != draft.setup:

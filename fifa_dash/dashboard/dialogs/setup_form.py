@@ -160,9 +160,9 @@ def outcome(draft: Draft) -> Props:
     shown, frame = draft.shown, draft.frame
     size = f"{shown.size:,} of {count(len(frame.table), 'row')} will be analysed" if frame else ""
     return {
-        "setup-alert": {"children": on_screen(shown.problem)},
+        "setup-alert": {"children": shown.problem and on_screen(shown.problem)},
         "setup-size": {"children": "" if shown.problem else size},
-        "setup-notes": {"children": [html.Li(on_screen(note)) for note in shown.notes]},
+        "setup-notes": {"children": [html.Li(note) for note in shown.notes]},
         **{role: {"options": list(shown.roles), "value": shown.holder(role)} for role in OUTCOME},
         "scoring": {"hidden": shown.task == "classification"},
         "out-list": {"children": criterion.chips("out", draft.setup.leave_out)},

@@ -13,7 +13,6 @@ from fifa_dash.dashboard.dialogs.graph_settings import rebuild
 from fifa_dash.dashboard.dialogs.setup import analyse
 from fifa_dash.dashboard.draft import Draft
 from fifa_dash.dashboard.opened import View
-from fifa_dash.dashboard.remote import on_screen
 from fifa_dash.dashboard.widgets import badge, data, rule, switch
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.data.preview import with_role
@@ -51,7 +50,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             summary = html.Summary(f"{count(len(analysis.candidates), 'candidate')} not confirmed")
             parts.append(html.Details([summary, *(card(g, analysis) for g in analysis.candidates)]))
         limit = str(analysis.detectable) if analysis.groups else ""
-        notes = [html.P(on_screen(note)) for note in (*analysis.notes, limit) if note]
+        notes = [html.P(note) for note in (*analysis.notes, limit) if note]
         about = html.Details([html.Summary("About this table"), *notes], open=True)
         return parts, about, analysis.detail
 

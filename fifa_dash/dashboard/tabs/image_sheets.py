@@ -67,7 +67,7 @@ def neuron_sheet(group: Group, layer: str, other: Group | None, progress: Progre
             return map_sheet(maps, group, facts, lead)
         trouble = " ".join(NO_MODEL)
     except InputError as error:
-        trouble = remote.on_screen(str(error))
+        trouble = remote.on_screen(error)
     told = [
         html.P([html.Strong(f"Neuron {n}"), f" {fact}"])
         for n, fact in zip(lines["neuron"], facts, strict=True)

@@ -105,7 +105,7 @@ def register(app: Dash, workspace: Workspace) -> None:
                 )
                 return map_sheet(own or group.class_saliency(*labels, progress=progress), group)
             except InputError as error:
-                return empty("There are no maps.", remote.on_screen(str(error)))
+                return empty("There are no maps.", remote.on_screen(error))
 
         key = [selection["steps"], shown, layer, code, against, analysis.my_groups.edition]
         job = waiting.finished(opened, "pictures", key, work)

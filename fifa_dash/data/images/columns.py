@@ -65,7 +65,11 @@ def with_guessed_images(
     elif columns := [name for name in frame.table if _names_images(frame.table[name])][:1]:
         what = names(columns)
     elif is_needed:
-        raise InputError("No column holds pixels or names of image files. Give images= (--images).")
+        raise InputError(
+            "No column holds pixels or names of image files.",
+            "Give images= (--images).",
+            option="images",
+        )
     else:
         return frame
     try:

@@ -65,7 +65,8 @@ def _check_one_unit(truth: pd.Series) -> None:
     cells = truth.iloc[:2_000].dropna().astype("str")
     if cells.nunique() > max(MOST_GUESSED_CLASSES, len(cells) / 2) and unit_of(cells, share=0):
         raise InputError(
-            f"Column {truth.name!r} holds amounts in several units. Give them all in one."
+            f"Column {truth.name!r} holds amounts in several units. Give them all in one.",
+            column=truth.name,
         )
 
 
@@ -100,8 +101,10 @@ def score_regression(
     for column, values in ((truth, true), (prediction, predicted)):
         if column.notna().any() and np.isnan(values).all():
             raise InputError(
-                f"Column {column.name!r} holds no numbers, so it cannot serve a regression. "
-                "Choose another column, or set task='classification' (--task)."
+                f"Column {column.name!r} holds no numbers, so it cannot serve a regression.",
+                "Choose another column, or set task='classification' (--task).",
+                option="task",
+                column=column.name,
             )
     rows = np.flatnonzero(~np.isnan(true + predicted))
     if loss == "squared":
@@ -132,7 +135,7 @@ def wild_errors(outcome: Outcome, positions: Ints) -> tuple[str, ...]:
         f"Found {count(int(wild.sum()), 'error')} far beyond all others, as in row "
         f"{positions[row] + 1:,} (truth {number(outcome.truth[row])}, prediction "
         f"{number(outcome.prediction[row])}). Means include such rows. "
-        "If the value is a placeholder, list it in gaps= (--gaps).",
+        "If the value is a placeholder, list it among the gaps.",
     )
 
 
@@ -208,8 +211,10 @@ def _likelier_class(truth: pd.Series, chance: pd.Series) -> pd.Series:
     classes = Variable.of_labels("", truth)
     if len(classes.categories) != 2:
         raise InputError(
-            f"{chance.name!r} holds probabilities, but {truth.name!r} does not have two classes. "
-            "Give the column of predicted classes as prediction= (--prediction)."
+            f"{chance.name!r} holds probabilities, but {truth.name!r} does not have two classes.",
+            "Give the column of predicted classes as prediction= (--prediction).",
+            option="prediction",
+            column=chance.name,
         )
     labels = np.where(chance.fillna(0) >= 0.5, classes.categories[1], classes.categories[0])
     return pd.Series(labels, name=chance.name).where(chance.notna())

@@ -85,7 +85,10 @@ def link_of_prediction(cells: pd.Series, truth: pd.Series) -> Link:
     if abs(leaning) < CLEARLY and not classes.is_zero_and_one and leaning <= 0:
         raise InputError(
             f"{name!r} holds scores, and it is unclear of which class: "
-            f"{names(classes.categories)}. Give a column of predicted classes as prediction=."
+            f"{names(classes.categories)}.",
+            "Give a column of predicted classes as prediction=.",
+            option="prediction",
+            column=name,
         )
     links = [Link(name, form, leaning < -CLEARLY, placeholders) for form in _forms(scores)]
     briers = {each: np.mean((each.of_values(scores) - is_second) ** 2) for each in links}
@@ -93,8 +96,10 @@ def link_of_prediction(cells: pd.Series, truth: pd.Series) -> Link:
     if best is None or not _is_plausible(best, scores, is_second):
         raise InputError(
             f"{name!r} holds scores from {number(scores.min())} to {number(scores.max())}, which "
-            "are no probabilities, percents or logits, so they do not tell the predicted class. "
-            "Give a column of predicted classes as prediction= (--prediction)."
+            "are no probabilities, percents or logits, so they do not tell the predicted class.",
+            "Give a column of predicted classes as prediction= (--prediction).",
+            option="prediction",
+            column=name,
         )
     return best
 

@@ -105,7 +105,7 @@ def without_outputs(
     inputs = tuple(name for name in roles.inputs if name not in outputs)
     note = (
         f"Took {names(outputs)} as context: a model's outputs form no groups. "
-        "To keep a real input, list it in inputs= (--inputs)."
+        "To keep a real input, list it among the inputs."
     )
     return replace(roles, inputs=inputs, context=(*roles.context, *outputs)), [note]
 

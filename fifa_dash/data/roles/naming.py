@@ -187,7 +187,9 @@ def _the_one(found: list[str], role: str, columns: Sequence[str]) -> str:
         else f"No column is plainly the {role}"
     )
     raise InputError(
-        f"{cause}. Name it with {role}= (--{role}). The columns are {names(columns, most=20)}."
+        f"{cause}. The columns are {names(columns, most=20)}.",
+        f"Name it with {role}= (--{role}).",
+        option=role,
     )
 
 

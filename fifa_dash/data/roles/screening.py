@@ -48,8 +48,7 @@ def screen(
     for variable, values in zip(columns.variables, columns.values, strict=True):
         leak = None if chosen else leaks.copies.get(variable.name)
         if reason := _unfit(variable, values) or (
-            leak
-            and f"{leak}, by the look of it. To keep a real input, list it in inputs= (--inputs)"
+            leak and f"{leak}, by the look of it. To keep a real input, list it among the inputs"
         ):
             unfit[reason].append(variable.name)
             continue
@@ -61,15 +60,18 @@ def screen(
     notes += [f"Left out {names(left)}: {reason}." for reason, left in unfit.items()]
     notes += [
         f"{exact(mark, commas=False)} stands far from all other values of "
-        f"{names(holders, most=4)}. If the value is a placeholder, list it in gaps= (--gaps)."
+        f"{names(holders, most=4)}. If the value is a placeholder, list it among the gaps."
         for mark, holders in marked.items()
     ]
     if dates := [name for name in context if name not in roles.context]:
         notes.append(f"Took {names(dates)} as context: dates form no groups.")
     if not inputs:
         raise InputError(
-            " ".join(["The table has no usable input.", *notes])
-            + " Add the columns that the model saw, or give embeddings=."
+            " ".join(
+                ["The table has no usable input.", *notes, "Add the columns that the model saw."]
+            ),
+            "Or give embeddings= (--embeddings).",
+            option="table",
         )
     if (kept := inputs + context) != offered:
         places = [columns.places[name] for name in kept]

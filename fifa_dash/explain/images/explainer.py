@@ -152,6 +152,8 @@ class Explainer:
                 return name
         raise InputError(
             f"The embeddings {layer!r} are not the model's activations on these images, so their "
-            "neurons have no saliency. Name their layer with layers= (--layers), or leave "
-            "embeddings= out, and they are taken from the model."
+            "neurons have no saliency.",
+            "Name their layer with layers= (--layers), or leave "
+            "embeddings= out, and they are taken from the model.",
+            option="layers",
         )

@@ -17,7 +17,7 @@ MOST_AVERAGED = 5_000
 
 def images_of(dataset: Dataset) -> Images:
     if dataset.frame.images is None:
-        raise InputError("The analysis has no images. Give images= (--images).")
+        raise InputError("The analysis has no images.", "Give images= (--images).", option="images")
     return dataset.frame.images
 
 

@@ -254,7 +254,7 @@ def _notes(
     if not reference.stream.time:
         notes.append("There is no time column, so the order of the rows serves.")
     elif stream.zone is not None:
-        hint = "" if watch.timezone else " Set timezone= (--timezone) for another."
+        hint = "" if watch.timezone else " You can set another time zone."
         notes.append(f"Periods follow the clock of {watch.timezone or stream.zone}.{hint}")
     elif watch.timezone:
         notes.append("The times have no zone, so they are taken as the plant's clock showed them.")

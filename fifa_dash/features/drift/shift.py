@@ -115,7 +115,9 @@ class Shift:
         by_name = {each.name: each for each in self.watched}
         variable = by_name[find_column(by_name, name, "a distribution")]
         if (sides := self._sides(variable)) is None:
-            raise InputError(f"The new table has no column {variable.name!r}.")
+            raise InputError(
+                f"The new table has no column {variable.name!r}.", column=variable.name
+            )
         values = np.concatenate(sides)
         if variable.kind == "category" and (is_new := values == UNSEEN).any():
             values[is_new] = len(variable.categories)

@@ -49,8 +49,10 @@ def fit_indecision(
     groups = dict((earlier.groups if earlier else {}) if groups is None else groups)
     if outcome.confidence is None and not groups:
         raise InputError(
-            "Thresholds need the model's probabilities. Name their columns with probabilities= "
-            "(--probabilities). Without them, only confirmed groups can be left undecided."
+            "Thresholds need the model's probabilities. Without them, only confirmed groups can be "
+            "left undecided.",
+            "Name their columns with probabilities= (--probabilities).",
+            option="probabilities",
         )
     guess = _guessed(outcome, has_columns=len(dataset.roles.probabilities) > 1)
     label, level, notes = _basis(outcome, guess, earlier, catch_all, percentile, precision)

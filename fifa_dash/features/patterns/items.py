@@ -27,7 +27,9 @@ def checked_granularity(given: object) -> Granularity:
         return VALUES if word == VALUES else check_whole("", given, 2, MOST_BINS)
     except InputError:
         raise InputError(
-            f"granularity must be 2 to {MOST_BINS:,} bins, 'values' or 'auto'; got {given!r}."
+            f"Bins must be 2 to {MOST_BINS:,}, 'values' or 'auto'; got {given!r}.",
+            "Change granularity= (--granularity).",
+            option="granularity",
         ) from None
 
 

@@ -49,8 +49,9 @@ class Training:
     ) -> Training:
         if (width := len(inputs.variables)) > MOST_COLUMNS:
             raise InputError(
-                f"Patterns take up to {MOST_COLUMNS} inputs, and there are {width:,}. "
-                "Choose some with inputs= (--inputs)."
+                f"Patterns take up to {MOST_COLUMNS} inputs, and there are {width:,}.",
+                "Choose some with inputs= (--inputs).",
+                option="inputs",
             )
         sample = _sampled(rows, labels[rows], most, np.random.default_rng(seed))
         itemiser = Itemiser.of(columns := inputs.take(sample), granularity)

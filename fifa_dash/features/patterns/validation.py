@@ -44,7 +44,9 @@ class Task:
             return cls(dataset, target, ("right", "wrong"), *_wrong(dataset, granularity))
         outcome = dataset.outcome
         if outcome.signed:
-            raise InputError("A regression has no classes. Set target='errors' (--errors).")
+            raise InputError(
+                "A regression has no classes.", "Set target='errors' (--errors).", option="target"
+            )
         codes, sizes = np.unique(outcome.truth, return_counts=True)
         labels = list(map(outcome.variable.show, codes))
         if len(codes) < 2:

@@ -54,8 +54,10 @@ class Readings:
         if name is None or name == event:
             offered = names(choices(table)["category"], most=20) or "none here"
             raise InputError(
-                "Name the column that tells the products apart with category= (--category). "
-                f"Columns with 2 to {MOST_CATEGORIES} values could serve: {offered}."
+                "No column is plainly the one that tells the products apart. "
+                f"Columns with 2 to {MOST_CATEGORIES} values could serve: {offered}.",
+                "Name it with category= (--category).",
+                option="category",
             )
         category = labelled(Variable.of_labels(name, table[name][kept]), setup)
         if not 2 <= len(category.categories) <= MOST_CATEGORIES:
@@ -179,8 +181,9 @@ def _sensors(
     numbers = [each for each in variables if each.kind == "number"]
     if len(numbers) > MOST_SENSORS:
         raise InputError(
-            f"The method takes up to {MOST_SENSORS} sensors, and there are {len(numbers):,}. "
-            "Choose some with inputs= (--inputs)."
+            f"The method takes up to {MOST_SENSORS} sensors, and there are {len(numbers):,}.",
+            "Choose some with inputs= (--inputs).",
+            option="inputs",
         )
     columns = Columns.encode(numbers, table)
     normal = (values[~is_event & ~np.isnan(values)] for values in columns.values)

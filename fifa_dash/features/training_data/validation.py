@@ -49,7 +49,11 @@ class DetectorScores:
         progress: Progress,
     ) -> DetectorScores:
         if not readings.event:
-            raise InputError("A detector needs events. Name their column with event= (--event).")
+            raise InputError(
+                "A detector needs events.",
+                "Name their column with event= (--event).",
+                option="event",
+            )
         is_ahead, usable = moved_earlier(readings, plan.lead)
         rows = np.flatnonzero(usable)
         is_ahead, of_row = is_ahead[rows], clusters[readings.codes[rows]]

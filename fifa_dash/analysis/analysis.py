@@ -322,8 +322,7 @@ class Analysis(InThePlant, OfClassifiers, OverPartitions):
         If the file has named groups or notes that this analysis never had, it is first copied
         beside itself, and the path of that copy is returned.
         """
-        from fifa_dash.analysis.overwriting import set_aside
-        from fifa_dash.analysis.saving import save
+        from fifa_dash.analysis.saving import save, set_aside
 
         earlier = set_aside(file := checked_path(path, [".fifa"]), self.my_groups.ever)
         groups = (self.groups + self.candidates, self.episodes, self.my_groups.values())

@@ -1,4 +1,4 @@
-"""The user's work is on the disk before the page shows it, and so outlives the server."""
+"""Back up the user's work before the page shows it, so that it outlives the server."""
 
 from __future__ import annotations
 
@@ -17,10 +17,17 @@ import platformdirs
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.writing import DRAFT, remove_dead_drafts, replacing
 from fifa_dash.analysis.analysis import Analysis
-from fifa_dash.analysis.loading import restored_groups
-from fifa_dash.analysis.saving import stored_groups
+from fifa_dash.analysis.loading import restore_my_groups
+from fifa_dash.analysis.my_groups import MyGroups
+from fifa_dash.analysis.saving import store_my_groups
 from fifa_dash.api import load
-from fifa_dash.dashboard.decisions import Decisions
+from fifa_dash.dashboard.decisions import (
+    apply_decisions,
+    decisions_of,
+    digest_of_decisions,
+    guessed_columns,
+)
+from fifa_dash.storage import backups, records
 
 TITLE, GROUPS = "title.txt", "groups.txt"
 
@@ -37,15 +44,17 @@ def sweep() -> None:
 
 
 def fingerprint(analysis: Analysis) -> str:
-    """It is the same when the same file is served with the same settings."""
+    """Return a digest that is the same when the same file is served with the same settings."""
     dataset, groups = analysis.dataset, analysis.my_groups.values()
-    told = (
+    # As a record, so that the digest does not depend on names in the code.
+    thresholds = decisions_of(analysis).thresholds
+    described = (
         analysis.title,
         analysis.settings,
         [(each.name, each.note) for each in groups],
-        analysis.kept.thresholds,
+        thresholds and thresholds.model_dump_json(exclude_defaults=True),
     )
-    digest = hashlib.sha256(repr(told).encode())
+    digest = hashlib.sha256(repr(described).encode())
     outcome = dataset.outcome
     for array in (
         outcome.truth,
@@ -59,11 +68,7 @@ def fingerprint(analysis: Analysis) -> str:
 
 @dataclass(eq=False)
 class Backup:
-    """A folder with the analysis, which is written once, and a small file with what changes.
-
-    That file has a line each for the analysis's name, the named groups, the `Decisions`, and the
-    `_origin`. The last two may be absent.
-    """
+    """A folder with the analysis, which is written once, and a small file with what changes."""
 
     folder: Path
     #: Whether it is kept with no groups and nothing changed: a served file's own groups would
@@ -75,14 +80,14 @@ class Backup:
     #: Digests of the decisions and the settings with which the analysis was first opened.
     _origin: tuple[str, ...] = ()
     #: The analysis, the edition of its groups and its decisions, when they were last looked at.
-    _state: tuple[Analysis, int, Decisions] | None = None
+    _state: tuple[Analysis, int, records.Decisions] | None = None
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
     @staticmethod
-    def listed(shelf: Path) -> dict[str, str]:
-        """Titles by the folders' names."""
+    def listed(parent: Path) -> dict[str, str]:
+        """Return the titles of the backups in a folder, by the names of their own folders."""
         titles = {}
-        for file in sorted(shelf.glob(f"*/{GROUPS}")):
+        for file in sorted(parent.glob(f"*/{GROUPS}")):
             with suppress(OSError):
                 title, changed = file.with_name(TITLE).read_text("utf-8"), file.stat().st_mtime
                 titles[file.parent.name] = (
@@ -91,23 +96,23 @@ class Backup:
         return titles
 
     def read(self, served: Analysis | None = None) -> Analysis | None:
-        """A file that is `served` with other decisions than before has the newer ones."""
+        """Recover the analysis. If the `served` file's decisions have changed, they go first."""
         if (written := self._written()) is None:
             return None
-        name, groups, *more = written.split(b"\n")
-        saved = load(self.folder / name.decode())
-        analysis = saved.with_groups(restored_groups(groups, saved.shared))
-        if more:
-            decisions, origin = Decisions.model_validate_json(more[0]), more[1].decode().split()
-            if served and (its := Decisions.of(served)).digest != origin[0]:
-                decisions, origin[0] = its, its.digest
-            decisions.apply_to(analysis)
-            self._origin = tuple(origin)
+        saved = load(self.folder / backups.file_name_in(written))
+        record = backups.record_in(written, saved.dataset.frame.table)
+        analysis = saved.with_groups(MyGroups(*restore_my_groups(record, saved.shared)))
+        if decisions := record.decisions:
+            digest, settings = record.origin
+            if served and digest_of_decisions(newer := decisions_of(served)) != digest:
+                decisions, digest = newer, digest_of_decisions(newer)
+            apply_decisions(decisions, analysis)
+            self._origin = (digest, settings)
         self._base, self._seen = analysis, written
         return analysis
 
     def start_from(self, analysis: Analysis) -> None:
-        """There is nothing to write until it changes."""
+        """Take the analysis as unchanged, so that nothing is written until it changes."""
         self._origin, self._state = self._origin or _digests(analysis), _state_of(analysis)
 
     def catch_up(self, analysis: Analysis) -> bool:
@@ -116,7 +121,7 @@ class Backup:
             before, self._state = self._state, (state := _state_of(analysis))
             if state == before:
                 return False
-            if before and (None, None) != before[2].columns != state[2].columns:
+            if before and (None, None) != guessed_columns(before[2]) != guessed_columns(state[2]):
                 self.keeps_none = True
             self.write(analysis)
             return True
@@ -147,14 +152,14 @@ class Backup:
         """The groups' file names its analysis, so one replacement moves both on or neither."""
         self.folder.parent.mkdir(0o700, parents=True, exist_ok=True)
         self.folder.mkdir(exist_ok=True)
-        name = (self._seen or b"").split(b"\n", 1)[0].decode()
+        name = backups.file_name_in(self._seen or b"")
         with replacing(self.folder / GROUPS) as stream:
             if analysis is not self._base:
                 analysis.save(self.folder / (name := f"{secrets.token_hex(6)}.fifa"))
                 (self.folder / TITLE).write_text(analysis.title, "utf-8")
-            more = f"{Decisions.of(analysis).model_dump_json()}\n{' '.join(self._origin)}"
-            lines = (name.encode(), stored_groups(analysis.my_groups), more.encode())
-            stream.write(written := b"\n".join(lines))
+            groups = store_my_groups(analysis.my_groups.values(), analysis.my_groups.shared)
+            record = records.Backup(**groups, decisions=decisions_of(analysis), origin=self._origin)
+            stream.write(written := backups.encoded(name, record))
         self._base, self._seen = analysis, written
         for file in self.folder.iterdir():
             if file.name not in (name, TITLE, GROUPS) and not file.name.startswith(DRAFT):
@@ -168,8 +173,8 @@ class Backup:
 
 def _digests(analysis: Analysis) -> tuple[str, str]:
     settings = hashlib.sha256(repr(analysis.settings).encode()).hexdigest()[:16]
-    return Decisions.of(analysis).digest, settings
+    return digest_of_decisions(decisions_of(analysis)), settings
 
 
-def _state_of(analysis: Analysis) -> tuple[Analysis, int, Decisions]:
-    return analysis, analysis.my_groups.edition, Decisions.of(analysis)
+def _state_of(analysis: Analysis) -> tuple[Analysis, int, records.Decisions]:
+    return analysis, analysis.my_groups.edition, decisions_of(analysis)

@@ -1,61 +1,49 @@
-"""What the user has decided about an analysis, besides its named groups."""
-
-from __future__ import annotations
+"""What the user has decided about an analysis, besides its named groups, for a backup to hold."""
 
 import hashlib
 from dataclasses import replace
 
-from pydantic import BaseModel, ConfigDict
-
 from fifa_dash.analysis.analysis import Analysis
-from fifa_dash.features.drift.settings import DriftSettings
-from fifa_dash.features.indecision.thresholds import Thresholds
-from fifa_dash.features.training_data.settings import SelectionSettings
+from fifa_dash.analysis.loading import restore_settings
+from fifa_dash.analysis.saving import store_settings
+from fifa_dash.storage import records
 
 
-class Decisions(BaseModel):
-    """It is part of a backup's format."""
+def decisions_of(analysis: Analysis) -> records.Decisions:
+    shelf = analysis.corrections.shelf
+    # Of a copy, since a job may be adding a correction.
+    switches = replace(shelf, kept=dict(shelf.kept)).switches
+    return records.Decisions(
+        switches=tuple(sorted((*key, on) for key, on in switches.items() if on is not None)),
+        layer=analysis.corrections.usual_layer,
+        **store_settings(analysis.kept),
+    )
 
-    model_config = ConfigDict(ser_json_inf_nan="strings")
 
-    #: A correction's layer, the digest of a part's rows, and whether that part is on.
-    switches: tuple[tuple[str, str, bool], ...]
-    layer: str
-    watch: DriftSettings
-    plan: SelectionSettings | None
-    thresholds: Thresholds | None
+def apply_decisions(decisions: records.Decisions, analysis: Analysis) -> None:
+    shelf = analysis.corrections.shelf
+    shelf.earlier = {(layer, rows): on for layer, rows, on in decisions.switches}
+    for layer, each in shelf.kept.items():
+        states = {name: shelf.earlier.get((layer, rows)) for name, rows in each.rows.items()}
+        each.correction.switches = {name: on for name, on in states.items() if on is not None}
+    if decisions.layer != analysis.corrections.usual_layer:
+        shelf.chosen = decisions.layer
+    for name, settings in restore_settings(decisions).items():
+        setattr(analysis.kept, name, settings)
 
-    @classmethod
-    def of(cls, analysis: Analysis) -> Decisions:
-        corrections, kept = analysis.corrections, analysis.kept
-        # Of a copy, since a job may be shelving a correction.
-        switches = replace(corrections.shelf, kept=dict(corrections.shelf.kept)).switches
-        return cls.model_construct(
-            switches=tuple(sorted((*key, on) for key, on in switches.items() if on is not None)),
-            layer=corrections.usual_layer,
-            watch=kept.watch,
-            plan=kept.plan,
-            thresholds=kept.thresholds,
-        )
 
-    @property
-    def columns(self) -> tuple[str | None, str | None]:
-        """Those for choosing training data. They are guessed when that tab is opened."""
-        return (self.plan.category, self.plan.event) if self.plan else (None, None)
+def guessed_columns(decisions: records.Decisions) -> tuple[str | None, str | None]:
+    """Return the columns for choosing training data, which are guessed when that tab opens."""
+    plan = decisions.plan or records.SelectionSettings()
+    return plan.category, plan.event
 
-    @property
-    def digest(self) -> str:
-        """It leaves out the `columns`, and so changes only by the user's hand."""
-        plan = replace(self.plan or SelectionSettings(), category=None, event=None)
-        told = self.model_copy(update={"plan": plan}).model_dump_json()
-        return hashlib.sha256(told.encode()).hexdigest()[:16]
 
-    def apply_to(self, analysis: Analysis) -> None:
-        shelf, kept = analysis.corrections.shelf, analysis.kept
-        shelf.earlier = {(layer, rows): on for layer, rows, on in self.switches}
-        for layer, each in shelf.kept.items():
-            states = {name: shelf.earlier.get((layer, rows)) for name, rows in each.rows.items()}
-            each.correction.switches = {name: on for name, on in states.items() if on is not None}
-        if self.layer != analysis.corrections.usual_layer:
-            shelf.chosen = self.layer
-        kept.watch, kept.plan, kept.thresholds = self.watch, self.plan, self.thresholds
+def digest_of_decisions(decisions: records.Decisions) -> str:
+    """Return a digest that only the user's own hand changes.
+
+    It leaves out the guessed columns, and defaults, which a later release may add to.
+    """
+    plan = decisions.plan or records.SelectionSettings()
+    plan = plan.model_copy(update={"category": None, "event": None})
+    content = decisions.model_copy(update={"plan": plan}).model_dump_json(exclude_defaults=True)
+    return hashlib.sha256(content.encode()).hexdigest()[:16]

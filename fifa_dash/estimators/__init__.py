@@ -1,1 +1,1 @@
-"""The methods as scikit-learn estimators."""
+"""The methods as scikit-learn estimators. Pickles name these modules, so they must not move."""

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_predict
 from sklearn.utils.validation import check_is_fitted
@@ -15,11 +15,14 @@ from fifa_dash.api import analyze
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.labels import place_among
 from fifa_dash.data.outcome.confidence import ABSENT, Confidence
+from fifa_dash.estimators.pickling import VersionedEstimator
 from fifa_dash.features.correction.result import Correction
 from fifa_dash.io.grid import unique_names
+from fifa_dash.storage import records
 
 
-class _Corrected(BaseEstimator):
+class _Corrected(VersionedEstimator):
+    _record = records.CorrectedEstimator
     _task: ClassVar[str]
 
     def __init__(
@@ -28,9 +31,10 @@ class _Corrected(BaseEstimator):
         self.estimator, self.layer, self.settings = estimator, layer, settings
 
     def fit(self, X: Any, y: Any) -> Self:
-        """A fitted estimator stays as it is, and must not have been trained on these rows.
+        """Find where the estimator fails on these rows, and fit a correction there.
 
-        Any other is fitted here, and the correction learns from its cross-validated errors.
+        A fitted estimator stays as it is, and must not have been trained on these rows. Any other
+        is fitted here, and the correction learns from its cross-validated errors.
         """
         inputs = _as_table(X)
         truth, prediction = unique_names([*inputs, "truth", "prediction"])[-2:]
@@ -42,51 +46,55 @@ class _Corrected(BaseEstimator):
             def outputs(method: str) -> Any:
                 return cross_val_predict(self.estimator, X, y, method=method)
         else:
-            self.estimator_, outputs = self.estimator, lambda method: self._asked(method, X)
-        has_chances = self._task == "classification" and hasattr(self.estimator_, "predict_proba")
+            self.estimator_, outputs = self.estimator, lambda method: self._call_model(method, X)
+        probabilities: Any = ()
+        if self._task == "classification" and hasattr(self.estimator_, "predict_proba"):
+            names = [f"probability_{each}" for each in self.estimator_.classes_]
+            probabilities = pd.DataFrame(outputs("predict_proba"), columns=names)
         analysis = analyze(
             inputs.assign(**{truth: np.ravel(y), prediction: np.ravel(outputs("predict"))}),
             truth=truth,
             prediction=prediction,
             task=self._task,
-            probabilities=self._chances(outputs("predict_proba")) if has_chances else (),
+            probabilities=probabilities,
             **(self.settings or {}),
         )
-        return self._take(analysis.correction(self.layer), list(inputs))
+        return self._adopt(analysis.correction(self.layer), list(inputs))
 
     def predict(self, X: Any) -> np.ndarray:
-        table, chances = self._with_outputs(X)
-        return self.corrector_.predict(table, probabilities=chances)
+        table, probabilities = self._with_outputs(X)
+        return self.corrector_.predict(table, probabilities=probabilities)
 
     def explain(self, X: Any) -> pd.DataFrame:
-        """As `Correction.explain`."""
-        table, chances = self._with_outputs(X)
-        return self.corrector_.explain(table, probabilities=chances)
+        """Return per row the prediction, its correction and its group, as `Correction.explain`."""
+        table, probabilities = self._with_outputs(X)
+        return self.corrector_.explain(table, probabilities=probabilities)
 
     def _with_outputs(self, X: Any) -> tuple[pd.DataFrame, Any]:
-        """The table with the model's predictions, and any probabilities."""
+        """Return the table with the model's predictions, and any probabilities."""
         check_is_fitted(self)
         corrector, inputs = self.corrector_, _as_table(X, self.columns_)
-        output, chances = corrector.layer.output, None
+        output, probabilities = corrector.layer.output, None
         if output.is_chance:
-            predicted = self._asked("predict_proba", X)[:, 1]
+            predicted = self._call_model("predict_proba", X)[:, 1]
         else:
-            predicted = np.ravel(self._asked("predict", X))
+            predicted = np.ravel(self._call_model("predict", X))
         if corrector.encoder.probabilities:
-            chances = self._as_analysed(self._asked("predict_proba", X))
-        return inputs.assign(**{output.variable.name: predicted}), chances
+            probabilities = self._as_analysed(self._call_model("predict_proba", X))
+        return inputs.assign(**{output.variable.name: predicted}), probabilities
 
-    def _take(self, correction: Correction, columns: list[str]) -> Self:
+    def _adopt(self, correction: Correction, columns: list[str]) -> Self:
         # The model itself gives plain probabilities, however the analysed table had them.
         encoder = (corrector := correction.corrector).encoder
         encoder = replace(encoder, setup=replace(encoder.setup, links=()))
         self.corrector_, self.columns_ = replace(corrector, encoder=encoder), columns
         self.gains_, self.statement_ = correction.gains(), correction.statement
-        self.n_features_in_, self.chances_ = len(columns), _classes_of_chances(correction.dataset)
+        self.n_features_in_ = len(columns)
+        self.probability_classes_ = _probability_classes(correction.dataset)
         return self
 
-    def _asked(self, method: str, X: Any) -> Any:
-        """The table may hold more columns than the model takes."""
+    def _call_model(self, method: str, X: Any) -> Any:
+        """Call a method of the model on its own columns, since the table may hold more."""
         names = getattr(self.estimator_, "feature_names_in_", None)
         if names is not None and isinstance(X, pd.DataFrame):
             if lacking := [name for name in names if name not in X]:
@@ -94,12 +102,9 @@ class _Corrected(BaseEstimator):
             X = X[list(names)]
         return getattr(self.estimator_, method)(X)
 
-    def _chances(self, values: Any) -> pd.DataFrame:
-        return pd.DataFrame(values, columns=[f"probability_{c}" for c in self.estimator_.classes_])
-
     def _as_analysed(self, values: Any) -> Any:
-        """The model's probabilities in the columns that the analysis had."""
-        classes, labels = list(self.estimator_.classes_), self.chances_
+        """Return the model's probabilities in the columns that the analysis had."""
+        classes, labels = list(self.estimator_.classes_), self.probability_classes_
         taken = {place_among(each, classes) for each in labels if each}
         # A column of a class that occurred in no analysed row gets one that the others leave.
         others = (place for place in range(len(classes)) if place not in taken)
@@ -114,13 +119,19 @@ class _Corrected(BaseEstimator):
 
 
 class CorrectedRegressor(RegressorMixin, _Corrected):
-    """`settings` are keywords of `analyze`. After `fit`, `gains_` tells what was gained."""
+    """A regressor whose predictions are corrected in the groups where it fails.
+
+    `settings` are keywords of `analyze`. After `fit`, `gains_` tells what was gained.
+    """
 
     _task = "regression"
 
 
 class CorrectedClassifier(ClassifierMixin, _Corrected):
-    """`settings` are keywords of `analyze`. After `fit`, `gains_` tells what was gained."""
+    """A classifier whose predictions are corrected in the groups where it fails.
+
+    `settings` are keywords of `analyze`. After `fit`, `gains_` tells what was gained.
+    """
 
     _task = "classification"
 
@@ -130,6 +141,7 @@ class CorrectedClassifier(ClassifierMixin, _Corrected):
 
 
 def wrapped(model: Any, correction: Correction) -> CorrectedRegressor | CorrectedClassifier:
+    """Return a fitted estimator that applies the correction after the model."""
     corrector = correction.corrector
     if not hasattr(model, "predict"):
         raise InputError(
@@ -137,16 +149,16 @@ def wrapped(model: Any, correction: Correction) -> CorrectedRegressor | Correcte
         )
     if corrector.encoder.projection:
         raise InputError("This correction needs embeddings or images. Use its own predict().")
-    needs_chances = corrector.encoder.probabilities or corrector.layer.output.is_chance
-    if needs_chances and not hasattr(model, "predict_proba"):
+    needs_probabilities = corrector.encoder.probabilities or corrector.layer.output.is_chance
+    if needs_probabilities and not hasattr(model, "predict_proba"):
         raise InputError("The correction uses probabilities, and this model has no predict_proba.")
     kind = CorrectedClassifier if corrector.layer.output.variable.categories else CorrectedRegressor
     estimator = kind(model, layer=correction.layer)
     estimator.estimator_ = model
-    return estimator._take(correction, correction.dataset.offered)
+    return estimator._adopt(correction, correction.dataset.offered)
 
 
-def _classes_of_chances(dataset: Dataset) -> list[str | None]:
+def _probability_classes(dataset: Dataset) -> list[str | None]:
     """Per column of probabilities, its class: None for the predicted one, "" for an absent one."""
     labels, codes = dataset.outcome.variable.categories, Confidence.of(dataset).columns.values()
     return [None if code is None else "" if code == ABSENT else labels[code] for code in codes]

@@ -1,4 +1,4 @@
-"""The indecision class."""
+"""Classification with a reject option, as a scikit-learn estimator."""
 
 from typing import Any, Self
 
@@ -53,7 +53,7 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         self.precision, self.cv, self.undecided = precision, cv, undecided
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Afterwards `thresholds_` has one per class: 0 for none, and infinity for never."""
+        """Set `thresholds_`, one per class: 0 always decides, and infinity never does."""
         if (self.catch_all is None) == (self.precision is None):
             raise InputError("Give either a catch_all class or a precision.")
         if not hasattr(self.estimator, "predict_proba"):
@@ -67,7 +67,7 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         classes, labels = classes_of(X, y)
         y = classes[labels]
         other = -1 if by_precision else place_of(self.catch_all, classes, "catch_all")
-        chances, called = self._unseen_outputs(X, y, labels != other)
+        probabilities, called = self._unseen_outputs(X, y, labels != other)
         self.classes_ = np.asarray(self.estimator_.classes_)
         if not by_precision and classes[other] in self.classes_.tolist():
             raise InputError(f"The model was trained on {self.catch_all!r}. Give it unfitted.")
@@ -75,7 +75,7 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         self.undecided_ = usual if self.undecided is None else self.undecided
         if self.undecided_ in self.classes_.tolist():
             raise InputError(f"{self.undecided_!r} is a class. Choose another as undecided=.")
-        predicted, confidence = self._confidence(chances, called)
+        predicted, confidence = self._confidence(probabilities, called)
         answers = Answers(predicted, confidence, self.classes_[predicted] == y, len(self.classes_))
         fit = answers.by_precision if by_precision else answers.by_percentile
         self.thresholds_ = fit(by_precision | (labels == other), [level])[0]
@@ -89,7 +89,7 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return self._answers(X)[1]
 
     def predict(self, X: Any) -> np.ndarray:
-        """The array holds objects if `undecided` is text and the classes are not."""
+        """Predict a class or `undecided`, as objects if only one of the two is text."""
         labels, is_decided = self._answers(X)
         is_mixed = isinstance(self.undecided_, str) != (labels.dtype.kind == "U")
         return np.where(is_decided, labels.astype(object) if is_mixed else labels, self.undecided_)
@@ -112,7 +112,7 @@ class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return places, probabilities[np.arange(len(places)), places]
 
     def _unseen_outputs(self, X: Any, y: np.ndarray, known: Mask) -> list[np.ndarray]:
-        """They are so for the rows that set the thresholds. It also settles `estimator_`."""
+        """Set `estimator_`, and return its probabilities and labels, out-of-sample where needed."""
         methods = ("predict_proba", "predict")
         try:
             check_is_fitted(self.estimator)

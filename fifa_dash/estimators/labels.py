@@ -1,4 +1,4 @@
-"""Suspect labels."""
+"""The search for wrong labels, as a scikit-learn estimator."""
 
 from typing import Any, Self
 
@@ -29,7 +29,7 @@ class LabelChecker(TakesAnyTable, BaseEstimator):
         self.granularity, self.random_state = granularity, random_state
 
     def fit(self, X: Any, y: Any, probabilities: Any = None) -> Self:
-        """`probabilities` are by sorted or named classes, from a model that never saw `y`."""
+        """Rank the rows. `probabilities` are out-of-sample ones, by sorted or named classes."""
         inputs = inputs_of(self, X)
         self.classes_, labels = classes_of(X, y)
         parts = KFold(min(5, len(labels)), shuffle=True, random_state=self.random_state)
@@ -53,5 +53,5 @@ class LabelChecker(TakesAnyTable, BaseEstimator):
         return self
 
     def fit_predict(self, X: Any, y: Any, probabilities: Any = None) -> np.ndarray:
-        """As an outlier detector does: -1 for a suspect, and 1 for any other row."""
+        """Return -1 for a suspect and 1 for any other row, as an outlier detector does."""
         return 1 - 2 * mask_of(self.fit(X, y, probabilities).suspects_, len(y))

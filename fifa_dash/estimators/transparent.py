@@ -5,17 +5,21 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fifa_dash._utils.arrays import Ints
 from fifa_dash._utils.errors import InputError, check_whole
-from fifa_dash.estimators.tables import TakesAnyTable, classes_of, inputs_of, place_of
+from fifa_dash.data.encoder import Encoder, scales_of
+from fifa_dash.data.variables import Columns
+from fifa_dash.estimators.pickling import VersionedEstimator
+from fifa_dash.estimators.tables import TakesAnyTable, classes_of, inputs_of, place_of, table_of
 from fifa_dash.features.patterns.items import checked_granularity
 from fifa_dash.features.patterns.learning import MOST_ROWS, Learnt, Training
+from fifa_dash.storage import records
 
 
-class TransparentClassifier(TakesAnyTable, ClassifierMixin, BaseEstimator):
+class TransparentClassifier(TakesAnyTable, ClassifierMixin, VersionedEstimator):
     """Classify by pure patterns: what two rows of a class share, and no row of another has.
 
     Parameters
@@ -30,6 +34,8 @@ class TransparentClassifier(TakesAnyTable, ClassifierMixin, BaseEstimator):
         Of more rows, a sample is taken with a warning.
     """
 
+    _record = records.TransparentClassifier
+
     def __init__(
         self,
         granularity: int | str | None = None,
@@ -42,11 +48,12 @@ class TransparentClassifier(TakesAnyTable, ClassifierMixin, BaseEstimator):
         self.max_rows, self.random_state = max_rows, random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        """`contradictory_` are the positions of the rows that were dropped."""
+        """Mine the patterns. Afterwards `contradictory_` has the rows that were dropped."""
         inputs = inputs_of(self, X)
         self.classes_, labels = classes_of(X, y)
         place = -1 if self.positive is None else place_of(self.positive, self.classes_, "positive")
         self.positive_, self.variables_ = self.classes_[place], inputs.variables
+        self.encoder_ = Encoder(scales=scales_of(zip(inputs.variables, inputs.values, strict=True)))
         most = check_whole("max_rows", self.max_rows, 2, 10_000)
         scale = checked_granularity(self.granularity)
         training = Training.of(
@@ -102,4 +109,7 @@ class TransparentClassifier(TakesAnyTable, ClassifierMixin, BaseEstimator):
 
     def _codes(self, X: Any) -> Ints:
         check_is_fitted(self)
-        return self.itemiser_.codes(inputs_of(self, X, self.variables_))
+        variables = self.variables_
+        table = table_of(self, X, reset=False).set_axis([each.name for each in variables], axis=1)
+        (new := self.encoder_.take(table, variables)).warn()
+        return self.itemiser_.codes(Columns(variables, np.array([*map(new.values_of, variables)])))

@@ -1,1 +1,1 @@
-"""The `.fifa` file. docs/format.md describes it."""
+"""What users store: the `.fifa` file, backups and pickled estimators. See docs/format.md."""

@@ -1,12 +1,13 @@
-"""The container: a zip of JSON, one Arrow table and plain arrays. None of them can hold code."""
+"""The `.fifa` file: a zip of JSON, one Arrow table and plain arrays. None of them holds code."""
 
 import io
+import itertools
 import json
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -21,58 +22,48 @@ from fifa_dash._utils import limits
 from fifa_dash._utils.errors import InputError, missing_file
 from fifa_dash._utils.writing import replacing
 from fifa_dash.io.arrow import as_pandas, fits_as_nested, holds_arrays
+from fifa_dash.storage import records
+from fifa_dash.storage.migrations import Arrays, Stored, migrated
+from fifa_dash.storage.records import VERSION
 
-#: Raise this with any change to what is stored, and keep a file of each in tests/storage/.
-VERSION = 4
+#: What reading a damaged file can raise.
 DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, pa.ArrowException),
     *(ValueError, LookupError, TypeError, RuntimeError, OSError),
 )
+#: How the names begin of the arrays that have an entry per row of the table, and of those that
+#: have a length of their own. Any other has an entry per analysed row.
+_PER_TABLE_ROW = ("table/embeddings", "table/images", "table/maps/")
+_NOT_PER_ROW = ("node_", "edges", "past/", "table/", "correction/")
 
 
-@dataclass(frozen=True, eq=False)
-class Archive:
-    record: bytes
-    table: pd.DataFrame
-    arrays: dict[str, NDArray[Any]]
-    version: int = VERSION
-
-    def write(self, path: Path) -> None:
-        stamp = {"format": "fifa-dash", "version": VERSION, "written_by": version("fifa-dash")}
-        with (
-            replacing(path) as stream,
-            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        ):
-            archive.writestr("format.json", json.dumps(stamp))
-            archive.writestr("analysis.json", self.record)
-            _storable(self.table).to_feather(table := io.BytesIO(), compression="zstd")
-            archive.writestr("table.arrow", table.getbuffer(), zipfile.ZIP_STORED)
-            for name, array in self.arrays.items():
+def write(path: Path, record: records.File, table: pd.DataFrame, arrays: Arrays) -> None:
+    """Replace the file in one step. Arrays that are None are left out."""
+    stamp = {"format": "fifa-dash", "version": VERSION, "written_by": version("fifa-dash")}
+    with (
+        replacing(path) as stream,
+        zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr("format.json", json.dumps(stamp))
+        archive.writestr("analysis.json", record.model_dump_json())
+        _storable(table).to_feather(content := io.BytesIO(), compression="zstd")
+        archive.writestr("table.arrow", content.getbuffer(), zipfile.ZIP_STORED)
+        for name, array in arrays.items():
+            if array is not None:
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
                     np.save(entry, array, allow_pickle=False)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Archive]:
-    """What goes wrong while the caller takes it apart is damage too."""
+def opened(path: Path) -> Iterator[tuple[records.File, pd.DataFrame, Arrays]]:
+    """Give the file's contents in the present format. An error in the block counts as damage."""
     if not path.is_file():
         raise missing_file(path)
     try:
-        with zipfile.ZipFile(path) as archive:
-            _refusing(limits.check_unpacked, archive, limits.ARRAYS, path.name)
-            stamp = json.loads(archive.read("format.json"))
-            if stamp["version"] > VERSION:
-                raise _RefusedError(
-                    f"{path.name} was saved by a newer FiFa Dash ({stamp['written_by']}, format "
-                    f"{stamp['version']}; this one reads up to {VERSION}). Upgrade to open it."
-                )
-            arrays = {
-                name.removesuffix(".npy"): _array(archive, name)
-                for name in archive.namelist()
-                if name.endswith(".npy")
-            }
-            table = _table(archive.read("table.arrow"), path.name)
-            yield Archive(archive.read("analysis.json"), table, arrays, stamp["version"])
+        stored = _read(path)
+        record = migrated(stored, records.File)
+        _check_lengths(stored.table, stored.arrays)
+        yield record, stored.table, stored.arrays
     except _RefusedError:
         raise
     except PermissionError as error:
@@ -84,8 +75,55 @@ def opened(path: Path) -> Iterator[Archive]:
         ) from error
 
 
+def named_groups_in(path: Path) -> list[records.NamedGroup] | None:
+    """Read the named groups alone, or return None if they cannot be read as they are."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            named = json.loads(archive.read("analysis.json"))["my_groups"]
+        return list(map(records.NamedGroup.model_validate, named))
+    except DAMAGE:
+        return None
+
+
+def copy_as_earlier(path: Path) -> Path:
+    """Copy the file to the first free name such as `NAME (earlier).fifa`, and return that."""
+    labels = itertools.chain(["earlier"], (f"earlier {number}" for number in itertools.count(2)))
+    copies = (path.with_stem(f"{path.stem} ({label})") for label in labels)
+    copy = next(each for each in copies if not each.exists())
+    with replacing(copy) as stream, path.open("rb") as original:
+        shutil.copyfileobj(original, stream)
+    shutil.copymode(path, copy)
+    return copy
+
+
+def _read(path: Path) -> Stored:
+    with zipfile.ZipFile(path) as archive:
+        _refusing(limits.check_unpacked, archive, limits.ARRAYS, path.name)
+        stamp = json.loads(archive.read("format.json"))
+        if stamp["version"] > VERSION:
+            raise _RefusedError(
+                f"{path.name} was saved by a newer FiFa Dash ({stamp['written_by']}, format "
+                f"{stamp['version']}; this one reads up to {VERSION}). Upgrade to open it."
+            )
+        arrays = {
+            name.removesuffix(".npy"): _array(archive, name)
+            for name in archive.namelist()
+            if name.endswith(".npy")
+        }
+        table = _table(archive.read("table.arrow"), path.name)
+        return Stored(stamp["version"], json.loads(archive.read("analysis.json")), table, arrays)
+
+
+def _check_lengths(table: pd.DataFrame, arrays: Arrays) -> None:
+    for name, array in arrays.items():
+        if name.startswith(_PER_TABLE_ROW) and len(array) != len(table):
+            raise ValueError(f"{name} has another number of rows than the table.")
+        if not name.startswith(_NOT_PER_ROW) and len(array) != len(arrays["positions"]):
+            raise ValueError(f"{name} has another number of rows than were analysed.")
+
+
 class _RefusedError(InputError):
-    """The file may be sound."""
+    """A refusal that is no sign of damage: the file is too new, or too large."""
 
 
 def _refusing(check: Callable[..., None], *arguments: Any) -> None:
@@ -96,7 +134,7 @@ def _refusing(check: Callable[..., None], *arguments: Any) -> None:
 
 
 def _table(content: bytes, name: str) -> pd.DataFrame:
-    """It is packed once more inside the archive, so it is measured as it is read."""
+    """The table has a compression of its own, so its size is checked batch by batch."""
     reader, batches, size = pa.ipc.open_file(content), [], 0
     for batch in map(reader.get_batch, range(reader.num_record_batches)):
         batches.append(batch)

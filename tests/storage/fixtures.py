@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import fifa_dash as fifa
-from fifa_dash.storage.archive import VERSION
+from fifa_dash.storage.records import VERSION
 from tests import pictures, tables
 
 

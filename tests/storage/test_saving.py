@@ -14,7 +14,8 @@ from sklearn.cluster import KMeans
 
 import fifa_dash as fifa
 from fifa_dash import InputError
-from fifa_dash.storage.archive import VERSION
+from fifa_dash.stats import design
+from fifa_dash.storage.records import VERSION
 from tests import tables
 from tests.storage import fixtures
 
@@ -70,6 +71,31 @@ def test_a_file_of_every_format_version_opens_as_it_was_saved(name, version):
         assert loaded.correction("paper").gains()["helped"].tolist() == [8, 0, 0, 9]
         del facts["paper"][-1], saved["paper"][-1]
     assert facts == saved
+
+
+def build_columns_in_reverse(monkeypatch):
+    usual = design._columns_of
+    monkeypatch.setattr(design, "_columns_of", lambda *given: list(usual(*given))[::-1])
+
+
+def test_weights_without_keys_keep_their_columns_whatever_order_the_code_has(monkeypatch):
+    build_columns_in_reverse(monkeypatch)
+    stem = Path(__file__).with_name("regression-v3")
+    facts = fixtures.facts(fifa.load(stem.with_suffix(".fifa")))
+    assert facts["local"] == json.loads(stem.with_suffix(".json").read_text())["local"]
+
+
+def test_weights_that_were_fitted_in_another_order_keep_their_columns(
+    analysis, table, tmp_path, monkeypatch
+):
+    analysis = analysis.copy()
+    with monkeypatch.context() as patch:
+        build_columns_in_reverse(patch)
+        expected = analysis.correction("paper").predict(table)
+        analysis.save(tmp_path / "run.fifa")
+    assert (expected != table["prediction"]).any()
+    loaded = fifa.load(tmp_path / "run.fifa").correction("paper")
+    np.testing.assert_array_equal(loaded.predict(table), expected)
 
 
 def test_columns_of_any_type_can_be_saved(table, tmp_path):

@@ -1,4 +1,4 @@
-"""Apply a layer to new rows. This is all that deployment needs, and it holds no analysed row."""
+"""Apply a correction layer to new rows."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -20,6 +20,8 @@ from fifa_dash.io.files import Written
 
 @dataclass(frozen=True, eq=False)
 class Corrector:
+    """All that a deployed correction needs. It holds none of the analysed rows."""
+
     layer: Layer
     encoder: Encoder
     #: The names of the parts that are switched on.
@@ -28,23 +30,24 @@ class Corrector:
     def predict(self, table: Table | Written, **beside: Any) -> np.ndarray:
         new = self.encoder.take(table, self._in_use.variables, **beside)
         new.warn()
-        return self._lines(new)["corrected"].to_numpy(copy=True)
+        return self._explanation(new)["corrected"].to_numpy(copy=True)
 
     def explain(self, table: Table | Written, **beside: Any) -> pd.DataFrame:
-        lines = self._lines(new := self.encoder.take(table, self._in_use.variables, **beside))
+        lines = self._explanation(new := self.encoder.take(table, self._in_use.variables, **beside))
         lines.attrs["notes"] = list(new.notes)
         return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines
 
     @property
     def _in_use(self) -> Layer:
-        """A part that is off needs no column of the new table."""
+        """The layer with the parts that are off emptied, so that their columns are not required."""
         parts = (
             part if part.name in self.on else replace(part, fix=None, definition=None)
             for part in self.layer.parts
         )
         return replace(self.layer, parts=tuple(parts))
 
-    def _lines(self, new: NewTable) -> pd.DataFrame:
+    def _explanation(self, new: NewTable) -> pd.DataFrame:
+        """Return per row the prediction, its correction, and the group that made it."""
         reading = Reading(new, output := self.layer.output)
         for feature in self.layer.design.features:
             feature.check(reading)
@@ -60,8 +63,8 @@ class Corrector:
                     groups[rows] = part.name
         if not output.variable.categories:
             change = np.where(groups == "", 0, after - before - bias)
-            told = {"corrected": after, "bias_change": bias, "group_change": change}
-            lines = pd.DataFrame({"prediction": before, **told})
+            changes = {"corrected": after, "bias_change": bias, "group_change": change}
+            lines = pd.DataFrame({"prediction": before, **changes})
         else:
             cells, is_changed = output.labels_in(new), (after != before) & (groups != "")
             corrected = _relabelled(cells, after, is_changed, output.variable)
@@ -73,20 +76,22 @@ class Corrector:
 
 
 def _relabelled(cells: pd.Series, codes: Floats, rows: Mask, classes: Variable) -> pd.Series:
-    """The new labels are spelt, and typed, like those that they stand among."""
+    """Put the classes `codes` into these rows, spelt and typed like the other cells."""
     if not rows.any():
         return cells
     present = cells.dropna().astype(object).infer_objects()
     own = {classes.key_of(cell): cell for cell in present.unique().tolist()}
     labels = [
-        own.get(classes.key_of(each[-1]), _like(each[-1], present)) for each in classes.spellings
+        own.get(classes.key_of(each[-1]), _typed_like(each[-1], present))
+        for each in classes.spellings
     ]
     result = cells.to_numpy(object, copy=True)
     result[rows] = np.array(labels, object)[codes[rows].astype(int)]
     return pd.Series(result).infer_objects()
 
 
-def _like(label: object, cells: pd.Series) -> object:
+def _typed_like(label: object, cells: pd.Series) -> object:
+    """Return the label in the type of the cells."""
     key = label_key(label)
     if types.is_bool_dtype(cells):
         return {"0": False, "1": True}.get(key, label)

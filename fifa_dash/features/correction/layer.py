@@ -1,4 +1,4 @@
-"""A fitted layer: plain numbers that say which rows each part takes, and what it makes of them."""
+"""A fitted correction layer: which rows each of its parts takes, and how it corrects them."""
 
 from __future__ import annotations
 
@@ -16,17 +16,18 @@ from fifa_dash.groups.regions.shapes import Definition
 from fifa_dash.stats.design import Design
 
 BIAS = "Overall bias"
-#: Among a classifier's answers: leave the prediction as it is.
+#: The class that stands for leaving a prediction as it is.
 KEEP = -1
 
 
 @dataclass(frozen=True)
 class Linear:
-    """One score per intercept. Without weights, the scores are constant."""
+    """A linear model with one score per intercept. Without weights, the scores are constant."""
 
     intercepts: tuple[float, ...]
+    #: Per score, a weight for each of the layer's `design.columns`.
     weights: tuple[tuple[float, ...], ...] = ()
-    #: The range of each column in the rows that it was fitted on. It does not extrapolate.
+    #: Each column's range in the fitting rows. New rows are clipped to it, not extrapolated to.
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
 
@@ -45,7 +46,7 @@ class Linear:
 
 @dataclass(frozen=True)
 class Fix:
-    """A model of the error, or else of the true class."""
+    """A model of the error, or with `classes`, a model of the true class with a score for each."""
 
     model: Linear
     classes: tuple[int, ...] = ()
@@ -60,12 +61,14 @@ class Fix:
 
 @dataclass(frozen=True)
 class Part:
+    """The correction of one group, or of the overall bias."""
+
     name: str
     #: Its rule, or what it does.
     about: str = ""
     #: None for a part that cannot be applied.
     fix: Fix | None = None
-    #: With neither of these two, it takes every row.
+    #: The region that it corrects. With neither this nor a classifier, it takes every row.
     definition: Definition | None = None
     #: The paper's one-versus-rest classifier. A row goes to the part that scores it highest.
     classifier: Linear | None = None
@@ -75,7 +78,7 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """What one part would make of the rows that it takes."""
+    """The rows that one part takes, and its corrected predictions for them."""
 
     rows: Ints
     values: Floats
@@ -86,6 +89,8 @@ NOTHING = Proposal(np.zeros(0, int), np.zeros(0))
 
 @dataclass(frozen=True)
 class Layer:
+    """The parts of a correction, and what they share."""
+
     output: Output
     design: Design
     #: Where two parts that are switched on take one row, the later has it.
@@ -101,6 +106,7 @@ class Layer:
         return [self.output.column, *features, *defining]
 
     def proposals(self, source: Source, allowed: Mask | bool = True) -> list[Proposal]:
+        """Return each part's proposal for the `allowed` rows, whether or not the part is on."""
         reading = Reading(source, self.output)
         # A class that the analysis never saw is not ours to correct, and neither is a gap.
         is_known = reading.prediction >= (0 if self.output.variable.categories else -np.inf)
@@ -125,11 +131,12 @@ class Layer:
         return Proposal(rows, self.bounds.clip(np.concatenate(values), prediction[rows]))
 
     def _winners(self, reading: Reading) -> Ints:
+        """Return per row the part whose classifier scores it highest and above 0, or else -1."""
         rivals = {place: p.classifier for place, p in enumerate(self.parts) if p.classifier}
         winners = np.full(reading.size, -1)
-        for rows, matrix in (
-            self.design.matrices(reading, np.arange(reading.size)) if rivals else ()
-        ):
+        if not rivals:
+            return winners
+        for rows, matrix in self.design.matrices(reading, np.arange(reading.size)):
             scores = np.hstack([each.scores(matrix) for each in rivals.values()])
             best = np.take(list(rivals), scores.argmax(axis=1))
             winners[rows] = np.where(scores.max(axis=1) > 0, best, -1)
@@ -137,6 +144,7 @@ class Layer:
 
 
 def applied(prediction: Floats, proposals: Sequence[Proposal]) -> Floats:
+    """Return the predictions after the proposals, of which a later overrides an earlier."""
     corrected = prediction.copy()
     for proposal in proposals:
         corrected[proposal.rows] = proposal.values

@@ -21,14 +21,14 @@ NEEDS_US = "It cleans its inputs as the analysis does, and so needs FiFa Dash to
 
 @dataclass(eq=False)
 class CleanedModel:
-    """It takes a table as the user has it, and holds none of the analysed rows."""
+    """A model that cleans a raw table as the analysis did. It holds none of the analysed rows."""
 
     model: Model
     encoder: Encoder
 
     @property
     def estimator(self) -> Any:
-        """Plain scikit-learn, for inputs that are clean."""
+        """The plain scikit-learn estimator, for inputs that are clean."""
         return self.model.estimator
 
     @property
@@ -36,29 +36,34 @@ class CleanedModel:
         return self.estimator.classes_
 
     def predict(self, X: Any) -> np.ndarray:
-        """A row that the network cannot take gets NaN."""
-        (new := self._taken(X)).warn()
+        """Predict each row. One that the network cannot take gets NaN."""
+        (new := self._encoded(X)).warn()
         return self._outputs(new, "predict")[0].to_numpy(copy=True)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        (new := self._taken(X)).warn()
+        (new := self._encoded(X)).warn()
         return self._outputs(new, "predict_proba").to_numpy(copy=True)
 
     def score(self, X: Any, y: Any) -> float:
-        """The estimator's own, on the rows that it can take."""
-        rows, inputs = self._usable(self._taken(X))
+        """Return the estimator's own score, on the rows that it can take."""
+        rows, inputs = self._usable(self._encoded(X))
         return self.estimator.score(inputs, np.asarray(y)[rows])
 
     def with_notes(self, table: Table | Written, **beside: Any) -> pd.Series:
-        """The predictions, with `attrs["notes"]` on what could not be used."""
-        new = self._taken(table, **beside)
+        """Return the predictions, with `attrs["notes"]` on what could not be used."""
+        new = self._encoded(table, **beside)
         predictions, notes = self._outputs(new, "predict")[0].rename(None), list(new.notes)
         if lost := int(predictions.isna().sum()):
             notes.append(f"No prediction for {count(lost, 'row')} with {UNTAKEN}.")
         predictions.attrs["notes"] = notes
         return predictions.set_axis(table.index) if isinstance(table, pd.DataFrame) else predictions
 
-    def _taken(self, rows: Table | Written | np.ndarray, **beside: Any) -> NewTable:
+    def __reduce__(self) -> tuple[Any, ...]:
+        from fifa_dash.estimators.pickling import reduce_cleaned_model
+
+        return reduce_cleaned_model(self)
+
+    def _encoded(self, rows: Table | Written | np.ndarray, **beside: Any) -> NewTable:
         inputs = self.model.inputs
         if isinstance(rows, np.ndarray):
             rows = pd.DataFrame(rows, columns=[each.name for each in inputs]).infer_objects()
@@ -67,7 +72,7 @@ class CleanedModel:
         return new
 
     def _usable(self, new: NewTable) -> tuple[Ints, Any]:
-        """The rows that the estimator can take, and their inputs in its form."""
+        """Return the rows that the estimator can take, and their inputs in its form."""
         table = self.model.table_of(new)
         rows = np.flatnonzero(self.model.can_take(table) & ~new.is_empty)
         has_names = hasattr(self.estimator, "feature_names_in_")

@@ -1,0 +1,40 @@
+"""Pickle a fitted estimator as its public class, the user's own model and a versioned record."""
+
+from typing import Any, ClassVar
+
+from sklearn.base import BaseEstimator
+
+from fifa_dash.features.update.cleaned import CleanedModel
+from fifa_dash.storage import pickles, records
+
+# A pickle names the estimator's class first, so this has run before any inner class is looked up.
+pickles.accept_released_pickles()
+
+
+class VersionedEstimator(BaseEstimator):
+    """An estimator whose fitted attributes are pickled as a record: `name_` as the field `name`."""
+
+    _record: ClassVar[type[records.Record]]
+
+    def __getstate__(self) -> dict[str, Any]:
+        state, names = dict(super().__getstate__()), self._record.model_fields
+        if all(f"{name}_" in state for name in names):
+            fitted = {name: state.pop(f"{name}_") for name in names}
+            state["record"] = pickles.packed(self._record, fitted)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(pickles.with_record(state))
+        if record := state.pop("record", None):
+            fitted = pickles.unpacked(self._record, record)
+            state |= {f"{name}_": value for name, value in fitted.items()}
+        super().__setstate__(state)
+
+
+def reduce_cleaned_model(model: CleanedModel) -> tuple[Any, ...]:
+    return load_cleaned_model, (pickles.packed(records.CleanedModel, vars(model)),)
+
+
+def load_cleaned_model(record: dict[str, Any]) -> CleanedModel:
+    """Pickles name this function, which leaves the class free to move."""
+    return CleanedModel(**pickles.unpacked(records.CleanedModel, record))

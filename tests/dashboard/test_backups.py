@@ -3,7 +3,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -13,6 +12,8 @@ from fifa_dash import InputError
 from fifa_dash.dashboard import scratch
 from fifa_dash.dashboard.backups import Backup, fingerprint
 from fifa_dash.features.training_data.settings import SelectionSettings
+from fifa_dash.storage.records import VERSION
+from tests.storage.pickles_and_backups import named_groups
 
 
 @pytest.fixture
@@ -123,13 +124,14 @@ def test_a_served_file_whose_settings_have_changed_goes_before_the_backup(named,
     assert Backup(home / "one").read(named).kept.watch.factor == 4
 
 
-def test_a_backup_that_holds_only_groups_opens(home):
-    (folder := home / "one").mkdir()
-    shutil.copy(Path(__file__).parents[1] / "storage" / "regression-v3.fifa", folder / "old.fifa")
-    with zipfile.ZipFile(folder / "old.fifa") as archive:
-        record = json.loads(archive.read("analysis.json"))
-    groups = {name: record[name] for name in ("my_groups", "turns")}
-    (folder / "groups.txt").write_text(f"old.fifa\n{json.dumps(groups)}")
-    analysis = Backup(folder).read()
-    assert list(analysis.my_groups) == [each["name"] for each in record["my_groups"]] != []
-    assert analysis.kept.watch.factor == record["watch"]["factor"]
+@pytest.mark.parametrize("version", range(3, VERSION + 1))
+def test_a_backup_of_every_format_version_is_recovered_whole(version, home):
+    stem = Path(__file__).parents[1] / "storage" / f"backup-v{version}"
+    expected = json.loads(stem.with_suffix(".json").read_text())
+    shutil.copytree(stem, home / "one")
+    assert Backup.listed(home)["one"].startswith("Your table (recovered")
+    analysis = (backup := Backup(home / "one")).read()
+    assert named_groups(analysis) == expected
+    # Its groups are then of the present version, and its .fifa file still of the earlier one.
+    backup.write(analysis)
+    assert named_groups(Backup(home / "one").read()) == expected

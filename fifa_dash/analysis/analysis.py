@@ -473,6 +473,9 @@ class Analysis:
         settings
             As for `drift`.
         """
+        from fifa_dash.storage.pickles import pickle_updated_models_as_records
+
+        pickle_updated_models_as_records()
         drift = self.drift(None, **settings)
         return compare_updates(drift, model, batches, when, self.method.random_state, progress)
 
@@ -560,15 +563,7 @@ class Analysis:
         from fifa_dash.analysis.saving import save, set_aside
 
         earlier = set_aside(file := checked_path(path, [".fifa"]), self.my_groups.ever)
-        groups = (self.groups + self.candidates, self.episodes, self.my_groups.values())
-        save(
-            file,
-            self.discovery,
-            self.shared,
-            *groups,
-            self.corrections.shelf,
-            self.kept,
-        )
+        save(self, file)
         return earlier
 
     def show(self, *, port: int | None = None, browser: bool = True) -> None:

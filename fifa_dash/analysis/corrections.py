@@ -53,6 +53,17 @@ def switches_in(store: Store) -> Switches:
     return Switches((store.settings(Switches) or Switches()).states | present)
 
 
+def set_switches(store: Store, switches: Switches) -> None:
+    """Put these in place of every switch, in the present fits too."""
+    store.configure(switches)
+    for correction in fitted_corrections(store):
+        rows = correction.provenance.rows
+        states = {
+            name: switches.states.get((correction.layer, each)) for name, each in rows.items()
+        }
+        correction.switches = {name: on for name, on in states.items() if on is not None}
+
+
 def is_fitted(analysis: Analysis, layer: str) -> bool:
     """Whether the store has that layer, fitted with today's named groups."""
     kept = analysis.store.latest(Correction, layer)

@@ -1,27 +1,26 @@
-"""Assemble the parts of an analysis from its file. Nothing is searched for or tested again."""
+"""Assemble an analysis from its file. Nothing is searched for or tested again."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from fifa_dash.analysis.corrections import Shelf, Shelved
+from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.group import Before, Group
+from fifa_dash.analysis.my_groups import MyGroups
 from fifa_dash.analysis.shared import SharedContext
-from fifa_dash.analysis.store import Kept
+from fifa_dash.analysis.store import Store
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.networks.network import Network
+from fifa_dash.features.correction.settings import LayerChoice, Switches
 from fifa_dash.groups.discovery import Discovery
 from fifa_dash.groups.findings import SearchContext
 from fifa_dash.groups.validation.selections import AlphaSpending, Choice
 from fifa_dash.partitions.whole import Whole
 from fifa_dash.storage import archive, parts, records
-from fifa_dash.storage.conversions import from_record
+from fifa_dash.storage.conversions import SAVED_SETTINGS, from_record
 from fifa_dash.storage.migrations import Arrays
 
 
-def load(
-    path: Path, network: Network | None
-) -> tuple[Discovery, SharedContext, list[Group], Shelf, Kept]:
+def load(path: Path, network: Network | None) -> Analysis:
     with archive.opened(path) as (record, table, arrays):
         dataset = parts.restore_dataset(record.dataset, table, arrays)
         if network:
@@ -37,13 +36,17 @@ def load(
         shared = replace(SharedContext.of(context), past=parts.restore_past(record.past, arrays))
         shared, named = restore_my_groups(record, shared)
         whole = _restore_totals(record.whole, dataset) if record.whole else None
-        kept = Kept(**restore_settings(record), whole=whole)
-        return discovery, shared, named, _restore_corrections(record, arrays, context), kept
+        restore_settings(record, store := Store())
+        _restore_corrections(record, arrays, context, store)
+        return Analysis(discovery, MyGroups(shared, named), store, whole)
 
 
-def restore_settings(record: records.Settings) -> dict[str, Any]:
-    """Return each feature's settings, by the name that `Kept` has for them."""
-    return {name: from_record(getattr(record, name)) for name in records.Settings.model_fields}
+def restore_settings(record: records.Settings, store: Store) -> None:
+    for name, kind in SAVED_SETTINGS.items():
+        if (settings := getattr(record, name)) == records.Settings.model_fields[name].default:
+            store.reset(kind)
+        else:
+            store.configure(from_record(settings))
 
 
 def restore_my_groups(
@@ -54,13 +57,14 @@ def restore_my_groups(
     return shared, [_restore_named(each, shared) for each in record.my_groups]
 
 
-def _restore_corrections(record: records.File, arrays: Arrays, context: SearchContext) -> Shelf:
-    kept = {}
+def _restore_corrections(
+    record: records.File, arrays: Arrays, context: SearchContext, store: Store
+) -> None:
+    if record.chosen_layer:
+        store.configure(LayerChoice(record.chosen_layer))
+    store.configure(Switches({(layer, rows): on for layer, rows, on in record.earlier_switches}))
     for layer, each in record.corrections.items():
-        correction = parts.restore_correction(layer, each, arrays, context)
-        kept[layer] = Shelved(correction, each.accuracy, each.named, each.rows)
-    earlier = {(layer, rows): on for layer, rows, on in record.earlier_switches}
-    return Shelf(kept, record.chosen_layer, earlier)
+        store.add(parts.restore_correction(layer, each, arrays, context))
 
 
 def _restore_named(record: records.NamedGroup, shared: SharedContext) -> Group:

@@ -1,55 +1,54 @@
 """Gather the parts of an analysis into the records of its file."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fifa_dash.analysis.corrections import Shelf
+from fifa_dash.analysis.corrections import fitted_corrections
 from fifa_dash.analysis.group import Group
 from fifa_dash.analysis.shared import SharedContext
-from fifa_dash.analysis.store import Kept
-from fifa_dash.groups.discovery import Discovery
+from fifa_dash.analysis.store import Store
+from fifa_dash.features.correction.settings import LayerChoice, Switches
 from fifa_dash.groups.findings import Finding
 from fifa_dash.partitions.whole import Whole
 from fifa_dash.storage import archive, parts, records
-from fifa_dash.storage.conversions import from_record, to_record
+from fifa_dash.storage.conversions import SAVED_SETTINGS, from_record, to_record
 from fifa_dash.storage.migrations import Arrays
 
+if TYPE_CHECKING:
+    from fifa_dash.analysis.analysis import Analysis
 
-def save(
-    path: Path,
-    discovery: Discovery,
-    shared: SharedContext,
-    found: list[Group],
-    episodes: list[Group],
-    named: Iterable[Group],
-    shelf: Shelf,
-    kept: Kept,
-) -> None:
-    dataset, split = shared.context.dataset, shared.context.split
+
+def save(analysis: Analysis, path: Path) -> None:
+    discovery, shared = analysis.discovery, analysis.shared
+    dataset, split = analysis.dataset, analysis.split
     notes = (*dataset.notes, *parts.notes_on_lost_settings(discovery.method))
     arrays: Arrays = {}
     parts.store_split(split, arrays)
     parts.store_graph(discovery.graph, arrays)
+    found = analysis.groups + analysis.candidates
     record = records.File(
         dataset=parts.store_dataset(replace(dataset, notes=notes), arrays),
         method=parts.store_method(discovery.method),
         is_shuffled=bool(split.is_shuffled),
         findings=tuple(parts.store_finding(_with_rule(group)) for group in found),
-        episodes=tuple(parts.store_finding(_with_rule(group)) for group in episodes),
+        episodes=tuple(parts.store_finding(_with_rule(group)) for group in analysis.episodes),
         past=parts.store_past(shared.past, arrays),
-        whole=_store_totals(kept.whole) if kept.whole else None,
-        **store_my_groups(named, shared),
-        **_store_corrections(shelf, arrays),
-        **store_settings(kept),
+        whole=_store_totals(analysis.whole) if analysis.whole else None,
+        **store_my_groups(analysis.my_groups.values(), shared),
+        **_store_corrections(analysis.store, arrays),
+        **store_settings(analysis.store),
     )
     archive.write(path, record, dataset.frame.table, arrays)
 
 
-def store_settings(kept: Kept) -> dict[str, Any]:
+def store_settings(store: Store) -> dict[str, Any]:
     """Return the fields of `records.Settings`."""
-    return {name: to_record(getattr(kept, name)) for name in records.Settings.model_fields}
+    kept = {name: store.settings(kind) for name, kind in SAVED_SETTINGS.items()}
+    return {name: to_record(each) for name, each in kept.items() if each}
 
 
 def store_my_groups(named: Iterable[Group], shared: SharedContext) -> dict[str, Any]:
@@ -57,15 +56,15 @@ def store_my_groups(named: Iterable[Group], shared: SharedContext) -> dict[str, 
     return {"my_groups": tuple(map(_store_named, named)), "turns": tuple(shared.turns.keys)}
 
 
-def _store_corrections(shelf: Shelf, arrays: Arrays) -> dict[str, Any]:
-    corrections = {
-        layer: parts.store_correction(
-            layer, each.correction, arrays, accuracy=each.accuracy, named=each.named, rows=each.rows
-        )
-        for layer, each in shelf.kept.items()
+def _store_corrections(store: Store, arrays: Arrays) -> dict[str, Any]:
+    chosen, earlier = store.settings(LayerChoice), store.settings(Switches) or Switches()
+    return {
+        "corrections": {
+            c.layer: parts.store_correction(c, arrays) for c in fitted_corrections(store)
+        },
+        "chosen_layer": chosen and chosen.layer,
+        "earlier_switches": tuple((*key, on) for key, on in earlier.states.items()),
     }
-    earlier = tuple((*key, on) for key, on in shelf.earlier.items())
-    return {"corrections": corrections, "chosen_layer": shelf.chosen, "earlier_switches": earlier}
 
 
 def _store_named(group: Group) -> records.NamedGroup:

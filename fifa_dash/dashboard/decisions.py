@@ -1,35 +1,29 @@
 """What the user has decided about an analysis, besides its named groups, for a backup to hold."""
 
 import hashlib
-from dataclasses import replace
 
 from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.corrections import default_layer, set_switches, switches_in
 from fifa_dash.analysis.loading import restore_settings
 from fifa_dash.analysis.saving import store_settings
+from fifa_dash.features.correction.settings import LayerChoice, Switches
 from fifa_dash.storage import records
 
 
 def decisions_of(analysis: Analysis) -> records.Decisions:
-    shelf = analysis.corrections.shelf
-    # Of a copy, since a job may be adding a correction.
-    switches = replace(shelf, kept=dict(shelf.kept)).switches
+    switches = switches_in(analysis.store).states
     return records.Decisions(
         switches=tuple(sorted((*key, on) for key, on in switches.items() if on is not None)),
-        layer=analysis.corrections.usual_layer,
-        **store_settings(analysis.kept),
+        layer=default_layer(analysis),
+        **store_settings(analysis.store),
     )
 
 
 def apply_decisions(decisions: records.Decisions, analysis: Analysis) -> None:
-    shelf = analysis.corrections.shelf
-    shelf.earlier = {(layer, rows): on for layer, rows, on in decisions.switches}
-    for layer, each in shelf.kept.items():
-        states = {name: shelf.earlier.get((layer, rows)) for name, rows in each.rows.items()}
-        each.correction.switches = {name: on for name, on in states.items() if on is not None}
-    if decisions.layer != analysis.corrections.usual_layer:
-        shelf.chosen = decisions.layer
-    for name, settings in restore_settings(decisions).items():
-        setattr(analysis.kept, name, settings)
+    set_switches(analysis.store, Switches({(a, b): on for a, b, on in decisions.switches}))
+    if decisions.layer != default_layer(analysis):
+        analysis.store.configure(LayerChoice(decisions.layer))
+    restore_settings(decisions, analysis.store)
 
 
 def guessed_columns(decisions: records.Decisions) -> tuple[str | None, str | None]:

@@ -4,7 +4,6 @@ from typing import Any, ClassVar
 
 from sklearn.base import BaseEstimator
 
-from fifa_dash.features.update.cleaned import CleanedModel
 from fifa_dash.storage import pickles, records
 
 # A pickle names the estimator's class first, so this has run before any inner class is looked up.
@@ -29,12 +28,3 @@ class VersionedEstimator(BaseEstimator):
             fitted = pickles.unpacked(self._record, record)
             state |= {f"{name}_": value for name, value in fitted.items()}
         super().__setstate__(state)
-
-
-def reduce_cleaned_model(model: CleanedModel) -> tuple[Any, ...]:
-    return load_cleaned_model, (pickles.packed(records.CleanedModel, vars(model)),)
-
-
-def load_cleaned_model(record: dict[str, Any]) -> CleanedModel:
-    """Pickles name this function, which leaves the class free to move."""
-    return CleanedModel(**pickles.unpacked(records.CleanedModel, record))

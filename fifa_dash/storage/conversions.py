@@ -33,6 +33,7 @@ from fifa_dash.groups.regions.shapes import Axis, Combination, Recogniser, Shape
 from fifa_dash.groups.validation.verdicts import Verdict
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
+from fifa_dash.render.result import Settings
 from fifa_dash.stats.design import Column, Design, Feature
 from fifa_dash.storage import records
 
@@ -94,6 +95,12 @@ PAIRS = (
     Pair(Learnt, records.PatternModel),
     Pair(Model, records.UpdatedModel),
 )
+#: The features' settings that a file holds, by their field in `records.Settings`.
+SAVED_SETTINGS: dict[str, type[Settings]] = {
+    "watch": DriftSettings,
+    "plan": SelectionSettings,
+    "thresholds": Thresholds,
+}
 _BY_CLASS = {kind: pair for pair in PAIRS for kind in (pair.own, pair.record)}
 
 

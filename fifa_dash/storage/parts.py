@@ -27,7 +27,7 @@ from fifa_dash.data.variables import Columns
 from fifa_dash.features.correction.evidence import Evidence
 from fifa_dash.features.correction.fitting import Fitted
 from fifa_dash.features.correction.layer import NOTHING, Proposal
-from fifa_dash.features.correction.result import Correction
+from fifa_dash.features.correction.result import Correction, Provenance
 from fifa_dash.groups.discovery import Method
 from fifa_dash.groups.findings import Finding, SearchContext
 from fifa_dash.mapper.clustering import NamedClusterer
@@ -297,17 +297,8 @@ def restore_mask(bits: records.Bits, size: int) -> Mask:
     return np.unpackbits(np.frombuffer(bits, np.uint8), count=size).astype(bool)
 
 
-def store_correction(
-    layer: str,
-    correction: Correction,
-    arrays: Arrays,
-    *,
-    accuracy: float | None,
-    named: str,
-    rows: dict[str, str],
-) -> records.Correction:
-    """The keywords tell what it was fitted with, and go into the record as they are."""
-    fitted, folder = correction.fitted, f"correction/{layer}"
+def store_correction(correction: Correction, arrays: Arrays) -> records.Correction:
+    fitted, folder = correction.fitted, f"correction/{correction.layer}"
     proposals = [each.proposal for each in fitted.evidence]
     arrays[f"{folder}/scoring"] = fitted.scoring
     arrays[f"{folder}/predictions"] = np.array([*fitted.baselines.values(), *fitted.grid.values()])
@@ -315,9 +306,9 @@ def store_correction(
     arrays[f"{folder}/values"] = np.concatenate([each.values for each in [NOTHING, *proposals]])
     arrays[f"{folder}/ends"] = np.cumsum([len(each.rows) for each in proposals], dtype=int)
     return records.Correction(
-        accuracy=accuracy,
-        named=named,
-        rows=rows,
+        accuracy=correction.provenance.accuracy,
+        named=correction.provenance.named,
+        rows=correction.provenance.rows,
         layer=to_record(fitted.layer),
         kept=fitted.kept,
         hopeful=tuple(each.is_hopeful for each in fitted.evidence),
@@ -344,4 +335,5 @@ def restore_correction(
         baselines=dict(zip(record.baselines, predictions[:baselines], strict=True)),
         grid=dict(zip(from_record(record.grid), predictions[baselines:], strict=True)),
     )
-    return Correction(fitted, context, record.switches)
+    provenance = Provenance(record.accuracy, record.named, record.rows)
+    return Correction(fitted, context, record.switches, provenance)

@@ -4,6 +4,7 @@ Release 0.1.0 pickled those objects themselves. Unpickling one imports each modu
 so the modules that are gone are stood in for, by classes that only hold the objects' state.
 """
 
+import copyreg
 import sys
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -12,6 +13,7 @@ from typing import Any
 
 import pandas as pd
 
+from fifa_dash.features.update.cleaned import CleanedModel
 from fifa_dash.storage import records
 from fifa_dash.storage.conversions import from_record, to_record
 from fifa_dash.storage.migrations import Stored, migrated
@@ -49,6 +51,20 @@ def packed(kind: type[records.Record], values: dict[str, Any]) -> dict[str, Any]
 def unpacked(kind: type[records.Record], pickled: dict[str, Any]) -> dict[str, Any]:
     """Undo `packed`, of any version."""
     return from_record(dict(migrated(Stored(pickled["version"], pickled["content"]), kind)))
+
+
+def pickle_updated_models_as_records() -> None:
+    """A `CleanedModel` cannot see to that itself, since its layer lies beneath this one."""
+    copyreg.pickle(
+        CleanedModel,
+        lambda model: (load_cleaned_model, (packed(records.CleanedModel, vars(model)),)),
+    )
+
+
+def load_cleaned_model(record: dict[str, Any]) -> CleanedModel:
+    """Pickles name this function, so it must not move."""
+    pickle_updated_models_as_records()
+    return CleanedModel(**unpacked(records.CleanedModel, record))
 
 
 def with_record(state: dict[str, Any]) -> dict[str, Any]:

@@ -403,9 +403,9 @@ class Thresholds(Record):
 class Settings(Record):
     """A field per feature. Both a file and a backup hold them."""
 
-    watch: DriftSettings
-    plan: SelectionSettings | None
-    thresholds: Thresholds | None
+    watch: DriftSettings = DriftSettings()
+    plan: SelectionSettings | None = None
+    thresholds: Thresholds | None = None
 
 
 # Files and backups

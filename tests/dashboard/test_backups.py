@@ -9,8 +9,10 @@ import pytest
 
 import fifa_dash as fifa
 from fifa_dash import InputError
+from fifa_dash.analysis.corrections import default_layer
 from fifa_dash.dashboard import scratch
 from fifa_dash.dashboard.backups import Backup, fingerprint
+from fifa_dash.features.correction.settings import LayerChoice
 from fifa_dash.features.training_data.settings import SelectionSettings
 from fifa_dash.storage.records import VERSION
 from tests.storage.pickles_and_backups import named_groups
@@ -93,11 +95,11 @@ def test_switches_and_settings_outlive_a_restart(analysis, home, is_named_first)
         backup.catch_up(own)
     own.correction().switch("Group 1", False)
     own.keep(own.drift(factor=3))
-    own.corrections.shelf.chosen = "paper"
+    own.store.configure(LayerChoice("paper"))
     assert backup.catch_up(own) and not backup.catch_up(own)
     again = Backup(home / "one").read()
     assert "Group 1" not in again.correction("local").on
-    assert (again.corrections.usual_layer, again.kept.watch.factor) == ("paper", 3)
+    assert (default_layer(again), again.drift().watch.factor) == ("paper", 3)
     # The fitted correction is on the disk by now, with the switch off.
     own.correction("local").switch("Group 1", True)
     backup.catch_up(own)
@@ -106,7 +108,8 @@ def test_switches_and_settings_outlive_a_restart(analysis, home, is_named_first)
 
 def test_looking_backs_up_nothing_and_nor_does_a_change_that_is_undone(analysis, home):
     backup = opened(own := analysis.copy(), home / "one")
-    own.corrections.shelf.chosen, own.kept.plan = "local", SelectionSettings("grade", "night")
+    own.store.configure(LayerChoice("local"))
+    own.store.configure(SelectionSettings("grade", "night"))
     backup.catch_up(own)
     assert not Backup.listed(home)
     backup.catch_up(own.with_detail("fine"))
@@ -119,9 +122,9 @@ def test_a_served_file_whose_settings_have_changed_goes_before_the_backup(named,
     backup = opened(own := named.copy(), home / "one")
     own.keep(own.drift(factor=3))
     backup.catch_up(own)
-    assert Backup(home / "one").read(named).kept.watch.factor == 3
+    assert Backup(home / "one").read(named).drift().watch.factor == 3
     named.keep(named.drift(factor=4))
-    assert Backup(home / "one").read(named).kept.watch.factor == 4
+    assert Backup(home / "one").read(named).drift().watch.factor == 4
 
 
 @pytest.mark.parametrize("version", range(3, VERSION + 1))

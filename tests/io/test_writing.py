@@ -9,7 +9,7 @@ from fifa_dash.dashboard import backups
 
 WRITER = """
 import pathlib, sys
-from fifa_dash.writing import drafting, replacing
+from fifa_dash._utils.writing import drafting, replacing
 folder = pathlib.Path(sys.argv[1])
 with replacing(folder / "slow.csv") as stream, drafting(folder) as rows:
     rows.mkdir()

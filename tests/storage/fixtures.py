@@ -11,6 +11,9 @@ import numpy as np
 import pandas as pd
 
 import fifa_dash as fifa
+from fifa_dash.analysis.corrections import fitted_corrections
+from fifa_dash.features.indecision.thresholds import Thresholds
+from fifa_dash.features.training_data.settings import SelectionSettings
 from fifa_dash.storage.records import VERSION
 from tests import pictures, tables
 
@@ -115,12 +118,12 @@ def facts(analysis):
         for name, group in analysis.by_name.items()
     }
     frame, more = analysis.dataset.frame, {}
-    for layer in analysis.corrections.shelf.kept:
+    for layer in (each.layer for each in fitted_corrections(analysis.store)):
         correction = analysis.correction(layer)
         corrected = correction.predict(table)
         rounded = corrected.round(6) if corrected.dtype == float else corrected
         more[layer] = [correction.on, checksum(rounded), checksum(correction.gains()["helped"])]
-    if analysis.kept.plan:
+    if analysis.store.settings(SelectionSettings):
         drift, selection = analysis.drift(), analysis.training_data()
         more["plant"] = [
             round(drift.limit, 9),
@@ -129,7 +132,10 @@ def facts(analysis):
         ]
     if analysis.decider:
         answers = analysis.decider.explain(table)
-        more["undecided"] = [repr(analysis.kept.thresholds.limits), checksum(answers["because"])]
+        more["undecided"] = [
+            repr(analysis.store.settings(Thresholds).limits),
+            checksum(answers["because"]),
+        ]
     if frame.images:
         arrays = [frame.images.pixels, frame.embeddings.values, *frame.maps.values()]
         more["arrays"] = [*map(checksum, arrays), zlib.crc32(frame.network.content)]

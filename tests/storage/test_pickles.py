@@ -16,6 +16,7 @@ from fifa_dash.data.variables import Variable
 from fifa_dash.features.update.cleaned import CleanedModel
 from fifa_dash.features.update.models import Model
 from fifa_dash.storage.conversions import from_record, to_record
+from fifa_dash.storage.pickles import pickle_updated_models_as_records
 from fifa_dash.storage.records import VERSION
 from tests.storage.pickles_and_backups import new_rows, outputs
 
@@ -72,9 +73,10 @@ def test_a_pickle_of_a_newer_format_asks_for_an_upgrade():
 def test_a_cleaned_model_names_only_its_loader():
     network = MLPRegressor(random_state=0).partial_fit([[0.0], [1.0]], [0, 1])
     model = Model(network, (Variable("a"),), Variable("truth"))
+    pickle_updated_models_as_records()
     cleaned = CleanedModel(model, Encoder(Setup.of(gaps=[-200])))
     ours = {each for each in globals_in(cleaned) if each.startswith("fifa_dash")}
-    assert ours == {"fifa_dash.estimators.pickling.load_cleaned_model"}
+    assert ours == {"fifa_dash.storage.pickles.load_cleaned_model"}
     predictions = pickle.loads(pickle.dumps(cleaned)).predict(pd.DataFrame({"a": [1, -200]}))
     np.testing.assert_allclose(predictions, [*network.predict([[1.0]]), np.nan])
 

@@ -58,11 +58,6 @@ class CleanedModel:
         predictions.attrs["notes"] = notes
         return predictions.set_axis(table.index) if isinstance(table, pd.DataFrame) else predictions
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from fifa_dash.estimators.pickling import reduce_cleaned_model
-
-        return reduce_cleaned_model(self)
-
     def _encoded(self, rows: Table | Written | np.ndarray, **beside: Any) -> NewTable:
         inputs = self.model.inputs
         if isinstance(rows, np.ndarray):

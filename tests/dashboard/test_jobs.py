@@ -1,16 +1,18 @@
 import threading
+from concurrent.futures import wait
 
+from fifa_dash.dashboard import jobs
 from fifa_dash.dashboard.jobs import Job
 
 
 def test_a_job_that_is_cancelled_while_it_is_awaited_has_no_result(monkeypatch):
-    may_end, is_done = threading.Event(), Job.is_done
+    may_end = threading.Event()
 
-    def cancelled_meanwhile(job):
+    def cancelled_meanwhile(futures, patience):
         job.cancel()
         may_end.set()
-        return is_done(job, 10)
+        return wait(futures, 10)
 
     job = Job(lambda progress: may_end.wait() and progress("Going on"))
-    monkeypatch.setattr(Job, "is_done", cancelled_meanwhile)
+    monkeypatch.setattr(jobs, "wait", cancelled_meanwhile)
     assert not job.has_result()

@@ -9,8 +9,7 @@ from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import subsample
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress
-from fifa_dash.analysis.group import Group
-from fifa_dash.analysis.group_views import NEURONS
+from fifa_dash.analysis.group import NEURONS, Group
 from fifa_dash.dashboard import remote
 from fifa_dash.dashboard.opened import Opened
 from fifa_dash.dashboard.widgets import data

@@ -137,7 +137,7 @@ def test_beyond_the_limit_a_sample_keeps_the_rare_class_and_says_so():
     ("settings", "message"),
     [
         ({"positive": "w"}, "No row has the class 'w'"),
-        ({"granularity": 1}, "granularity must be"),
+        ({"granularity": 1}, "Bins must be"),
         ({"split": "5:6"}, "split must be"),
         ({"target": "errors", "positive": "x"}, "Give no class"),
     ],

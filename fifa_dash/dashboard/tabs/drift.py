@@ -92,7 +92,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     def change_settings(*values: Any) -> None:
         *_, period, zone, factor, times, view = values
         opened = workspace.holder(view)
-        kept, factor = _settings(opened), number_in(factor, opened.decimal, "The factor")
+        factor = number_in(factor, opened.decimal, "The factor")
         typed = DriftSettings().changed(
             period=period.strip() or None,
             timezone=zone.strip() or None,
@@ -100,9 +100,10 @@ def register(app: Dash, workspace: Workspace) -> None:
             times=(times or "").strip(),
         )
         # A field that was left as it was must not undo what another browser tab has set since.
-        shown, opened.watch = vars(opened.watch or kept), typed
+        shown, opened.watch = vars(opened.watch or _settings(opened)), typed
         changes = {name: vars(typed)[name] for name in FIELDS if vars(typed)[name] != shown[name]}
-        _keep(opened, replace(kept, **changes))
+        # Read last: the click that left the field may be setting the reference meanwhile.
+        _keep(opened, replace(_settings(opened), **changes))
 
     @app.callback(
         Input("set-reference", "n_clicks"),

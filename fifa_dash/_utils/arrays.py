@@ -1,4 +1,4 @@
-"""Names for the array types that the package passes around, and a few helpers on them."""
+"""Type aliases for NumPy arrays, and small functions on them."""
 
 import hashlib
 from collections.abc import Iterable
@@ -12,7 +12,6 @@ from fifa_dash._utils.errors import InputError
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
-#: One truth value per row.
 Mask = NDArray[np.bool_]
 
 
@@ -31,12 +30,12 @@ def digest_of(rows: Mask) -> str:
 
 
 def subsample(rows: NDArray[Any], most: int = 20_000) -> NDArray[Any]:
-    """At most `most` rows, evenly spaced. The default is enough to fix a centre or a spread."""
+    """Return up to `most` evenly spaced rows. The default suffices for a mean or a variance."""
     return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
 
 
 def magnitude(values: Floats) -> float:
-    """A divisor that lets the values be squared, however small or large they are."""
+    """Return a divisor after which the values can be squared without overflow or underflow."""
     return float(np.abs(values).max(initial=0)) or 1.0
 
 

@@ -1,4 +1,4 @@
-"""The one exception for anything wrong with what the user gave."""
+"""The exception for invalid input, and checks of option values that raise it."""
 
 import math
 from collections.abc import Collection
@@ -8,8 +8,8 @@ from numbers import Integral, Real
 class InputError(ValueError):
     """The input cannot be used. The message is the `cause`, and then any `remedy`.
 
-    The remedy speaks of keywords and flags. An interface that has a control for the `option`
-    can put its own words in its place.
+    The remedy names Python keywords and CLI flags. An interface that has a control for the
+    `option` can replace the remedy with one that names the control.
     """
 
     def __init__(
@@ -31,7 +31,7 @@ def missing_file(path: object, noun: str = "file") -> InputError:
 
 
 def check_whole(option: str, value: object, least: int, most: float = math.inf) -> int:
-    """It may be given as text."""
+    """Return `value`, an integer or a string of digits, as an int within the inclusive bounds."""
     value = int(value) if isinstance(value, str) and value.strip().isdecimal() else value
     if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) <= most):
         span = f"from {least} to {most:,}" if most < math.inf else f"of {least} or more"
@@ -47,6 +47,6 @@ def check_above(option: str, value: object, low: float, high: float = math.inf) 
 
 
 def _wrong_value(option: str, rule: str, value: object) -> InputError:
-    """Some callers name the value in words, and then there is no keyword to give."""
+    # Some callers pass a description in words, which is no keyword.
     keyword = option if option.isidentifier() else None
     return InputError(f"{option} must be {rule}; got {value!r}.", option=keyword)

@@ -1,4 +1,4 @@
-"""Numbers and lists as a reader wants them: sensible digits and no scientific notation."""
+"""Format numbers and lists for people: few digits, and no scientific notation."""
 
 import math
 import re
@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 NO_VALUE = "n/a"
+#: Significant digits: enough to compare figures, and the most that a label has room for.
+_DIGITS, _MAX_DIGITS = 3, 10
 
 
-def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
-    """Round to `digits` significant digits, but never into the whole part.
+def number(value: float, digits: int = _DIGITS, *, signed: bool = False) -> str:
+    """Round to `digits` significant digits, but keep every digit before the point.
 
     >>> number(12_345.678), number(0.000012345), number(2.5, signed=True)
     ('12,346', '0.0000123', '+2.5')
@@ -23,7 +25,7 @@ def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
 
 
 def exact(value: float, *, commas: bool = True) -> str:
-    """Write every digit, and no more.
+    """Format a number without rounding, and without trailing zeros.
 
     >>> exact(12400.0), exact(1e-7)
     ('12,400', '0.0000001')
@@ -32,15 +34,14 @@ def exact(value: float, *, commas: bool = True) -> str:
 
 
 def distinct_digits(low: float, high: float) -> int:
-    """The digits that tell values between `low` and `high` apart, such as 1,012.4 and 1,013.1."""
-    spread = abs(high - low)
-    if not spread > 0:
-        return 3
-    return min(10, 3 + max(0, math.floor(math.log10(max(abs(low), abs(high)) / spread))))
+    """Return the significant digits that tell values in a range apart, as 1,012.4 from 1,013.1."""
+    span = abs(high - low)
+    common = math.floor(math.log10(max(abs(low), abs(high)) / span)) if span > 0 else 0
+    return min(_DIGITS + max(0, common), _MAX_DIGITS)
 
 
 def percent(share: float, digits: int = 2, *, signed: bool = False) -> str:
-    """Write a share, without rounding a part up to the whole.
+    """Format a fraction as a percentage. A fraction below 1 is never rounded up to 100%.
 
     >>> percent(0.4567), percent(0.0123), percent(0.9996)
     ('46%', '1.2%', '99.9%')
@@ -61,7 +62,8 @@ def count(amount: int, noun: str) -> str:
 
 
 def plural(noun: str) -> str:
-    """
+    """Return the regular English plural.
+
     >>> plural("row"), plural("batch"), plural("category"), plural("day")
     ('rows', 'batches', 'categories', 'days')
     """

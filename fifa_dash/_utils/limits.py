@@ -1,4 +1,4 @@
-"""The most that is taken in. Each is checked before the work that it would make too large."""
+"""Limits on the size of inputs and graphs. Each is checked before the work that it guards."""
 
 import os
 import zipfile
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from fifa_dash._utils.errors import InputError, check_whole
 
+#: The environment variable that multiplies every limit.
 FACTOR = "FIFA_DASH_LIMIT_FACTOR"
 OUT_OF_MEMORY = "This machine has too little memory for that. Give fewer rows or columns."
 _SHORTER = "Give a shorter period, or fewer columns."
@@ -26,15 +27,13 @@ class Limit:
             raise InputError(self.refusal(subject))
 
     def refusal(self, subject: str) -> str:
-        most = (
-            f"{self.most / 1e6:,.0f} MB" if self.unit == "bytes" else f"{self.most:,} {self.unit}"
-        )
-        return f"{subject} is over the limit of {most}. {self.remedy}"
+        most, unit = (self.most / 1e6, "MB") if self.unit == "bytes" else (self.most, self.unit)
+        return f"{subject} is over the limit of {most:,.0f} {unit}. {self.remedy}"
 
 
-#: An upload or a table's file; and what a gzipped table or a workbook unpacks to.
+#: The size of an upload or a table file, and the unpacked size of a gzipped table or a workbook.
 FILE = Limit(2_000_000_000, "bytes", _SHORTER)
-#: What a saved analysis, a Parquet file or a file of arrays unpacks to.
+#: The unpacked size of a saved analysis, a Parquet file or a NumPy file.
 ARRAYS = Limit(16_000_000_000, "bytes", f"On a machine with the memory, set {FACTOR}=2.")
 ROWS = Limit(20_000_000, "rows", _SHORTER)
 COLUMNS = Limit(20_000, "columns", "Give activations or pixels as an array, not as columns.")
@@ -47,7 +46,7 @@ _COARSER = "Use fewer lenses, intervals or clusters."
 NODES = Limit(20_000, "nodes", _COARSER)
 COVER = Limit(100_000, "cells", _COARSER)
 MEMBERS = Limit(100_000_000, "rows in all its cells", "Use fewer lenses, or less overlap.")
-#: For the clusterers whose work grows with the square of the rows.
+#: The rows in one cell of the cover, for clusterers whose cost is quadratic in the rows.
 CELL = Limit(10_000, "rows for this clusterer", "Use more intervals, or k-means.")
 
 

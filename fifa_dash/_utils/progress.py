@@ -1,4 +1,4 @@
-"""How long work tells what it is doing. An error raised by the callback cancels the work."""
+"""The callback to which long computations report each stage. It cancels them by raising."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Work on several threads, or on one."""
+"""Map a function over a thread pool, or limit the numerical libraries to one thread."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -11,17 +11,19 @@ from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 U = TypeVar("U")
+#: A small pool leaves cores to other work, such as the dashboard's other users.
+_MAX_THREADS = 4
 
 
 def in_threads(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
-    """For NumPy's sorting and searching, which leave the interpreter free."""
-    # An executor takes no work once the main thread has ended, as it may beside a server.
-    with ThreadPool(min(os.cpu_count() or 1, 4)) as pool:
+    """Map `work` over the items in parallel. It must release the GIL, as NumPy's sorting does."""
+    # ThreadPoolExecutor refuses work once the main thread has ended, and a server may outlive it.
+    with ThreadPool(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
         return pool.map(work, items, chunksize=1)
 
 
 def one_thread() -> AbstractContextManager[object]:
-    """On small matrices, threads cost more than they save, and could change the last digits."""
+    """Use one BLAS or OpenMP thread: on small matrices more are slower, and alter the rounding."""
     return _controller().limit(limits=1)
 
 

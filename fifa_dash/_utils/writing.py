@@ -1,11 +1,11 @@
-"""Choose where a file goes, and write it whole or not at all."""
+"""Validate output paths, and write files atomically through a temporary file, the draft."""
 
 import os
 import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,7 +16,7 @@ from fifa_dash._utils.formatting import listing
 
 PathLike = str | os.PathLike[str]
 TABLE_ENDINGS = [".csv", ".xlsx", ".parquet"]
-#: How the names of a draft and of its lock begin.
+#: The prefix of the names of a draft and of its lock file.
 DRAFT = ".fifa-dash-"
 
 
@@ -33,11 +33,12 @@ def _in_a_folder(path: Path) -> Path:
 
 
 def is_one_of(file: Path, others: Iterable[Path]) -> bool:
-    """Also through a link, or under another spelling of its path."""
+    """Whether `file` is among `others`, even through a link or a differently written path."""
     return file.exists() and any(other.exists() and file.samefile(other) for other in others)
 
 
 def unread_path(path: PathLike, endings: list[str], read: Iterable[Path]) -> Path:
+    """Return the validated output path, which must not overwrite an input file in `read`."""
     if is_one_of(file := checked_path(path, endings), read):
         raise InputError(f"{path} is one of the files that are read. Choose another name.")
     return file
@@ -55,32 +56,29 @@ def new_folder(path: PathLike, read: Iterable[PathLike]) -> Path:
 
 
 def plain_name(name: str) -> str:
-    """With no character that could lead out of a folder, or that a file system refuses."""
+    """Replace the characters that could lead out of a folder, or that a file system refuses."""
     return re.sub(r"[^\w .,()+&-]", "_", name).strip(". ")
 
 
 @contextmanager
 def drafting(folder: Path) -> Iterator[Path]:
-    """A free name in the folder. What is left under it goes at the end, or with the next draft.
+    """Yield a temporary path in `folder`, and remove it on exit or, after a crash, on a later call.
 
-    Its lock tells a live draft from a dead one: the system lets go of it however the process ends.
+    A file lock marks the draft as in use. The system releases it however the process ends.
     """
     remove_dead_drafts(folder)
     lock = folder / f"{DRAFT}{secrets.token_hex(6)}.lock"
     # FileLock would create a folder that is not there.
     lock.touch(exist_ok=False)
-    try:
-        with FileLock(lock):
-            try:
-                yield lock.with_suffix(".part")
-            finally:
-                _remove(lock.with_suffix(".part"))
-    finally:
-        lock.unlink(missing_ok=True)
+    with ExitStack() as cleanup:
+        cleanup.callback(lock.unlink, missing_ok=True)
+        cleanup.enter_context(FileLock(lock))
+        cleanup.callback(_remove, draft := lock.with_suffix(".part"))
+        yield draft
 
 
 def remove_dead_drafts(folder: Path) -> bool:
-    """Those of a process that was killed. It tells whether there were any."""
+    """Remove the drafts that killed processes left, and return whether there were any."""
     found = False
     for draft in folder.glob(f"{DRAFT}*.part"):
         # A lock that is held raises an OSError too.
@@ -101,7 +99,7 @@ def _remove(draft: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """What was at `path` stays until all of the new content is on the disk."""
+    """Yield a stream whose content replaces `path` only once all of it is on the disk."""
     target = path.resolve()
     with failing_to_write(path), drafting(target.parent) as draft:
         with draft.open("xb") as stream:

@@ -1,4 +1,4 @@
-"""Arrays as the user gives them: one, several by name, or a NumPy file."""
+"""Accept arrays in any of three forms: one array, a mapping of them, or a NumPy file."""
 
 import os
 import zipfile
@@ -17,7 +17,7 @@ ENDINGS = (".npy", ".npz")
 
 
 def named_arrays(given: Any, name: str) -> dict[str, Any]:
-    """A lone array gets `name`."""
+    """Return the arrays by name. An array that has no name of its own is called `name`."""
     if isinstance(given, str | os.PathLike):
         given = _read(Path(given).expanduser())
     if not isinstance(given, Mapping):

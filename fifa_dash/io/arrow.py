@@ -1,4 +1,4 @@
-"""Between Arrow and pandas, with every value as it was."""
+"""Convert between Arrow and pandas without losing large integers or nested values."""
 
 import json
 from contextlib import suppress
@@ -9,23 +9,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-#: Past this, two whole numbers can be one float.
+#: Above this, different integers can round to the same float64.
 LARGEST_EXACT = 2**53
 NULLABLE_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 def as_pandas(table: pa.Table) -> pd.DataFrame:
     frame = with_long_integers(_without_nested_dtypes(table).to_pandas(), table)
-    for place, kind in enumerate(frame.dtypes):
-        if isinstance(kind, pd.CategoricalDtype):
-            frame.isetitem(place, with_exact_categories(frame.iloc[:, place]))
+    for index, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.CategoricalDtype):
+            frame.isetitem(index, with_exact_categories(frame.iloc[:, index]))
     return frame
 
 
 def with_long_integers(frame: pd.DataFrame, table: pa.Table) -> pd.DataFrame:
-    """Mend a frame made from `table`: whole numbers with a gap became floats, which merges ids."""
+    """Restore the large integers of `table`: with nulls they become floats, which merges ids."""
     for name, cells in zip(table.column_names, table.columns, strict=True):
-        if cells.null_count and _has_long_integers(cells):
+        if not cells.null_count or cells.type not in NULLABLE_INTEGERS:
+            continue
+        if any(abs(end or 0) > LARGEST_EXACT for end in pc.min_max(cells).as_py().values()):
             exact = NULLABLE_INTEGERS[cells.type].__from_arrow__(cells)
             if list(frame.columns).count(name) == 1:
                 frame[name] = exact
@@ -35,7 +37,7 @@ def with_long_integers(frame: pd.DataFrame, table: pa.Table) -> pd.DataFrame:
 
 
 def with_exact_categories(column: pd.Series) -> pd.Series:
-    """Where there are gaps, pandas turns categories of int64 into floats on their way to text."""
+    """Make large integer categories nullable, or `astype("str")` rounds them if any is missing."""
     labels = column.cat.categories
     if labels.dtype.kind in "iu" and np.abs(labels.to_numpy(float)).max(initial=0) > LARGEST_EXACT:
         return column.cat.rename_categories(pd.Index(pd.array(labels.to_numpy())))
@@ -44,13 +46,12 @@ def with_exact_categories(column: pd.Series) -> pd.Series:
 
 def is_nested(column: pd.Series) -> bool:
     """Whether the column holds Arrow's lists, structs or maps, which pandas cannot count."""
-    return isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_nested(
-        column.dtype.pyarrow_dtype
-    )
+    dtype = column.dtype
+    return isinstance(dtype, pd.ArrowDtype) and pa.types.is_nested(dtype.pyarrow_dtype)
 
 
 def fits_as_nested(column: pd.Series) -> bool:
-    """Whether the cells are lists or records that a file can hold as such."""
+    """Whether the cells are lists or records that Parquet can store as a nested type."""
     with suppress(pa.ArrowException, OverflowError, UnicodeError):
         if pa.types.is_nested((cells := pa.array(column)).type):
             pq.write_table(pa.table({"cells": cells}), pa.MockOutputStream())
@@ -59,23 +60,17 @@ def fits_as_nested(column: pd.Series) -> bool:
 
 
 def holds_arrays(column: pd.Series) -> bool:
-    """Whether the cells are as Arrow gives a column of lists."""
+    """Whether every cell is a NumPy array, which is how Arrow converts a column of lists."""
     cells = column.dropna() if column.dtype == object else ()
     return len(cells) > 0 and all(isinstance(cell, np.ndarray) for cell in cells)
 
 
-def _has_long_integers(cells: pa.ChunkedArray) -> bool:
-    if cells.type not in NULLABLE_INTEGERS:
-        return False
-    return any(abs(end or 0) > LARGEST_EXACT for end in pc.min_max(cells).as_py().values())
-
-
 def _without_nested_dtypes(table: pa.Table) -> pa.Table:
-    """pandas stores the name of a nested ArrowDtype in a file, and then cannot parse it."""
-    if not (about := table.schema.pandas_metadata):
+    """Replace nested ArrowDtypes in the metadata, which pandas writes but cannot parse."""
+    if not (metadata := table.schema.pandas_metadata):
         return table
     nested = {each.name for each in table.schema if pa.types.is_nested(each.type)}
-    for column in about["columns"]:
+    for column in metadata["columns"]:
         if column.get("field_name") in nested and column["numpy_type"].endswith("[pyarrow]"):
             column["numpy_type"] = "object"
-    return table.replace_schema_metadata(table.schema.metadata | {b"pandas": json.dumps(about)})
+    return table.replace_schema_metadata(table.schema.metadata | {b"pandas": json.dumps(metadata)})

@@ -13,10 +13,12 @@ ID_WORDS = {"id", "uuid", "guid"}
 SERIAL_WORDS = {"index", "idx", "no", "nr", "number", "row", "key", "serial", "unnamed", "column"}
 Name = Hashable
 Names = Name | Iterable[Name]
+#: An error suggests even a loosely similar name, and lists a few lines of the others.
+_MIN_SIMILARITY, _MAX_LISTED = 0.5, 20
 
 
 def matching_column(columns: Collection[str], name: Name) -> str | None:
-    """The table's spelling of `name`, which may differ in letter case and spacing."""
+    """Return the one column that equals `name` apart from case and spacing, or else None."""
     if str(name) in columns:
         return str(name)
     matches = [column for column in columns if folded(column) == folded(name)]
@@ -27,13 +29,10 @@ def find_column(columns: Collection[str], name: Name, role: str) -> str:
     if (found := matching_column(columns, name)) is not None:
         return found
     known = {folded(column): column for column in columns}
-    near = difflib.get_close_matches(folded(name), known, n=1, cutoff=0.5)
+    near = difflib.get_close_matches(folded(name), known, n=1, cutoff=_MIN_SIMILARITY)
     hint = f"Did you mean {known[near[0]]!r}? " if near else ""
-    raise InputError(
-        f"There is no column {str(name)!r} for {role}. {hint}"
-        f"The columns are {names(columns, most=20)}.",
-        column=name,
-    )
+    hint += f"The columns are {names(columns, most=_MAX_LISTED)}."
+    raise InputError(f"There is no column {str(name)!r} for {role}. {hint}", column=name)
 
 
 def find_columns(table: pd.DataFrame, given: Iterable[str], role: str) -> tuple[str, ...]:
@@ -45,5 +44,6 @@ def folded(name: Name) -> str:
 
 
 def name_words(name: str) -> set[str]:
+    """Split a name, in camelCase too, into lower-case words."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-zD])", " ", name)
     return set(re.findall(r"[^\W_]+", spaced.casefold()))

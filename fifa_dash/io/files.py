@@ -1,4 +1,4 @@
-"""The one reader behind every entry point."""
+"""Read a table from a file of any supported format. Every entry point goes through here."""
 
 import csv
 import gzip
@@ -20,23 +20,17 @@ from python_calamine import CalamineError
 from fifa_dash._utils import limits
 from fifa_dash._utils.errors import InputError, check_choice, missing_file
 from fifa_dash.io.arrow import as_pandas
-from fifa_dash.io.cells import type_columns, units_in
-from fifa_dash.io.escaping import may_be_escaped, unescaped
+from fifa_dash.io.cells import infer_types, units_in
 from fifa_dash.io.grid import find_table
 from fifa_dash.io.numbers import are_numbers, to_numbers
-from fifa_dash.io.text_files import decoded, json_table, text_grid, with_separator
-from fifa_dash.io.workbooks import WORKBOOKS, Sheet, read_sheet
+from fifa_dash.io.table_writers import may_be_escaped, unescape_formulas
+from fifa_dash.io.text_files import decode, parse_csv, parse_json, sniff_separator
+from fifa_dash.io.workbooks import WORKBOOKS, read_sheet
 
-DAMAGE = (
-    ValueError,
-    RecursionError,
-    EOFError,
-    zlib.error,
-    csv.Error,
-    pa.ArrowException,
-    CalamineError,
-    zipfile.BadZipFile,
-)
+_PARSER_ERRORS = (ValueError, RecursionError, csv.Error, pa.ArrowException, CalamineError)
+_UNPACKING_ERRORS = (EOFError, zlib.error, zipfile.BadZipFile)
+#: A parser's message may quote a long stretch of the file.
+_MAX_ERROR_LENGTH = 200
 
 
 def read_table(
@@ -49,8 +43,8 @@ def read_table(
     """Read CSV or TSV (gzipped too), a workbook, Parquet or JSON Lines.
 
     `sheet` names a workbook's sheet; the default is the first with over 30 lines. `decimal`
-    ("." or ",") and `dayfirst` settle columns such as 1,234 and 01/02/2024 where nothing else
-    in the file does. Lines that were passed over are listed in `table.attrs["notes"]`, and
+    ("." or ",") and `dayfirst` say how to read cells such as 1,234 and 01/02/2024, if nothing
+    else in the file does. Lines that were skipped are listed in `table.attrs["notes"]`, and
     the units that the file states in `table.attrs["units"]`.
     """
     if decimal is not None:
@@ -60,48 +54,45 @@ def read_table(
 
 @dataclass(frozen=True, eq=False)
 class Written:
-    """A table as its file has it."""
+    """A table as it was read from its file, before the types of its columns are inferred."""
 
     file: Path
     table: pd.DataFrame
-    #: Whether its cells are all text, and have yet to be given types.
+    #: Whether all cells are text, as from CSV or a workbook. Parquet and JSON have types.
     is_text: bool = False
     separator: str | None = None
-    #: What the user has said of this very file, which goes before an analysis's settings.
+    #: The user's options for this file, which override the settings of an analysis.
     decimal: str | None = None
     dayfirst: bool | None = None
-    #: The cells that a workbook stores as numbers, in the columns where a mark could matter.
+    #: The cells that a workbook stores as numbers, in the columns with a point or a comma.
     stored: dict[str, pd.Series] = field(default_factory=dict)
 
     def typed(
         self, decimal: str | None, dayfirst: bool | None = None, only: Collection[str] | None = None
     ) -> pd.DataFrame:
-        """With `only`, the other columns stay text, and cannot be ambiguous."""
+        """Infer the types. Columns not in `only` stay text, so they raise no ambiguity error."""
         decimal, table = self.decimal or decimal, self.table
         if not self.is_text:
-            # A typed file may hold its numbers as text all the same.
-            texts = [
-                n for n in table if decimal and table[n].dtype == "str" and are_numbers(table[n])
-            ]
-            typed = table.assign(**{name: to_numbers(table[name], decimal) for name in texts})
+            # Even a file with types may hold numbers as text.
+            texts = {name: table[name] for name in table if decimal and table[name].dtype == "str"}
+            numbers = {name: to_numbers(x, decimal) for name, x in texts.items() if are_numbers(x)}
+            typed = table.assign(**numbers)
             typed.attrs["units"] = units_in(table)
             return typed
-        with _faults_told(self.file):
+        with _as_input_errors(self.file):
             dayfirst = dayfirst if self.dayfirst is None else self.dayfirst
-            return type_columns(
-                table, decimal, dayfirst, only, separator=self.separator, stored=self.stored
-            )
+            return infer_types(table, decimal, dayfirst, only, self.separator, self.stored)
 
 
 def read_written(path: str | os.PathLike[str], sheet: str | None = None) -> Written:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Give the path of a file; got a {type(path).__name__}.")
-    with _faults_told(file := Path(path).expanduser()):
+    with _as_input_errors(file := Path(path).expanduser()):
         return _read(file, sheet)
 
 
 @contextmanager
-def _faults_told(file: Path) -> Iterator[None]:
+def _as_input_errors(file: Path) -> Iterator[None]:
     try:
         yield
     except (InputError, MemoryError):
@@ -111,61 +102,50 @@ def _faults_told(file: Path) -> Iterator[None]:
     except OSError as error:
         reason = error.strerror or error
         raise InputError(f"{file} cannot be opened ({reason}). Give a table file.") from error
-    except DAMAGE as error:
+    except (*_PARSER_ERRORS, *_UNPACKING_ERRORS) as error:
         raise InputError(
-            f"{file.name} cannot be read as a table ({str(error).strip()[:200]}). "
+            f"{file.name} cannot be read as a table ({str(error).strip()[:_MAX_ERROR_LENGTH]}). "
             "Export it again as CSV UTF-8, xlsx or Parquet."
         ) from error
 
 
 def _read(file: Path, sheet: str | None) -> Written:
     limits.FILE.check(file.stat().st_size, file.name)
-    is_packed = file.suffix.lower() == ".gz"
-    content = _unpacked(file) if is_packed else file.read_bytes()
-    suffix = Path(file.stem if is_packed else file.name).suffix.lower()
+    is_gzipped = file.suffix.lower() == ".gz"
+    content = _gunzip(file) if is_gzipped else file.read_bytes()
+    suffix = Path(file.stem if is_gzipped else file.name).suffix.lower()
     if not content or content.isspace():
         raise InputError(f"{file.name} is empty. Give a table with a header and rows.")
     if suffix in {".parquet", ".pq"}:
-        return Written(file, _parquet(content, file.name))
-    # SAP and others give tab-separated text the ending .xls.
+        return Written(file, _read_parquet(content, file.name))
+    # SAP and others name tab-separated text .xls. A workbook starts as OLE, zip or XML does.
     if suffix in WORKBOOKS and (suffix != ".xls" or content.startswith((b"\xd0\xcf", b"PK", b"<"))):
-        return _sheet(file, read_sheet(content, file.name, sheet))
+        table, stored = read_sheet(content, file.name, sheet)
+        return Written(file, table, is_text=True, stored=stored)
     limits.ROWS.check(content.count(b"\n"), file.name)
-    text, notes = decoded(content)
+    text, notes = decode(content)
     if suffix in {".json", ".jsonl", ".ndjson"}:
-        return Written(file, json_table(text))
-    text, separator = with_separator(text)
+        return Written(file, parse_json(text))
+    text, separator = sniff_separator(text)
     is_escaped = may_be_escaped(content)
     del content
-    grid, cell_counts = text_grid(text, separator)
-    grid = grid.apply(unescaped) if is_escaped else grid
-    (table := find_table(grid, cell_counts).table).attrs["notes"][:0] = notes
-    return Written(file, table, True, separator)
+    grid, widths = parse_csv(text, separator)
+    grid = grid.apply(unescape_formulas) if is_escaped else grid
+    table, _ = find_table(grid, widths, notes)
+    return Written(file, table, is_text=True, separator=separator)
 
 
-def _sheet(file: Path, page: Sheet) -> Written:
-    found = find_table(page.grid)
-    (table := found.table).attrs["notes"][:0] = page.notes
-    numbers = page.numbers.loc[found.lines, found.places].reset_index(drop=True)
-    stored = {
-        name: column
-        for name, column in numbers.set_axis(table.columns, axis=1).items()
-        if column.count() and table[name].str.contains("[.,]").any()
-    }
-    return Written(file, table, is_text=True, stored=stored)
-
-
-def _unpacked(file: Path) -> bytes:
-    """It is measured first, so that too large a file is refused without being held."""
+def _gunzip(file: Path) -> bytes:
+    """Decompress in two passes. The first refuses too large a file without holding it in memory."""
     with gzip.open(file) as stream:
         while stream.read(1 << 22):
             limits.FILE.check(stream.tell(), f"Unpacked, {file.name}")
     return gzip.decompress(file.read_bytes())
 
 
-def _parquet(content: bytes, name: str) -> pd.DataFrame:
-    about = pyarrow.parquet.read_metadata(io.BytesIO(content))
-    limits.check_table(about.num_rows, about.num_columns, name)
-    parts = map(about.row_group, range(about.num_row_groups))
-    limits.ARRAYS.check(sum(part.total_byte_size for part in parts), f"Unpacked, {name}")
+def _read_parquet(content: bytes, name: str) -> pd.DataFrame:
+    metadata = pyarrow.parquet.read_metadata(io.BytesIO(content))
+    limits.check_table(metadata.num_rows, metadata.num_columns, name)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    limits.ARRAYS.check(sum(group.total_byte_size for group in groups), f"Unpacked, {name}")
     return as_pandas(pyarrow.parquet.read_table(io.BytesIO(content), use_pandas_metadata=True))

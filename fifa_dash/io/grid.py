@@ -1,9 +1,8 @@
-"""Find the table in a grid of text cells, between a title above and notes below."""
+"""Find the table in a grid of text cells: its header, its lines of units and its footer."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,152 +11,138 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count
 from fifa_dash.io.parsing import without_gap_words
 from fifa_dash.io.summaries import summary_lines
-from fifa_dash.io.units import stated_unit
+from fifa_dash.io.units import header_unit
 
-#: The header must stand within this many lines.
-HEAD_ROWS = 60
-NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
-#: A historian may write a line of descriptions as well as one of units.
-MOST_UNIT_LINES = 2
-#: Such as 1/min, 10^3 m3, 1000 t, 0.1 mm and 0-100, and the 1 of a ratio.
-UNIT_WITH_NUMBER = (
+#: The lines that are searched for the header. They leave room for a long title block.
+HEAD_LINES = 60
+#: An export of plant data may have a line of descriptions as well as one of units.
+_MAX_UNIT_LINES = 2
+#: A line of units stands above a numeric column. A column counts as one if it has at least this
+#: many rows and more than this share of numbers, which leaves room for status messages.
+_MIN_ROWS_BELOW, _NUMERIC_SHARE = 5, 0.8
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
+#: Units that start with a digit: 1/min, 10^3 m3, 1000 t, 0.1 mm, 0-100, and the 1 of a ratio.
+_UNIT_WITH_NUMBER = (
     r"\(?(1|0 ?(-|\.\.+) ?10*|10*\s?/\s?[^\d\s].*|10[\^*²³⁶⁹⁻].*|(0[.,]0*1|10+) [^\d\s].*)\)?"
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Found:
-    #: Its `attrs` hold the notes, and the units that a line below the header states.
-    table: pd.DataFrame
-    #: The grid's labels for its rows and its columns.
-    lines: pd.Index
-    places: pd.Index
+def find_table(
+    grid: pd.DataFrame, widths: Mapping[int, int], notes: list[str]
+) -> tuple[pd.DataFrame, tuple[pd.Index, pd.Index]]:
+    """Return the table in `grid`, and the grid's labels for its rows and columns.
 
-
-def find_table(grid: pd.DataFrame, cell_counts: Mapping[int, int] | None = None) -> Found:
-    """Cut the named columns out of `grid`, whose index holds line numbers.
-
-    `cell_counts` gives the cells that the first lines of a text file really had.
+    The grid is indexed by line number, as are the `widths` that a text file's lines really had.
+    The table's `attrs` hold the header's units, and the `notes` plus those on skipped lines.
     """
     grid = grid.apply(lambda column: column.str.strip())
     if not (is_filled := (grid != "").any(axis=1)).all():
         grid = grid[is_filled]
     if len(grid) < 2:
         raise InputError("The file has no rows below its header. Give a table with rows.")
-    start = _header_row(grid.head(HEAD_ROWS))
+    start = _header_position(grid.head(HEAD_LINES))
     header, body = grid.iloc[start], grid.iloc[start + 1 :]
-    width, units = int((header != "").sum()), body.iloc[: _lines_of_units(body)]
-    end = _end_of_rows(body, width)
-    passed = {"above the header": start, "of units": len(units), "below the table": len(body) - end}
-    body = body.iloc[len(units) : end]
-    # Exports that were pasted together keep their headers.
-    for _, line in [(None, header), *units.iterrows()] if len(header) > 1 else ():
+    units = [body.iloc[line] for line in range(_count_unit_lines(body))]
+    end = _footnotes_start(body, header)
+    skipped = Counter({"above the header": start, "of units": len(units)})
+    body, skipped["below the table"] = body.iloc[len(units) : end], len(body) - end
+    # Exports that were pasted together repeat their headers.
+    for line in [header, *units] if len(header) > 1 else []:
         alike = body[body[line.str.len().idxmax()] == line[line.str.len().idxmax()]]
         if len(repeats := alike.index[(alike == line).all(axis=1)]):
             body = body.drop(repeats)
-            passed["with the header again"] = passed.get("with the header again", 0) + len(repeats)
-    below, among = summary_lines(body)
-    if len(below) or len(among):
-        body = body.drop(below.union(among))
-        # The block may have a heading.
-        end = _end_of_rows(body, width)
-        passed["below the table"] += len(below) + len(body) - end
-        body, passed["of totals"] = body.iloc[:end], len(among)
-    if cell_counts:
-        _check_widths(body, cell_counts.get(grid.index[start]))
-    used = header.index[[bool(name) or (body[place] != "").any() for place, name in header.items()]]
+            skipped["with the header again"] += len(repeats)
+    footer, totals = summary_lines(body)
+    if len(footer) or len(totals):
+        body = body.drop(footer.union(totals))
+        end = _footnotes_start(body, header)  # The footer may have had a heading.
+        skipped["below the table"] += len(footer) + len(body) - end
+        body, skipped["of totals"] = body.iloc[:end], len(totals)
+    _check_widths(body, widths.get(header.name))
+    used = header.index[[bool(name) or (body[key] != "").any() for key, name in header.items()]]
     table = body[used].set_axis(unique_names(header[used]), axis=1).reset_index(drop=True)
-    table.attrs["notes"] = [
-        f"Passed over {count(size, 'line')} {where}." for where, size in passed.items() if size
-    ]
-    if len(units):
+    passed = [f"Passed over {count(n, 'line')} {where}." for where, n in skipped.items() if n]
+    table.attrs["notes"] = notes + passed
+    if units:
         # Of a line of descriptions and one of units, the units are the shorter.
-        stated = min((line[used] for _, line in units.iterrows()), key=lambda s: s.str.len().sum())
-        table.attrs["units"] = dict(zip(table, map(stated_unit, stated), strict=True))
-    return Found(table, body.index, used)
+        shortest = min((line[used] for line in units), key=lambda line: line.str.len().sum())
+        table.attrs["units"] = dict(zip(table, map(header_unit, shortest), strict=True))
+    return table, (body.index, used)
 
 
 def unique_names(header: Iterable[object]) -> list[str]:
     """Name the unnamed columns by position, and number the repeats of a name."""
-    given = [str(name) or f"column {place}" for place, name in enumerate(header, 1)]
+    given = [str(name) or f"column {number}" for number, name in enumerate(header, 1)]
     taken, seen = set(given), Counter[str]()
-    for place, name in enumerate(given):
+    for index, name in enumerate(given):
         seen[name] += 1
         if seen[name] > 1:
             while f"{name} ({seen[name]})" in taken:
                 seen[name] += 1
-            given[place] = f"{name} ({seen[name]})"
+            given[index] = f"{name} ({seen[name]})"
     return given
 
 
-def _header_row(head: pd.DataFrame) -> int:
-    """The first row as wide as the table. An index column has no name, so that cell may lack."""
+def _header_position(head: pd.DataFrame) -> int:
+    """Find the first line as wide as the table. Its first cell may be empty, above an index."""
     filled = (head != "").to_numpy()
     filled = filled[:, filled.any(axis=0)]
     widths = filled.sum(axis=1)
-    full = (widths + ~filled[:, 0] >= np.median(widths[len(widths) // 2 :])) & (widths > 1)
-    row = int(full.argmax())
+    is_full = (widths + ~filled[:, 0] >= np.median(widths[len(widths) // 2 :])) & (widths > 1)
+    line = int(is_full.argmax())
     # A header with unnamed columns is narrower than the rows below it.
-    if row and _numbers_in(head.iloc[row]) and widths[row - 1] > widths[row] / 2:
-        return row - 1
-    return row
+    is_data = any(map(_NUMBER.fullmatch, head.iloc[line]))
+    return line - 1 if line and is_data and widths[line - 1] > widths[line] / 2 else line
 
 
-def _lines_of_units(body: pd.DataFrame) -> int:
-    """First lines with no number in them, whose words stand above columns of numbers."""
-    for size in range(MOST_UNIT_LINES):
-        if len(below := body.iloc[size + 1 : HEAD_ROWS]) < 5:
-            return size
-        line = body.iloc[size]
-        if (line.str.match(r"[-+(]?[\d.,]*\d") & ~line.str.fullmatch(UNIT_WITH_NUMBER)).any():
-            return size
-        worded = line.index[without_gap_words(line).notna() & (line != "1")]
-        # A 1 is a value, unless it stands among units.
-        if (line == "1").any() and line[worded].nunique() < 2:
-            return size
-        if not any(_are_plain_numbers(below[place]) for place in worded):
-            return size
-        if _is_like_a_row(line, below[(below != line).any(axis=1)]):
-            return size
-    return MOST_UNIT_LINES
+def _count_unit_lines(body: pd.DataFrame) -> int:
+    for position in range(_MAX_UNIT_LINES):
+        below = body.iloc[position + 1 : HEAD_LINES]
+        if len(below) < _MIN_ROWS_BELOW or not _is_unit_line(body.iloc[position], below):
+            return position
+    return _MAX_UNIT_LINES
 
 
-def _is_like_a_row(line: pd.Series, rows: pd.DataFrame) -> bool:
-    """A row of "Bad Input" shares that word or its grade with others, or has an id like theirs."""
-    for place, cell in without_gap_words(line).dropna().items():
-        form = re.sub(r"\d+", r"\\d+", re.escape(cell))
-        if (cell != "1" or place == line.index[0]) and rows[place].map(
-            re.compile(form).fullmatch
-        ).any():
-            return True
-    return False
+def _is_unit_line(line: pd.Series, below: pd.DataFrame) -> bool:
+    """Whether the line holds no number, and has text above a column of numbers."""
+    if (line.str.match(r"[-+(]?[\d.,]*\d") & ~line.str.fullmatch(_UNIT_WITH_NUMBER)).any():
+        return False
+    filled = without_gap_words(line).dropna()
+    texts = filled[filled != "1"]
+    # A 1 is a value, unless it stands among units.
+    if len(texts) < len(filled) and texts.nunique() < 2:
+        return False
+    if not any(_are_plain_numbers(below[column]) for column in texts.index):
+        return False
+    # A data row of "Bad Input" shares that text or a category with other rows, or has a similar id.
+    others = below[(below != line).any(axis=1)]
+    for column, cell in filled.items():
+        similar = re.compile(re.sub(r"\d+", r"\\d+", re.escape(cell)))
+        if (cell != "1" or column == line.index[0]) and others[column].map(similar.fullmatch).any():
+            return False
+    return True
 
 
 def _are_plain_numbers(cells: pd.Series) -> bool:
-    cells = without_gap_words(cells).dropna()
-    return bool(len(cells) and cells.str.fullmatch(rf"{NUMBER.pattern}|\d+:\d\d").mean() > 0.8)
+    is_number = without_gap_words(cells).dropna().str.fullmatch(rf"{_NUMBER.pattern}|\d+:\d\d")
+    return bool(is_number.mean() > _NUMERIC_SHARE)
 
 
-def _end_of_rows(body: pd.DataFrame, width: int) -> int:
-    """Step back over notes, which are narrow and hold no number."""
-    end = len(body)
-    while end > 1:
+def _footnotes_start(body: pd.DataFrame, header: pd.Series) -> int:
+    """Find where the trailing lines start that are at most half full and hold no number."""
+    width = (header != "").sum()
+    for end in range(len(body), 1, -1):
         cells = [cell for cell in body.iloc[end - 1] if cell]
-        if len(cells) > width / 2 or _numbers_in(cells):
-            break
-        end -= 1
-    return end
+        if len(cells) > width / 2 or any(map(_NUMBER.fullmatch, cells)):
+            return end
+    return min(len(body), 1)
 
 
 def _check_widths(body: pd.DataFrame, width: int | None) -> None:
-    """A row with more cells than the header has shifted values, so it cannot be trusted."""
-    if width is not None and (spill := (body.iloc[:, width:] != "").any(axis=1)).any():
+    """Refuse a row with more cells than the header, since its values have shifted."""
+    if width is not None and (is_too_wide := (body.iloc[:, width:] != "").any(axis=1)).any():
         raise InputError(
-            f"Line {spill.idxmax():,} has more cells than the header's {width}. "
+            f"Line {is_too_wide.idxmax():,} has more cells than the header's {width}. "
             "Put quotes around values that hold the separator, name every column, "
-            f"or move the header into the first {HEAD_ROWS} lines."
+            f"or move the header into the first {HEAD_LINES} lines."
         )
-
-
-def _numbers_in(cells: Iterable[str]) -> bool:
-    return any(NUMBER.fullmatch(cell) for cell in cells)

@@ -1,6 +1,6 @@
-"""What the readers of numbers and of dates share: gaps, and the choice among several readings."""
+"""What the number and date parsers share: missing values, samples and the choice of a locale."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import TypeVar
 
 import pandas as pd
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from fifa_dash._utils.errors import InputError
 
-#: These stand for a gap among numbers, dates or booleans. Among text they are text.
+#: These mark a missing value among numbers, dates or booleans. In a text column they are text.
 GAP_WORDS = [
     *("", "na", "n/a", "n.a.", "nan", "nat", "null", "none"),
     *("?", ".", "-", "--", "\u2013", "\u2014"),
@@ -17,49 +17,43 @@ GAP_WORDS = [
     *("00.00.0000", "00/00/0000", "0000-00-00"),
 ]
 _GAP_WORDS = pa.array(GAP_WORDS, pa.large_string())
-#: The cells that show what a column might be. Every cell must then bear it out.
+#: The sample size for guessing a column's type. The guess is then checked on the whole column.
 GLANCE = 200
 Rows = TypeVar("Rows", pd.Series, pd.DataFrame)
+#: A column parsed under each locale that fits it: by decimal mark, or by what a date starts with.
+Candidates = dict[str, pd.Series]
+#: For each option that sets a locale: what a cell could mean without it, and the remedy.
+_AMBIGUITIES = {
+    "decimal": ("a decimal or thousands", "Set decimal=',' or '.' (--decimal)."),
+    "dayfirst": ("day or month first", "Set dayfirst=True or False (--dayfirst, --no-dayfirst)."),
+}
 
 
-@dataclass(frozen=True)
-class Ambiguity:
-    """Two ways to read a cell, and the keyword that settles it."""
-
-    between: str
-    option: str
-    remedy: str
-
-
-def spread(cells: Rows, size: int = GLANCE) -> Rows:
-    """At least `size` of the rows, evenly spaced, or all if there are few."""
+def sample_rows(cells: Rows, size: int = GLANCE) -> Rows:
+    """Return at least `size` evenly spaced rows, or all rows if there are fewer."""
     return cells.iloc[:: max(1, len(cells) // size)]
 
 
 def without_gap_words(cells: pd.Series) -> pd.Series:
     texts = pc.utf8_lower(pa.array(cells, pa.large_string()))
-    is_gap = pc.is_in(texts, _GAP_WORDS).to_numpy(zero_copy_only=False)
-    return cells.mask(is_gap) if is_gap.any() else cells
+    is_missing = pc.is_in(texts, _GAP_WORDS).to_numpy(zero_copy_only=False)
+    return cells.mask(is_missing) if is_missing.any() else cells
 
 
-def shown_elsewhere(columns: list[dict[str, pd.Series]]) -> str | None:
-    """The convention that the file's unambiguous columns agree on."""
-    shown = {next(iter(readings)) for readings in columns if len(readings) == 1} - {"year"}
-    return shown.pop() if len(shown) == 1 else None
+def shown_elsewhere(columns: Iterable[Candidates]) -> str | None:
+    """Return the locale that all unambiguous columns agree on, or None if there is none."""
+    locales = {next(iter(candidates)) for candidates in columns if len(candidates) == 1} - {"year"}
+    return locales.pop() if len(locales) == 1 else None
 
 
-def settle(
-    cells: pd.Series, readings: dict[str, pd.Series], convention: str | None, ambiguity: Ambiguity
-) -> pd.Series:
-    first, *others = readings.values()
+def resolve(cells: pd.Series, candidates: Candidates, locale: str | None, option: str) -> pd.Series:
+    """Pick the candidate for `locale`. If they differ and there is no locale, ask for `option`."""
+    first, *others = candidates.values()
     if not others or first.equals(others[0]):
         return first
-    if convention is None:
+    if locale is None:
         example = cells[(first != others[0]) & first.notna()].iloc[0]
-        raise InputError(
-            f"In column {cells.name!r}, {example!r} could be {ambiguity.between}.",
-            ambiguity.remedy,
-            option=ambiguity.option,
-            column=cells.name,
-        )
-    return readings[convention]
+        meanings, remedy = _AMBIGUITIES[option]
+        cause = f"In column {cells.name!r}, {example!r} could be {meanings}."
+        raise InputError(cause, remedy, option=option, column=cells.name)
+    return candidates[locale]

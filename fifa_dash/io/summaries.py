@@ -1,12 +1,11 @@
-"""Find the lines that sum a table up: totals, means, extremes, counts and the like.
+"""Find a table's summary lines: totals, means, extremes, counts and the like.
 
-A line is known by its label or by its numbers. Numbers count only as far as a real row would be
-unlikely to match the same statistics of the other rows by coincidence.
+Such a line is recognised by its label, or because its numbers equal a statistic of the data rows.
+A match counts only if a data row would be unlikely to match as well by coincidence.
 """
 
-from __future__ import annotations
-
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,27 +13,29 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash._utils.arrays import Floats, Mask
-from fifa_dash.io.numbers import MARKS, likeliest_marks, number_readings, to_numbers_by_cell
-from fifa_dash.io.parsing import spread
+from fifa_dash.io.numbers import MARKS, likeliest_marks, number_readings, to_numbers
+from fifa_dash.io.parsing import sample_rows
 from fifa_dash.io.units import unit_of
 
-#: The longest block that is looked for. pandas' describe() has eleven lines.
-MOST_LINES = 14
-#: Among fewer rows any number is near some statistic, so only a label can tell.
-FEWEST_ROWS = 10
-#: Each column that is checked must be parsed, so only a line's most varied ones are.
-MOST_COLUMNS = 6
+#: The longest footer that is looked for. pandas' describe() has eleven lines.
+MAX_FOOTER = 14
+#: With fewer data rows any number is near some statistic, so only a label is evidence.
+MIN_ROWS = 10
+#: Each column that is checked must be parsed, so only the most varied ones of a few lines are.
+MAX_COLUMNS, MAX_SUBTOTALS = 6, 3
 #: The rows that show what kind of cells each column holds.
-SAMPLE_ROWS = 100
+SAMPLE_SIZE = 100
+#: A column is categorical if its sample has at least this many rows per distinct value.
+ROWS_PER_CATEGORY = 3
 #: A total may have been summed before its rows were rounded.
 RELATIVE_TOLERANCE = 1e-4
-#: A line of totals is at least this many times as large as its largest row.
-OUTSIDE = 3
+#: A total is more than this many times as large as the largest data row.
+OUTLIER_RATIO = 3
 #: A value that more than this share of the rows have is no evidence, as 0 in a sparse column.
-COMMON = 0.1
-#: The largest probability of a coincidence that is accepted: with a known label or beside another
-#: summary line, on a line that is unlike the rows, and on a line that looks like any row.
-P_SUPPORTED, P_UNLIKE, P_ALONE = 0.05, 0.01, 1e-7
+COMMON_SHARE = 0.1
+#: The significance levels for a match: on a line with a label or beside another summary line,
+#: on a line that looks unlike the data rows, and on a line that looks like any of them.
+ALPHA_SUPPORTED, ALPHA_UNUSUAL, ALPHA_ORDINARY = 0.05, 0.01, 1e-7
 
 _TOTALS = (
     "totals?|subtotals?|sub-totals?|sum|summe|zwischensumme|gesamt|gesamtsumme|gesamtergebnis|"
@@ -54,34 +55,33 @@ _NUMBER_LIKE = re.compile(r"[-+(\u2212$€£ ]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[
 
 
 def summary_lines(body: pd.DataFrame) -> tuple[pd.Index, pd.Index]:
-    """The lines of a block below the rows, and those above or among them."""
+    """Return the index of the footer, and that of the summary lines above or among the data."""
     subtotals = _subtotals(body)
     rows = body.drop(subtotals) if len(subtotals) else body
-    below = _Lines(rows).closing_block()
+    footer = _Detector(rows).footer()
     if len(subtotals):
-        # One of them may open the block, and bear out the lines below it.
-        below = below.union(_Lines(body).closing_block())
-    rows = rows.drop(below, errors="ignore") if len(below) else rows
-    above = _Lines(rows.iloc[::-1]).closing_block() if _Lines(rows).is_odd(0) else below[:0]
+        # A subtotal may be the footer's first line, and so support the lines below it.
+        footer = footer.union(_Detector(body).footer())
+    rows = rows.drop(footer, errors="ignore") if len(footer) else rows
+    above = _Detector(rows.iloc[::-1]).footer() if _Detector(rows).stands_out(0) else footer[:0]
     is_below = subtotals > rows.index[-1]
-    return below.union(subtotals[is_below]), above.union(subtotals[~is_below])
+    return footer.union(subtotals[is_below]), above.union(subtotals[~is_below])
 
 
 @dataclass(frozen=True)
 class _Match:
-    """How well a line's numbers equal one statistic of the rows."""
+    """How well a line's numbers equal one statistic of the data rows."""
 
-    #: The share of its numbers that do.
-    share: float = 0
-    #: The probability that a real row's would.
-    p_value: float = 1
-    #: Whether one of the rows has those very numbers too.
-    has_twin: bool = False
-    is_sum: bool = False
+    #: The share of the line's numbers that equal it, and the probability that a data row's would.
+    share: float
+    p_value: float
+    #: Whether some data row has the same numbers.
+    has_duplicate: bool
+    is_sum: bool
 
 
-class _Lines:
-    """The lines of a table, counted from 0. A `cut` is the number of them that are rows."""
+class _Detector:
+    """Tests the lines of a table, by position. The first `n_rows` are assumed to be data."""
 
     def __init__(self, body: pd.DataFrame) -> None:
         self.body = body
@@ -89,97 +89,83 @@ class _Lines:
         self._marks: dict[int, list[str]] = {}
         self._statistics: dict[tuple[int, str, int], dict[str, float]] = {}
 
-    def closing_block(self) -> pd.Index:
+    def footer(self) -> pd.Index:
+        """Return the index of the longest block of summary lines that ends the table."""
         size = len(self.body)
-        cuts = range(max(size - MOST_LINES, 1), size)
-        if cuts and self._may_close(cuts):
-            for cut in cuts:
-                lines = range(cut, size)
+        starts = range(max(size - MAX_FOOTER, 1), size)
+        if starts and self._may_have_footer(starts):
+            for start in starts:
                 if (
-                    self._is_summary(cut, cut, is_supported=True)
-                    and all(self._belongs(line, cut) for line in lines[1:])
-                    and any(self._is_summary(line, cut) for line in lines)
+                    self._is_summary(start, start, is_supported=True)
+                    and all(self._fits_footer(line, start) for line in range(start + 1, size))
+                    and any(self._is_summary(line, start) for line in range(start, size))
                 ):
-                    return self.body.index[cut:]
+                    return self.body.index[start:]
         return self.body.index[:0]
 
-    def is_odd(self, line: int) -> bool:
-        return self._is_labelled(line) or self._is_unlike(line)
+    def stands_out(self, line: int) -> bool:
+        return self._has_label(line) or self._is_unusual(line)
 
-    def _may_close(self, cuts: range) -> bool:
-        """A quick test, on one column, that spares an ordinary file the rest."""
+    def _may_have_footer(self, starts: range) -> bool:
+        """Test the last line cheaply, which spares an ordinary file the full search."""
         last = len(self.body) - 1
-        if self.is_odd(last) or self._names_a_quantile(last):
+        if self.stands_out(last) or self._has_quantile_label(last):
             return True
-        columns = self.numbers_in(last)
-        cells = self._cells(last)
+        columns, cells = self.numeric_cells(last), self._cells(last)
         longer = [c for c in columns if len(cells[c]) > max(map(len, self._sample[c]))]
-        if self._is_outside(last, cuts[0], longer):
+        if self._is_outlier(last, starts[0], longer):
             return True
-        return any(
-            each.share for cut in cuts for each in self._matches(last, cut, columns[:1]) if cut > 1
-        )
+        return any(self._matches(last, start, columns[:1]) for start in starts if start > 1)
 
-    def _belongs(self, line: int, cut: int) -> bool:
-        is_odd = self.is_odd(line) or self._names_a_quantile(line)
-        return is_odd or self._is_summary(line, cut, is_supported=True)
+    def _fits_footer(self, line: int, n_rows: int) -> bool:
+        stands_out = self.stands_out(line) or self._has_quantile_label(line)
+        return stands_out or self._is_summary(line, n_rows, is_supported=True)
 
-    def _names_a_quantile(self, line: int) -> bool:
-        cells = self._cells(line)
-        return bool(_QUANTILE.fullmatch(cells[0])) and not any(
-            map(_QUANTILE.fullmatch, self._sample[0])
-        )
-
-    def _is_summary(self, line: int, cut: int, *, is_supported: bool = False) -> bool:
-        """`is_supported` says that another line of the block bears this one out."""
-        columns, is_labelled = self.numbers_in(line), self._is_labelled(line)
-        breaks_the_layout = self._breaks_the_layout(line)
-        if is_labelled and (breaks_the_layout or not columns):
+    def _is_summary(self, line: int, n_rows: int, *, is_supported: bool = False) -> bool:
+        """Test one line. Less evidence is needed if another summary line supports it."""
+        columns, has_label = self.numeric_cells(line), self._has_label(line)
+        breaks_layout = self._breaks_layout(line)
+        if has_label and (breaks_layout or not columns):
             return True
-        matches = self._matches(line, cut, columns)
-        if cut < FEWEST_ROWS:
-            return is_labelled and any(each.is_sum and each.share >= 0.5 for each in matches)
-        is_outside = self._is_outside(line, cut, columns)
+        matches = self._matches(line, n_rows, columns)
+        if n_rows < MIN_ROWS:
+            return has_label and any(each.is_sum and each.share >= 0.5 for each in matches)
+        is_outlier, is_marked = self._is_outlier(line, n_rows, columns), has_label or breaks_layout
         # A total may be out of date, or have left out the numbers that were typed as text.
-        if is_outside and (is_labelled or breaks_the_layout):
+        if is_outlier and is_marked:
             return True
-        most = P_SUPPORTED if is_labelled else P_UNLIKE if self._is_unlike(line) else P_ALONE
+        unlabelled_alpha = ALPHA_UNUSUAL if self._is_unusual(line) else ALPHA_ORDINARY
         for match in matches:
-            is_whole = match.share == 1
-            if is_whole and is_supported and (is_labelled or breaks_the_layout):
+            is_full = match.share == 1
+            if is_full and is_marked and is_supported:
                 return True
-            if match.has_twin and not (is_whole and (is_labelled or breaks_the_layout)):
+            if match.has_duplicate and not (is_full and is_marked):
                 continue
-            if match.is_sum and is_outside and match.p_value < P_UNLIKE:
+            if match.is_sum and is_outlier and match.p_value < ALPHA_UNUSUAL:
                 return True
-            limit = P_SUPPORTED if is_whole and (is_supported or breaks_the_layout) else most
-            if match.share > 0.5 and match.p_value < limit:
+            has_support = has_label or (is_full and (is_supported or breaks_layout))
+            alpha = ALPHA_SUPPORTED if has_support else unlabelled_alpha
+            if match.share > 0.5 and match.p_value < alpha:
                 return True
         return False
 
     @cached_property
     def _sample(self) -> list[list[str]]:
-        """Some cells of each column, away from both ends."""
-        margin = min(MOST_LINES, (len(self.body) - 1) // 3)
+        """A sample of each column, taken away from both ends, where summary lines may be."""
+        margin = min(MAX_FOOTER, (len(self.body) - 1) // 3)
         inner = self.body.iloc[margin : len(self.body) - margin]
-        return spread(inner, SAMPLE_ROWS).to_numpy().T.tolist()
+        return sample_rows(inner, SAMPLE_SIZE).to_numpy().T.tolist()
 
     @cached_property
-    def number_columns(self) -> list[int]:
-        """The most varied come first. A row counter says nothing, and is left out."""
+    def _numeric_columns(self) -> list[int]:
+        """The mostly numeric columns, most varied first. Row counters are no evidence."""
+        n_numbers = [sum(bool(_NUMBER_LIKE.fullmatch(x)) for x in each) for each in self._sample]
+        columns = [c for c, n in enumerate(n_numbers) if n > sum(map(bool, self._sample[c])) / 2]
+        columns.sort(key=lambda column: -len(set(self._sample[column])))
+        return [column for column in columns if not self._is_row_counter(column)] or columns
 
-        def holds_amounts(column: int) -> bool:
-            filled = list(filter(None, self._sample[column]))
-            numbers = sum(bool(_NUMBER_LIKE.fullmatch(cell)) for cell in filled)
-            return numbers > len(filled) / 2
-
-        columns = sorted(
-            filter(holds_amounts, range(len(self._sample))),
-            key=lambda column: -len(set(self._sample[column])),
-        )
-        return [each for each in columns if not self._counts_rows(each)] or columns
-
-    def _counts_rows(self, column: int) -> bool:
+    def _is_row_counter(self, column: int) -> bool:
+        """Whether the sample holds integers, short enough for int64, in two or more equal steps."""
         cells = self._sample[column]
         if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 19 for cell in cells):
             return False
@@ -189,117 +175,103 @@ class _Lines:
     def _cells(self, line: int) -> list[str]:
         return self.body.iloc[line].tolist()
 
-    def numbers_in(self, line: int) -> list[int]:
+    def numeric_cells(self, line: int) -> list[int]:
         cells = self._cells(line)
-        return [c for c in self.number_columns if _NUMBER_LIKE.fullmatch(cells[c])][:MOST_COLUMNS]
+        return [c for c in self._numeric_columns if _NUMBER_LIKE.fullmatch(cells[c])][:MAX_COLUMNS]
 
-    def _is_rare(self, column: int, cell: str, most: int = 1) -> bool:
-        return (
-            cell not in self._sample[column] and (self.body.iloc[:, column] == cell).sum() <= most
-        )
+    def _count(self, column: int, cell: str) -> int:
+        return (self.body.iloc[:, column] == cell).sum()
 
-    def _is_labelled(self, line: int) -> bool:
-        return any(
-            _LABEL.fullmatch(cell) and (self.body.iloc[:, column] == cell).sum() == 1
-            for column, cell in enumerate(self._cells(line))
-        )
+    def _is_rare(self, column: int, cell: str, max_count: int = 1) -> bool:
+        return cell not in self._sample[column] and self._count(column, cell) <= max_count
 
-    def _breaks_the_layout(self, line: int) -> bool:
-        """Whether the line has a word for its id or its date, or lacks a text that all rows have.
+    def _has_label(self, line: int) -> bool:
+        cells = enumerate(self._cells(line))
+        return any(_LABEL.fullmatch(cell) and self._count(c, cell) == 1 for c, cell in cells)
 
-        A measurement may be missing, or read "Bad Input", in any row.
-        """
-        cells, amounts = self._cells(line), set(self.number_columns)
+    def _has_quantile_label(self, line: int) -> bool:
+        is_quantile = bool(_QUANTILE.fullmatch(self._cells(line)[0]))
+        return is_quantile and not any(map(_QUANTILE.fullmatch, self._sample[0]))
+
+    def _breaks_layout(self, line: int) -> bool:
+        """Whether the line has a word for its id or its date, or lacks text that all rows have."""
+        cells, numeric = self._cells(line), set(self._numeric_columns)
         for column, (cell, sample) in enumerate(zip(cells, self._sample, strict=True)):
             is_label = bool(cell) and not any(cells[:column])
             if _DIGIT.search(cell) or not all(sample):
                 continue
-            if column in amounts and not (is_label or self._counts_rows(column)):
+            # A measurement may be missing, or read "Bad Input", in any row.
+            if column in numeric and not (is_label or self._is_row_counter(column)):
                 continue
-            if not cell and self._is_rare(column, cell, MOST_LINES):
+            if not cell and self._is_rare(column, cell, MAX_FOOTER):
                 return True
             if cell and all(map(_DIGIT.search, sample)) and self._is_rare(column, cell):
                 return True
         return False
 
-    def _is_unlike(self, line: int) -> bool:
-        """Whether the line breaks the layout, or has a word of its own among repeating ones."""
-        return self._breaks_the_layout(line) or any(
-            cell
-            and not _DIGIT.search(cell)
-            and len(set(sample)) <= len(sample) / 3
-            and self._is_rare(column, cell)
-            for column, (cell, sample) in enumerate(
-                zip(self._cells(line), self._sample, strict=True)
-            )
+    def _is_unusual(self, line: int) -> bool:
+        """Whether the line breaks the layout, or has a unique word in a categorical column."""
+        words = {c: x for c, x in enumerate(self._cells(line)) if x and not _DIGIT.search(x)}
+        return self._breaks_layout(line) or any(
+            ROWS_PER_CATEGORY * len(set(self._sample[column])) <= len(self._sample[column])
+            and self._is_rare(column, word)
+            for column, word in words.items()
         )
 
-    def _is_outside(self, line: int, cut: int, columns: list[int]) -> bool:
-        """Whether half of the line's numbers are several times as large as any row's."""
+    def _is_outlier(self, line: int, n_rows: int, columns: list[int]) -> bool:
+        """Whether half of the line's numbers are several times as large as any data row's."""
 
-        def is_outside(column: int, mark: str) -> bool:
+        def is_large(column: int, mark: str) -> bool:
             sizes = np.nan_to_num(np.abs(self.values(column, mark)))
-            return bool(0 < OUTSIDE * sizes[:cut].max() < sizes[line])
+            return bool(0 < OUTLIER_RATIO * sizes[:n_rows].max() < sizes[line])
 
-        size = sum(any(is_outside(column, mark) for mark in MARKS) for column in columns)
-        return size >= max(len(columns) / 2, 1)
+        n_large = sum(any(is_large(column, mark) for mark in MARKS) for column in columns)
+        return n_large >= max(len(columns) / 2, 1)
 
     def values(self, column: int, mark: str) -> Floats:
-        """The column's numbers, under `mark` unless its own cells show the other."""
+        """Parse the column with the decimal `mark`, unless its own cells show the other mark."""
         mark = self._mark_for(column, mark)
         if (column, mark) not in self._values:
             cells = self.body.iloc[:, column]
             if unit := unit_of(cells):
                 cells = cells.str.removesuffix(unit).str.strip()
             if (values := number_readings(cells, [mark]).get(mark)) is None:
-                values = to_numbers_by_cell(cells, mark)
+                values = to_numbers(cells, mark, strict=False)
             values = values.to_numpy(float)
             self._values[column, mark] = np.where(np.isfinite(values), values, np.nan)
         return self._values[column, mark]
 
     def _mark_for(self, column: int, mark: str) -> str:
         if column not in self._marks:
-            ends = (self.body.iloc[-MOST_LINES:, column].tolist(), self._sample[column])
-            cells = pd.Series([cell for part in ends for cell in part], dtype="str")
+            last = self.body.iloc[-MAX_FOOTER:, column].tolist()
+            cells = pd.Series(last + self._sample[column], dtype="str")
             has_marks = cells.str.contains("[.,]").any()
             self._marks[column] = likeliest_marks(cells) if has_marks else ["."]
         return mark if mark in self._marks[column] else self._marks[column][0]
 
-    def _matches(self, line: int, cut: int, columns: list[int]) -> list[_Match]:
-        readings = {tuple(self._mark_for(column, mark) for column in columns) for mark in MARKS}
-        return [
-            match
-            for marks in readings
-            for match in self._matches_under(line, cut, dict(zip(columns, marks, strict=True)))
-        ]
+    def _matches(self, line: int, n_rows: int, columns: list[int]) -> list[_Match]:
+        """Compare the line with every statistic of the data rows, under each decimal mark."""
+        matches = []
+        for marks in {tuple(self._mark_for(column, mark) for column in columns) for mark in MARKS}:
+            hits = defaultdict(list)
+            for column, mark in zip(columns, marks, strict=True):
+                values = self.values(column, mark)
+                for name in self._equal_statistics(values[line], column, mark, n_rows):
+                    hits[name].append(_coincidence(values[:n_rows], values[line]))
+            for name, cells in hits.items():
+                p_value = float(np.prod([p for _, p in cells if p <= COMMON_SHARE]))
+                has_duplicate = bool(np.all([is_near for is_near, _ in cells], axis=0).any())
+                share = len(cells) / len(columns)
+                matches.append(_Match(share, p_value, has_duplicate, is_sum=name == "sum"))
+        return matches
 
-    def _matches_under(self, line: int, cut: int, marks: dict[int, str]) -> list[_Match]:
-        #: By statistic, for each cell that equals it: the rows as near, and the cell's p-value.
-        found: dict[str, list[tuple[Mask, float]]] = {}
-        for column, mark in marks.items():
-            values = self.values(column, mark)
-            rows, value = values[:cut], values[line]
-            if (key := (column, mark, cut)) not in self._statistics:
-                self._statistics[key] = _statistics(rows)
-            tolerance = _tolerance(value)
-            equal = {
-                name
-                for name, each in self._statistics[key].items()
-                if abs(each - value) <= tolerance
-            }
-            # A line of totals often has the mean where a sum would make no sense.
-            equal |= {"sum or mean"} if equal & {"sum", "mean"} else set()
-            for name in equal:
-                found.setdefault(name, []).append(_coincidence(rows, value, tolerance))
-        return [
-            _Match(
-                len(cells) / len(marks),
-                float(np.prod([p_value for _, p_value in cells if p_value <= COMMON])),
-                bool(np.all([near for near, _ in cells], axis=0).any()),
-                name == "sum",
-            )
-            for name, cells in found.items()
-        ]
+    def _equal_statistics(self, value: float, column: int, mark: str, n_rows: int) -> set[str]:
+        if (key := (column, mark, n_rows)) not in self._statistics:
+            self._statistics[key] = _statistics(self.values(column, mark)[:n_rows])
+        tolerance = _tolerance(value)
+        equal = {name for name, x in self._statistics[key].items() if abs(x - value) <= tolerance}
+        # A line of totals often has the mean where a sum would make no sense.
+        return equal | {"sum or mean"} if equal & {"sum", "mean"} else equal
 
 
 def _statistics(values: Floats) -> dict[str, float]:
@@ -308,9 +280,9 @@ def _statistics(values: Floats) -> dict[str, float]:
         return {"sum": values.sum()} if size else {}
     with np.errstate(over="ignore", invalid="ignore"):
         total, variance = values.sum(), values.var(ddof=1)
-    places = np.array([0.25, 0.5, 0.75]) * (size - 1)
-    below, part = places.astype(int), places % 1
-    lower, median, upper = values[below] * (1 - part) + values[below + 1] * part
+    ranks = np.array([0.25, 0.5, 0.75]) * (size - 1)
+    below, weight = ranks.astype(int), ranks % 1
+    lower, median, upper = values[below] * (1 - weight) + values[below + 1] * weight
     return {
         "sum": total,
         "mean": total / size,
@@ -328,40 +300,39 @@ def _statistics(values: Floats) -> dict[str, float]:
 
 
 def _tolerance(value: float) -> float:
-    """Half of the value's last digit, since a summary is often rounded."""
+    """Return half a unit of the value's last digit, since a summary is often rounded."""
     digits = len(np.format_float_positional(value).partition(".")[2])
     return max(0.5 * 10.0**-digits, RELATIVE_TOLERANCE * abs(value))
 
 
-def _coincidence(rows: Floats, value: float, tolerance: float) -> tuple[Mask, float]:
-    """The rows that lie as near as the tolerance, and the probability that one more row would."""
-    distances = np.abs(rows - value)
-    near = distances <= tolerance
-    expected = near.sum() or tolerance / np.nanmin(distances)
-    return near, float(expected / np.count_nonzero(~np.isnan(rows)))
+def _coincidence(rows: Floats, value: float) -> tuple[Mask, float]:
+    """Return the rows within tolerance of `value`, and the probability that one more would be."""
+    distances, tolerance = np.abs(rows - value), _tolerance(value)
+    is_near = distances <= tolerance
+    expected = is_near.sum() or tolerance / np.nanmin(distances)
+    return is_near, float(expected / np.count_nonzero(~np.isnan(rows)))
 
 
 def _subtotals(body: pd.DataFrame) -> pd.Index:
-    """Lines such as "A4 Total" that hold the sums of the rows since the last one, or of all."""
-    is_named = np.zeros(len(body), bool)
-    for place, (_, cells) in enumerate(body.iloc[:, :MOST_COLUMNS].items()):
+    """Find lines like "A4 Total" that sum the rows since the last such line, or since the top."""
+    has_label = np.zeros(len(body), bool)
+    for column, (_, cells) in enumerate(body.iloc[:, :MAX_COLUMNS].items()):
         # The label stands in the first column, or in one of text.
-        if not place or not spread(cells, SAMPLE_ROWS).str.match(r"[-+]?\d").all():
-            is_named |= cells.str.contains(_SUBTOTAL).to_numpy(bool)
-    if not is_named[:-1].any() or is_named.mean() > 0.5:
+        if column == 0 or not sample_rows(cells, SAMPLE_SIZE).str.match(r"[-+]?\d").all():
+            has_label |= cells.str.contains(_SUBTOTAL).to_numpy(bool)
+    if not has_label[:-1].any() or has_label.mean() > 0.5:
         return body.index[:0]
-    lines, named = _Lines(body), np.flatnonzero(is_named)
-    is_sum = np.zeros(len(named), bool)
+    detector, lines = _Detector(body), np.flatnonzero(has_label)
+    is_sum = np.zeros(len(lines), bool)
     for mark in MARKS:
-        filled, equal = np.zeros((2, len(named)))
-        for column in dict.fromkeys(c for line in named[:3] for c in lines.numbers_in(line)):
-            values = lines.values(column, mark)
-            so_far, stated = np.nancumsum(np.where(is_named, 0, values))[named], values[named]
-            sums = np.array([so_far, np.diff(so_far, prepend=0)])
-            tolerances = np.array(list(map(_tolerance, stated)))
-            counts = np.abs(stated) > 0
-            filled += counts
-            equal += counts & (np.abs(sums - stated) <= tolerances).any(axis=0)
-        is_sum |= (equal > 0) & (equal >= filled / 2)
-    # A customer may be called Total, and one of its rows may equal a sum.
-    return body.index[named[is_sum]] if is_sum.mean() > 0.5 else body.index[:0]
+        n_filled, n_equal = np.zeros((2, len(lines)))
+        for column in {c for line in lines[:MAX_SUBTOTALS] for c in detector.numeric_cells(line)}:
+            values = detector.values(column, mark)
+            running, stated = np.nancumsum(np.where(has_label, 0, values))[lines], values[lines]
+            errors = np.abs(np.array([running, np.diff(running, prepend=0)]) - stated)
+            is_filled = np.abs(stated) > 0
+            n_filled += is_filled
+            n_equal += is_filled & (errors <= list(map(_tolerance, stated))).any(axis=0)
+        is_sum |= (n_equal > 0) & (n_equal >= n_filled / 2)
+    # Most must match: a customer may be called Total, and one of its rows may equal a sum.
+    return body.index[lines[is_sum]] if is_sum.mean() > 0.5 else body.index[:0]

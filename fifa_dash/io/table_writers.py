@@ -1,7 +1,6 @@
-"""The workbook, and the rows as CSV. No cell of the user's may become a formula."""
+"""Write tables as CSV, xlsx or Parquet, such that no cell can run as a spreadsheet formula."""
 
-from __future__ import annotations
-
+import codecs
 import csv
 import io
 import traceback
@@ -23,13 +22,31 @@ from fifa_dash._utils.formatting import count
 from fifa_dash._utils.progress import Progress, silent
 from fifa_dash._utils.writing import TABLE_ENDINGS, PathLike, drafting, replacing, unread_path
 from fifa_dash.io.arrow import fits_as_nested
-from fifa_dash.io.escaping import escaped
+from fifa_dash.io.numbers import INTEGER_LIMIT
+from fifa_dash.io.parsing import GLANCE
 
-#: Excel's own limits on a sheet.
-MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384
-BATCH = 2_000
-#: Python's dates end with the year 9999, which a zone can carry a time past.
-LAST_DAY = np.datetime64("9999-12-31")
+#: Excel's own limits on a sheet, less the header.
+_MAX_ROWS, _MAX_COLUMNS = 1_048_575, 16_384
+#: Rows become Python objects in batches, which bounds the memory and paces the progress reports.
+_BATCH = 2_000
+#: Column widths in characters. Longer text wraps, and a sheet of two columns has room for prose.
+_FLOAT_WIDTH, _DATE_WIDTH, _MAX_WIDTH, _MAX_PROSE_WIDTH = 12, 20, 50, 110
+#: A title needs extra room for the filter button.
+_PADDING, _TITLE_PADDING = 2, 4
+#: Python's dates end with the year 9999, and a time zone can shift a time of this day past it.
+_LAST_DAY = np.datetime64("9999-12-31")
+_FORMULA_START = "(?:[\t\r\n]|\\s*[-=+@\uff1d\uff0b\uff0d\uff20])"
+#: Signs alone, or a signed number and some words, can neither call a function nor refer to a cell.
+_HARMLESS = (
+    r"[-+]+|[-+][.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"
+    r"(?: ?%|[A-Za-z°µ]+| [A-Za-z°µ][A-Za-z0-9°µ²³ /]*)?"
+)
+#: Our CSV files start with a byte-order mark and a quote. Excel quotes only where it must.
+_OUR_START = codecs.BOM_UTF8 + b'"'
+
+
+def write_rows(table: pd.DataFrame, path: PathLike, read: Iterable[Path]) -> None:
+    write_any_table(table, unread_path(path, TABLE_ENDINGS, read), "Rows")
 
 
 def write_table(
@@ -38,8 +55,8 @@ def write_table(
     table = _writable(table)
     for name, column in table.items():
         if not (types.is_numeric_dtype(column) or types.is_datetime64_any_dtype(column)):
-            table[name] = escaped(column.astype("str"))
-    table.columns = escaped(table.columns.to_series().astype("str"))
+            table[name] = _escape_formulas(column.astype("str"))
+    table.columns = _escape_formulas(table.columns.to_series().astype("str"))
     # The byte-order mark tells Excel that this is UTF-8.
     table.to_csv(
         stream,
@@ -52,7 +69,7 @@ def write_table(
 
 
 def write_any_table(table: pd.DataFrame, path: Path, sheet: str, *marks: str) -> None:
-    """By the ending of the path. `marks` are a CSV's separator and decimal mark."""
+    """Write in the format of the path's suffix. `marks` are a CSV's separator and decimal mark."""
     with replacing(path) as stream:
         if (ending := path.suffix.lower()) == ".csv":
             write_table(table, stream, *marks)
@@ -63,37 +80,43 @@ def write_any_table(table: pd.DataFrame, path: Path, sheet: str, *marks: str) ->
             table.astype(dict.fromkeys(mixed, "str")).to_parquet(stream, index=False)
 
 
+def _escape_formulas(cells: pd.Series) -> pd.Series:
+    """Prefix formulas with an apostrophe. One that already has it gets a second, to round-trip."""
+    could_run = cells.str.match(f"'*{_FORMULA_START}") & ~cells.str.fullmatch(f"(?:{_HARMLESS})")
+    return cells.mask(could_run, "'" + cells)
+
+
+def unescape_formulas(cells: pd.Series) -> pd.Series:
+    return cells.mask(cells.str.match(f"'+{_FORMULA_START}"), cells.str.slice(1))
+
+
+def may_be_escaped(content: bytes) -> bool:
+    """Whether a CSV file looks like ours. In any other, an apostrophe belongs to its cell."""
+    return content.startswith(_OUR_START) and b"\"'" in content
+
+
 def _writable(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with text for the cells that pandas would shorten, or could not write."""
+    """Convert the cells that pandas would shorten, or could not write."""
     table = table.copy(deep=False)
-    for place, (_, column) in enumerate(table.items()):
+    for index, (_, column) in enumerate(table.items()):
         if column.dtype.kind == "m":
-            table.isetitem(place, column.map(str, na_action="ignore"))
+            table.isetitem(index, column.map(str, na_action="ignore"))
         elif column.dtype.kind == "M" and column.dt.tz is not None:
-            table.isetitem(place, _with_far_times_as_text(column))
+            utc = column.dt.tz_convert(None).astype("datetime64[us]")
+            if (is_late := utc >= _LAST_DAY).any():
+                others = column.mask(is_late).astype(object)
+                table.isetitem(index, others.mask(is_late, utc.astype("str") + "+00:00"))
         elif column.dtype == object and types.infer_dtype(column) == "mixed":
-            table.isetitem(place, pd.Series(map(_unpacked, column), column.index, object))
+            # NumPy would abbreviate a long array, and round its numbers.
+            cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in column]
+            table.isetitem(index, pd.Series(cells, column.index, object))
     return table
 
 
-def _with_far_times_as_text(times: pd.Series) -> pd.Series:
-    in_utc = times.dt.tz_convert(None).astype("datetime64[us]")
-    if not (is_far := in_utc >= LAST_DAY).any():
-        return times
-    return times.mask(is_far).astype(object).mask(is_far, in_utc.astype("str") + "+00:00")
-
-
-def _unpacked(cell: object) -> object:
-    """NumPy would print a long array in part, and its numbers rounded."""
-    return cell.tolist() if isinstance(cell, np.ndarray) else cell
-
-
 def fitting_a_sheet(rows: pd.DataFrame) -> pd.DataFrame:
-    if len(rows) > MOST_ROWS or rows.shape[1] > MOST_COLUMNS:
-        raise InputError(
-            f"A sheet cannot hold {count(len(rows), 'row')} of {count(rows.shape[1], 'column')}. "
-            "Export the rows as CSV."
-        )
+    if len(rows) > _MAX_ROWS or rows.shape[1] > _MAX_COLUMNS:
+        size = f"{count(len(rows), 'row')} of {count(rows.shape[1], 'column')}"
+        raise InputError(f"A sheet cannot hold {size}. Export the rows as CSV.")
     return rows
 
 
@@ -102,8 +125,8 @@ def write_sheets(
 ) -> None:
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     options |= {"remove_timezone": True, "use_zip64": True}
-    # After a failure XlsxWriter leaves its scratch files behind, and its zip file open. So they
-    # get a folder that is removed, and the zip file is put together in memory.
+    # After a failure XlsxWriter leaves its scratch files behind, and its zip file open. So the
+    # scratch files go in a temporary folder, and the zip file is built in memory.
     with drafting(Path(gettempdir())) as scratch, ExitStack() as open_files:
         scratch.mkdir(0o700)
         book = xlsxwriter.Workbook(packed := io.BytesIO(), options | {"tmpdir": scratch})
@@ -128,40 +151,36 @@ def _close_scratch_file(sheet: Any) -> None:
 def _write_sheet(book: Any, sheet: Any, table: pd.DataFrame, progress: Progress) -> None:
     wrapped = book.add_format({"text_wrap": True, "valign": "top"})
     heading = book.add_format({"bold": True, "bottom": 1})
-    for place, (title, column) in enumerate(table.items()):
-        is_float = types.is_float_dtype(column)
-        longest = 10 if is_float else column.head(200).astype("str").str.len().max()
-        width = max(
-            len(str(title)) + 4, np.nan_to_num(longest) + 2, 20 * (column.dtype.kind == "M")
-        )
-        most = 50 if table.shape[1] > 2 else 110
-        sheet.set_column(place, place, min(width, most), wrapped if width > most else None)
-        sheet.write_string(0, place, str(title), heading)
+    limit = _MAX_WIDTH if table.shape[1] > 2 else _MAX_PROSE_WIDTH
+    for index, (title, column) in enumerate(table.items()):
+        width = max(len(str(title)) + _TITLE_PADDING, _content_width(column))
+        sheet.set_column(index, index, min(width, limit), wrapped if width > limit else None)
+        sheet.write_string(0, index, str(title), heading)
     sheet.freeze_panes(1, 0)
     if table.shape[1] > 2:
         sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
-    for start in range(0, len(table), BATCH):
+    for start in range(0, len(table), _BATCH):
         progress(f"Writing the sheet {sheet.name}: row {start + 1:,} of {len(table):,}")
-        batch = table.iloc[start : start + BATCH]
-        for row, cells in enumerate(
-            batch.astype(object).where(batch.notna(), None).values, start + 1
-        ):
-            for place, cell in enumerate(cells):
-                _write_cell(sheet, row, place, cell)
+        batch = table.iloc[start : start + _BATCH]
+        for (row, index), cell in np.ndenumerate(batch.astype(object).where(batch.notna(), None)):
+            _write_cell(sheet, 1 + start + row, index, cell)
 
 
-def _write_cell(sheet: Any, row: int, place: int, cell: object) -> None:
-    """Never `sheet.write`, which makes formulas and links of text."""
+def _content_width(column: pd.Series) -> float:
+    if types.is_float_dtype(column):
+        return _FLOAT_WIDTH
+    longest = np.nan_to_num(column.head(GLANCE).astype("str").str.len().max())
+    return max(longest + _PADDING, _DATE_WIDTH if column.dtype.kind == "M" else 0)
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: object) -> None:
+    """Write a cell by its type, since `sheet.write` would turn text into formulas and links."""
+    limit = INTEGER_LIMIT if isinstance(cell, int) else np.inf  # A longer id goes as text.
     if isinstance(cell, bool | np.bool_):
-        sheet.write_boolean(row, place, cell)
-    # Excel keeps 15 digits, so a longer id goes as text.
-    elif isinstance(cell, float | int) and abs(cell) < (1e15 if isinstance(cell, int) else np.inf):
-        sheet.write_number(row, place, cell)
-    elif isinstance(cell, date) and 1900 <= cell.year <= 9999:
-        sheet.write_datetime(row, place, cell)
+        sheet.write_boolean(row, column, cell)
+    elif isinstance(cell, float | int) and abs(cell) < limit:
+        sheet.write_number(row, column, cell)
+    elif isinstance(cell, date) and 1900 <= cell.year <= 9999:  # Excel has no other dates.
+        sheet.write_datetime(row, column, cell)
     elif cell is not None and (text := str(cell)):
-        sheet.write_string(row, place, text)
-
-
-def write_rows(table: pd.DataFrame, path: PathLike, read: Iterable[Path]) -> None:
-    write_any_table(table, unread_path(path, TABLE_ENDINGS, read), "Rows")
+        sheet.write_string(row, column, text)

@@ -1,4 +1,4 @@
-"""A single number that the user has typed. Unlike a column, it may not show its decimal mark."""
+"""Parse one number that the user typed. Unlike a column, it may not reveal its decimal mark."""
 
 import numpy as np
 import pandas as pd
@@ -9,46 +9,42 @@ from fifa_dash.io.numbers import MARKS, to_numbers
 
 
 def typed_number(text: str, decimal: str | None) -> float:
-    """Either mark serves, and the table's `decimal` settles such as 7,125. NaN if it is no number.
+    """Parse text with either mark, or return NaN. The table's `decimal` decides cases like 7,125.
 
     >>> typed_number("7,5", "."), typed_number("7,125", ","), typed_number("7,125", ".")
     (7.5, 7.125, 7125.0)
     """
-    readings = _readings(text)
-    if len(readings) < 2:
-        return min(readings, default=np.nan)
-    small, large = sorted(readings, key=abs)
+    if len(candidates := _candidates(text)) < 2:
+        return min(candidates, default=np.nan)
+    small, large = sorted(candidates, key=abs)
     if (decimal or ".") in text:
         return small
     if decimal == ".":
         return large
-    # The screen writes decimals with a point, also for a table that has points between thousands.
-    raise InputError(
-        f"{text.strip()!r} could be a decimal or thousands. "
-        f"Write {as_typed(small, decimal)} or {as_typed(large, decimal)}."
-    )
+    # 7.125 stays ambiguous for a table with decimal commas, since the screen shows decimal points.
+    choices = f"{as_typed(small, decimal)} or {as_typed(large, decimal)}"
+    raise InputError(f"{text.strip()!r} could be a decimal or thousands. Write {choices}.")
 
 
 def plain_text(text: str, decimal: str | None) -> str:
-    """The text in a form that has one meaning, whatever table it meets later.
+    """Rewrite an ambiguous number, so that it keeps its value with any table that comes later.
 
     >>> plain_text("7,125", ","), plain_text("1,250", "."), plain_text("7,5", ",")
     ('7.125', '1250', '7,5')
     """
-    return as_typed(typed_number(text, decimal), ".") if len(_readings(text)) > 1 else text
+    return as_typed(typed_number(text, decimal), ".") if len(_candidates(text)) > 1 else text
 
 
 def plain_value(text: str, decimal: str | None) -> str:
-    """As `plain_text`, for a setting that may have been given as a Python number."""
-    is_pythons = any(text == repr(number) for number in _readings(text))
-    return text if is_pythons else plain_text(text, decimal)
+    """Like `plain_text`, but keep a float's repr: the setting may have been a Python number."""
+    return text if text in map(repr, _candidates(text)) else plain_text(text, decimal)
 
 
 def as_typed(number: float, decimal: str | None) -> str:
-    """For a field, such that `typed_number` gives the number back."""
+    """Format a number for an input field, so that `typed_number` parses it back."""
     return exact(number, commas=False).replace(".", decimal or ".")
 
 
-def _readings(text: str) -> set[float]:
+def _candidates(text: str) -> set[float]:
     numbers = (to_numbers(pd.Series([text], dtype="str"), mark).iloc[0] for mark in MARKS)
     return {float(number) for number in numbers if not np.isnan(number)}

@@ -1,10 +1,8 @@
-"""A workbook's sheets as grids of text cells."""
+"""Read a sheet of an Excel or OpenDocument workbook."""
 
 import io
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -15,106 +13,95 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Merg
 from fifa_dash._utils import limits
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names
+from fifa_dash.io.grid import find_table
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
-#: A sheet with no more lines than this is a cover, if another has more.
-COVER_LINES = 30
+#: A sheet with at most this many lines is taken for a cover page, if another has more.
+_MAX_COVER_LINES = 30
+_READ_ERRORS = (ValueError, OSError, CalamineError, zipfile.BadZipFile)
 
 
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    #: Its index holds the line numbers.
-    grid: pd.DataFrame
-    #: The cells that are stored as numbers, and so are written here with a point. Gaps elsewhere.
-    numbers: pd.DataFrame
-    notes: list[str]
-
-
-def read_sheet(content: bytes, file: str, name: str | None) -> Sheet:
+def read_sheet(
+    content: bytes, file: str, name: str | None
+) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
+    """Return a sheet's table as text, and its numeric cells for `files.Written.stored`."""
     with _opened(content, file) as book:
-        if name is not None and name not in book.sheet_names:
-            raise InputError(
-                f"There is no sheet {name!r}. The sheets are {names(book.sheet_names)}."
-            )
-        page = _likeliest(book) if name is None else _page(book, name)
-        if not (rows := page.to_python(skip_empty_area=False)):
-            raise InputError(
-                "The sheet is empty.",
-                "Choose one with a table, with sheet= (--sheet).",
-                option="sheet",
-            )
-        is_chosen = name is None and len(book.sheet_names) > 1
+        sheets = book.sheet_names
+        if name is not None and name not in sheets:
+            raise InputError(f"There is no sheet {name!r}. The sheets are {names(sheets)}.")
+        sheet = _default_sheet(book) if name is None else _load_sheet(book, name)
+        if not (rows := sheet.to_python(skip_empty_area=False)):
+            remedy = "Choose one with a table, with sheet= (--sheet)."
+            raise InputError("The sheet is empty.", remedy, option="sheet")
+        notes = [f"Took the sheet {sheet.name!r}."] if name is None and len(sheets) > 1 else []
         merged = []
         with suppress(CalamineError):
-            merged = page.merged_cell_ranges
-    # A cell that is merged down a block of rows holds for each of them.
+            merged = sheet.merged_cell_ranges
+    # A cell that is merged vertically applies to each of its rows.
     for (top, left), (bottom, right) in merged:
         for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():
             row[left] = rows[top][left]
-    cells = [[_text(cell) for cell in row] for row in rows]
-    numbers = [[cell if type(cell) in (float, int) else np.nan for cell in row] for row in rows]
     lines = range(1, len(rows) + 1)
-    return Sheet(
-        pd.DataFrame(cells, lines, dtype="str"),
-        pd.DataFrame(np.array(numbers, float), lines),
-        [f"Took the sheet {page.name!r}."] * is_chosen,
-    )
+    grid = pd.DataFrame([[_text(cell) for cell in row] for row in rows], lines, dtype="str")
+    values = np.array([[x if type(x) in (float, int) else np.nan for x in r] for r in rows], float)
+    del rows, sheet  # They take far more memory than the grid.
+    table, labels = find_table(grid, {}, notes)
+    numbers = pd.DataFrame(values, lines).loc[labels].reset_index(drop=True)
+    return table, {
+        title: column
+        for title, column in numbers.set_axis(table.columns, axis=1).items()
+        if column.count() and table[title].str.contains("[.,]").any()
+    }
 
 
 def sheet_names(file: Path) -> list[str]:
-    """Empty for any file but a workbook that can be opened. Reading it tells what is wrong."""
+    """Return the names of the sheets, or [] unless the file is a workbook that can be opened."""
     if file.suffix.lower() in WORKBOOKS:
-        with (
-            suppress(ValueError, OSError, CalamineError, zipfile.BadZipFile),
-            _opened(file.read_bytes(), file.name) as book,
-        ):
+        # The error is reported when the table is read.
+        with suppress(*_READ_ERRORS), _opened(file.read_bytes(), file.name) as book:
             return book.sheet_names
     return []
 
 
 def likeliest_sheet(file: Path) -> str | None:
-    with (
-        suppress(ValueError, OSError, CalamineError),
-        _opened(file.read_bytes(), file.name) as book,
-    ):
-        return _likeliest(book).name
+    with suppress(*_READ_ERRORS), _opened(file.read_bytes(), file.name) as book:
+        return _default_sheet(book).name
     return None
 
 
-@contextmanager
-def _opened(content: bytes, file: str) -> Iterator[CalamineWorkbook]:
+def _opened(content: bytes, file: str) -> CalamineWorkbook:
     if zipfile.is_zipfile(io.BytesIO(content)) and content.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             limits.check_unpacked(archive, limits.FILE, file)
-    with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-        yield book
+    return CalamineWorkbook.from_filelike(io.BytesIO(content))
 
 
-def _likeliest(book: CalamineWorkbook) -> CalamineSheet:
+def _default_sheet(book: CalamineWorkbook) -> CalamineSheet:
+    """Return the first sheet that is longer than a cover page, or else the first with any cell."""
     short = []
     for name in book.sheet_names:
-        if (page := _page(book, name)).height > COVER_LINES:
-            return page
-        short.append(page)
-    return max(short, key=lambda page: page.height > 0)
+        if (sheet := _load_sheet(book, name)).height > _MAX_COVER_LINES:
+            return sheet
+        short.append(sheet)
+    return max(short, key=lambda sheet: sheet.height > 0)
 
 
-def _page(book: CalamineWorkbook, name: str) -> CalamineSheet:
+def _load_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
     try:
         try:
-            page = book.get_sheet_by_name(name, load_merged_cells=True)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         except MergedCellsNotSupported:
-            page = book.get_sheet_by_name(name, load_merged_cells=False)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     except CalamineError as error:
         if "limit exceeded" not in str(error):
             raise
         raise InputError(limits.SHEET.refusal(f"The sheet {name!r}")) from error
-    limits.SHEET.check(page.total_height * page.total_width, f"The sheet {name!r}")
-    return page
+    limits.SHEET.check(sheet.total_height * sheet.total_width, f"The sheet {name!r}")
+    return sheet
 
 
 def _text(cell: object) -> str:
     if isinstance(cell, timedelta):
-        # With its days, so that it cannot be taken for a time of day.
+        # pandas writes "0 days" before it, so that it cannot be taken for a time of day.
         return str(pd.Timedelta(cell).round("ms"))
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 import fifa_dash as fifa
 from fifa_dash.data.encoder import Encoder
 from fifa_dash.features.correction.corrector import Corrector
-from fifa_dash.features.correction.paper import GRID, paper_layers
+from fifa_dash.features.correction.recipes import GRID, paper_layers
 from fifa_dash.features.correction.subjects import community_subjects
 
 FOLDS = 5

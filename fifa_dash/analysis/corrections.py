@@ -92,8 +92,10 @@ def _check(analysis: Analysis, layer: str, accuracy: float | None) -> None:
     check_choice("layer", layer, LAYERS)
     if accuracy is None:
         return
-    if layer != "paper" or analysis.dataset.outcome.signed:
-        raise InputError("accuracy is for the paper's layer on a classifier.")
+    refusal = "accuracy is for the paper's layer on a classifier."
+    analysis.dataset.outcome.as_classification(refusal)
+    if layer != "paper":
+        raise InputError(refusal)
     if not (isinstance(accuracy, Real) and 0 < accuracy <= 1):
         raise InputError(f"accuracy must be a share between 0 and 1; got {accuracy!r}.")
 

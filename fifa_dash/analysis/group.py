@@ -23,7 +23,7 @@ from fifa_dash.data.encoder import Encoder
 from fifa_dash.data.entities import Entities
 from fifa_dash.data.frames import Table
 from fifa_dash.data.images.tiles import contact_sheet
-from fifa_dash.data.outcome.tasks import Kind, mean
+from fifa_dash.data.outcome.tasks import Kind
 from fifa_dash.data.variables import Variable
 from fifa_dash.explain.distributions import Distribution, cumulative_curves, distribution
 from fifa_dash.explain.images import gallery
@@ -161,20 +161,20 @@ class Group:
     @property
     def error(self) -> float:
         """The mean of prediction minus truth, or the share of wrong classes."""
-        return mean(self._dataset.outcome.error[self.members])
+        return self._dataset.outcome.mean_error(self.members)
 
     @property
     def loss(self) -> float:
-        return mean(self._dataset.outcome.loss[self.members])
+        return self._dataset.outcome.mean_loss(self.members)
 
     @property
     def rest_loss(self) -> float:
         """The mean loss of all other rows, less any far worse ones that would hide this group."""
         outcome, members = self._dataset.outcome, self.members
-        if self.loss > (loss := mean(outcome.loss[~members])) or not self.has_rest:
+        if self.loss > (loss := outcome.mean_loss(~members)) or not self.has_rest:
             return loss
         pool = left_free(self.choice.definition, self._dataset)
-        return mean(outcome.loss[rest_for(outcome, members, pool)])
+        return outcome.mean_loss(rest_for(outcome, members, pool))
 
     @property
     def excess_loss(self) -> float:
@@ -184,8 +184,7 @@ class Group:
     @property
     def loss_share(self) -> float:
         """This group's part of the model's total loss."""
-        loss = self._dataset.outcome.loss
-        return float(loss @ self.members / (loss.sum() or 1))
+        return self._dataset.outcome.loss_share(self.members)
 
     @property
     def rule(self) -> str:

@@ -86,7 +86,7 @@ def _without_nan(figures: dict[str, object]) -> dict[str, object]:
 
 def _as_text(analysis: "Analysis") -> str:
     outcome = analysis.dataset.outcome
-    overall = ", ".join(f"{name} {value}" for name, value in outcome.measures().items())
+    overall = ", ".join(f"{name} {value}" for name, value in outcome.summary().items())
     parts = [f"{count(analysis.dataset.size, 'row')}: {overall}.\n{analysis.statement}"]
     parts += list(analysis.told_totals([]).values())
     parts += [_describe(group, analysis) for group in analysis.reported]

@@ -17,23 +17,15 @@ from fifa_dash.data.entities import Entities, note_on
 from fifa_dash.data.frames import Frame, Tables, as_frame
 from fifa_dash.data.networks.check import ModelCheck
 from fifa_dash.data.outcome.building import (
-    MOST_GUESSED_CLASSES,
     Scored,
-    are_probabilities,
     check_single_values,
     choose_task,
-    score_classification,
-    score_regression,
-    wild_errors,
-    without_gaps,
+    find_links,
+    outlier_notes,
+    score,
 )
-from fifa_dash.data.outcome.scores import (
-    Link,
-    holds_scores,
-    link_of_prediction,
-    links_of_probabilities,
-)
-from fifa_dash.data.outcome.tasks import Regression
+from fifa_dash.data.outcome.scores import Link
+from fifa_dash.data.outcome.tasks import takes
 from fifa_dash.data.roles.casting import (
     given_roles,
     with_guesses,
@@ -95,11 +87,11 @@ def _dataset(frame: Frame, setup: Setup) -> Dataset:
     rows = table if kept.all() else table[kept].reset_index(drop=True)
     given = given_roles(table, setup)
     check_single_values(*(pair := (rows[given.truth], rows[given.prediction])))
-    is_regression = choose_task(*pair, setup.task) == Regression.task
-    given = given if is_regression else with_probabilities(rows, given, setup.probabilities)
-    if not (is_regression or setup.links) and (links := _links(rows, given)):
-        return _dataset(frame, replace(setup, links=links))
-    scored = _scored(rows, given, setup, is_regression=is_regression)
+    if takes(task := choose_task(*pair, setup.task), "probabilities"):
+        given = with_probabilities(rows, given, setup.probabilities)
+        if not setup.links and (links := find_links(*pair, rows[list(given.probabilities)])):
+            return _dataset(frame, replace(setup, links=links))
+    scored = score(task, *pair, rows[list(given.probabilities)], setup)
     positions = np.flatnonzero(kept)[scored.positions]
     _check_size(len(positions), given, len(table), leaving)
 
@@ -118,7 +110,7 @@ def _dataset(frame: Frame, setup: Setup) -> Dataset:
         notes.append(f"Left out {count(unscored, 'row')} without a truth or a prediction.")
         rows = rows.iloc[scored.positions]
     notes += [
-        *wild_errors(scored.outcome, positions),
+        *outlier_notes(scored.outcome, positions),
         *_doubt_of_the_model(frame, scored, positions),
     ]
 
@@ -159,32 +151,6 @@ def entities_in(column: pd.Series, inputs: Columns, setup: Setup) -> Entities:
         return Entities.named(inputs.variable(name), inputs[name], inputs)
     variable = labelled(Variable.of_labels(name, column), setup)
     return Entities.named(variable, variable.encode(column), inputs)
-
-
-def _links(table: pd.DataFrame, roles: Roles) -> tuple[Link, ...]:
-    """Of the classifier's columns of scores that are not plain probabilities."""
-    truth, prediction = without_gaps(table[roles.truth], table[roles.prediction])
-    is_binary = len(Variable.of_labels("", truth).categories) == 2
-    if not (is_binary and holds_scores(prediction, MOST_GUESSED_CLASSES)):
-        return tuple(links_of_probabilities(table[list(roles.probabilities)]))
-    link = link_of_prediction(prediction, truth)
-    is_plain = link == Link(roles.prediction) and are_probabilities(table[roles.prediction])
-    return () if is_plain else (link,)
-
-
-def _scored(table: pd.DataFrame, roles: Roles, setup: Setup, *, is_regression: bool) -> Scored:
-    truth, prediction = table[roles.truth], table[roles.prediction]
-    if is_regression:
-        if setup.probabilities:
-            raise InputError(
-                "probabilities are for classifiers.", "Set task='classification'.", option="task"
-            )
-        return score_regression(truth, prediction, setup.loss, setup.tolerance)
-    if setup.loss is not None or setup.tolerance is not None:
-        raise InputError(
-            "loss and tolerance are for regression.", "Set task='regression'.", option="task"
-        )
-    return score_classification(truth, prediction, table[list(roles.probabilities)])
 
 
 def _taken(table: pd.DataFrame, roles: Roles, setup: Setup, scored: Scored) -> list[str]:

@@ -14,7 +14,8 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash.api import analyze
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.labels import place_among
-from fifa_dash.data.outcome.confidence import ABSENT, Confidence
+from fifa_dash.data.outcome.predictions import ABSENT, Confidence
+from fifa_dash.data.outcome.tasks import takes
 from fifa_dash.estimators.pickling import VersionedEstimator
 from fifa_dash.features.correction.result import Correction
 from fifa_dash.io.grid import unique_names
@@ -48,7 +49,7 @@ class _Corrected(VersionedEstimator):
         else:
             self.estimator_, outputs = self.estimator, lambda method: self._call_model(method, X)
         probabilities: Any = ()
-        if self._task == "classification" and hasattr(self.estimator_, "predict_proba"):
+        if takes(self._task, "probabilities") and hasattr(self.estimator_, "predict_proba"):
             names = [f"probability_{each}" for each in self.estimator_.classes_]
             probabilities = pd.DataFrame(outputs("predict_proba"), columns=names)
         analysis = analyze(
@@ -75,7 +76,7 @@ class _Corrected(VersionedEstimator):
         check_is_fitted(self)
         corrector, inputs = self.corrector_, _as_table(X, self.columns_)
         output, probabilities = corrector.layer.output, None
-        if output.is_chance:
+        if output.is_probability:
             predicted = self._call_model("predict_proba", X)[:, 1]
         else:
             predicted = np.ravel(self._call_model("predict", X))
@@ -149,7 +150,7 @@ def wrapped(model: Any, correction: Correction) -> CorrectedRegressor | Correcte
         )
     if corrector.encoder.projection:
         raise InputError("This correction needs embeddings or images. Use its own predict().")
-    needs_probabilities = corrector.encoder.probabilities or corrector.layer.output.is_chance
+    needs_probabilities = corrector.encoder.probabilities or corrector.layer.output.is_probability
     if needs_probabilities and not hasattr(model, "predict_proba"):
         raise InputError("The correction uses probabilities, and this model has no predict_proba.")
     kind = CorrectedClassifier if corrector.layer.output.variable.categories else CorrectedRegressor

@@ -43,8 +43,7 @@ class Rows:
         """With the user's readable name and unit."""
         dataset = self._dataset
         if column == self.error:
-            outcome = dataset.outcome
-            return Variable(column, unit=outcome.variable.unit).title if outcome.signed else "wrong"
+            return dataset.outcome.error_heading(column)
         known = dataset.every_column.get(column)
         return (known[0] if known else labelled(Variable(column), dataset.setup)).title
 
@@ -53,7 +52,7 @@ class Rows:
         rows, dataset = np.flatnonzero(members), self._dataset
         if by is None:
             outcome = dataset.outcome
-            return rows[np.lexsort((-np.abs(outcome.error[rows]), -outcome.loss[rows]))]
+            return rows[np.lexsort((-outcome.absolute_error[rows], -outcome.loss[rows]))]
         if by in {self.number, self.error}:
             keys = (dataset.positions if by == self.number else dataset.outcome.error)[rows]
         else:

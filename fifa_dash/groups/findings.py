@@ -11,7 +11,7 @@ import numpy as np
 from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash.data.bins import Bins
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.outcome.tasks import Kind, mean
+from fifa_dash.data.outcome.tasks import Kind
 from fifa_dash.groups.regions.fitting import Fitter
 from fifa_dash.groups.regions.shapes import Definition, Recogniser, Shape
 from fifa_dash.groups.rules.rule import Match, Rule, closest_rule
@@ -86,11 +86,10 @@ class SearchContext:
 
     def is_raised(self, members: Mask) -> bool:
         """Whether their search rows have enough more loss than the others to be worth a look."""
-        loss, search = self.capped_loss, self.split.search
-        rest = loss[search & ~members]
-        if not len(rest):
+        mean, loss, search = self.dataset.outcome.mean, self.capped_loss, self.split.search
+        if not (rest := search & ~members).any():
             return False
-        return bool(mean(loss[members & search]) - rest.mean() > slight_excess(rest))
+        return mean(loss, members & search) - mean(loss, rest) > slight_excess(loss[rest])
 
     @cached_property
     def capped_loss(self) -> Floats:

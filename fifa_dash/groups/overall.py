@@ -7,7 +7,7 @@ import numpy as np
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Mask, subsample
 from fifa_dash.data.entities import Entities, errors_cluster
-from fifa_dash.data.outcome.tasks import Outcome, mean
+from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.groups.findings import SearchContext, slight_excess
 from fifa_dash.groups.regions.target import Target
 from fifa_dash.groups.search.communities import FEWEST_ROWS
@@ -69,7 +69,7 @@ def overall_bias(outcome: Outcome, split: Split, ungrouped: Mask) -> Bias | None
         mean_estimate(outcome.error, rows, split) for rows in (everywhere, ungrouped)
     )
     size, leaning = abs(overall.value), np.sign(overall.value) * outside.value
-    is_clear = size > max(3 * overall.standard_error, np.abs(outcome.error).mean() / 10)
+    is_clear = size > max(3 * overall.standard_error, outcome.mean(outcome.absolute_error) / 10)
     if not is_clear or leaning <= max(2 * outside.standard_error, size / 10):
         return None
     return Bias(overall.value, overall.interval, outside.value, outcome.variable.unit)
@@ -106,21 +106,21 @@ def smallest_detectable(context: SearchContext) -> Detectable:
     if not len(enough) or not 0 < usual < 1:
         sentence = f"With so little evidence, a group of {rows:,} rows may be missed at any loss."
         return Detectable(rows, np.nan, sentence)
-    loss, show = _mean_loss_at(float(enough[0]), outcome.loss, target.signal), outcome.show_loss
+    loss, show = _mean_loss_at(float(enough[0]), outcome, target.signal), outcome.show_loss
     sentence = (
         f"A group of {rows:,} rows would be confirmed four times in five if its "
-        f"{outcome.loss_name} were {show(loss)}, against {show(mean(outcome.loss))} overall."
+        f"{outcome.loss_name} were {show(loss)}, against {show(outcome.mean_loss())} overall."
     )
     return Detectable(rows, loss, sentence)
 
 
-def _mean_loss_at(level: float, loss: Floats, capped: Floats) -> float:
+def _mean_loss_at(level: float, outcome: Outcome, capped: Floats) -> float:
     """The mean loss of rows whose capped loss averages `level`."""
-    is_uncapped = (capped > 0) & (capped < 1)
+    loss, is_uncapped = outcome.loss, (capped > 0) & (capped < 1)
     cap = (loss[is_uncapped] / capped[is_uncapped])[0] if is_uncapped.any() else loss.max()
     sample = subsample(capped, 5_000)
     for factor in np.geomspace(1, 100, 300) if is_uncapped.any() else ():
         if np.minimum(factor * sample, 1).mean() >= level:
-            return float(factor * loss.mean())
+            return float(factor * outcome.mean_loss())
     # No factor changes a loss of 0, or a wrong class: more of the rows must go wrong.
-    return float(loss.mean() + (level - capped.mean()) * cap)
+    return float(outcome.mean_loss() + (level - outcome.mean(capped)) * cap)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask, mask_of, subsample
+from fifa_dash.data.outcome.tasks import Grouping
 from fifa_dash.mapper.clustering import Clusterer, KeepEveryRow
 from fifa_dash.mapper.nerve import Nerve
 
@@ -71,6 +72,12 @@ class Graph:
 
     def rows_in(self, nodes: Sequence[int] | Ints) -> Mask:
         return mask_of(self.members[np.asarray(nodes, int)].indices, len(self.positions))
+
+    @property
+    def grouping(self) -> Grouping:
+        """Each node's search rows, for the means of an `Outcome`."""
+        members, size = self.search_members, len(self.sizes)
+        return Grouping(members.indices, np.repeat(np.arange(size), np.diff(members.indptr)), size)
 
     def means(self, values: Floats) -> Floats:
         """Each node's mean over its search rows; NaN where they have only gaps."""

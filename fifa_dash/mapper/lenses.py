@@ -38,8 +38,7 @@ def make_lenses(
         if choice == "pc1":
             return _lens(choice, first_component(points, search), search)
         if choice in of_outcome:
-            are_classes = choice in {"truth", "prediction"} and bool(outcome.variable.categories)
-            return _lens(choice, of_outcome[choice], search, are_classes)
+            return _lens(choice, of_outcome[choice], search, choice in outcome.label_columns)
         return _lens(choice, columns[choice], search, columns.variable(choice).kind == "category")
 
     return [make(choice) for choice in choices]

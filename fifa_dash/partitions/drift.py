@@ -13,7 +13,7 @@ from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Ints, mask_of
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.variables import Variable
-from fifa_dash.features.drift.alarm import UNKNOWN, Alarm, are_judged, gravest, show_size, wild_size
+from fifa_dash.features.drift.alarm import UNKNOWN, Alarm, are_judged, gravest, wild_size
 from fifa_dash.features.drift.answers import Answers
 from fifa_dash.features.drift.checking import reference_counts, spikes_in
 from fifa_dash.features.drift.coding import Coding, table_stream
@@ -128,7 +128,7 @@ class DriftTotals(Result):
     def statement(self) -> str:
         starts = self._periods.loc[self._periods["rang"], "start"]
         periods = formatting.count(len(self._periods), "period")
-        limit = show_size(self.sample.dataset.outcome, self.alarm.limit)
+        limit = self.sample.dataset.outcome.show_size(self.alarm.limit)
         finding = f"did not ring in {periods}"
         if len(starts):
             finding = f"rang in {len(starts):,} of {periods}, first from {starts.iloc[0]}"

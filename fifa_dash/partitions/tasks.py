@@ -16,11 +16,11 @@ import pyarrow.parquet as pq
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash._utils.formatting import count
 from fifa_dash._utils.writing import replacing
-from fifa_dash.data.outcome.building import wild_errors
+from fifa_dash.data.outcome.building import outlier_notes
+from fifa_dash.data.outcome.tasks import Measure
 from fifa_dash.data.variables import Variable
 from fifa_dash.explain.rows import group_names
 from fifa_dash.features.correction.corrector import Corrector
-from fifa_dash.features.drift.alarm import Measure
 from fifa_dash.features.drift.answers import COUNTS
 from fifa_dash.features.drift.coding import Coding, times_in
 from fifa_dash.features.drift.measures import Binning, counts_in
@@ -53,9 +53,9 @@ class Totalling:
         stream, kept = _read(self.coding, part, needed)
         scored = kept & stream.scored
         members = [*(each.contains(stream.rows) & scored for each in self.definitions), scored]
-        outcome, rows = stream.outcome, np.flatnonzero(scored)
-        sums = [[m.sum(), outcome.error[m].sum(), outcome.loss[m].sum()] for m in members]
-        return np.array(sums), wild_errors(outcome.take(rows), stream.positions[rows])
+        outcome, rows, total = stream.outcome, np.flatnonzero(scored), stream.outcome.total
+        sums = [[m.sum(), total(outcome.error, m), total(outcome.loss, m)] for m in members]
+        return np.array(sums), outlier_notes(outcome.take(rows), stream.positions[rows])
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,6 @@ import numpy as np
 import scipy
 
 from fifa_dash._utils.arrays import Floats, Mask, magnitude, std
-from fifa_dash.data.outcome.tasks import mean
 from fifa_dash.stats.splits import Split
 
 #: A lag with fewer pairs of rows than this has its autocorrelation shrunk towards 0.
@@ -40,7 +39,7 @@ class Sample:
 
     @property
     def mean(self) -> float:
-        return mean(self.values)
+        return float(self.values.mean()) if len(self.values) else np.nan
 
     def std(self, ddof: int = 0) -> float:
         return std(self.values, ddof)

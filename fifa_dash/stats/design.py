@@ -14,7 +14,7 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash.data.bins import FEW_VALUES
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.building import outside_0_to_1
-from fifa_dash.data.outcome.predictions import Output, Reading
+from fifa_dash.data.outcome.predictions import CodedTable, Output
 from fifa_dash.data.variables import Source, Variable
 
 #: The commonest levels that get an indicator, and the columns that all inputs get. They bound the
@@ -61,7 +61,7 @@ class Feature:
         has_gaps = len(seen) < len(values)
         return cls(variable, float(centre), float(scale), tuple(levels), has_gaps, is_probability)
 
-    def check(self, rows: Reading) -> None:
+    def check(self, rows: CodedTable) -> None:
         """Refuse new rows in which a probability lies outside 0 to 1."""
         values = rows.values_of(self.variable)
         if self.is_probability and len(stray := values[outside_0_to_1(values)]):
@@ -97,24 +97,26 @@ class Design:
     columns: tuple[Column, ...]
 
     @classmethod
-    def of(cls, dataset: Dataset, rows: Ints, *, is_plain: bool = False) -> Design:
+    def of(
+        cls, dataset: Dataset, rows: Ints, *, is_plain: bool = False, has_products: bool = False
+    ) -> Design:
         """Scale on these rows. A plain design has the inputs alone, as the paper's classifiers."""
         output, rows = Output.of(dataset), subsample(rows, ROWS_AT_ONCE)
-        reading = Reading(dataset, output)
+        coded = CodedTable(dataset, output)
 
         def feature(variable: Variable, *, is_probability: bool = False) -> Feature:
-            values = reading.values_of(variable)[rows]
+            values = coded.values_of(variable)[rows]
             return Feature.of(variable, values, is_probability=is_probability)
 
         inputs = _screened(list(map(feature, dataset.inputs.variables)), dataset)
         if is_plain:
             return cls.from_features(inputs)
         names = list(dataset.roles.probabilities)
-        if output.is_chance:
+        if output.is_probability:
             names.append(output.variable.name)
         probabilities = (feature(Variable(n), is_probability=True) for n in names[:MOST_LEVELS])
         features = [feature(output.variable), *probabilities, *inputs]
-        if dataset.outcome.signed:
+        if not has_products:
             return cls.from_features(features)
         # That leaves about eight rows for each product.
         leading = dataset.components[: min(MOST_CROSSED, int(len(rows) ** 0.5 / 2))]

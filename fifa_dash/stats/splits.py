@@ -205,11 +205,8 @@ def interleaved_folds(blocks: Ints, count: int, shuffle: np.random.Generator | N
 def _sorted_by_outcome(dataset: Dataset) -> bool:
     """Blocks of such a file would hold all of the large errors, or none of them."""
     outcome = dataset.outcome
-    if outcome.variable.kind == "category":
-        pairs = outcome.truth * len(outcome.variable.categories) + outcome.prediction
-        if _in_runs(pairs):
-            return True
-    if any(map(_is_sorted, (outcome.error, np.abs(outcome.error), outcome.loss))):
+    errors = (outcome.error, outcome.absolute_error, outcome.loss)
+    if _in_runs(outcome.confusion_codes()) or any(map(_is_sorted, errors)):
         return True
     # A truth that only rises may be a meter reading. Its errors are then autocorrelated.
     keys = [outcome.prediction, *outcome.paper_lenses().values()]

@@ -17,10 +17,9 @@ from fifa_dash.data.outcome.scores import Link
 from fifa_dash.data.roles.naming import Roles
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Variable
-from fifa_dash.features.correction.bounds import Bounds
 from fifa_dash.features.correction.corrector import Corrector
 from fifa_dash.features.correction.fitting import GridLine
-from fifa_dash.features.correction.layer import Fix, Layer, Linear, Part
+from fifa_dash.features.correction.layer import Bounds, Fix, Layer, Linear, Part
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.features.drift.settings import DriftSettings
 from fifa_dash.features.indecision.thresholds import Thresholds
@@ -69,7 +68,7 @@ PAIRS = (
     Pair(Cover, records.Cover),
     Pair(NamedClusterer, records.Clusterer),
     Pair(Verdict, records.Verdict),
-    Pair(Output, records.Output),
+    Pair(Output, records.Output, {"is_probability": "is_chance"}),
     Pair(Feature, records.Feature, {"is_probability": "is_chance"}),
     Pair(Column, records.Column),
     Pair(Design, records.Design),

@@ -22,7 +22,7 @@ from fifa_dash.data.fingerprints import Fingerprint
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.images.images import Images
 from fifa_dash.data.networks.onnx_network import OnnxNetwork
-from fifa_dash.data.outcome.tasks import Classification, Outcome, Regression
+from fifa_dash.data.outcome.building import restore_outcome
 from fifa_dash.data.variables import Columns
 from fifa_dash.features.correction.evidence import Evidence
 from fifa_dash.features.correction.fitting import Fitted
@@ -43,14 +43,12 @@ from fifa_dash.storage.migrations import Arrays
 def store_dataset(dataset: Dataset, arrays: Arrays) -> records.Dataset:
     outcome = dataset.outcome
     arrays["positions"] = dataset.positions
-    arrays["truth"], arrays["prediction"] = outcome.truth, outcome.prediction
-    if isinstance(outcome, Classification):
-        arrays["confidence"], arrays["probabilities"] = outcome.confidence, outcome.probabilities
+    arrays |= outcome.arrays
     return records.Dataset(
         frame=_store_frame(dataset.frame, arrays),
         setup=to_record(dataset.setup),
         roles=to_record(dataset.roles),
-        task="classification" if isinstance(outcome, Classification) else "regression",
+        task=outcome.task,
         truth=to_record(outcome.variable),
         time=to_record(dataset.time[0]) if dataset.time else None,
         variables=to_record(dataset.columns.variables),
@@ -66,19 +64,12 @@ def restore_dataset(record: records.Dataset, table: pd.DataFrame, arrays: Arrays
         from_record(record.time),
         arrays["positions"],
     )
-    variable, truth, prediction = from_record(record.truth), arrays["truth"], arrays["prediction"]
-    outcome: Outcome
-    if record.task == "regression":
-        outcome = Regression(variable, truth, prediction, setup.loss or "absolute", setup.tolerance)
-    else:
-        confidence, probabilities = arrays.get("confidence"), arrays.get("probabilities")
-        outcome = Classification(variable, truth, prediction, confidence, probabilities)
     rows = cleaned(table, setup)[0].iloc[positions]
     return Dataset(
         frame=_restore_frame(record.frame, table, dict(record.setup.stated_units), arrays),
         setup=setup,
         roles=from_record(record.roles),
-        outcome=outcome,
+        outcome=restore_outcome(record.task, from_record(record.truth), arrays, setup),
         columns=Columns.encode(from_record(record.variables), rows),
         positions=positions,
         time=(time, time.encode(rows[time.name])) if time else None,

@@ -90,18 +90,17 @@ class Contents:
 
     def sentences(self) -> list[str]:
         analysis, dataset = self.analysis, self.analysis.dataset
-        measures = (f"the {name} is {value}" for name, value in dataset.outcome.measures().items())
         outcome = dataset.outcome
+        measures = (f"the {name} is {value}" for name, value in outcome.summary().items())
         overall = (
             f"Over {formatting.count(dataset.size, 'prediction')} of "
             f"{outcome.variable.readable!r}, {formatting.listing(measures)}."
         )
         if (whole := analysis.whole) and whole.sampling:
             overall = f"This report is of {whole.sampling}. {overall}"
-        sentences = [
-            overall + f" Error is {outcome.error_meaning}." * outcome.signed,
-            analysis.statement,
-        ]
+        if outcome.signed:
+            overall += f" Error is {outcome.error_meaning}."
+        sentences = [overall, analysis.statement]
         sentences += [
             f"{name}. {told}." for name, told in analysis.told_totals(self.groups).items()
         ]

@@ -21,8 +21,8 @@ def write_graphml(contents: Contents, stream: BinaryIO) -> None:
     x, y = contents.drawing([]).centres.round(1).T
     nodes = {
         "rows": graph.sizes,
-        "error": graph.means(outcome.error),
-        "loss": graph.means(outcome.loss),
+        "error": outcome.mean_error(graph.grouping),
+        "loss": outcome.mean_loss(graph.grouping),
         "colour": contents.colouring.colours,
         "x": x,
         "y": y,

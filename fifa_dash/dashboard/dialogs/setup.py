@@ -17,6 +17,7 @@ from fifa_dash.dashboard.opened import View, made_ready
 from fifa_dash.dashboard.widgets import in_browser, number_in
 from fifa_dash.dashboard.workspace import SERVED, Workspace
 from fifa_dash.data.loading import dataset_of
+from fifa_dash.data.outcome.tasks import takes
 from fifa_dash.data.preview import with_role
 from fifa_dash.data.setup import EVERY_COLUMN, Setup
 from fifa_dash.groups.discovery import STAGES, Method
@@ -186,10 +187,10 @@ def _with_values(
     return replace(
         setup,
         task=task,
-        loss=None if loss == "absolute" or task == "classification" else loss,
-        tolerance=None
-        if task == "classification"
-        else number_in(tolerance, draft.decimal, "The tolerance"),
+        loss=loss if loss != "absolute" and takes(task, "loss") else None,
+        tolerance=number_in(tolerance, draft.decimal, "The tolerance")
+        if takes(task, "tolerance")
+        else None,
         gaps=_with_entry(setup.gaps, EVERY_COLUMN, form.placeholders(gaps, draft)),
     )
 

@@ -11,7 +11,7 @@ from fifa_dash.dashboard.dialogs import criterion
 from fifa_dash.dashboard.draft import Draft
 from fifa_dash.dashboard.remote import on_screen
 from fifa_dash.dashboard.widgets import aria, button, data, dialog, dropdown, field, options
-from fifa_dash.data.outcome.tasks import LOSSES
+from fifa_dash.data.outcome.tasks import LOSSES, TASKS, takes
 from fifa_dash.data.preview import FIELDS
 from fifa_dash.data.setup import EVERY_COLUMN, TYPES
 from fifa_dash.explain.rows import cell_text
@@ -51,7 +51,7 @@ def layout() -> html.Dialog:
     general = [
         dropdown("truth", "True values", placeholder="Choose"),
         dropdown("prediction", "Predictions", placeholder="Choose"),
-        dropdown("task", "Task", options=["regression", "classification"], **guessed),
+        dropdown("task", "Task", options=list(TASKS), **guessed),
         field(
             "Placeholders for gaps", dcc.Input(id="gaps", debounce=True, placeholder="-200; 9999")
         ),
@@ -164,7 +164,7 @@ def outcome(draft: Draft) -> Props:
         "setup-size": {"children": "" if shown.problem else size},
         "setup-notes": {"children": [html.Li(note) for note in shown.notes]},
         **{role: {"options": list(shown.roles), "value": shown.holder(role)} for role in OUTCOME},
-        "scoring": {"hidden": shown.task == "classification"},
+        "scoring": {"hidden": not takes(shown.task, "loss")},
         "out-list": {"children": criterion.chips("out", draft.setup.leave_out)},
     }
 

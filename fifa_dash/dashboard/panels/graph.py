@@ -148,7 +148,7 @@ def _nodes(opened: Opened) -> list[dict[str, Any]]:
             "position": dict(zip("xy", centres[index], strict=True)),
             "pannable": True,
         }
-        for index, error in enumerate(graph.means(outcome.error))
+        for index, error in enumerate(outcome.mean_error(graph.grouping))
     ]
 
 

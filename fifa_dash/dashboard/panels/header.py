@@ -74,5 +74,5 @@ def _overall(analysis: Analysis) -> list[html.Div]:
         figures = {"all rows": f"{whole.size:,}", "sample": f"{dataset.table_size:,}"}
     if left_out := dataset.table_size - dataset.size:
         figures["left out"] = f"{left_out:,}"
-    figures |= {"held out": f"{split.held_out.sum():,}", **dataset.outcome.measures()}
+    figures |= {"held out": f"{split.held_out.sum():,}", **dataset.outcome.summary()}
     return [html.Div([html.Dt(name), html.Dd(value)]) for name, value in figures.items()]

@@ -87,7 +87,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 
 def _measures(group: Group, outcome: Outcome) -> html.Table:
-    here, rest = outcome.measures(group.members), outcome.measures(~group.members)
+    here, rest = outcome.summary(group.members), outcome.summary(~group.members)
     here["share of the loss"] = percent(group.loss_share)
     rest["share of the loss"] = percent(1 - group.loss_share if outcome.loss.any() else 0)
     head = html.Tr([html.Td(), *(html.Th(name, scope="col") for name in here)])

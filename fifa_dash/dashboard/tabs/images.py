@@ -51,7 +51,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     def offer_choices(view: View) -> tuple[Any, ...]:
         shared = workspace.holder(view).analysis.shared
         frame, outcome = shared.context.dataset.frame, shared.context.dataset.outcome
-        views = VIEWS | ({"classes": "Prediction"} if outcome.signed else {})
+        views = VIEWS | ({} if outcome.variable.categories else {"classes": "Prediction"})
         views = {name: title for name, title in views.items() if name != "own" or frame.maps}
         layers, classes = shared.neurons.layers, outcome.variable.categories
         labels = {-1: CONFUSED, **dict(enumerate(classes))}

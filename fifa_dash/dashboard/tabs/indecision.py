@@ -123,13 +123,12 @@ def _show(opened: Opened, indecision: Indecision | None) -> None:
     opened.indecision = indecision
     MAPS.redraw()
     values, outcome = _values(opened), opened.analysis.dataset.outcome
-    is_classifier = isinstance(outcome, Classification)
-    others = never_predicted(outcome) if isinstance(outcome, Classification) else []
+    others = never_predicted(outcome) if isinstance(outcome, Classification) else None
     is_off = not (opened.indecision and opened.indecision.thresholds.limits)
     settings = {
         BASIS: {
             "options": options(
-                {each: f"A percentile of {each!r}" for each in others}
+                {each: f"A percentile of {each!r}" for each in others or ()}
                 | {"": "A precision to reach (%)"}
             ),
             "disabled": is_off,
@@ -142,7 +141,7 @@ def _show(opened: Opened, indecision: Indecision | None) -> None:
         | {"disabled": is_off},
         GROUPS: {
             "options": list(dict.fromkeys([*values[GROUPS], *_failure_modes(opened.analysis)])),
-            "disabled": not is_classifier,
+            "disabled": others is None,
         },
         USED: {},
     }

@@ -53,12 +53,9 @@ def register(app: Dash, workspace: Workspace) -> None:
     )
     def offer_choices(view: View) -> tuple[Any, ...]:
         dataset = workspace.holder(view).analysis.dataset
-        classes = {"truth": "true class", "prediction": "predicted class"}
-        colours = {
-            "error": "error",
-            **({} if dataset.outcome.signed else classes),
-            "group": "group",
-        }
+        titles = {"truth": "true class", "prediction": "predicted class"}
+        classes = {name: titles[name] for name in dataset.outcome.label_columns}
+        colours = {"error": "error", **classes, "group": "group"}
         offered = spaces(dataset)
         return (
             options({each: SPACES[each] for each in offered}),
@@ -133,6 +130,6 @@ def _coloured(analysis: Analysis, colour: str, palette: Palette) -> tuple[dots.L
     if colour == "group":
         groups = {group.name: group.members for group in analysis.reported}
         return dots.by_group(groups, analysis.dataset.size, palette)
-    if colour in {"truth", "prediction"} and not outcome.signed:
-        return dots.by_class(outcome, getattr(outcome, colour), search, palette)
+    if colour in outcome.label_columns:
+        return dots.by_class(outcome, outcome.label_columns[colour], search, palette)
     return dots.by_error(outcome, search, palette)

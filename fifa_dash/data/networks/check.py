@@ -13,7 +13,7 @@ from fifa_dash._utils.formatting import percent
 from fifa_dash.data.images.images import Images
 from fifa_dash.data.labels import label_key
 from fifa_dash.data.networks.network import OUTPUT, Network
-from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash.data.outcome.tasks import Outcome, Regression
 
 LEAST_AGREEMENT = 0.8
 _ADVICE = (
@@ -30,19 +30,22 @@ class ModelCheck:
 
     @classmethod
     def of(cls, network: Network, images: Images, outcome: Outcome, positions: Ints) -> ModelCheck:
-        rows = _rows_to_check(outcome)
-        predicted = outcome.prediction[rows]
-        scores = scores_of(network, images[positions[rows]], outcome)
-        if outcome.signed:
-            slack = (predicted.std() * scores[:, 0].std()) * LEAST_AGREEMENT
-            agrees = np.cov(predicted, scores[:, 0], bias=True)[0, 1] >= slack
-            return cls(
-                {},
-                ""
-                if agrees
-                else f"The model's output does not follow the table's predictions, {_ADVICE}",
-            )
-        classes = outcome.variable.categories
+        def sample(rows: Ints) -> tuple[Floats, Floats]:
+            return outcome.prediction[rows], scores_of(network, images[positions[rows]], outcome)
+
+        if isinstance(outcome, Regression):
+            return cls._of_amounts(*sample(subsample(np.arange(len(positions)), 32)))
+        return cls._of_classes(*sample(_few_per_class(outcome)), outcome.variable.categories)
+
+    @classmethod
+    def _of_amounts(cls, predicted: Floats, scores: Floats) -> ModelCheck:
+        slack = (predicted.std() * scores[:, 0].std()) * LEAST_AGREEMENT
+        if np.cov(predicted, scores[:, 0], bias=True)[0, 1] >= slack:
+            return cls({})
+        return cls({}, f"The model's output does not follow the table's predictions, {_ADVICE}")
+
+    @classmethod
+    def _of_classes(cls, predicted: Floats, scores: Floats, classes: tuple[str, ...]) -> ModelCheck:
         if scores.shape[1] == 1:
             middle = 0.5 if scores.min() >= 0 and scores.max() <= 1 else 0
             alike = float(np.mean((scores[:, 0] >= middle) == predicted))
@@ -50,7 +53,7 @@ class ModelCheck:
         else:
             units, agreement = _matched(classes, predicted.astype(int), scores)
         caution = f"The model agrees with {percent(agreement)} of the predictions tried, {_ADVICE}"
-        return cls(units, caution * (agreement < LEAST_AGREEMENT))
+        return cls(units, caution if agreement < LEAST_AGREEMENT else "")
 
 
 def scores_of(network: Network, images: Images, outcome: Outcome) -> Floats:
@@ -62,10 +65,7 @@ def scores_of(network: Network, images: Images, outcome: Outcome) -> Floats:
     return as_numbers(values, "The model's output").astype(float)
 
 
-def _rows_to_check(outcome: Outcome) -> Ints:
-    """A few of every predicted class."""
-    if outcome.signed:
-        return subsample(np.arange(len(outcome.prediction)), 32)
+def _few_per_class(outcome: Outcome) -> Ints:
     classes = np.unique(outcome.prediction)
     each = max(2, 64 // len(classes))
     return np.concatenate(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,14 +14,21 @@ from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash._utils.formatting import count, names, number
 from fifa_dash.data.labels import label_key
-from fifa_dash.data.outcome.tasks import LOSSES, Classification, Outcome, Regression
+from fifa_dash.data.outcome.scores import (
+    MOST_GUESSED_CLASSES,
+    Link,
+    holds_scores,
+    link_of_prediction,
+    links_of_probabilities,
+)
+from fifa_dash.data.outcome.tasks import LOSSES, TASKS, Classification, Outcome, Regression
+from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import LARGEST, UNSEEN, Variable
 from fifa_dash.io.column_names import name_words
 from fifa_dash.io.numbers import are_numbers
 from fifa_dash.io.parsing import GAP_WORDS
 from fifa_dash.io.units import unit_of
 
-MOST_GUESSED_CLASSES = 20
 MOST_CLASSES = 2_000
 #: If other names for the predicted classes raise the accuracy by this, the names are at fault.
 RELABELLED = 0.2
@@ -43,7 +51,7 @@ class Scored:
 def choose_task(truth: pd.Series, prediction: pd.Series, task: str | None) -> str:
     """Labels or a few whole numbers are classes, as is a truth of 0 and 1 beside scores."""
     if task is not None:
-        check_choice("task", task, (Regression.task, Classification.task))
+        check_choice("task", task, TASKS)
         return task
     if Variable.of("", truth).kind != "number":
         _check_one_unit(truth)
@@ -89,10 +97,33 @@ def check_single_values(truth: pd.Series, prediction: pd.Series) -> None:
         )
 
 
-def score_regression(
-    truth: pd.Series, prediction: pd.Series, loss: str | None, tolerance: float | None
+def score(
+    task: str, truth: pd.Series, prediction: pd.Series, probabilities: pd.DataFrame, setup: Setup
 ) -> Scored:
-    loss = loss or "absolute"
+    """Build the outcome from the table's columns."""
+    if task == Regression.task:
+        return _score_regression(truth, prediction, setup)
+    if setup.loss is not None or setup.tolerance is not None:
+        raise InputError(
+            "loss and tolerance are for regression.", "Set task='regression'.", option="task"
+        )
+    return _score_classification(truth, prediction, probabilities)
+
+
+def restore_outcome(task: str, variable: Variable, arrays: dict[str, Any], setup: Setup) -> Outcome:
+    """Build the outcome from its saved `Outcome.arrays`, which may lie among others."""
+    pair = arrays["truth"], arrays["prediction"]
+    if task == Regression.task:
+        return Regression(variable, *pair, setup.loss or "absolute", setup.tolerance)
+    return Classification(variable, *pair, arrays.get("confidence"), arrays.get("probabilities"))
+
+
+def _score_regression(truth: pd.Series, prediction: pd.Series, setup: Setup) -> Scored:
+    if setup.probabilities:
+        raise InputError(
+            "probabilities are for classifiers.", "Set task='classification'.", option="task"
+        )
+    loss, tolerance = setup.loss or "absolute", setup.tolerance
     check_choice("loss", loss, LOSSES)
     if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= tolerance < np.inf):
         raise InputError(f"tolerance must be a number of 0 or more; got {tolerance!r}.")
@@ -125,9 +156,9 @@ def check_squares(errors: Floats) -> None:
         )
 
 
-def wild_errors(outcome: Outcome, positions: Ints) -> tuple[str, ...]:
+def outlier_notes(outcome: Outcome, positions: Ints) -> tuple[str, ...]:
     """A placeholder such as -9999 cannot hide a group, but it does move every mean."""
-    size, wild = np.abs(outcome.error), outcome.outliers
+    size, wild = outcome.absolute_error, outcome.outliers
     if not wild.any():
         return ()
     row = (size * wild).argmax()
@@ -139,7 +170,16 @@ def wild_errors(outcome: Outcome, positions: Ints) -> tuple[str, ...]:
     )
 
 
-def score_classification(
+def find_links(truth: pd.Series, given: pd.Series, probabilities: pd.DataFrame) -> tuple[Link, ...]:
+    """Find a link for each of a classifier's columns of scores that are no plain probabilities."""
+    truth, prediction = without_gaps(truth, given)
+    if not (len(Variable.of_labels("", truth).categories) == 2 and holds_scores(prediction)):
+        return tuple(links_of_probabilities(probabilities))
+    link = link_of_prediction(prediction, truth)
+    return () if link == Link(link.column) and are_probabilities(given) else (link,)
+
+
+def _score_classification(
     truth: pd.Series, prediction: pd.Series, probabilities: pd.DataFrame
 ) -> Scored:
     notes = []

@@ -15,6 +15,8 @@ from fifa_dash._utils.formatting import exact, listing, names, number
 from fifa_dash.data.variables import Variable
 
 Form = Literal["probability", "percent", "logit", "log"]
+#: More distinct whole numbers than this are taken for amounts or scores, not for labels.
+MOST_GUESSED_CLASSES = 20
 #: How far rounding may take a probability beyond 0 or 1.
 SLACK = 1e-3
 #: The z-score by which scores must go with one class, to be taken for the probability of that.
@@ -64,12 +66,12 @@ class Link:
         return f"{told}."
 
 
-def holds_scores(cells: pd.Series, most_classes: int) -> bool:
+def holds_scores(cells: pd.Series) -> bool:
     """Whether a column is numbers that cannot be labels: fractions, or many, or whole percents."""
     if Variable.of("", cells).kind != "number":
         return False
     values = pd.Series(Variable("").encode(cells)).dropna()
-    if (values % 1).any() or (distinct := values.nunique()) > most_classes:
+    if (values % 1).any() or (distinct := values.nunique()) > MOST_GUESSED_CLASSES:
         return True
     return bool(distinct > 4 and values.between(0, 100).all() and values.max() > 50)
 

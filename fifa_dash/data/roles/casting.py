@@ -9,7 +9,6 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names
 from fifa_dash.data.entities import are_many
 from fifa_dash.data.frames import Frame
-from fifa_dash.data.outcome.building import MOST_GUESSED_CLASSES
 from fifa_dash.data.outcome.scores import holds_scores
 from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.data.roles import naming as guess
@@ -51,11 +50,11 @@ def _predicted_labels(table: pd.DataFrame, free: list[str], true: str | None) ->
     named = [n for n in free if n != true and name_words(n) & guess.PREDICTION_WORDS]
     if len(named) < 2:
         return None
-    labelled = [name for name in named if not holds_scores(table[name], MOST_GUESSED_CLASSES)]
+    labelled = [name for name in named if not holds_scores(table[name])]
     with suppress(InputError):
         predicted = guess.guess_prediction(labelled)
         truth = table[true or guess.guess_truth(free, predicted)]
-        if not holds_scores(truth, MOST_GUESSED_CLASSES):
+        if not holds_scores(truth):
             codes = Variable.of_labels("", truth).encode(table[predicted])
             return predicted if (codes >= 0).mean() > 0.5 else None
     return None

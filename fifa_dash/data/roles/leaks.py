@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask, magnitude, std, subsample
-from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash.data.outcome.tasks import Outcome, Regression
 from fifa_dash.data.roles.naming import TRUTH_WORDS
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.io.column_names import name_words
@@ -43,12 +43,12 @@ class Leaks:
 
 def find_leaks(inputs: Columns, outcome: Outcome) -> Leaks:
     leaks = Leaks()
-    if np.ptp(outcome.error) <= 1e-6 * np.abs(outcome.error).max():
+    if np.ptp(outcome.error) <= 1e-6 * outcome.absolute_error.max():
         return leaks
     # Errors may be rare, so the worst rows join the sample.
     worst = np.argpartition(-outcome.loss, min(50, inputs.size - 1))[:50]
     rows = np.union1d(subsample(np.arange(inputs.size), 1_500), worst)
-    examine = _RegressionLeaks(outcome, rows) if outcome.signed else _ClassLeaks(outcome, rows)
+    examine = (_RegressionLeaks if isinstance(outcome, Regression) else _ClassLeaks)(outcome, rows)
     for variable, values in zip(inputs.variables, inputs.values, strict=True):
         seen = ~np.isnan(values[rows])
         results = []
@@ -120,7 +120,7 @@ class _ClassLeaks:
             return flag
         if _are_one_to_one(codes, outcome.truth):
             return "a copy of the truth", 1
-        pairs = outcome.truth * len(outcome.variable.categories) + outcome.prediction
+        pairs = outcome.confusion_codes()
         if 2 < len(distinct) < len(rows) / 5 and _are_one_to_one(codes, pairs):
             return "a flag for the wrong predictions", 1
         if len(distinct) > max(20, len(np.unique(outcome.truth))):

@@ -13,7 +13,7 @@ import pandas as pd
 
 from fifa_dash._utils.arrays import Floats, subsample
 from fifa_dash.data.outcome.scores import SLACK
-from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash.data.outcome.tasks import Outcome, Regression
 from fifa_dash.data.roles.naming import PREDICTION_WORDS, PROBABILITY_WORDS, Roles
 from fifa_dash.data.variables import Variable
 from fifa_dash.io.column_names import name_words
@@ -85,11 +85,12 @@ def other_outputs(
     rows = subsample(np.arange(len(table)), SAMPLE)
     outcome = outcome.take(rows)
     own = name_words(roles.truth) | name_words(roles.prediction) | _words_of(outcome.variable)
-    tests = [_is_a_bound] if outcome.signed else [_is_a_score]
+    is_regression = isinstance(outcome, Regression)
+    tests = (_is_a_bound, _is_a_regressor) if is_regression else (_is_a_score, _is_a_classifier)
     return [
         name
         for name in offered
-        if any(test(table[name].iloc[rows], own, outcome) for test in (*tests, _is_a_prediction))
+        if any(test(table[name].iloc[rows], own, outcome) for test in tests)
     ]
 
 
@@ -110,7 +111,7 @@ def _is_a_bound(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
     if is_aside:
         return bool(distance < 3 * spread)
     # The median of a forecast lies on either side. So do a share's high and low, which are inputs.
-    return bool("50" in str(cells.name) and distance < np.abs(outcome.error).mean())
+    return bool("50" in str(cells.name) and distance < outcome.mean(outcome.absolute_error))
 
 
 def _is_a_score(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
@@ -121,27 +122,35 @@ def _is_a_score(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
     return bool(is_sure) or _sets_the_class(Variable("").encode(cells), outcome.prediction)
 
 
-def _is_a_prediction(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
-    """Such as `old_prediction` or `xgb`, but not `predicted_rain` beside a truth of sales."""
-    stems = _stems(str(cells.name))
+def _is_a_classifier(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
+    is_named, is_plain = _names_a_model(str(cells.name), own)
+    if not is_named:
+        return False
+    values = outcome.variable.encode(cells)
+    are_labels = np.mean(values >= 0) > 0.9 * np.mean(~np.isnan(values))
+    is_output = are_labels or _lie_within(Variable("").encode(cells), 1)
+    return bool(is_output and (is_plain or np.mean(values == outcome.prediction) > 0.75))
+
+
+def _is_a_regressor(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
+    is_named, is_plain = _names_a_model(str(cells.name), own)
+    if not is_named:
+        return False
+    values, truth = _present(outcome.variable.encode(cells), outcome.truth)
+    if not _go_together(values, truth):
+        return False
+    usual = max(truth.std(), outcome.mean(outcome.absolute_error))
+    return bool(np.abs(values - truth).mean() < usual * (3 if is_plain else 0.7))
+
+
+def _names_a_model(name: str, own: set[str]) -> tuple[bool, bool]:
+    """Tell whether the name is a model's, and whether it is plain, as `predicted_rain` is not."""
+    stems = _stems(name)
     others = stems - _MODEL_WORDS - _VERSION_WORDS - PREDICTION_WORDS - SCORE_WORDS - _FILLERS
     # A patient's baseline weight is an input, and a column called just `baseline` a model.
     is_plain = not others - (set() if "baseline" in stems else own)
     is_named = stems & (PREDICTION_WORDS - (_WEAK_WORDS - own))
-    if not (is_named or (is_plain and stems & _MODEL_WORDS)):
-        return False
-    values = outcome.variable.encode(cells)
-    if not outcome.signed:
-        are_labels = np.mean(values >= 0) > 0.9 * np.mean(~np.isnan(values))
-        is_score = _lie_within(Variable("").encode(cells), 1)
-        return bool(
-            (are_labels or is_score) and (is_plain or np.mean(values == outcome.prediction) > 0.75)
-        )
-    values, truth = _present(values, outcome.truth)
-    if not _go_together(values, truth):
-        return False
-    usual = max(truth.std(), np.abs(outcome.error).mean())
-    return bool(np.abs(values - truth).mean() < usual * (3 if is_plain else 0.7))
+    return bool(is_named or (is_plain and stems & _MODEL_WORDS)), is_plain
 
 
 def _names_a_score(name: str, words: set[str], own: set[str]) -> bool:

@@ -28,7 +28,7 @@ def row_tiles(dataset: Dataset, rows: Ints) -> list[Tile]:
         true, predicted = (
             outcome.variable.show(v[row]) for v in (outcome.truth, outcome.prediction)
         )
-        is_wrong = not outcome.signed and bool(outcome.error[row])
+        is_wrong = bool(outcome.confusions(np.array([row])))
         between = "\n" if len(true + predicted) > 6 else " "
         picture = drawn(images.pixels[position], images.span)
         tiles.append(Tile(picture, f"{true}{between}→ {predicted}", position, is_wrong))

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from fifa_dash._utils.arrays import Floats, Ints, mask_of
-from fifa_dash.data.outcome.predictions import Reading
+from fifa_dash.data.outcome.predictions import CodedTable
 from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.features.correction.layer import KEEP, Fix, Linear
 from fifa_dash.stats.design import MOST_LEVELS, Design
@@ -24,7 +24,7 @@ TUNING_SHARE = 0.25
 
 
 def class_fixes(
-    design: Design, reading: Reading, outcome: Outcome, groups: Sequence[Ints]
+    design: Design, coded: CodedTable, outcome: Outcome, groups: Sequence[Ints]
 ) -> list[Fix]:
     """Each group takes a model of its own, or one that all share, as its last rows prefer.
 
@@ -33,11 +33,11 @@ def class_fixes(
     if not groups:
         return []
     rows = np.concatenate(groups)
-    matrix, labels = design.matrix(reading, rows), labels_of(outcome, rows)
+    matrix, labels = design.matrix(coded, rows), labels_of(outcome, rows)
     owners = np.repeat(np.arange(len(groups)), [len(each) for each in groups])
     is_last = np.concatenate([sequential_holdout(len(each), TUNING_SHARE) for each in groups])
     # A row that two groups hold must not vouch for itself.
-    is_first = ~mask_of(rows[is_last], reading.size)[rows]
+    is_first = ~mask_of(rows[is_last], coded.size)[rows]
     own = [owners == place for place in range(len(groups))]
 
     def options(taught: Any, kind: tuple[bool, float], wanted: Sequence[int]) -> list[Fix]:

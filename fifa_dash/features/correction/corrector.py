@@ -12,7 +12,7 @@ from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash.data.encoder import Encoder, NewTable
 from fifa_dash.data.frames import Table
 from fifa_dash.data.labels import label_key
-from fifa_dash.data.outcome.predictions import Reading
+from fifa_dash.data.outcome.predictions import CodedTable
 from fifa_dash.data.variables import Variable
 from fifa_dash.features.correction.layer import BIAS, Layer
 from fifa_dash.io.files import Written
@@ -48,10 +48,10 @@ class Corrector:
 
     def _explanation(self, new: NewTable) -> pd.DataFrame:
         """Return per row the prediction, its correction, and the group that made it."""
-        reading = Reading(new, output := self.layer.output)
+        coded = CodedTable(new, output := self.layer.output)
         for feature in self.layer.design.features:
-            feature.check(reading)
-        before = reading.prediction
+            feature.check(coded)
+        before = coded.prediction
         after, bias, groups = before.copy(), np.zeros(new.size), np.full(new.size, "", object)
         proposals = self._in_use.proposals(new, ~(new.left_out() | new.is_empty))
         for part, proposal in zip(self.layer.parts, proposals, strict=True):

@@ -14,9 +14,9 @@ import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash._utils.progress import Progress
-from fifa_dash.features.correction.baselines import baselines
 from fifa_dash.features.correction.evidence import Evidence, evidence_for
 from fifa_dash.features.correction.layer import NOTHING, Layer, applied
+from fifa_dash.features.correction.learners import baselines
 from fifa_dash.features.correction.nested_holdout import NestedHoldout
 from fifa_dash.features.correction.recipes import Recipe, Task
 from fifa_dash.stats.splits import Basis

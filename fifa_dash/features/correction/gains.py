@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask, mask_of
-from fifa_dash.data.outcome.tasks import Outcome, mean
+from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.features.correction.layer import Proposal, applied
 from fifa_dash.features.correction.operating_point import CostSensitive, OperatingPoint
 from fifa_dash.groups.validation.verdicts import FEWEST_JUDGED
@@ -53,7 +53,7 @@ class Scorer:
         inside = np.ones(len(before), bool) if rows is None else mask_of(rows, len(before))
         if not (size := int(inside.sum())):
             return Gain()
-        then, now = (replace(self.outcome, prediction=each).loss for each in (before, after))
+        then, now = (self.outcome.with_predictions(each).loss for each in (before, after))
         falls = (then - now)[inside]
         inflation = self._inflation(then - now, inside & (before != after), inside)
         estimate = paired_difference(Sample(falls, inflation))
@@ -64,8 +64,8 @@ class Scorer:
             rows=size,
             helped=int((falls > 0).sum()),
             harmed=int((falls < 0).sum()),
-            loss_before=mean(then[inside]),
-            loss_after=mean(now[inside]),
+            loss_before=self.outcome.mean(then, inside),
+            loss_after=self.outcome.mean(now, inside),
         )
 
     def overall(self, proposals: Sequence[Proposal]) -> Gain:

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask
-from fifa_dash.data.outcome.predictions import Output, Reading
+from fifa_dash.data.outcome.predictions import CodedTable, Output
 from fifa_dash.data.variables import Source, Variable
-from fifa_dash.features.correction.bounds import Bounds
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.groups.regions.shapes import Definition
 from fifa_dash.stats.design import Design
@@ -88,6 +87,24 @@ NOTHING = Proposal(np.zeros(0, int), np.zeros(0))
 
 
 @dataclass(frozen=True)
+class Bounds:
+    """The natural bounds of a regression's truth, which no corrected value passes."""
+
+    low: float | None = None
+    high: float | None = None
+    #: The model's largest error.
+    reach: float = 0.0
+
+    def clip(self, corrected: Floats, prediction: Floats) -> Floats:
+        """A prediction that passes a bound by more than the model ever erred shows it to be none,
+        as when a table of summer's temperatures is followed by winter's.
+        """
+        clipped = np.clip(corrected, self.low, self.high)
+        beyond = np.abs(prediction - np.clip(prediction, self.low, self.high))
+        return np.where(beyond > self.reach, corrected, clipped)
+
+
+@dataclass(frozen=True)
 class Layer:
     """The parts of a correction, and what they share."""
 
@@ -96,7 +113,7 @@ class Layer:
     #: Where two parts that are switched on take one row, the later has it.
     parts: tuple[Part, ...]
     operating_point: OperatingPoint = OperatingPoint()  # noqa: RUF009
-    bounds: Bounds = Bounds()  # noqa: RUF009
+    bounds: Bounds = Bounds()
 
     @property
     def variables(self) -> list[Variable]:
@@ -107,21 +124,20 @@ class Layer:
 
     def proposals(self, source: Source, allowed: Mask | bool = True) -> list[Proposal]:
         """Return each part's proposal for the `allowed` rows, whether or not the part is on."""
-        reading = Reading(source, self.output)
+        coded = CodedTable(source, self.output)
         # A class that the analysis never saw is not ours to correct, and neither is a gap.
-        is_known = reading.prediction >= (0 if self.output.variable.categories else -np.inf)
-        is_known, winners = is_known & allowed, self._winners(reading)
+        is_known, winners = coded.is_predicted & allowed, self._winners(coded)
         proposals = []
         for place, part in enumerate(self.parts):
-            taken = is_known & (part.definition.contains(reading) if part.definition else True)
+            taken = is_known & (part.definition.contains(coded) if part.definition else True)
             rows = np.flatnonzero(taken & (winners == place) if part.classifier else taken)
-            proposals.append(self._proposal(part.fix, reading, rows) if part.fix else NOTHING)
+            proposals.append(self._proposal(part.fix, coded, rows) if part.fix else NOTHING)
         return proposals
 
-    def _proposal(self, fix: Fix, reading: Reading, rows: Ints) -> Proposal:
-        prediction = reading.prediction
+    def _proposal(self, fix: Fix, coded: CodedTable, rows: Ints) -> Proposal:
+        prediction = coded.prediction
         pieces = (
-            self.design.matrices(reading, rows)
+            self.design.matrices(coded, rows)
             if fix.model.weights
             else [(rows, np.zeros((len(rows), 0)))]
         )
@@ -130,13 +146,13 @@ class Layer:
         ]
         return Proposal(rows, self.bounds.clip(np.concatenate(values), prediction[rows]))
 
-    def _winners(self, reading: Reading) -> Ints:
+    def _winners(self, coded: CodedTable) -> Ints:
         """Return per row the part whose classifier scores it highest and above 0, or else -1."""
         rivals = {place: p.classifier for place, p in enumerate(self.parts) if p.classifier}
-        winners = np.full(reading.size, -1)
+        winners = np.full(coded.size, -1)
         if not rivals:
             return winners
-        for rows, matrix in self.design.matrices(reading, np.arange(reading.size)):
+        for rows, matrix in self.design.matrices(coded, np.arange(coded.size)):
             scores = np.hstack([each.scores(matrix) for each in rivals.values()])
             best = np.take(list(rivals), scores.argmax(axis=1))
             winners[rows] = np.where(scores.max(axis=1) > 0, best, -1)

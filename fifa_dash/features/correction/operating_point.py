@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask, union
-from fifa_dash.data.outcome.tasks import Classification, Outcome, mean
+from fifa_dash.data.outcome.tasks import Classification, Outcome
 from fifa_dash.stats.metrics import precision_recall_f1
 
 #: A cost that is estimated from labels may be off by this factor. A smaller one is not taken up,
@@ -31,13 +31,11 @@ class CostSensitive(Classification):
 
     costs: tuple[float, ...] = ()
 
+    loss_name = "cost-weighted error rate"
+
     @property
     def loss(self) -> Floats:
         return self.error * np.take(self.costs, self.truth.astype(int))
-
-    @property
-    def loss_name(self) -> str:
-        return "cost-weighted error rate"
 
     def statistics(self) -> dict[str, float]:
         dearest = int(np.argmax(self.costs))
@@ -46,7 +44,7 @@ class CostSensitive(Classification):
             self.truth == dearest, self.prediction == dearest
         )
         return super().statistics() | {
-            self.loss_name: mean(self.loss),
+            self.loss_name: self.mean_loss(),
             f"recall of {label!r}": recall,
             f"precision of {label!r}": precision,
         }
@@ -98,10 +96,12 @@ def _threshold(outcome: Classification) -> float:
     """The probability of the second of two classes from which the model predicts that class."""
     if outcome.probabilities is None or outcome.probabilities.shape[1] != 2:
         return 0.5
-    is_known = ~np.isnan(outcome.probabilities[:, 1])
-    probability, is_second = outcome.probabilities[is_known, 1], outcome.prediction[is_known] == 1
+    probability, is_second = outcome.probabilities[:, 1], outcome.prediction == 1
+    is_known = ~np.isnan(probability)
     # With a threshold far from 0.5, a lone column may have been taken for the other class's.
-    if mean(probability[is_second]) < mean(probability[~is_second]):
+    second, first = (outcome.mean(probability, is_known & each) for each in (is_second, ~is_second))
+    probability, is_second = probability[is_known], is_second[is_known]
+    if second < first:
         probability = 1 - probability
     values, places = np.unique(probability, return_inverse=True)
     if len(values) < 2:
@@ -122,8 +122,8 @@ def _implied_cost(outcome: Outcome, rare: int, usual: int, groups: Sequence[Mask
     rows = np.isin(outcome.truth, (rare, usual)) & np.isin(outcome.prediction, (rare, usual))
     if (rows & is_called & ~is_rare).sum() < FEWEST_SHOWING:
         return 0.0
-    least = LEAST_LIFT * mean(is_rare[rows])
-    defects = [each for each in groups if mean(is_rare[each & rows & is_called]) < least]
+    least = LEAST_LIFT * outcome.mean(is_rare, rows)
+    defects = [each for each in groups if outcome.mean(is_rare, each & rows & is_called) < least]
     # A weak model's predictions are uninformative too, and its groups may then hold them all.
     if (is_called & (rest := rows & ~union(defects, len(rows)))).sum() >= FEWEST_SHOWING:
         rows = rest

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -147,15 +147,11 @@ class Correction(Result):
 
     def confusion(self) -> pd.DataFrame:
         """A classifier's scoring rows by `truth` and `prediction`, `before` and `after`."""
-        before, after, *_ = self.outcomes().values()
-        if before.signed:
-            raise InputError("A regression has no confusion. See measures().")
-        labels, sides = np.array(before.variable.categories), {}
-        for name, outcome in {"before": before, "after": after}.items():
-            pairs = {"truth": outcome.truth, "prediction": outcome.prediction}
-            sides[name] = pd.DataFrame(
-                {n: labels[c.astype(int)] for n, c in pairs.items()}
-            ).value_counts()
+        self.outcome.as_classification("A regression has no confusion. See measures().")
+        sides = {
+            name: pd.DataFrame(each.label_columns).apply(each.decoded).value_counts()
+            for name, each in zip(("before", "after"), self.outcomes().values(), strict=False)
+        }
         return pd.DataFrame(sides).fillna(0).astype(int).sort_index().reset_index()
 
     def grid(self) -> pd.DataFrame:
@@ -167,7 +163,7 @@ class Correction(Result):
             {
                 **asdict(line),
                 "gain": self._scorer.gain(before.prediction, after).gain,
-                **replace(before, prediction=after).statistics(),
+                **before.with_predictions(after).statistics(),
             }
             for line, after in self.fitted.grid.items()
         )

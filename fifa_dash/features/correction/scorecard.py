@@ -1,6 +1,6 @@
 """What a fitted correction gains on its scoring rows, under one setting of the switches."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -30,7 +30,7 @@ class Scorecard:
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
         before, others = self.scorer.outcome, {AFTER: self._after, **self.fitted.baselines}
-        return {BEFORE: before} | {n: replace(before, prediction=p) for n, p in others.items()}
+        return {BEFORE: before} | {n: before.with_predictions(p) for n, p in others.items()}
 
     def gains(self) -> pd.DataFrame:
         lines = [*self._parts(), *self._wholes()]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -11,15 +12,15 @@ from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats
 from fifa_dash._utils.formatting import count, listing, number, percent
 from fifa_dash.data.outcome.tasks import Outcome
-from fifa_dash.features.correction.baselines import GLOBAL, OFFSET
 from fifa_dash.features.correction.evidence import Evidence
-from fifa_dash.features.correction.figures import before_and_after
 from fifa_dash.features.correction.gains import SLIGHT, Gain, Scorer
 from fifa_dash.features.correction.layer import BIAS, Part
+from fifa_dash.features.correction.learners import GLOBAL, OFFSET
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.groups.validation.by_entity import named_in
 from fifa_dash.groups.validation.verdicts import FEWEST_JUDGED
 from fifa_dash.render.blocks import Block, Charts, Grid, Words
+from fifa_dash.render.figures.errors import before_and_after
 from fifa_dash.stats.splits import Basis
 
 if TYPE_CHECKING:
@@ -86,12 +87,11 @@ def _grid_of_c(correction: Correction) -> Grid:
 
 
 def _in_words(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
-    shows = {
-        "R²": "{:.3f}".format,
-        outcome.loss_name: outcome.show_finely,
-    }
-    usual = outcome.amount if outcome.signed else "{:.1%}".format
-    texts = {name: table[name].map(shows.get(name, usual)) for name in table}
+    def show(name: str, value: float) -> str:
+        is_loss = name == outcome.loss_name
+        return outcome.show_finely(value) if is_loss else outcome.show_statistic(name, value)
+
+    texts = {name: table[name].map(partial(show, name)) for name in table}
     return pd.DataFrame(texts).replace(["nan", "nan%"], formatting.NO_VALUE)
 
 
@@ -161,7 +161,7 @@ def of_the_baselines(scorer: Scorer, after: Floats, baselines: dict[str, Floats]
     for name, words in _BASELINES.items():
         lead = scorer.gain(after, baselines[name])
         is_ahead = lead.low > 0 or lead.gain > lead.loss_before / 100
-        if is_ahead and lead.loss_after < outcome.loss.mean():
+        if is_ahead and lead.loss_after < outcome.mean_loss():
             how = "does better" if lead.low > 0 else "may do better"
             sentences.append(
                 f"{words.capitalize()} {how}, with {outcome.show_finely(lead.loss_after)}."

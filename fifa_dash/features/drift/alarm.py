@@ -9,46 +9,19 @@ import numpy as np
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.outcome.building import check_squares
-from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash.data.outcome.tasks import Measure, Outcome
 from fifa_dash.features.drift.rates import runs_of
-from fifa_dash.features.drift.settings import MEASURES, DriftSettings
+from fifa_dash.features.drift.settings import DriftSettings
 
 #: A period with fewer rows than this, and under half the usual number, is passed over.
 FEWEST_JUDGED = 5
 RANG, QUIET, UNKNOWN = "alarm", "quiet", "unknown"
-ERROR_RATE = "error_rate"
 #: An error of this many times those of 19 rows in 20 is no part of the usual error.
 WILD = 10
 
 
-@dataclass(frozen=True)
-class Measure:
-    """A mean of the errors' sizes, each raised to a power."""
-
-    key: str
-    name: str
-    power: int = 1
-
-    def terms(self, outcome: Outcome) -> Floats:
-        return np.abs(outcome.error) ** self.power
-
-    def of_mean(self, mean: Floats) -> Floats:
-        return mean ** (1 / self.power)
-
-    def of(self, outcome: Outcome, rows: Ints | Mask | slice = slice(None)) -> float:
-        return float(self.of_mean(self.terms(outcome)[rows].mean()))
-
-
-def measures_of(outcome: Outcome, first: str = "rmse") -> list[Measure]:
-    if not outcome.signed:
-        return [Measure(ERROR_RATE, "error rate")]
-    both = [Measure(key, name, 2 if key == "rmse" else 1) for key, name in MEASURES.items()]
-    return sorted(both, key=lambda each: each.key != first)
-
-
-def show_size(outcome: Outcome, error: float) -> str:
-    """A value of any of the measures."""
-    return outcome.amount(error) if outcome.signed else formatting.percent(error)
+def measures_of(outcome: Outcome, first: str) -> list[Measure]:
+    return sorted(outcome.measures, key=lambda each: each.key != first)
 
 
 @dataclass(frozen=True)
@@ -71,7 +44,7 @@ class Alarm:
         cls, watch: DriftSettings, measure: Measure, error: float, rows: int
     ) -> Alarm:
         # A classifier without a mistake so far is not one that makes none.
-        least = 0.5 / rows if measure.key == ERROR_RATE else 0
+        least = 0.5 / rows if measure.is_rate else 0
         return cls(measure, watch.reference_error or max(error, least), watch.factor, watch.times)
 
     @property
@@ -107,7 +80,7 @@ class Alarm:
 
     @property
     def cannot_ring(self) -> bool:
-        return self.measure.key == ERROR_RATE and self.limit >= 1
+        return self.measure.is_rate and self.limit >= 1
 
 
 def ringing(spells: list[Ints], times: int, periods: int) -> Mask:
@@ -124,10 +97,10 @@ def gravest(*statuses: str) -> str:
 
 def large_size(outcome: Outcome, rows: Ints) -> float:
     """The error that 19 rows in 20 stay within. Infinite if the rows cannot tell a scale."""
-    if len(rows) < 20 or not outcome.signed:
+    if len(rows) < 20:
         return np.inf
     place = -1 - max(2, len(rows) // 20)
-    return np.partition(np.abs(outcome.error[rows]), place)[place] or np.inf
+    return np.partition(outcome.absolute_error[rows], place)[place] or np.inf
 
 
 def wild_size(outcome: Outcome, rows: Ints) -> float:
@@ -136,7 +109,7 @@ def wild_size(outcome: Outcome, rows: Ints) -> float:
 
 
 def are_wild(outcome: Outcome, rows: Ints) -> Mask:
-    return np.abs(outcome.error[rows]) > wild_size(outcome, rows)
+    return outcome.absolute_error[rows] > wild_size(outcome, rows)
 
 
 def of_wild(positions: Ints) -> str:

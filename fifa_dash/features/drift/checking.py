@@ -17,7 +17,7 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count, listing, plural
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Table
-from fifa_dash.features.drift.alarm import RANG, Alarm, are_wild, of_wild, show_size
+from fifa_dash.features.drift.alarm import RANG, Alarm, are_wild, of_wild
 from fifa_dash.features.drift.answers import Answers
 from fifa_dash.features.drift.coding import new_stream, table_stream, unscored_tail
 from fifa_dash.features.drift.periods import MOST_PERIODS, Periods, usual_period
@@ -244,7 +244,7 @@ def _notes(
             f"The reference's error leaves out {of_wild(reference.stream.positions[wild])}"
         )
     if spiky := int((timeline.has_usual_spikes & timeline.judged).sum()):
-        size = show_size(stream.outcome, timeline.spikes.size)
+        size = stream.outcome.show_size(timeline.spikes.size)
         notes.append(
             f"In {count(spiky, periods.noun)}, only errors beyond {size} lift the error above the "
             "limit. The reference has such spikes as often and as large, so they do not count."

@@ -15,11 +15,9 @@ from fifa_dash._utils.formatting import count, names
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.encoder import Encoder, NewTable
 from fifa_dash.data.frames import Table, as_frame
-from fifa_dash.data.labels import label_key
-from fifa_dash.data.outcome.building import are_gap_labels, are_no_answers
-from fifa_dash.data.outcome.predictions import Output, Reading
-from fifa_dash.data.outcome.tasks import Classification, Outcome, Regression
-from fifa_dash.data.variables import UNSEEN, Variable
+from fifa_dash.data.outcome.predictions import CodedTable, Output, score_new_rows
+from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash.data.variables import Variable
 from fifa_dash.features.drift.overlap import known_rows
 from fifa_dash.features.drift.stream import Stream
 from fifa_dash.io.column_names import matching_column
@@ -119,18 +117,14 @@ class Coding:
         return [self.outcome.variable, self.output.column, *filter(None, [self.clock]), *others]
 
     def stream(self, rows: NewTable, positions: Ints) -> Stream:
-        columns, reading, clock = rows.table.columns, Reading(rows, self.output), self.clock
+        columns, coded, clock = rows.table.columns, CodedTable(rows, self.output), self.clock
         truth, prediction = (
-            reading.values_of(each).copy()
+            coded.values_of(each).copy()
             if matching_column(columns, each.name)
             else np.full(rows.size, np.nan)
             for each in (self.outcome.variable, self.output.variable)
         )
-        outcome: Outcome
-        if isinstance(self.outcome, Regression):
-            outcome, scored = _amounts(self.outcome, truth, prediction)
-        else:
-            outcome, scored = self._classes(rows, truth, prediction)
+        outcome, scored = score_new_rows(self.outcome, rows, self.output, truth, prediction)
         time = None
         if clock and matching_column(columns, clock.name):
             time = None if np.isnan(times := times_in(rows, clock)).all() else (clock, times)
@@ -149,28 +143,6 @@ class Coding:
                 cells = rows.cells(name)[blank].astype("str").str.strip()
                 blank[blank] = without_gap_words(cells).isna().to_numpy()
         return blank
-
-    def _classes(self, rows: NewTable, truth: Floats, prediction: Floats) -> tuple[Outcome, Mask]:
-        pair = (self.outcome.variable.name, self.output.variable.name)
-        for name, codes in zip(pair, (truth, prediction), strict=True):
-            if (unseen := np.flatnonzero(codes == UNSEEN)).size:
-                codes[unseen[are_gap_labels(rows.cells(name).iloc[unseen])]] = np.nan
-        if (unseen := np.flatnonzero(prediction == UNSEEN)).size:
-            prediction[unseen[are_no_answers(rows.cells(pair[1]).iloc[unseen])]] = np.nan
-        # Two classes that the analysis never saw have one code, and need not be the same.
-        if (strange := np.flatnonzero((truth == UNSEEN) & (prediction == UNSEEN))).size:
-            true, predicted = (rows.cells(name).iloc[strange].map(label_key) for name in pair)
-            truth[strange[true.to_numpy() != predicted.to_numpy()]] = UNSEEN - 1
-        return Classification(self.outcome.variable, truth, prediction), ~np.isnan(
-            truth + prediction
-        )
-
-
-def _amounts(like: Regression, truth: Floats, prediction: Floats) -> tuple[Outcome, Mask]:
-    # As in an analysis, a percentage of 0 is no loss that could be added up.
-    scored = ~np.isnan(truth + prediction) & ((truth != 0) | (like.measure != "percentage"))
-    truth, prediction = np.where(scored, truth, 1), np.where(scored, prediction, 1)
-    return replace(like, truth=truth, prediction=prediction), scored
 
 
 def times_in(rows: Dataset | NewTable, clock: Variable) -> Floats:

@@ -14,6 +14,7 @@ import pandas as pd
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count
+from fifa_dash.data.outcome.tasks import Grouping
 from fifa_dash.data.variables import Variable
 from fifa_dash.features.drift.stream import Stream
 from fifa_dash.io.column_names import matching_column
@@ -87,22 +88,19 @@ class Periods:
     def rows_of(self, periods: Sequence[int] | Ints) -> Mask:
         return np.isin(self.of_row, periods) & (self.of_row >= 0)
 
-    def sums(self, rows: Mask, values: Floats | None = None) -> Any:
-        """Of the values per period, or else the count of the rows."""
+    def grouping(self, rows: Mask) -> Grouping:
         rows = rows & (self.of_row >= 0)
-        weights: Any = None if values is None else values[rows]
-        return np.bincount(self.of_row[rows], weights, len(self))
+        return Grouping(rows, self.of_row[rows], len(self))
 
-    def means(self, rows: Mask, values: Floats) -> Floats:
-        counts = self.sums(rows)
-        return self.sums(rows, values) / np.where(counts, counts, np.nan)
+    def counts(self, rows: Mask) -> Any:
+        return np.bincount(self.grouping(rows).codes, minlength=len(self))
 
 
 def usual_period(stream: Stream, zone: str | None) -> int | str:
     """The day if it holds rows enough to judge, or else the nearest length that does."""
-    size, outcome = len(stream.order), stream.outcome
+    size, outcome, measure = len(stream.order), stream.outcome, stream.outcome.measures[0]
     # An error rate says little until a few errors are to be expected.
-    least = 8 if outcome.signed else max(8, 4 / max(outcome.error.mean(), 0.01))
+    least = max(8, 4 / max(measure.of(outcome), 0.01)) if measure.is_rate else 8
     if stream.time and stream.time[0].kind == "date":
         clock = on_the_clock(stream.time[1], stream, zone)[stream.order]
         for length in ("day", "week", "month", "hour"):

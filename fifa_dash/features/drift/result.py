@@ -146,15 +146,15 @@ class Drift(Result):
     def groups(self) -> pd.DataFrame:
         """Per period and group: its rows, its shares of the rows and of the loss, and its loss."""
         periods, stream = self.timeline.periods, self.timeline.stream
-        loss, tables = stream.outcome.loss, []
-        rows, total = (periods.sums(stream.scored, each) for each in (None, loss))
+        outcome, tables, rows = stream.outcome, [], periods.counts(stream.scored)
+        total = outcome.total(outcome.loss, periods.grouping(stream.scored))
         for place, name in enumerate([*self.whole.groups, ELSEWHERE]):
-            own = stream.scored & (self.whole.later.owners == place)
+            grouping = periods.grouping(own := stream.scored & (self.whole.later.owners == place))
             figures = {
-                "rows": periods.sums(own),
-                "share": periods.sums(own) / np.where(rows, rows, 1),
-                "loss_share": periods.sums(own, loss) / np.where(total, total, 1),
-                "loss": periods.means(own, loss),
+                "rows": (counts := periods.counts(own)),
+                "share": counts / np.where(rows, rows, 1),
+                "loss_share": outcome.total(outcome.loss, grouping) / np.where(total, total, 1),
+                "loss": outcome.mean_loss(grouping),
             }
             tables.append(pd.DataFrame({"period": periods.labels, "group": name, **figures}))
         return pd.concat(tables, ignore_index=True)

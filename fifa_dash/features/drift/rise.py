@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from fifa_dash._utils.arrays import Floats, Ints
-from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash._utils.arrays import Floats
+from fifa_dash.data.outcome.tasks import Grouping, Outcome
 from fifa_dash.stats.dependence import Sample
 from fifa_dash.stats.intervals import change_from_reference
 
@@ -16,19 +16,15 @@ ELSEWHERE = "Elsewhere"
 
 
 def rise_table(
-    names: Sequence[str], owners: Sequence[Ints], losses: Sequence[Floats], known: Floats
+    names: Sequence[str], outcomes: Sequence[Outcome], groupings: Sequence[Grouping], known: Floats
 ) -> pd.DataFrame:
     """A line per group and one for elsewhere. `more_rows` and `worse` add up to the rise.
 
-    `owners` and `losses` are per row, for the reference and the later rows. `known` is each line's
+    `outcomes` and `groupings` are of the reference and of the later rows. `known` is each line's
     loss in the analysis, which stands in where the reference has none of its rows.
     """
-    size = len(names) + 1
-    counts = [np.bincount(each, minlength=size) for each in owners]
-    before, after = (
-        np.bincount(owner, loss, size) / np.where(rows, rows, np.nan)
-        for owner, loss, rows in zip(owners, losses, counts, strict=True)
-    )
+    counts = [np.bincount(each.codes, minlength=each.size) for each in groupings]
+    before, after = map(Outcome.mean_loss, outcomes, groupings)
     then, now = (rows / rows.sum() for rows in counts)
     usual = np.where(counts[0], before, known)
     return pd.DataFrame(

@@ -12,9 +12,10 @@ import numpy as np
 from fifa_dash._utils.arrays import Ints, Mask
 from fifa_dash._utils.errors import InputError, check_above, check_choice, check_whole
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.outcome.tasks import Regression
 from fifa_dash.render.result import Settings
 
-MEASURES = {"rmse": "RMSE", "mae": "MAE"}
+MEASURES = {each.key: each.name for each in Regression.measures}
 
 
 @dataclass(frozen=True)

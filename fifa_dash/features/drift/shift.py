@@ -12,6 +12,7 @@ import plotly.graph_objects as go
 
 from fifa_dash._utils.arrays import Floats, Ints, mask_of, subsample
 from fifa_dash._utils.errors import InputError
+from fifa_dash.data.outcome.tasks import EVERY_ROW, Grouping
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.explain.distributions import distribution
 from fifa_dash.features.drift.rise import rise_statement, rise_table
@@ -88,11 +89,11 @@ class Shift:
     def rise(self) -> pd.DataFrame:
         if not len(self.later.scored):
             raise InputError("The later rows have no truth, so their loss is not known.")
-        first = self.reference
-        counts = np.bincount(first.owners, minlength=len(self.groups) + 1)
-        known = np.bincount(first.owners, first.stream.outcome.loss, len(counts)) / counts.clip(1)
-        owners = [side.owners[side.scored] for side in (first, self.later)]
-        return rise_table(self.groups, owners, self._losses, known)
+        size, first, sides = len(self.groups) + 1, self.reference, (self.reference, self.later)
+        groupings = [Grouping(side.scored, side.owners[side.scored], size) for side in sides]
+        known = first.stream.outcome.mean_loss(Grouping(EVERY_ROW, first.owners, size))
+        outcomes = [side.stream.outcome for side in sides]
+        return rise_table(self.groups, outcomes, groupings, np.nan_to_num(known))
 
     @property
     def of_variables(self) -> str:
@@ -108,7 +109,8 @@ class Shift:
     def of_loss(self) -> str:
         if not len(self.later.scored):
             return ""
-        before, after = (Sample(each, self._inflation) for each in self._losses)
+        losses = (side.stream.outcome.loss[side.scored] for side in (self.reference, self.later))
+        before, after = (Sample(each, self._inflation) for each in losses)
         return rise_statement(self.rise, before, after, self.reference.stream.outcome)
 
     def plot(self, name: str) -> go.Figure:
@@ -134,10 +136,6 @@ class Shift:
         kept = table.index[table.index.isin(changes.nlargest(MOST_DRAWN).index)]
         labels = {each.name: each.readable for each in self.watched}
         return correlations_figure(table.loc[kept, kept].rename(index=labels), self.later.name)
-
-    @cached_property
-    def _losses(self) -> list[Floats]:
-        return [side.stream.outcome.loss[side.scored] for side in (self.reference, self.later)]
 
     @cached_property
     def _inflation(self) -> float:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask
-from fifa_dash.data.outcome.tasks import Outcome
-from fifa_dash.features.drift.alarm import Alarm, Measure, are_judged, large_size, wild_size
+from fifa_dash.data.outcome.tasks import Measure, Outcome
+from fifa_dash.features.drift.alarm import Alarm, are_judged, large_size, wild_size
 from fifa_dash.features.drift.rates import Rate
 from fifa_dash.stats.dependence import overdispersion
 
@@ -28,7 +28,7 @@ def spike_size(outcome: Outcome, reference: Ints, alarm: Alarm, period_rows: flo
 
 def error_terms(outcome: Outcome, scored: Mask, measure: Measure, spike: float) -> pd.DataFrame:
     """What each row adds to the totals of its period."""
-    sizes = np.where(scored, np.abs(outcome.error), 0)
+    sizes = np.where(scored, outcome.absolute_error, 0)
     terms, is_spike = sizes**measure.power, sizes > spike
     columns = (scored, terms, is_spike, np.where(is_spike, 0, terms), sizes)
     return pd.DataFrame(dict(zip(TOTALS, columns, strict=True)))

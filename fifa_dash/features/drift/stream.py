@@ -12,7 +12,7 @@ import numpy as np
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.encoder import NewTable
-from fifa_dash.data.outcome.predictions import Output, Reading
+from fifa_dash.data.outcome.predictions import CodedTable, Output
 from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.data.variables import Variable
 from fifa_dash.io.column_names import matching_column
@@ -65,4 +65,4 @@ class Stream:
         return matching_column(self.columns, variable.name) is not None
 
     def values_of(self, variable: Variable) -> Floats:
-        return Reading(self.rows, self.output).values_of(variable)
+        return CodedTable(self.rows, self.output).values_of(variable)

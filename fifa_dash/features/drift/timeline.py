@@ -18,7 +18,6 @@ from fifa_dash.features.drift.alarm import (
     are_judged,
     gravest,
     measures_of,
-    show_size,
 )
 from fifa_dash.features.drift.answers import COUNTS, Answers
 from fifa_dash.features.drift.periods import Periods
@@ -49,7 +48,7 @@ class Unanswered:
 
 
 def answer_counts(stream: Stream, periods: Periods, rows: Mask) -> pd.DataFrame:
-    counts = (periods.sums(rows & each) for each in (stream.asked, stream.unanswered))
+    counts = (periods.counts(rows & each) for each in (stream.asked, stream.unanswered))
     return pd.DataFrame(dict(zip(COUNTS, counts, strict=True)))
 
 
@@ -68,7 +67,7 @@ class Timeline:
 
     @cached_property
     def is_watched(self) -> Mask:
-        return self.periods.sums(self.watched) > 0
+        return self.periods.counts(self.watched) > 0
 
     @cached_property
     def counted(self) -> Mask:
@@ -77,7 +76,7 @@ class Timeline:
 
     @cached_property
     def sizes(self) -> Floats:
-        return self.periods.sums(self.counted)
+        return self.periods.counts(self.counted)
 
     @cached_property
     def judged(self) -> Mask:
@@ -86,11 +85,9 @@ class Timeline:
     @cached_property
     def errors(self) -> dict[str, Floats]:
         """By measure, the alarm's own first."""
-        outcome = self.stream.outcome
-        return {
-            each.key: each.of_mean(self.periods.means(self.counted, each.terms(outcome)))
-            for each in measures_of(outcome, self.alarm.measure.key)
-        }
+        outcome, grouping = self.stream.outcome, self.periods.grouping(self.counted)
+        measures = measures_of(outcome, self.alarm.measure.key)
+        return {each.key: each.of(outcome, grouping) for each in measures}
 
     @cached_property
     def error(self) -> Floats:
@@ -159,7 +156,7 @@ class Timeline:
     @property
     def rule(self) -> str:
         alarm, outcome = self.alarm, self.stream.outcome
-        limit, usual = (show_size(outcome, each) for each in (alarm.limit, alarm.reference_error))
+        limit, usual = (outcome.show_size(each) for each in (alarm.limit, alarm.reference_error))
         running = formatting.count(alarm.times, self.periods.noun) + " running" * (alarm.times > 1)
         rule = (
             f"It rings when the {alarm.measure.name} is above {limit} for {running}: "

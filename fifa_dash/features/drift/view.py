@@ -10,7 +10,6 @@ import plotly.graph_objects as go
 
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Mask
-from fifa_dash.features.drift.alarm import measures_of, show_size
 from fifa_dash.features.drift.measures import DRIFTED, SLIGHT
 from fifa_dash.features.drift.shift import MOST_DRAWN, OWN, Shift
 from fifa_dash.features.drift.timeline import ERROR
@@ -60,9 +59,9 @@ def figure(drift: Drift, selected: Mask | None = None) -> go.Figure:
     picked = (
         np.zeros(len(periods), bool)
         if selected is None
-        else periods.sums(selected) > 0.9 * periods.sizes
+        else periods.counts(selected) > 0.9 * periods.sizes
     )
-    names = {each.key: each.name for each in measures_of(timeline.stream.outcome)}
+    names = {each.key: each.name for each in timeline.stream.outcome.measures}
     table = timeline.table().rename(columns=names)
     marks = {"reference": reference & ~timeline.is_watched, "picked": picked}
     shown = [names[key] for key in timeline.errors]
@@ -85,7 +84,7 @@ def alarm_blocks(drift: Drift) -> list[Block]:
         "Above the limit until": first["last"],
         formatting.plural(timeline.periods.noun).capitalize(): first["periods"].map("{:,}".format),
         f"Highest {timeline.alarm.measure.name}": [
-            show_size(timeline.stream.outcome, highest)
+            timeline.stream.outcome.show_size(highest)
             if cause == ERROR
             else f"no answer in {formatting.percent(highest)}"
             for highest, cause in zip(first["highest"], first["cause"], strict=True)

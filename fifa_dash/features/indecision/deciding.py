@@ -12,8 +12,7 @@ from fifa_dash._utils.formatting import count
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.encoder import Encoder, NewTable
 from fifa_dash.data.frames import Table
-from fifa_dash.data.outcome.confidence import Confidence
-from fifa_dash.data.outcome.predictions import Output, Reading
+from fifa_dash.data.outcome.predictions import CodedTable, Confidence, Output
 from fifa_dash.features.correction.corrector import Corrector
 from fifa_dash.features.indecision.thresholds import UNDECIDED, Thresholds, are_below
 from fifa_dash.io.files import Written
@@ -54,7 +53,7 @@ class Decider:
 
     def _lines(self, new: NewTable) -> pd.DataFrame:
         thresholds, output = self.thresholds, self.output
-        rows = Reading(new, output)
+        rows = CodedTable(new, output)
         codes, confidence = np.nan_to_num(rows.prediction).astype(int), self.confidence.read(rows)
         because = np.where(
             are_below(confidence, limits := thresholds.by_code(output.variable.categories)[codes]),

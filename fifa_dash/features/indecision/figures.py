@@ -12,7 +12,7 @@ from fifa_dash._utils.arrays import Floats, Mask, subsample
 from fifa_dash.data.variables import Variable
 from fifa_dash.explain.tsne import RowMap
 from fifa_dash.render import theme
-from fifa_dash.render.figures.classification import box_parts
+from fifa_dash.render.figures.errors import box_parts
 from fifa_dash.render.figures.shares import shares_along
 
 _KINDS = (theme.CATEGORICAL[0], theme.CATEGORICAL[1], theme.GUIDE)

@@ -40,9 +40,9 @@ def fit_indecision(
     row_map: Callable[[], RowMap],
 ) -> Indecision:
     """What is None stays as in the `earlier` thresholds, or is chosen here."""
-    dataset, split, outcome = context.dataset, context.split, context.dataset.outcome
-    if not isinstance(outcome, Classification):
-        raise InputError("An indecision class is for classifiers, and this is a regression.")
+    dataset, split = context.dataset, context.split
+    refusal = "An indecision class is for classifiers, and this is a regression."
+    outcome = dataset.outcome.as_classification(refusal)
     is_as_kept = all(each is None for each in (catch_all, percentile, precision, groups))
     if earlier and earlier.is_carried and is_as_kept:
         return _carried(dataset, outcome, earlier, row_map)
@@ -97,7 +97,7 @@ def never_predicted(outcome: Classification) -> list[str]:
 
 def usual_precision(outcome: Outcome) -> float:
     """The first round one that does away with a third of the errors."""
-    wanted = 1 - outcome.error.mean() * 2 / 3
+    wanted = 1 - outcome.mean_error() * 2 / 3
     return next((each for each in ROUND_PRECISIONS if each > wanted), ROUND_PRECISIONS[-1])
 
 

@@ -40,7 +40,7 @@ class Thresholds(Settings):
     feature = "indecision"
 
     def carried(self, then: Dataset, now: Dataset) -> Self | None:
-        if now.outcome.signed:
+        if now.outcome.task != then.outcome.task:
             return None
         return self if now.frame.has_the_table_of(then.frame) else replace(self, is_carried=True)
 

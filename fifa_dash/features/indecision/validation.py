@@ -97,7 +97,7 @@ class CrossValidation:
         size, others = np.count_nonzero(known), np.count_nonzero(strange)
         decided, caught = map(np.count_nonzero, (known & ~undecided, strange & undecided))
         answered = known & ~tried if decided else known & False
-        precision = Sample(1 - self.outcome.error[answered]).mean
+        precision = self.outcome.mean(self.answers.is_right, answered)
         hits = decided * precision if decided else 0
         scores = {
             "rows": size,

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash._utils.arrays import Floats, Ints
-from fifa_dash._utils.errors import InputError, check_whole
+from fifa_dash._utils.errors import check_whole
 from fifa_dash._utils.formatting import count, names
 from fifa_dash._utils.progress import Progress
 from fifa_dash._utils.writing import PathLike
@@ -51,8 +51,8 @@ class Suspects(Result):
         most: int | None = None,
         granularity: object = None,
     ) -> Suspects:
-        if not isinstance(outcome := dataset.outcome, Classification):
-            raise InputError("Suspect labels are for classes, and this is a regression.")
+        refusal = "Suspect labels are for classes, and this is a regression."
+        outcome = dataset.outcome.as_classification(refusal)
         most, scale = _checked(most), checked_granularity(granularity)
         labels, folds = (
             outcome.truth.astype(int),

@@ -42,11 +42,9 @@ class Task:
             if positive is not None:
                 raise InputError("Among errors, the wrong rows are positive. Give no class.")
             return cls(dataset, target, ("right", "wrong"), *_wrong(dataset, granularity))
-        outcome = dataset.outcome
-        if outcome.signed:
-            raise InputError(
-                "A regression has no classes.", "Set target='errors' (--errors).", option="target"
-            )
+        outcome = dataset.outcome.as_classification(
+            "A regression has no classes.", "Set target='errors' (--errors).", option="target"
+        )
         codes, sizes = np.unique(outcome.truth, return_counts=True)
         labels = list(map(outcome.variable.show, codes))
         if len(codes) < 2:

@@ -16,13 +16,13 @@ from fifa_dash._utils.progress import Progress
 from fifa_dash._utils.threads import one_thread
 from fifa_dash.data.criteria import several
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.features.drift.alarm import Alarm, are_wild, of_wild, show_size
+from fifa_dash.features.drift.alarm import Alarm, are_wild, of_wild
 from fifa_dash.features.drift.result import Drift
 from fifa_dash.features.update.cleaned import CleanedModel
 from fifa_dash.features.update.layering import Layering
 from fifa_dash.features.update.methods import METHODS, Examples, NoUpdate, Updater, Version
 from fifa_dash.features.update.models import UNTAKEN, Model
-from fifa_dash.features.update.replay import Replay, with_predictions
+from fifa_dash.features.update.replay import Replay
 from fifa_dash.features.update.result import Updates
 from fifa_dash.features.update.scores import CORRECTION, NO_UPDATE, YOURS, Line
 from fifa_dash.features.update.surrogate import stand_in
@@ -52,7 +52,7 @@ def compare_updates(
         usable = np.all(np.isfinite(features), axis=1)
         is_wild = are_wild(dataset.outcome, np.arange(dataset.size))
         # Several in a row are a failure of the model, and that is what updates are for.
-        is_wild &= timeline.periods.sums(is_wild)[timeline.periods.of_row] <= 2
+        is_wild &= timeline.periods.counts(is_wild)[timeline.periods.of_row] <= 2
         examples = Examples(model, features, *model.targets(dataset.outcome.truth))
         replay = Replay(timeline, usable & ~is_wild, when)
         if not (replay.scored.any() and usable[reference].any()):
@@ -60,7 +60,7 @@ def compare_updates(
         original, unchanged = NoUpdate(examples), np.full(dataset.size, np.nan)
         for rows in np.array_split(np.flatnonzero(usable), usable.sum() // 50_000 + 1):
             unchanged[rows] = original.predict(rows)
-        own = with_predictions(dataset.outcome, unchanged)
+        own = dataset.outcome.with_predictions(unchanged)
         watch = replace(drift.watch, reference_error=None) if model.is_stand_in else drift.watch
         alarm = Alarm.of(watch, own, reference[usable[reference]])
         is_apart = model.is_stand_in or _differs(model, dataset, unchanged, usable)
@@ -101,9 +101,8 @@ def _noun(drift: Drift) -> str:
 def _differs(model: Model, dataset: Dataset, predictions: Floats, usable: Mask | Ints) -> bool:
     """From the table's predictions, by more than their rounding."""
     outcome = dataset.outcome
-    apart = predictions[usable] - outcome.prediction[usable]
-    apart = np.abs(apart).mean() if outcome.signed else (apart != 0).mean()
-    usual = np.abs(outcome.error).mean() + 1e-9 * np.abs(outcome.truth).mean()
+    apart = outcome.mean(replace(outcome, truth=predictions).absolute_error, usable)
+    usual = outcome.mean(outcome.absolute_error) + 1e-9 * outcome.mean(np.abs(outcome.truth))
     if apart > 2 * usual and not hasattr(model.estimator, "feature_names_in_"):
         raise InputError(
             "The model's predictions are far from the table's. It was given "
@@ -118,7 +117,7 @@ def _notes(
 ) -> tuple[str, ...]:
     notes = []
     if model.is_stand_in:
-        limit = show_size(drift.dataset.outcome, alarm.limit)
+        limit = drift.dataset.outcome.show_size(alarm.limit)
         notes.append(
             "The network is a stand-in, not your model. It learnt the truth from four fifths of "
             f"the reference, and its error on the other fifth sets its own limit of {limit}."

@@ -27,8 +27,8 @@ def course_figure(
     for colour, name in key.items():
         sums = np.add.reduceat(rows * table[name].to_numpy() ** power, firsts)
         errors = (sums / np.where(sizes, sizes, np.nan)) ** (1 / power)
-        show = formatting.number if outcome.signed else formatting.percent
-        text = [f"{course.label(p)}, {name}: {show(e)}" for p, e in zip(pools, errors, strict=True)]
+        shown = (theme.as_text(outcome.show_size(each)) for each in errors)
+        text = [f"{course.label(p)}, {name}: {e}" for p, e in zip(pools, shown, strict=True)]
         style = {
             "mode": "lines+markers",
             "line": {"color": colour, "width": 1.5},

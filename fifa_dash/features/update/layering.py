@@ -14,8 +14,8 @@ from fifa_dash._utils.progress import silent
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.loading import FEWEST_ROWS
 from fifa_dash.features.correction.layer import Layer, applied
-from fifa_dash.features.correction.local import local_layer
 from fifa_dash.features.correction.operating_point import OperatingPoint
+from fifa_dash.features.correction.recipes import local_layer
 from fifa_dash.features.correction.subjects import Subject, confirmed_subjects
 from fifa_dash.features.update.methods import TUNING_SHARE, Updater, Version
 from fifa_dash.groups.discovery import Method, discover, search_context
@@ -69,14 +69,10 @@ class Layering(Updater):
 
     def _helps(self, layer: Layer, rows: Dataset) -> list[bool]:
         """Per part, whether it lowers the error that the parts before it leave."""
-        truth, best, helps = rows.outcome.truth, rows.outcome.prediction, []
+        outcome, best, helps = self._point.weighted(rows.outcome), rows.outcome.prediction, []
 
         def misses(prediction: Floats) -> float:
-            if rows.outcome.signed:
-                return float(((prediction - truth) ** 2).sum())
-            return float(
-                self._point.weighted(replace(rows.outcome, prediction=prediction)).loss.sum()
-            )
+            return outcome.total(outcome.with_predictions(prediction).training_loss)
 
         for proposal in layer.proposals(rows):
             helps.append(misses(tried := applied(best, [proposal])) < misses(best))

@@ -17,6 +17,7 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count, names
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.encoder import NewTable
+from fifa_dash.data.outcome.tasks import Regression
 from fifa_dash.data.setup import EVERY_COLUMN
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.io.column_names import find_column
@@ -38,7 +39,7 @@ class Model:
         from sklearn.neural_network import MLPRegressor
 
         *_, mlp = _shells(estimator)
-        if isinstance(mlp, MLPRegressor) != dataset.outcome.signed:
+        if isinstance(mlp, MLPRegressor) != isinstance(dataset.outcome, Regression):
             raise InputError(
                 f"This is a {dataset.outcome.task}, and the model a {type(mlp).__name__}."
             )
@@ -46,7 +47,7 @@ class Model:
             raise InputError("The model predicts several targets. Give one that predicts one.")
         inputs = (dataset.variable(name, "the model") for name in _columns_of(estimator, dataset))
         model = cls(estimator, tuple(inputs), dataset.outcome.variable)
-        if not dataset.outcome.signed and (model.classes == UNSEEN).all():
+        if model.truth.categories and (model.classes == UNSEEN).all():
             raise InputError(
                 f"The model's classes are {names(mlp.classes_)}, and the table's are "
                 f"{names(model.truth.categories)}. Give them the same labels."

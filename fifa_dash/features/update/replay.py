@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask
-from fifa_dash.data.outcome.tasks import Outcome
+from fifa_dash.data.outcome.tasks import EVERY_ROW, Grouping
 from fifa_dash.features.drift.alarm import Alarm, are_judged
 from fifa_dash.features.drift.timeline import Timeline
 from fifa_dash.features.update.methods import Updater
@@ -33,7 +32,7 @@ class Replay:
 
     @cached_property
     def sizes(self) -> Ints:
-        return self.timeline.periods.sums(self.scored)
+        return self.timeline.periods.counts(self.scored)
 
     def run(
         self, updater: Updater, alarm: Alarm, batch: int, check: Callable[[], object]
@@ -65,13 +64,6 @@ class Replay:
         return predictions
 
     def _above(self, alarm: Alarm, periods: Ints, rows: Ints, predictions: Floats) -> list[bool]:
-        outcome = with_predictions(self.timeline.stream.outcome.take(rows), predictions)
-        own = self.timeline.periods.of_row[rows] - periods[0]
-        sums = np.bincount(own, alarm.measure.terms(outcome), len(periods))
-        return alarm.is_above(alarm.measure.of_mean(sums / self.sizes[periods].clip(1))).tolist()
-
-
-def with_predictions(outcome: Outcome, predictions: Floats) -> Outcome:
-    """The probabilities were of the earlier predictions."""
-    unknown: Any = {} if outcome.signed else {"confidence": None, "probabilities": None}
-    return replace(outcome, prediction=predictions, **unknown)
+        outcome = self.timeline.stream.outcome.take(rows).with_predictions(predictions)
+        own = Grouping(EVERY_ROW, self.timeline.periods.of_row[rows] - periods[0], len(periods))
+        return alarm.is_above(alarm.measure.of(outcome, own)).tolist()

@@ -16,9 +16,10 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.writing import PathLike, checked_path, replacing
 from fifa_dash.data.encoder import Encoder
 from fifa_dash.data.frames import Table
+from fifa_dash.data.outcome.tasks import Measure
 from fifa_dash.data.positions import positions_index
 from fifa_dash.explain.shapley import Mixtures
-from fifa_dash.features.drift.alarm import Alarm, Measure, measures_of
+from fifa_dash.features.drift.alarm import Alarm, measures_of
 from fifa_dash.features.drift.result import Drift
 from fifa_dash.features.update import view
 from fifa_dash.features.update.cleaned import CleanedModel
@@ -83,25 +84,20 @@ class Updates(Result):
 
     def periods(self) -> pd.DataFrame:
         """The alarm's measure per period, with a column per replay."""
-        periods = self.drift.timeline.periods
-        scored = self.replay.scored
-        measure = self.alarm.measure
-        whole, every = self.drift.dataset.outcome, np.arange(len(scored))
+        periods, scored = self.drift.timeline.periods, self.replay.scored
+        whole, grouping = self.drift.dataset.outcome, periods.grouping(scored)
         errors = {
-            line.name: measure.of_mean(
-                periods.means(scored, measure.terms(line.outcome(whole, every)))
-            )
+            line.name: self.alarm.measure.of(whole.with_predictions(line.predictions), grouping)
             for line in self.lines
         }
-        table = pd.DataFrame({"period": periods.labels, "rows": periods.sums(scored), **errors})
+        table = pd.DataFrame({"period": periods.labels, "rows": periods.counts(scored), **errors})
         return table[table["rows"] > 0]
 
     def predictions(self) -> pd.DataFrame:
         """For each replayed row, with a column per replay."""
         rows, dataset = np.flatnonzero(self.replay.scored), self.drift.dataset
         table = pd.DataFrame({line.name: line.predictions[rows] for line in self.lines})
-        if labels := dataset.outcome.variable.categories:
-            table = table.apply(lambda codes: codes.map(dict(enumerate(labels))))
+        table = table.apply(dataset.outcome.decoded)
         return table.set_axis(positions_index(dataset.positions[rows]))
 
     def versions(self) -> pd.DataFrame:

@@ -9,10 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash._utils.arrays import Floats, Ints
-from fifa_dash.data.outcome.tasks import Outcome
-from fifa_dash.features.drift.alarm import Measure
+from fifa_dash.data.outcome.tasks import Measure, Outcome
 from fifa_dash.features.update.methods import Version
-from fifa_dash.features.update.replay import with_predictions
 from fifa_dash.stats.intervals import Estimate, paired_ratio
 from fifa_dash.stats.splits import Split
 
@@ -34,19 +32,16 @@ class Line:
     def updates(self) -> int:
         return len(self.versions) - 1
 
-    def outcome(self, whole: Outcome, rows: Ints) -> Outcome:
-        return with_predictions(whole.take(rows), self.predictions[rows])
-
 
 def score_table(
     lines: Sequence[Line], whole: Outcome, split: Split, rows: Ints, measures: list[Measure]
 ) -> pd.DataFrame:
     """`rows` are in the order of time. The cut is in the first of the measures."""
     comparisons, records = sum(line.batch is not None for line in lines), []
-    split = split.along(rows)
+    split, scored = split.along(rows), whole.take(rows)
     for line in lines:
-        outcome = line.outcome(whole, rows)
-        before = with_predictions(whole.take(rows), line.baseline[rows])
+        outcome = scored.with_predictions(line.predictions[rows])
+        before = scored.with_predictions(line.baseline[rows])
         cut = _cut(measures[0], before, outcome, split, comparisons)
         records.append(
             {

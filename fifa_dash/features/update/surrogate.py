@@ -9,6 +9,7 @@ import pandas as pd
 from fifa_dash._utils.arrays import Ints, subsample
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.outcome.tasks import Regression
 from fifa_dash.features.update.models import Model, plain_column
 from fifa_dash.stats.splits import equal_blocks, interleaved_folds
 
@@ -54,7 +55,7 @@ def stand_in(dataset: Dataset, reference: Ints, seed: int) -> tuple[Model, Ints]
         "alpha": 0.01,
         "random_state": seed,
     }
-    if outcome.signed:
+    if isinstance(outcome, Regression):
         mlp = TransformedTargetRegressor(MLPRegressor(**settings), transformer=StandardScaler())
         truth = outcome.truth[rows]
     else:

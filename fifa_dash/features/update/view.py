@@ -10,7 +10,6 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fifa_dash._utils import formatting
-from fifa_dash.features.drift.alarm import show_size
 from fifa_dash.features.drift.view import course
 from fifa_dash.features.update import figures as figures
 from fifa_dash.features.update.methods import METHODS
@@ -38,7 +37,7 @@ def statement(updates: Updates) -> str:
     network = "the stand-in network" if updates.is_stand_in else "your network"
 
     def shown(method: str) -> str:
-        return show_size(updates.drift.dataset.outcome, errors[method])
+        return updates.drift.dataset.outcome.show_size(errors[method])
 
     rows = formatting.count(len(updates.rows_among()), "later row")
     if not scores.loc[scores["method"].isin(METHODS), "updates"].any():
@@ -74,7 +73,7 @@ def score_blocks(updates: Updates, rows: Any = None) -> list[Block]:
     is_on_yours = (scores["method"] == CORRECTION) & (scores["method"] == YOURS).any()
 
     def sizes(errors: pd.Series) -> list[str]:
-        return [show_size(outcome, each) for each in errors]
+        return [outcome.show_size(each) for each in errors]
 
     cells = {
         "Replay": scores["name"].where(
@@ -126,9 +125,9 @@ def detail_blocks(updates: Updates, batch: int, rows: Any = None) -> list[Block]
     methods, picked = [NO_UPDATE, *METHODS], _replayed(updates, rows)[replayed]
 
     def parities() -> dict[str, go.Figure]:
-        drawn = {}
+        drawn, outcome = {}, dataset.outcome.take(replayed)
         for line in lines:
-            own = replace(dataset, outcome=line.outcome(dataset.outcome, replayed))
+            own = replace(dataset, outcome=outcome.with_predictions(line.predictions[replayed]))
             name = line.method.capitalize()
             sides = (picked, f"{name}, selected") if picked.any() else (~picked, name)
             figure, *_ = outcome_figures(own, *sides).values()

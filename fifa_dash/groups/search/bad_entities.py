@@ -11,7 +11,7 @@ import scipy
 
 from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash.data.entities import Entities
-from fifa_dash.data.outcome.tasks import Kind, mean
+from fifa_dash.data.outcome.tasks import Kind
 from fifa_dash.groups.findings import Finding, SearchContext, Taken
 from fifa_dash.groups.regions.shapes import Recogniser, Shape
 from fifa_dash.groups.regions.target import Target
@@ -80,8 +80,9 @@ def _narrowed(shape: Shape, signal: Floats, pool: Mask, within: SearchContext) -
     core = within.fitter.box(Target.of(signal, rows))
     if core is None or core.merit <= 0:
         return shape
-    base = mean(signal[pool & ~rows])
-    inner, outer = (mean(signal[rows & side]) - base for side in (core.inside, ~core.inside))
+    mean = within.dataset.outcome.mean
+    base = mean(signal, pool & ~rows)
+    inner, outer = (mean(signal, rows & side) - base for side in (core.inside, ~core.inside))
     return (
         without_proxies(shape & core.shape, signal, pool, within.dataset)
         if outer < inner / 4

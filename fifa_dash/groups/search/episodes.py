@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Mask, mask_of
-from fifa_dash.data.outcome.tasks import Kind, mean
+from fifa_dash.data.outcome.tasks import Kind
 from fifa_dash.groups.findings import Finding, SearchContext
 from fifa_dash.groups.regions.target import Target
 from fifa_dash.groups.search.communities import FEWEST_ROWS
@@ -62,11 +62,11 @@ def beyond_episodes(findings: list[Finding], context: SearchContext) -> list[Fin
     """Inputs can pin down a stretch of time. A group that the stretch explains better is none."""
     free = context.nothing_taken.plus(findings).free
     groups = [finding.members for finding in findings if finding.is_confirmed]
-    signals = context.dataset.outcome.signals(slice(None))
+    signals = (outcome := context.dataset.outcome).signals(slice(None))
 
     def is_only_a_stretch(members: Mask, kind: Kind) -> bool:
         stretch = _best_stretch(context, signals[kind], kind, free | members).members
-        excess = signals[kind] - mean(signals[kind][free & ~stretch])
+        excess = signals[kind] - outcome.mean(signals[kind], free & ~stretch)
         within = [rows for rows in groups if excess @ (rows & stretch) > abs(excess @ rows) / 2]
         if not any(rows is members for rows in within):
             return False
@@ -128,12 +128,12 @@ def _best_stretch(context: SearchContext, signal: Floats, kind: Kind, free: Mask
 
 
 def _p_value(context: SearchContext, signal: Floats, stretch: _Stretch, pool: Mask) -> float:
-    inside, loss = stretch.members & pool, context.dataset.outcome.capped_loss(pool)
-    if not mean(loss[inside]) > RAISED * mean(loss[pool & ~inside]):
+    outcome = context.dataset.outcome
+    inside, loss = stretch.members & pool, outcome.capped_loss(pool)
+    if not outcome.mean(loss, inside) > RAISED * outcome.mean(loss, pool & ~inside):
         return 1.0
     # With the groups' rows counted too, as the user sees it, it must still be the worse time.
-    whole = context.dataset.outcome.loss
-    if not mean(whole[stretch.members]) > mean(whole[~stretch.members]):
+    if not outcome.mean_loss(stretch.members) > outcome.mean_loss(~stretch.members):
         return 1.0
     split = replace(context.split, held_out=pool)
     reach = int(np.clip(inside.sum(), split.block, len(pool) // 4))
@@ -145,7 +145,7 @@ def _p_value(context: SearchContext, signal: Floats, stretch: _Stretch, pool: Ma
 
 def _finding(context: SearchContext, stretch: _Stretch, p_value: float) -> Finding:
     outcome, members = context.dataset.outcome, stretch.members
-    level, rest = mean(outcome.loss[members]), mean(outcome.loss[~members])
+    level, rest = outcome.mean_loss(members), outcome.mean_loss(~members)
     reason = (
         f"In this stretch the {outcome.loss_name} is {outcome.show_loss(level)}, against "
         f"{outcome.show_loss(rest)} at other times. No group explains that, nor does luck."

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fifa_dash._utils.arrays import Mask
-from fifa_dash.data.outcome.tasks import mean
 from fifa_dash.groups.findings import Finding, SearchContext, Taken
 from fifa_dash.groups.regions.shapes import Recogniser
 from fifa_dash.groups.search.communities import FEWEST_ROWS
@@ -89,8 +88,8 @@ class _RegionTester:
         return self.judge.p_value(inside, core.kind, parent, Recogniser(core.shape)) < 0.05
 
     def _stands_out(self, inside: Mask, parent: Mask, ratio: float) -> bool:
-        loss = self.judge.outcome.loss
-        return mean(loss[inside]) / ratio > mean(loss[parent & ~inside])
+        outcome = self.judge.outcome
+        return outcome.mean_loss(inside) / ratio > outcome.mean_loss(parent & ~inside)
 
     def _judged(self, region: Region, taken: Taken) -> Finding | None:
         inside = region.inside & taken.free

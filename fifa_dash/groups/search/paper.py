@@ -21,7 +21,7 @@ def paper_findings(context: SearchContext, graph: Graph) -> list[Finding]:
     """The clearest community comes first, and a confirmed one keeps its rows."""
     outcome, search = context.dataset.outcome, context.split.search
     loss = context.capped_loss
-    excess = loss - loss[search].mean()
+    excess = loss - outcome.mean(loss, search)
     raised = [rows for rows in paper_communities(graph, outcome.error) if excess[rows].sum() > 0]
     raised.sort(key=lambda rows: -excess[rows].sum() / np.sqrt(len(rows)))
     findings: list[Finding] = []

@@ -10,7 +10,7 @@ import scipy
 from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash._utils.formatting import count
 from fifa_dash.data.entities import Entities
-from fifa_dash.data.outcome.tasks import Kind, Outcome, mean
+from fifa_dash.data.outcome.tasks import Kind, Outcome
 from fifa_dash.groups.regions.shapes import Definition
 from fifa_dash.groups.validation.by_entity import named_in, p_value_by_entity
 from fifa_dash.stats.dependence import Dependence, Sample, contrast
@@ -64,7 +64,7 @@ def rest_for(outcome: Outcome, inside: Mask, pool: Mask, judged: Mask | bool = T
 
     def is_above(rest: Mask) -> bool:
         sides = ((inside & rows, rest & rows) for rows in (True, judged))
-        return all(mean(outcome.loss[one]) > mean(outcome.loss[other]) for one, other in sides)
+        return all(outcome.mean_loss(one) > outcome.mean_loss(other) for one, other in sides)
 
     if is_above(~inside):
         return ~inside
@@ -91,7 +91,7 @@ class SignificanceTest:
         """Confirm a group that goes wrong in its own way more than the others in `pool` do, and
         whose loss is higher than that of the rest. The p-value is adjusted for `comparisons`.
         """
-        held_out, loss = self.split.held_out, self.outcome.loss
+        held_out, loss, mean_loss = self.split.held_out, self.outcome.loss, self.outcome.mean_loss
         rows = int((held_out & inside).sum())
         if not held_out.any():
             return Verdict("too little evidence", f"There are no {self.judges} rows to judge it.")
@@ -113,13 +113,13 @@ class SignificanceTest:
         here, there = (Sample(loss[held_out & side], inflation) for side in (inside, rest))
         effect = difference_of_means(here, there).clipped(float(loss.max()))
         low, high = effect.interval
-        promised = mean(loss[inside & ~held_out]) - mean(loss[rest & ~held_out])
+        promised = mean_loss(inside & ~held_out) - mean_loss(rest & ~held_out)
 
         status: Status = "too little evidence"
         everywhere = np.ones(len(loss), bool)
         if (
             p_value < FALSE_ALARM
-            and min(effect.value, mean(loss[inside]) - mean(loss[rest])) > 0
+            and min(effect.value, mean_loss(inside) - mean_loss(rest)) > 0
             and excess_p_value(self._loss_ranks, inside, everywhere, dependence) < 0.05
         ):
             status = "confirmed"

@@ -33,14 +33,14 @@ class Colouring:
 
 
 def by_error(graph: Graph, outcome: Outcome, palette: Palette) -> Colouring:
-    means, show = graph.means(outcome.error), outcome.show_error
+    means, show = outcome.mean_error(graph.grouping), outcome.show_error
     title = f"{outcome.error_name} ({outcome.error_meaning})"
     if not outcome.signed:
         return _by_excess(title, graph, means, outcome, palette)
     # A few wild rows alone in a node must not fade the rest, nor may noise look alarming.
-    typical = np.quantile(np.abs(outcome.error[graph.search]), 0.8)
+    typical = np.quantile(outcome.absolute_error[graph.search], 0.8)
     reach = max(np.quantile(np.abs(means), 0.96), typical) or np.abs(means).max() or 1
-    reach, legend = diverging(title, reach, palette)
+    reach, legend = diverging(title, float(reach), palette)
     colours = theme.shades(palette.diverging, (means / reach + 1) / 2)
     return Colouring(colours, list(map(show, means)), legend)
 
@@ -53,7 +53,7 @@ def diverging(title: str, reach: float, palette: Palette) -> tuple[float, Legend
 
 
 def by_loss(graph: Graph, outcome: Outcome, palette: Palette) -> Colouring:
-    return _by_excess(outcome.loss_name, graph, graph.means(outcome.loss), outcome, palette)
+    return _by_excess(outcome.loss_name, graph, outcome.mean_loss(graph.grouping), outcome, palette)
 
 
 def by_column(graph: Graph, variable: Variable, values: Floats, palette: Palette) -> Colouring:
@@ -75,8 +75,7 @@ def _by_excess(
     title: str, graph: Graph, means: Floats, outcome: Outcome, palette: Palette
 ) -> Colouring:
     """Grey up to the overall loss, and ever warmer beyond it."""
-    show = outcome.show_loss
-    usual = float(outcome.loss[graph.search].mean())
+    show, usual = outcome.show_loss, outcome.mean_loss(graph.search)
     worst = max(float(np.quantile(means, 0.98)), min(2 * usual, float(outcome.loss.max())))
     colours = theme.shades(palette.rising, (means - usual) / ((worst - usual) or 1))
     labels = (f"{show(usual)} or less", show(worst))

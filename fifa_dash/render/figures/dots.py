@@ -47,7 +47,7 @@ def by_error(outcome: Outcome, search: Mask, palette: Palette) -> tuple[Layers, 
         wrong = search & (outcome.error > 0)
         shown = {"right": (palette.ordinary, search & ~wrong), "wrong": (palette.rising[2], wrong)}
         return _listed("Prediction", shown, [(palette.faint, ~search)])
-    errors = np.abs(outcome.error[search])
+    errors = outcome.absolute_error[search]
     usual = float(np.quantile(errors, 0.95) or errors.max() or 1)
     reach, legend = diverging(f"error ({outcome.error_meaning})", usual, palette)
     shade = np.round((np.clip(outcome.error / reach, -1, 1) + 1) / 2 * (SHADES - 1))

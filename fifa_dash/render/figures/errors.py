@@ -3,20 +3,39 @@
 A figure's `layout.meta` names the columns along its axes, so that a brush can become conditions.
 """
 
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
 from fifa_dash._utils import formatting
-from fifa_dash._utils.arrays import Mask, subsample
+from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.outcome.tasks import Classification
+from fifa_dash.data.outcome.tasks import Classification, Grouping, Outcome
 from fifa_dash.data.variables import Variable
+from fifa_dash.explain.distributions import distribution
 from fifa_dash.render import theme
-from fifa_dash.render.figures.classification import confusion_figure, probabilities_figure
-from fifa_dash.render.figures.regression import histogram_figure, parity_figure
-from fifa_dash.render.figures.sides import Sides
+from fifa_dash.render.figures.distribution import distribution_figure
 
 PERIODS = 60
+#: The scatter has one dot per cell of a grid this fine, so no outlier is lost to sampling.
+CELLS = 48
+#: Beyond the second number of classes, their names do not fit side by side.
+MOST_CLASSES, MOST_NAMED = 10, 6
+
+
+class Sides:
+    """The rest and then the rows, each with its colour, as far as they have any rows."""
+
+    def __init__(self, rows: Mask, name: str) -> None:
+        self.rows, self.names = rows, (name, "Rest" if rows.any() else "All")
+        self.key = theme.key_of_sides(self.names, [rows.sum(), (~rows).sum()])
+
+    def __iter__(self) -> Iterator[tuple[Mask, str]]:
+        sides = ((~self.rows, theme.REST), (self.rows, theme.SELECTION))
+        return ((side, colour) for side, colour in sides if side.any())
 
 
 def outcome_figures(dataset: Dataset, rows: Mask, name: str) -> dict[str, go.Figure]:
@@ -33,6 +52,22 @@ def outcome_figures(dataset: Dataset, rows: Mask, name: str) -> dict[str, go.Fig
     return figures
 
 
+def before_and_after(dataset: Dataset, before: Outcome, after: Outcome) -> dict[str, go.Figure]:
+    """Draw the errors of the same rows before a correction and after it."""
+    if isinstance(before, Classification):
+        rows = np.ones(len(before.error), bool)
+        figures = {
+            name.lower(): confusion_figure(replace(dataset, outcome=outcome), Sides(rows, name))
+            for name, outcome in {"Before": before, "Corrected": after}.items()
+        }
+    else:
+        error = before.error_variable(f"error: {before.error_meaning}")
+        is_after = np.arange(2 * len(before.error)) < len(after.error)
+        shown = distribution(error, np.append(after.error, before.error), is_after, ~is_after)
+        figures = {"errors": distribution_figure(shown, ("Corrected", "Before"))}
+    return {name: each.update_layout(dragmode=False, meta=None) for name, each in figures.items()}
+
+
 def time_figure(dataset: Dataset, rows: Mask, name: str) -> go.Figure:
     """The mean error in periods of equally many rows."""
     assert dataset.time is not None
@@ -44,10 +79,8 @@ def time_figure(dataset: Dataset, rows: Mask, name: str) -> go.Figure:
     for side, colour in sides:
         at = side & known
         counts = np.bincount(period[at])
-        when, error = (
-            np.bincount(period[at], each[at])[counts > 0] / counts[counts > 0]
-            for each in (times, outcome.error)
-        )
+        grouping = Grouping(at, period[at], len(counts))
+        when, error = (outcome.mean(each, grouping)[counts > 0] for each in (times, outcome.error))
         counts = counts[counts > 0]
         sizes = 3 + 4 * np.sqrt(counts / counts.max(initial=1))
         text = [
@@ -71,7 +104,163 @@ def time_figure(dataset: Dataset, rows: Mask, name: str) -> go.Figure:
         **theme.brushed(x=variable.name, has_errors=True),
         xaxis=theme.axis_of(variable) | ({"title": None} if variable.kind == "date" else {}),
         yaxis=theme.axis_of(
-            Variable(outcome.error_name), zeroline=True, tickformat="" if outcome.signed else ".0%"
+            Variable(outcome.error_name), zeroline=True, tickformat=outcome.tick_format
         ),
     )
     return go.Figure(traces, layout)
+
+
+def parity_figure(dataset: Dataset, sides: Sides) -> go.Figure:
+    (truth, x), (prediction, y) = list(dataset.every_column.values())[:2]
+    low, high = min(x.min(), y.min()), max(x.max(), y.max())
+    cells = _cells(x) * (CELLS + 1) + _cells(y)
+    traces = []
+    for side, colour in sides:
+        firsts = np.zeros((CELLS + 1) ** 2, int)
+        firsts[cells[side]] = np.flatnonzero(side)
+        counts = np.bincount(cells[side], minlength=len(firsts))
+        shown, counts = firsts[counts > 0], counts[counts > 0]
+        # One trace per shade is far quicker to draw than a shade per dot.
+        shades = np.ceil(2 * np.log(counts) / np.log(counts.max() + 1))
+        traces += [
+            go.Scatter(
+                x=x[shown[shades == shade]].tolist(),
+                y=y[shown[shades == shade]].tolist(),
+                mode="markers",
+                marker={"color": colour, "size": 4 + shade, "opacity": 0.6 + 0.2 * shade},
+                hovertemplate="truth %{x:,}, prediction %{y:,}<extra></extra>",
+            )
+            for shade in np.unique(shades).tolist()
+        ]
+    line = {"color": theme.GUIDE, "width": 1, "dash": "dot"}
+    layout = theme.layout(
+        **sides.key,
+        **theme.brushed(x=truth.name, y=prediction.name, has_errors=True),
+        shapes=[{"type": "line", "x0": low, "y0": low, "x1": high, "y1": high, "line": line}],
+        xaxis=theme.axis_of(truth),
+        yaxis=theme.axis_of(Variable("prediction")),
+    )
+    return go.Figure(traces, layout)
+
+
+def _cells(values: Floats) -> Ints:
+    return ((values - values.min()) / (np.ptp(values) or 1) * CELLS).astype(int)
+
+
+def histogram_figure(dataset: Dataset, sides: Sides) -> go.Figure:
+    outcome = dataset.outcome
+    error = outcome.error_variable(f"error: {outcome.error_meaning}")
+    shown = distribution(error, outcome.error, sides.rows, ~sides.rows)
+    return distribution_figure(shown, sides.names, theme.brushed(has_errors=True, is_error=True))
+
+
+def confusion_figure(dataset: Dataset, sides: Sides) -> go.Figure:
+    outcome, rows = dataset.outcome, sides.rows if sides.rows.any() else ~sides.rows
+    classes = len(outcome.variable.categories)
+    shown, here, rest = _confusions(outcome, rows)
+    size = len(shown)
+    labels = [outcome.variable.categories[code] for code in shown]
+    text = [
+        [
+            f"'{theme.as_text(one)}' taken for '{theme.as_text(other)}': "
+            f"{here[i, j]:,} here, {rest[i, j]:,} in the rest"
+            for j, other in enumerate(labels)
+        ]
+        for i, one in enumerate(labels)
+    ]
+    # Right and wrong have a scale each, or the right ones would fade every mistake.
+    right = np.eye(size, dtype=bool)
+    depth = np.where(right, -here / max(here.max(), 1), here / here[~right].max(initial=1))
+    heatmap = go.Heatmap(
+        z=depth.tolist(),
+        zmin=-1,
+        zmax=1,
+        colorscale=theme.RIGHT_TO_WRONG,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+        text=[[f"{cell:,}" if cell else "" for cell in line] for line in here],
+        texttemplate="%{text}",
+        textfont={"color": theme.LIGHT.ink, "size": 11},
+        hovertext=text,
+        hovertemplate="%{hovertext}<extra></extra>",
+    )
+    name = sides.names[0] if sides.rows.any() else sides.names[1]
+    title = f"{theme.as_text(name, 30)} ({formatting.count(int(rows.sum()), 'row')})"
+    title += f": {size} of {classes:,} classes" * bool(here.sum() < rows.sum())
+    roles, across, down = dataset.roles, labels, labels
+    if size > MOST_NAMED and max(map(len, labels)) > 3:
+        across = [f"#{number}" for number in range(1, size + 1)]
+        down = [f"{label} {number}" for label, number in zip(labels, across, strict=True)]
+    layout = theme.layout(
+        **theme.key({theme.SELECTION: title}),
+        meta={"x": roles.prediction, "y": roles.truth, "labels": labels, "has_errors": True},
+        xaxis=theme.axis_across(across, title=_title("predicted")),
+        yaxis=theme.axis_of_labels(down, 22, title=_title("true"), autorange="reversed"),
+    )
+    return go.Figure([heatmap], layout)
+
+
+def _confusions(outcome: Outcome, rows: Mask) -> tuple[Ints, Ints, Ints]:
+    """The classes with most mistakes here, and their matrix here and in the rest."""
+    classes = len(outcome.variable.categories)
+    true, predicted = outcome.truth.astype(int), outcome.prediction.astype(int)
+    weights = np.tile(1 + 100 * outcome.error[rows], 2)
+    shown = _leading(np.bincount(np.append(true[rows], predicted[rows]), weights, classes))
+    place = np.full(classes, size := len(shown))
+    place[shown] = np.arange(size)
+    pairs = place[true] * (size + 1) + place[predicted]
+    here, rest = (
+        np.bincount(pairs[side], minlength=(size + 1) ** 2).reshape(size + 1, -1)[:size, :size]
+        for side in (rows, ~rows)
+    )
+    return shown, here, rest
+
+
+def probabilities_figure(outcome: Classification, sides: Sides) -> go.Figure:
+    """The paper's Figure 7. Boxes span the quartiles, and whiskers 5% to 95%."""
+    assert outcome.confidence is not None
+    chances, labels = outcome.probabilities, list(outcome.variable.categories)
+    if chances is None:
+        chances, labels = outcome.confidence[:, None], ["the predicted class"]
+    rows = subsample(np.flatnonzero(sides.rows if sides.rows.any() else ~sides.rows))
+    shown = _leading(np.nansum(chances[rows], axis=0) + 1e-9)
+    traces = []
+    for side, colour in reversed(list(sides)):
+        values = chances[subsample(np.flatnonzero(side))][:, shown]
+        if len(values := values[~np.isnan(values).any(axis=1)]):
+            traces.append(
+                go.Box(
+                    y=list(range(len(shown))),
+                    orientation="h",
+                    line={"color": colour, "width": 1.5},
+                    name="",
+                    **box_parts(values),
+                )
+            )
+    layout = theme.layout(
+        **sides.key,
+        boxmode="group",
+        boxgap=0.15,
+        boxgroupgap=0.1,
+        yaxis=theme.axis_of_labels([labels[code] for code in shown], 20, autorange="reversed"),
+        xaxis=theme.axis_of(
+            Variable("predicted probability"), range=[-0.03, 1.03], tickformat=".0%"
+        ),
+    )
+    return go.Figure(traces, layout)
+
+
+def box_parts(values: Floats) -> dict[str, Any]:
+    marks = np.quantile(values, [0.05, 0.25, 0.5, 0.75, 0.95], axis=0).round(3).tolist()
+    return dict(zip(("lowerfence", "q1", "median", "q3", "upperfence"), marks, strict=True))
+
+
+def _title(text: str) -> dict[str, Any]:
+    return {"text": text, "standoff": 4, "font": {"size": 12}}
+
+
+def _leading(weights: Floats | Ints) -> Ints:
+    """The classes that matter most here, in their own order."""
+    order = np.argsort(-weights, kind="stable")[:MOST_CLASSES]
+    return np.sort(order[weights[order] > 0])

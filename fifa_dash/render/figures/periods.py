@@ -65,9 +65,8 @@ class Course:
 
 
 def error_axis(name: str, outcome: Outcome) -> dict[str, Any]:
-    if not outcome.signed:
-        return theme.axis_of(Variable(name), rangemode="tozero", tickformat=".0%")
-    return theme.axis_of(Variable(name, unit=outcome.variable.unit), rangemode="tozero")
+    variable = outcome.error_variable(name)
+    return theme.axis_of(variable, rangemode="tozero", tickformat=outcome.tick_format)
 
 
 def level(height: float) -> dict[str, Any]:
@@ -115,7 +114,7 @@ def alarm_figure(
 
     `unanswered` are the stretches in which it rang for lack of answers.
     """
-    show = outcome.amount if outcome.signed else formatting.percent
+    show = outcome.show_size
     table = table.iloc[shown := _extremes(table, measures[0])]
     x, y = np.array(course.x)[shown], table[measures[0]].to_numpy()
     text = np.array(

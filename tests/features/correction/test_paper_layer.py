@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 import fifa_dash as fifa
 from fifa_dash import InputError
 from fifa_dash.data.loading import load_dataset
-from fifa_dash.features.correction.paper import paper_layers
+from fifa_dash.features.correction.recipes import paper_layers
 from fifa_dash.features.correction.subjects import Subject
 from fifa_dash.stats.design import Reading
 from tests import tables

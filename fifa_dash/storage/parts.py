@@ -59,11 +59,8 @@ def store_dataset(dataset: Dataset, arrays: Arrays) -> records.Dataset:
 
 
 def restore_dataset(record: records.Dataset, table: pd.DataFrame, arrays: Arrays) -> Dataset:
-    setup, time, positions = (
-        from_record(record.setup),
-        from_record(record.time),
-        arrays["positions"],
-    )
+    setup, time = from_record(record.setup), from_record(record.time)
+    positions = arrays["positions"]
     rows = cleaned(table, setup)[0].iloc[positions]
     return Dataset(
         frame=_restore_frame(record.frame, table, dict(record.setup.stated_units), arrays),

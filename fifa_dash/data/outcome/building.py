@@ -1,4 +1,4 @@
-"""Turn the truth, prediction and probability columns into an Outcome."""
+"""Guess the task, and build an `Outcome` from the truth, prediction and probability columns."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -29,9 +29,10 @@ from fifa_dash.io.numbers import are_numbers
 from fifa_dash.io.parsing import GAP_WORDS
 from fifa_dash.io.units import unit_of
 
+#: More different labels than this are amounts or free text, and no classes.
 MOST_CLASSES = 2_000
 #: If other names for the predicted classes raise the accuracy by this, the names are at fault.
-RELABELLED = 0.2
+RELABELLING_GAIN = 0.2
 _NO_ANSWER = (
     r"#?(err|failed|-?inf|no (answer|prediction|response|result))|"
     r".*\b(\w*error|exception|timed? ?out)\b.*"
@@ -49,7 +50,7 @@ class Scored:
 
 
 def choose_task(truth: pd.Series, prediction: pd.Series, task: str | None) -> str:
-    """Labels or a few whole numbers are classes, as is a truth of 0 and 1 beside scores."""
+    """Guess a classification for labels, few whole numbers, or a binary truth beside scores."""
     if task is not None:
         check_choice("task", task, TASKS)
         return task
@@ -69,7 +70,7 @@ def choose_task(truth: pd.Series, prediction: pd.Series, task: str | None) -> st
 
 
 def _check_one_unit(truth: pd.Series) -> None:
-    """Amounts in several units stay text, and would pass for so many classes."""
+    """Refuse amounts in several units, which stay text and would pass for so many classes."""
     cells = truth.iloc[:2_000].dropna().astype("str")
     if cells.nunique() > max(MOST_GUESSED_CLASSES, len(cells) / 2) and unit_of(cells, share=0):
         raise InputError(
@@ -79,7 +80,7 @@ def _check_one_unit(truth: pd.Series) -> None:
 
 
 def check_single_values(truth: pd.Series, prediction: pd.Series) -> None:
-    """As text, two lists of the same labels in another order would count as a mistake."""
+    """Refuse lists of labels: as text, the same labels in another order would be a mistake."""
     texts = [
         each.iloc[:2_000].astype("str") for each in (truth, prediction) if each.dtype.kind == "O"
     ]
@@ -149,6 +150,7 @@ def _score_regression(truth: pd.Series, prediction: pd.Series, setup: Setup) -> 
 
 
 def check_squares(errors: Floats) -> None:
+    """Refuse errors whose squares would underflow."""
     if 0 < (size := np.abs(errors).max(initial=0)) < 1 / LARGEST:
         raise InputError(
             f"Errors of {size:.0e} and less are too small to be squared. Give the truth and the "
@@ -157,13 +159,12 @@ def check_squares(errors: Floats) -> None:
 
 
 def outlier_notes(outcome: Outcome, positions: Ints) -> tuple[str, ...]:
-    """A placeholder such as -9999 cannot hide a group, but it does move every mean."""
-    size, wild = outcome.absolute_error, outcome.outliers
-    if not wild.any():
+    """Warn of outliers. A placeholder such as -9999 hides no group, but moves every mean."""
+    if not (outliers := outcome.outliers).any():
         return ()
-    row = (size * wild).argmax()
+    row = (outcome.absolute_error * outliers).argmax()
     return (
-        f"Found {count(int(wild.sum()), 'error')} far beyond all others, as in row "
+        f"Found {count(int(outliers.sum()), 'error')} far beyond all others, as in row "
         f"{positions[row] + 1:,} (truth {number(outcome.truth[row])}, prediction "
         f"{number(outcome.prediction[row])}). Means include such rows. "
         "If the value is a placeholder, list it among the gaps.",
@@ -195,11 +196,12 @@ def _score_classification(
     rows = np.flatnonzero(~np.isnan(true + predicted))
     true, predicted = true[rows], predicted[rows]
     _check_classes(variable, true, predicted)
-    chances = _chances(probabilities.iloc[rows], variable.categories, predicted)
-    return Scored(Classification(variable, true, predicted, *chances), rows, tuple(notes))
+    given = _read_probabilities(probabilities.iloc[rows], variable.categories, predicted)
+    return Scored(Classification(variable, true, predicted, *given), rows, tuple(notes))
 
 
 def without_gaps(truth: pd.Series, prediction: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Turn a classifier's words for a gap or for no answer into NaN."""
     truth, prediction = _without_gaps(truth, prediction), _without_gaps(prediction, truth)
     if pd.api.types.is_string_dtype(prediction):
         prediction = prediction.mask(
@@ -221,18 +223,18 @@ def _without_gaps(labels: pd.Series, other: pd.Series) -> pd.Series:
 
 
 def are_no_answers(labels: pd.Series, classes: Iterable[str] = ()) -> Mask:
-    """What a service writes when it fails, unless the truth has it as a class."""
+    """Mark what a service writes when it fails, such as "timeout", unless it is a class."""
     codes, words = pd.factorize(labels.astype("str"))
     keys = pd.Series(list(map(label_key, words)), dtype="str")
     return np.append(keys.str.fullmatch(_NO_ANSWER) & ~keys.isin(set(classes)), False)[codes]
 
 
 def has_truth(truth: pd.Series, outcome: Outcome) -> Mask:
-    codes = outcome.variable.encode(truth)
-    is_gap_word = (
-        (codes == UNSEEN) & are_gap_labels(truth) if outcome.variable.categories else False
-    )
-    return ~(np.isnan(codes) | is_gap_word)
+    """Mark the cells that hold a truth, which may be of a class that the outcome lacks."""
+    is_gap = np.isnan(codes := outcome.variable.encode(truth))
+    if outcome.variable.categories:
+        is_gap |= (codes == UNSEEN) & are_gap_labels(truth)
+    return ~is_gap
 
 
 def are_gap_labels(labels: pd.Series, classes: Iterable[str] = ()) -> Mask:
@@ -247,17 +249,18 @@ def are_probabilities(prediction: pd.Series) -> bool:
     return bool(values.between(0, 1).all() and not values.isin([0, 1]).all())
 
 
-def _likelier_class(truth: pd.Series, chance: pd.Series) -> pd.Series:
+def _likelier_class(truth: pd.Series, scores: pd.Series) -> pd.Series:
+    """Cut the probability of the second of two classes at 0.5."""
     classes = Variable.of_labels("", truth)
     if len(classes.categories) != 2:
         raise InputError(
-            f"{chance.name!r} holds probabilities, but {truth.name!r} does not have two classes.",
+            f"{scores.name!r} holds probabilities, but {truth.name!r} does not have two classes.",
             "Give the column of predicted classes as prediction= (--prediction).",
             option="prediction",
-            column=chance.name,
+            column=scores.name,
         )
-    labels = np.where(chance.fillna(0) >= 0.5, classes.categories[1], classes.categories[0])
-    return pd.Series(labels, name=chance.name).where(chance.notna())
+    labels = np.where(scores.fillna(0) >= 0.5, classes.categories[1], classes.categories[0])
+    return pd.Series(labels, name=scores.name).where(scores.notna())
 
 
 def _check_classes(variable: Variable, true: Floats, predicted: Floats) -> None:
@@ -277,7 +280,7 @@ def _check_classes(variable: Variable, true: Floats, predicted: Floats) -> None:
 
 
 def _are_coded_differently(true: Floats, predicted: Floats) -> bool:
-    """As 0 and 1 beside -1 and 1, or classes counted from 0 beside classes counted from 1."""
+    """Tell whether relabelling would mend the predictions, as for 0 and 1 beside -1 and 1."""
     own, its = set(np.unique(true)), set(np.unique(predicted))
     if own <= its or its <= own:
         return False
@@ -285,18 +288,18 @@ def _are_coded_differently(true: Floats, predicted: Floats) -> bool:
         return True
     counts = pd.crosstab(true, predicted).to_numpy()
     best = counts[scipy.optimize.linear_sum_assignment(counts, maximize=True)].sum() / len(true)
-    return bool(best > max(np.mean(true == predicted) + RELABELLED, 0.5))
+    return bool(best > max(np.mean(true == predicted) + RELABELLING_GAIN, 0.5))
 
 
 def outside_0_to_1(values: Floats) -> Mask:
-    """By more than rounding explains."""
+    """Mark the values that are no probabilities, by more than rounding explains."""
     return (values < -1e-6) | (values > 1 + 1e-6)
 
 
-def _chances(
+def _read_probabilities(
     probabilities: pd.DataFrame, classes: Sequence[str], predicted: Floats
 ) -> tuple[Floats | None, Floats | None]:
-    """The probability of the predicted class and of every class, as far as they are given."""
+    """Return the probability of the predicted class and of every class, as far as given."""
     if probabilities.empty:
         return None, None
     values = np.column_stack([Variable("").encode(probabilities[name]) for name in probabilities])
@@ -308,30 +311,30 @@ def _chances(
             return values[:, 0], None
         confidence = _binary_confidence(values[:, 0], predicted == pair[-1])
         is_chosen = predicted[:, None] == np.arange(len(classes))
-        chances = np.where(is_chosen, confidence[:, None], 1 - confidence[:, None])
-        return confidence, chances * np.isin(np.arange(len(classes)), pair)
+        by_class = np.where(is_chosen, confidence[:, None], 1 - confidence[:, None])
+        return confidence, by_class * np.isin(np.arange(len(classes)), pair)
     columns = _column_per_class(list(map(str, probabilities)), classes, values, predicted)
     values = np.pad(values, [(0, 0), (0, 1)])[:, columns]
     return values[np.arange(len(values)), predicted.astype(int)], values
 
 
-def _binary_confidence(chance: Floats, is_second: Mask) -> Floats:
-    """One column may be the confidence itself, or the probability of either class."""
-    readings = [np.where(each, chance, 1 - chance) for each in (is_second, ~is_second)]
-    sides = [chance[each & ~np.isnan(chance)] for each in (is_second, ~is_second)]
+def _binary_confidence(scores: Floats, is_second: Mask) -> Floats:
+    """Read a lone column as the confidence itself, or as the probability of either class."""
+    candidates = [np.where(each, scores, 1 - scores) for each in (is_second, ~is_second)]
+    sides = [scores[each & ~np.isnan(scores)] for each in (is_second, ~is_second)]
     # A threshold on a class's probability gives the predictions, wherever it was set.
-    if all(map(len, sides)) and np.nanmin(chance) < 0.5:
-        for reading, (own, other) in zip(readings, (sides, sides[::-1]), strict=True):
+    if all(map(len, sides)) and np.nanmin(scores) < 0.5:
+        for candidate, (own, other) in zip(candidates, (sides, sides[::-1]), strict=True):
             if np.quantile(own, 0.02) >= np.quantile(other, 0.98):
-                return reading
-    readings.insert(0, chance)
-    return max(readings, key=lambda reading: float(np.nanmean(reading)))
+                return candidate
+    candidates.insert(0, scores)
+    return max(candidates, key=lambda candidate: float(np.nanmean(candidate)))
 
 
 def _column_per_class(
     columns: list[str], classes: Sequence[str], values: Floats, predicted: Floats
 ) -> list[int]:
-    """Match by name, or else take the order that agrees with the predicted classes.
+    """Match classes to columns by name, or else by linear assignment on the predicted classes.
 
     A class that is never predicted may have no column, and gets -1. A column may be of a class that
     does not occur.

@@ -1,4 +1,4 @@
-"""A classifier's scores as probabilities: they may come in percent, as logits, or of class 0."""
+"""Turn a classifier's scores into probabilities: from percents, logits, or the other class."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ MOST_GUESSED_CLASSES = 20
 #: How far rounding may take a probability beyond 0 or 1.
 SLACK = 1e-3
 #: The z-score by which scores must go with one class, to be taken for the probability of that.
-CLEARLY = 3
+CLEAR_Z_SCORE = 3
 _IN_WORDS = {
     "probability": "probabilities",
     "percent": "probabilities in percent",
@@ -31,7 +31,7 @@ _IN_WORDS = {
 
 @dataclass(frozen=True)
 class Link:
-    """How a column's scores become probabilities."""
+    """The inverse link function that turns a column's scores into probabilities."""
 
     column: str
     form: Form = "probability"
@@ -41,33 +41,37 @@ class Link:
     placeholders: tuple[float, ...] = ()
 
     def applied(self, cells: pd.Series) -> pd.Series:
-        chances = self.of_values(Variable("").encode(cells))
-        return pd.Series(chances, cells.index, name=cells.name)
+        probabilities = self.of_values(Variable("").encode(cells))
+        return pd.Series(probabilities, cells.index, name=cells.name)
 
     def of_values(self, scores: Floats) -> Floats:
         scores = np.where(np.isin(scores, self.placeholders), np.nan, scores)
         match self.form:
             case "logit":
-                chances = scipy.special.expit(scores)
+                probabilities = scipy.special.expit(scores)
             case "log":
-                chances = np.exp(np.minimum(scores, 0))
+                probabilities = np.exp(np.minimum(scores, 0))
             case _:
-                chances = scores / 100 if self.form == "percent" else scores
+                probabilities = scores / 100 if self.form == "percent" else scores
                 # A linear model overshoots a little. Scores on another scale must still show.
-                chances = np.where(np.abs(chances - 0.5) < 1.5, np.clip(chances, 0, 1), chances)
-        return 1 - chances if self.is_reversed else chances
+                probabilities = np.where(
+                    np.abs(probabilities - 0.5) < 1.5, np.clip(probabilities, 0, 1), probabilities
+                )
+        return 1 - probabilities if self.is_reversed else probabilities
 
     def note(self, classes: Variable) -> str:
-        told = f"Read {self.column!r} as {_IN_WORDS[self.form]}"
+        sentence = f"Read {self.column!r} as {_IN_WORDS[self.form]}"
         if self.is_reversed:
-            told += f" of the class {classes.categories[0]!r}, since they are higher in that class"
+            sentence += (
+                f" of the class {classes.categories[0]!r}, since they are higher in that class"
+            )
         if self.placeholders:
-            told += f", and {listing(map(exact, self.placeholders))} as gaps"
-        return f"{told}."
+            sentence += f", and {listing(map(exact, self.placeholders))} as gaps"
+        return f"{sentence}."
 
 
 def holds_scores(cells: pd.Series) -> bool:
-    """Whether a column is numbers that cannot be labels: fractions, or many, or whole percents."""
+    """Tell whether a column's numbers cannot be labels: fractions, or many, or whole percents."""
     if Variable.of("", cells).kind != "number":
         return False
     values = pd.Series(Variable("").encode(cells)).dropna()
@@ -77,14 +81,14 @@ def holds_scores(cells: pd.Series) -> bool:
 
 
 def link_of_prediction(cells: pd.Series, truth: pd.Series) -> Link:
-    """For scores that stand in place of the predictions of a truth with two classes."""
+    """Find the link with the least Brier score, for scores in place of binary predictions."""
     name, classes = str(cells.name), Variable.of_labels("", truth)
     scores, codes = Variable("").encode(cells), classes.encode(truth)
     placeholders = _placeholders(scores)
     seen = ~(np.isnan(scores + codes) | np.isin(scores, placeholders))
     scores, is_second = scores[seen], codes[seen] == 1
-    leaning = _leaning(scores, is_second)
-    if abs(leaning) < CLEARLY and not classes.is_zero_and_one and leaning <= 0:
+    z_score = _rank_z_score(scores, is_second)
+    if abs(z_score) < CLEAR_Z_SCORE and not classes.is_zero_and_one and z_score <= 0:
         raise InputError(
             f"{name!r} holds scores, and it is unclear of which class: "
             f"{names(classes.categories)}.",
@@ -92,7 +96,7 @@ def link_of_prediction(cells: pd.Series, truth: pd.Series) -> Link:
             option="prediction",
             column=name,
         )
-    links = [Link(name, form, leaning < -CLEARLY, placeholders) for form in _forms(scores)]
+    links = [Link(name, form, z_score < -CLEAR_Z_SCORE, placeholders) for form in _forms(scores)]
     briers = {each: np.mean((each.of_values(scores) - is_second) ** 2) for each in links}
     best = min(links, key=briers.__getitem__, default=None)
     if best is None or not _is_plausible(best, scores, is_second):
@@ -107,7 +111,7 @@ def link_of_prediction(cells: pd.Series, truth: pd.Series) -> Link:
 
 
 def links_of_probabilities(columns: pd.DataFrame) -> list[Link]:
-    """For columns beside the predicted classes. None if they are probabilities as they stand."""
+    """Find the links of columns beside the predicted classes. Plain probabilities need none."""
     if columns.empty:
         return []
     scores = np.column_stack([Variable("").encode(columns[name]) for name in columns])
@@ -130,7 +134,7 @@ def links_of_probabilities(columns: pd.DataFrame) -> list[Link]:
 
 
 def _placeholders(scores: Floats) -> tuple[float, ...]:
-    """A few whole numbers outside a column of probabilities, or of percents, that is varied."""
+    """Find the few values, such as -1, that lie outside a column of probabilities or percents."""
     distinct = np.unique(scores[~np.isnan(scores)])
     for top in (1, 100):
         outside = distinct[(distinct < -SLACK) | (distinct > top * (1 + SLACK))]
@@ -140,7 +144,7 @@ def _placeholders(scores: Floats) -> tuple[float, ...]:
 
 
 def _forms(scores: Floats) -> list[Form]:
-    """Those that the range of the scores allows."""
+    """List the forms that the range of the scores allows."""
     low, high = (scores.min(), scores.max()) if len(scores) else (0, 1)
     if low >= -SLACK and high <= 1 + SLACK:
         return ["probability"]
@@ -154,16 +158,16 @@ def _forms(scores: Floats) -> list[Form]:
 
 
 def _is_plausible(link: Link, scores: Floats, is_second: Mask) -> bool:
-    """Scores that never reach a half must at least tell how common the class is."""
-    chances = link.of_values(scores)
-    if link.form == "probability" or chances.min() < 0.5 <= chances.max():
+    """Scores that never cross 0.5 must at least match the prevalence, within a factor of two."""
+    probabilities = link.of_values(scores)
+    if link.form == "probability" or probabilities.min() < 0.5 <= probabilities.max():
         return True
-    foretold, found = (min(each, 1 - each) for each in (chances.mean(), is_second.mean()))
-    return bool(found / 2 <= foretold <= 2 * found)
+    expected, observed = (min(each, 1 - each) for each in (probabilities.mean(), is_second.mean()))
+    return bool(observed / 2 <= expected <= 2 * observed)
 
 
-def _leaning(scores: Floats, is_second: Mask) -> float:
-    """Mann and Whitney's z-score for higher scores in the second class."""
+def _rank_z_score(scores: Floats, is_second: Mask) -> float:
+    """Return the z-score of the Mann-Whitney test for higher scores in the second class."""
     if is_second.all() or not is_second.any() or np.ptp(scores) == 0:
         return 0.0
     return float(np.corrcoef(scipy.stats.rankdata(scores), is_second)[0, 1] * len(scores) ** 0.5)

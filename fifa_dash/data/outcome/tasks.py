@@ -30,6 +30,8 @@ LOSSES = {
 #: An error is an outlier at this many times the 97th percentile. A repeated extreme value is one
 #: at this many times the others' median. Heavy tails seldom go that far, and placeholders do.
 OUTLIER_RATIO, PLACEHOLDER_RATIO = 100, 30
+#: The loss is capped at its 99th percentile, or in a heavy tail at this many times its 90th.
+CAP_RATIO = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -460,4 +462,4 @@ def _capped(loss: Floats, fit: Rows) -> Floats:
     """Winsorise and scale, so that a few outliers cannot carry a group, however heavy the tail."""
     ordered = np.sort(subsample(loss[fit]))
     high, highest = ordered[len(ordered) * np.array([90, 99]) // 100]
-    return np.minimum(loss / (min(highest, 2.5 * high) or highest or loss[fit].max() or 1), 1)
+    return np.minimum(loss / (min(highest, CAP_RATIO * high) or highest or loss[fit].max() or 1), 1)

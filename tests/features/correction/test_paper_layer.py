@@ -5,9 +5,9 @@ from sklearn.linear_model import LogisticRegression
 import fifa_dash as fifa
 from fifa_dash import InputError
 from fifa_dash.data.loading import load_dataset
+from fifa_dash.data.outcome.predictions import CodedTable
 from fifa_dash.features.correction.recipes import paper_layers
 from fifa_dash.features.correction.subjects import Subject
-from fifa_dash.stats.design import Reading
 from tests import tables
 
 TABLE = tables.inputs(2_000)[["a", "b"]]
@@ -25,7 +25,7 @@ def layer_of(error, members):
 def test_the_rows_that_the_classifier_picks_get_the_group_s_mean_error():
     error = tables.noise(2_000) + 5 * REGION
     dataset, layer = layer_of(error, MOST)
-    matrix = layer.design.matrix(Reading(dataset, layer.output), np.arange(2_000))
+    matrix = layer.design.matrix(CodedTable(dataset, layer.output), np.arange(2_000))
     picked = LogisticRegression(C=1, tol=1e-8).fit(matrix, MOST).predict(matrix)
     (proposal,) = layer.proposals(dataset)
     assert proposal.rows.tolist() == np.flatnonzero(picked).tolist()

@@ -30,7 +30,7 @@ def missing_file(path: object, noun: str = "file") -> InputError:
     return InputError(f"There is no {noun} at {path}. Check the name and the folder.")
 
 
-def check_whole(option: str, value: object, least: int, most: float = math.inf) -> int:
+def check_integer(option: str, value: object, least: int, most: float = math.inf) -> int:
     """Return `value`, an integer or a string of digits, as an int within the inclusive bounds."""
     value = int(value) if isinstance(value, str) and value.strip().isdecimal() else value
     if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) <= most):
@@ -39,7 +39,7 @@ def check_whole(option: str, value: object, least: int, most: float = math.inf) 
     return int(value)
 
 
-def check_above(option: str, value: object, low: float, high: float = math.inf) -> float:
+def check_between(option: str, value: object, low: float, high: float = math.inf) -> float:
     if not (isinstance(value, Real) and low < float(value) < high):
         span = f"between {low} and {high}" if high < math.inf else f"above {low}"
         raise _wrong_value(option, f"a number {span}", value)

@@ -4,7 +4,7 @@ import os
 import zipfile
 from dataclasses import dataclass
 
-from fifa_dash._utils.errors import InputError, check_whole
+from fifa_dash._utils.errors import InputError, check_integer
 
 #: The environment variable that multiplies every limit.
 FACTOR = "FIFA_DASH_LIMIT_FACTOR"
@@ -20,7 +20,7 @@ class Limit:
 
     @property
     def most(self) -> int:
-        return self.usual * check_whole(FACTOR, os.environ.get(FACTOR) or 1, 1)
+        return self.usual * check_integer(FACTOR, os.environ.get(FACTOR) or 1, 1)
 
     def check(self, amount: float, subject: str) -> None:
         if amount > self.most:

@@ -15,7 +15,7 @@ U = TypeVar("U")
 _MAX_THREADS = 4
 
 
-def in_threads(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
+def parallel_map(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
     """Map `work` over the items in parallel. It must release the GIL, as NumPy's sorting does."""
     # ThreadPoolExecutor refuses work once the main thread has ended, and a server may outlive it.
     with ThreadPool(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:

@@ -15,12 +15,12 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import listing
 
 PathLike = str | os.PathLike[str]
-TABLE_ENDINGS = [".csv", ".xlsx", ".parquet"]
+TABLE_SUFFIXES = [".csv", ".xlsx", ".parquet"]
 #: The prefix of the names of a draft and of its lock file.
-DRAFT = ".fifa-dash-"
+TEMP_PREFIX = ".fifa-dash-"
 
 
-def checked_path(path: PathLike, endings: list[str]) -> Path:
+def check_output_path(path: PathLike, endings: list[str]) -> Path:
     if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in endings:
         raise InputError(f"Give a file name that ends in {listing(endings, 'or')}; got '{path}'.")
     return _in_a_folder(Path(path).expanduser())
@@ -37,14 +37,14 @@ def is_one_of(file: Path, others: Iterable[Path]) -> bool:
     return file.exists() and any(other.exists() and file.samefile(other) for other in others)
 
 
-def unread_path(path: PathLike, endings: list[str], read: Iterable[Path]) -> Path:
+def check_not_input(path: PathLike, endings: list[str], read: Iterable[Path]) -> Path:
     """Return the validated output path, which must not overwrite an input file in `read`."""
-    if is_one_of(file := checked_path(path, endings), read):
+    if is_one_of(file := check_output_path(path, endings), read):
         raise InputError(f"{path} is one of the files that are read. Choose another name.")
     return file
 
 
-def new_folder(path: PathLike, read: Iterable[PathLike]) -> Path:
+def check_new_folder(path: PathLike, read: Iterable[PathLike]) -> Path:
     folder = Path(path).expanduser().resolve()
     if folder.suffix.lower() in {".csv", ".xlsx"}:
         raise InputError(f"Partitions are written as a folder of Parquet files; got {path}.")
@@ -55,19 +55,19 @@ def new_folder(path: PathLike, read: Iterable[PathLike]) -> Path:
     return _in_a_folder(folder)
 
 
-def plain_name(name: str) -> str:
+def safe_filename(name: str) -> str:
     """Replace the characters that could lead out of a folder, or that a file system refuses."""
     return re.sub(r"[^\w .,()+&-]", "_", name).strip(". ")
 
 
 @contextmanager
-def drafting(folder: Path) -> Iterator[Path]:
+def temporary_path(folder: Path) -> Iterator[Path]:
     """Yield a temporary path in `folder`, and remove it on exit or, after a crash, on a later call.
 
     A file lock marks the draft as in use. The system releases it however the process ends.
     """
-    remove_dead_drafts(folder)
-    lock = folder / f"{DRAFT}{secrets.token_hex(6)}.lock"
+    remove_stale_temp_files(folder)
+    lock = folder / f"{TEMP_PREFIX}{secrets.token_hex(6)}.lock"
     # FileLock would create a folder that is not there.
     lock.touch(exist_ok=False)
     with ExitStack() as cleanup:
@@ -77,10 +77,10 @@ def drafting(folder: Path) -> Iterator[Path]:
         yield draft
 
 
-def remove_dead_drafts(folder: Path) -> bool:
+def remove_stale_temp_files(folder: Path) -> bool:
     """Remove the drafts that killed processes left, and return whether there were any."""
     found = False
-    for draft in folder.glob(f"{DRAFT}*.part"):
+    for draft in folder.glob(f"{TEMP_PREFIX}*.part"):
         # A lock that is held raises an OSError too.
         with suppress(OSError):
             with FileLock(lock := draft.with_suffix(".lock"), blocking=False):
@@ -98,10 +98,10 @@ def _remove(draft: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Yield a stream whose content replaces `path` only once all of it is on the disk."""
     target = path.resolve()
-    with failing_to_write(path), drafting(target.parent) as draft:
+    with reporting_write_errors(path), temporary_path(target.parent) as draft:
         with draft.open("xb") as stream:
             if target.is_file():
                 shutil.copymode(target, draft)
@@ -112,7 +112,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def failing_to_write(path: PathLike) -> Iterator[None]:
+def reporting_write_errors(path: PathLike) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -16,7 +16,7 @@ from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Mask, mask_of
 from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash._utils.progress import Progress, silent
-from fifa_dash._utils.writing import PathLike, checked_path
+from fifa_dash._utils.writing import PathLike, check_output_path
 from fifa_dash.analysis import corrections
 from fifa_dash.analysis.carrying import carry_over, changes
 from fifa_dash.analysis.group import SELECTION, Group, listed, summary, with_children
@@ -58,7 +58,7 @@ from fifa_dash.groups.overall import (
 )
 from fifa_dash.groups.regions.shapes import Definition, Recogniser, Shape
 from fifa_dash.groups.validation.selections import AlphaSpending, Choice, is_on_inputs
-from fifa_dash.io.files import Written
+from fifa_dash.io.files import RawTable
 from fifa_dash.mapper.layout import Layout
 from fifa_dash.partitions.drift import DriftTotals
 from fifa_dash.partitions.table import Partitions
@@ -394,7 +394,7 @@ class Analysis:
 
     def drift(
         self,
-        new_table: Table | Written | None = None,
+        new_table: Table | RawTable | None = None,
         *,
         reference: Any = None,
         period: int | str | None = None,
@@ -438,7 +438,7 @@ class Analysis:
         return self.drift_under(watch, new_table, embeddings=embeddings, images=images)
 
     def drift_under(
-        self, watch: DriftSettings, new_table: Table | Written | None = None, **beside: Any
+        self, watch: DriftSettings, new_table: Table | RawTable | None = None, **beside: Any
     ) -> Drift:
         context, groups = self.shared.context, self._known_groups()
         if new_table is not None:
@@ -562,7 +562,7 @@ class Analysis:
         """
         from fifa_dash.analysis.saving import save, set_aside
 
-        earlier = set_aside(file := checked_path(path, [".fifa"]), self.my_groups.ever)
+        earlier = set_aside(file := check_output_path(path, [".fifa"]), self.my_groups.ever)
         save(self, file)
         return earlier
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from fifa_dash._utils.errors import InputError
-from fifa_dash._utils.writing import TABLE_ENDINGS, new_folder, unread_path
+from fifa_dash._utils.writing import TABLE_SUFFIXES, check_new_folder, check_not_input
 from fifa_dash.cli.options import add_analysis_options, analyze_files, of_the_new_table
 from fifa_dash.cli.results import output_paths, show
 from fifa_dash.cli.terminal import tell, telling_once
@@ -39,9 +39,9 @@ def run(options: Namespace) -> None:
         raise InputError("Give NEW_FILE and -o together, or neither to see the gains alone.")
     is_folder = is_partitioned(options.new)
     if is_folder:
-        new_folder(options.output, [options.new])
+        check_new_folder(options.output, [options.new])
     elif options.output:
-        output_paths([options.output], TABLE_ENDINGS, [*options.files, options.new])
+        output_paths([options.output], TABLE_SUFFIXES, [*options.files, options.new])
     new = of_the_new_table(options)
     analysis, written = analyze_files(options), new.read(None if is_folder else options.new)
     correction = analysis.correction(options.layer, progress=telling_once())
@@ -53,7 +53,7 @@ def run(options: Namespace) -> None:
     if is_folder:
         told = analysis.write_rows(options.output, options.new, correction=correction)
     elif written:
-        output = unread_path(options.output, TABLE_ENDINGS, analysis.dataset.frame.files)
+        output = check_not_input(options.output, TABLE_SUFFIXES, analysis.dataset.frame.files)
         work = (correction.corrector, analysis.decider, written, output)
         told = [*write_corrected(*work, **new.beside), f"Wrote {output}."]
     for sentence in told:

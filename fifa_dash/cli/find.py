@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from fifa_dash._utils.formatting import count, percent
-from fifa_dash._utils.writing import checked_path, new_folder
+from fifa_dash._utils.writing import check_new_folder, check_output_path
 from fifa_dash.cli import results
 from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
 from fifa_dash.cli.terminal import tell, telling_once, write
@@ -28,9 +28,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    output = None if options.output is None else checked_path(options.output, [".fifa"])
+    output = None if options.output is None else check_output_path(options.output, [".fifa"])
     if options.rows:
-        new_folder(options.rows, options.files)
+        check_new_folder(options.rows, options.files)
     analysis = analyze_files(options)
     correction = analysis.correction(progress=telling_once()) if options.correction else None
     if output:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from fifa_dash._utils.writing import TABLE_ENDINGS
+from fifa_dash._utils.writing import TABLE_SUFFIXES
 from fifa_dash.cli import results
 from fifa_dash.cli.options import (
     GRANULARITY,
@@ -33,14 +33,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     from fifa_dash import suspect_labels
 
-    outputs = results.output_paths(options.output, [".html", *TABLE_ENDINGS], options.files)
+    outputs = results.output_paths(options.output, [".html", *TABLE_SUFFIXES], options.files)
     settings = given_of(options, RANKING)
     settings["progress"] = telling_once()
     if any(map(is_saved, options.files)):
         suspects = analyze_files(options).suspects(**settings)
     else:
         suspects = on_tables(suspect_labels, options, settings)
-    tables = [each for each in outputs if each.suffix.lower() in TABLE_ENDINGS]
+    tables = [each for each in outputs if each.suffix.lower() in TABLE_SUFFIXES]
     for output in tables:
         suspects.export(output)
         tell(f"Wrote {output}.")

@@ -11,7 +11,6 @@ from fifa_dash.cli.terminal import tell
 
 if TYPE_CHECKING:
     from fifa_dash.analysis.analysis import Analysis
-    from fifa_dash.io.files import Written
 
 T = TypeVar("T")
 Options = dict[str, dict[str, Any]]
@@ -127,12 +126,12 @@ class NewTableOptions:
     def beside(self) -> dict[str, Any]:
         return {"embeddings": self.embeddings, "images": self.images}
 
-    def read(self, file: str | None) -> "Written | None":
-        from fifa_dash.io.files import read_written
+    def read(self, file: str | None) -> "RawTable | None":
+        from fifa_dash.io.files import read_raw_table
 
         if file is None:
             return None
-        written = read_written(file, *(self.sheet or ())[:1])
+        written = read_raw_table(file, *(self.sheet or ())[:1])
         return replace(written, decimal=self.decimal, dayfirst=self.dayfirst)
 
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from fifa_dash._utils.writing import checked_path
+from fifa_dash._utils.writing import check_output_path
 from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
 from fifa_dash.cli.terminal import tell
 from fifa_dash.features import FEATURES
@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     from fifa_dash.analysis.report.export import WRITERS
 
-    outputs = [checked_path(output, list(WRITERS)) for output in options.output]
+    outputs = [check_output_path(output, list(WRITERS)) for output in options.output]
     analysis = analyze_files(options)
     for name in options.sections:
         analysis.keep(getattr(analysis, SECTIONS[name].method)())

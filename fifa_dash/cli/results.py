@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names
-from fifa_dash._utils.writing import unread_path
+from fifa_dash._utils.writing import check_not_input
 from fifa_dash.cli.terminal import tell, write
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def output_paths(
     sources = [Path(name).expanduser() for name in read if name]
     # A saved analysis may be saved again, with its new settings.
     tables = [each for each in sources if each.suffix.lower() != ".fifa"]
-    return [unread_path(name, endings, tables) for name in given]
+    return [check_not_input(name, endings, tables) for name in given]
 
 
 def show(result: "Result", outputs: Iterable[Path], options: Namespace) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fifa_dash._utils.errors import InputError
-from fifa_dash._utils.writing import TABLE_ENDINGS, unread_path
+from fifa_dash._utils.writing import TABLE_SUFFIXES, check_not_input
 from fifa_dash.cli import results
 from fifa_dash.cli.options import (
     COLUMNS,
@@ -60,9 +60,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     read = [Path(each).expanduser() for each in options.files]
-    outputs = [unread_path(each, [*results.REPORTS, ".fifa"], read) for each in options.output]
+    outputs = [check_not_input(each, [*results.REPORTS, ".fifa"], read) for each in options.output]
     rows = results.output_paths(
-        [options.rows] if options.rows else [], TABLE_ENDINGS, options.files
+        [options.rows] if options.rows else [], TABLE_SUFFIXES, options.files
     )
     saved = [each for each in outputs if each.suffix.lower() == ".fifa"]
     if saved and options.no_detector:

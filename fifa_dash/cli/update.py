@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fifa_dash._utils.errors import InputError
-from fifa_dash._utils.writing import TABLE_ENDINGS, unread_path
+from fifa_dash._utils.writing import TABLE_SUFFIXES, check_not_input
 from fifa_dash.cli import drift, results
 from fifa_dash.cli.options import (
     FILES,
@@ -61,7 +61,7 @@ def run(options: Namespace) -> None:
     file, predicted = options.predict or (None, None)
     read = [*options.files, options.unpickle, file]
     outputs = results.output_paths(options.output, [*results.REPORTS, ".joblib"], read)
-    results.output_paths(filter(None, [predicted]), TABLE_ENDINGS, read)
+    results.output_paths(filter(None, [predicted]), TABLE_SUFFIXES, read)
     new, model = of_the_new_table(options), options.unpickle and _unpickled(options.unpickle)
     analysis, written = analyze_files(options), new.read(file)
     settings = drift.settings(options, analysis)
@@ -75,7 +75,7 @@ def run(options: Namespace) -> None:
             if updates.needs_cleaning:
                 tell(NEEDS_US)
     if written and predicted:
-        table = unread_path(predicted, TABLE_ENDINGS, analysis.dataset.frame.files)
+        table = check_not_input(predicted, TABLE_SUFFIXES, analysis.dataset.frame.files)
         for note in write_predicted(updates, written, table, options.method, **new.beside):
             tell(note)
         tell(f"Wrote {table}.")

@@ -15,7 +15,7 @@ from pathlib import Path
 import platformdirs
 
 from fifa_dash._utils.errors import InputError
-from fifa_dash._utils.writing import DRAFT, remove_dead_drafts, replacing
+from fifa_dash._utils.writing import TEMP_PREFIX, atomic_write, remove_stale_temp_files
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.loading import restore_my_groups
 from fifa_dash.analysis.my_groups import MyGroups
@@ -39,7 +39,7 @@ def home() -> Path:
 def sweep() -> None:
     """Remove what a server was writing when it was killed."""
     for folder in home().glob("*/*/"):
-        if remove_dead_drafts(folder) and not (folder / GROUPS).exists():
+        if remove_stale_temp_files(folder) and not (folder / GROUPS).exists():
             shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -153,7 +153,7 @@ class Backup:
         self.folder.parent.mkdir(0o700, parents=True, exist_ok=True)
         self.folder.mkdir(exist_ok=True)
         name = backups.file_name_in(self._seen or b"")
-        with replacing(self.folder / GROUPS) as stream:
+        with atomic_write(self.folder / GROUPS) as stream:
             if analysis is not self._base:
                 analysis.save(self.folder / (name := f"{secrets.token_hex(6)}.fifa"))
                 (self.folder / TITLE).write_text(analysis.title, "utf-8")
@@ -162,7 +162,7 @@ class Backup:
             stream.write(written := backups.encoded(name, record))
         self._base, self._seen = analysis, written
         for file in self.folder.iterdir():
-            if file.name not in (name, TITLE, GROUPS) and not file.name.startswith(DRAFT):
+            if file.name not in (name, TITLE, GROUPS) and not file.name.startswith(TEMP_PREFIX):
                 file.unlink()
 
     def _written(self) -> bytes | None:

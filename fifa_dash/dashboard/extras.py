@@ -15,7 +15,7 @@ from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.images import files
 from fifa_dash.data.images.lookup import GivenFiles
 from fifa_dash.io import array_files
-from fifa_dash.io.workbooks import WORKBOOKS
+from fifa_dash.io.workbooks import WORKBOOK_SUFFIXES
 
 _IMAGES = (*files.ENDINGS, ".zip")
 #: Models in these forms are code, which the server never runs.
@@ -81,7 +81,7 @@ class UploadedTable:
     @property
     def ending(self) -> str:
         """For a file that is made from it."""
-        return ".xlsx" if self.table.path.suffix.lower() in WORKBOOKS else ".csv"
+        return ".xlsx" if self.table.path.suffix.lower() in WORKBOOK_SUFFIXES else ".csv"
 
     def beside(self) -> dict[str, Any]:
         sent = attachments(self.extras)

@@ -11,11 +11,11 @@ from typing import IO
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names
-from fifa_dash._utils.writing import plain_name
+from fifa_dash._utils.writing import safe_filename
 from fifa_dash.dashboard.scratch import Folder
 from fifa_dash.io.column_names import matching_column
-from fifa_dash.io.files import Written, read_written
-from fifa_dash.io.workbooks import likeliest_sheet, sheet_names
+from fifa_dash.io.files import RawTable, read_raw_table
+from fifa_dash.io.workbooks import default_sheet_name, sheet_names
 
 
 @dataclass(eq=False)
@@ -28,7 +28,7 @@ class Upload:
     @classmethod
     def receive(cls, name: str, content: IO[bytes]) -> Upload:
         """The browser's name for the file never chooses where it goes."""
-        plain = plain_name(name)
+        plain = safe_filename(name)
         folder = Folder()
         path = folder.path / (plain.encode()[-200:].decode(errors="ignore") or "table")
         with path.open("wb") as copy:
@@ -39,15 +39,15 @@ class Upload:
     def sheets(self) -> list[str]:
         return sheet_names(self.path)
 
-    def only_sheet_with(self, column: str) -> Written:
+    def only_sheet_with(self, column: str) -> RawTable:
         """Where there is no form to choose in, a guess among several would pass unseen."""
         if len(self.sheets) < 2:
-            return read_written(self.path)
+            return read_raw_table(self.path)
         fitting = {}
         for sheet in self.sheets:
             with suppress(InputError):
                 if matching_column(
-                    (written := read_written(self.path, sheet)).table.columns, column
+                    (written := read_raw_table(self.path, sheet)).table.columns, column
                 ):
                     fitting[sheet] = written
         if len(fitting) != 1:
@@ -62,4 +62,4 @@ class Upload:
         if len(self.sheets) < 2:
             return None
         known = next((each for each in wanted if each in self.sheets), None)
-        return known or likeliest_sheet(self.path)
+        return known or default_sheet_name(self.path)

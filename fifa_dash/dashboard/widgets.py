@@ -9,7 +9,7 @@ from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
 from fifa_dash._utils.errors import InputError
-from fifa_dash.io.typed_numbers import typed_number
+from fifa_dash.io.typed_numbers import parse_entry
 from fifa_dash.render.figures.colouring import Legend
 
 
@@ -85,7 +85,7 @@ def number_in(
     """By the table's `decimal` mark. A number field would drop a slip without a word."""
     if not (text := (text or "").strip()):
         return None
-    if not least <= (number := typed_number(text, decimal)) <= most:
+    if not least <= (number := parse_entry(text, decimal)) <= most:
         span = f"from {least} to {most}" if most < np.inf else f"of {least} or more"
         raise InputError(f"{what} must be a number {span}; got {text!r}.")
     return number

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
-from fifa_dash._utils.threads import in_threads
+from fifa_dash._utils.threads import parallel_map
 from fifa_dash.data.variables import Columns, Variable
 
 BINS = 64
@@ -46,7 +46,7 @@ class Bins:
         def code(place: int) -> None:
             codes[place] = _codes(inputs.variables[place], inputs.values[place], marks[place])
 
-        in_threads(code, range(len(marks)))
+        parallel_map(code, range(len(marks)))
         ordered = np.array([variable.kind != "category" for variable in inputs.variables])
         few = [_has_few_values(v[sample], m) for v, m in zip(inputs.values, marks, strict=True)]
         return cls(inputs, np.ascontiguousarray(codes.T), codes, marks, ordered, ~ordered | few)

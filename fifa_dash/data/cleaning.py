@@ -17,7 +17,7 @@ from fifa_dash.data.outcome.building import are_gap_labels
 from fifa_dash.data.setup import EVERY_COLUMN, Setup
 from fifa_dash.data.variables import Variable
 from fifa_dash.io.column_names import find_column, matching_column
-from fifa_dash.io.dates import from_day_numbers, may_be_day_numbers, to_dates
+from fifa_dash.io.dates import from_excel_dates, may_be_excel_dates, to_dates
 from fifa_dash.io.numbers import are_numbers, to_numbers, unit_in
 
 T = TypeVar("T")
@@ -144,8 +144,8 @@ def _as_type(column: pd.Series, kind: str, dayfirst: bool | None) -> pd.Series:
         typed = pd.Series(Variable("").encode(column), column.index, name=column.name)
     elif types.is_datetime64_any_dtype(column):
         return column
-    elif may_be_day_numbers(column):
-        typed = from_day_numbers(column)
+    elif may_be_excel_dates(column):
+        typed = from_excel_dates(column)
     else:
         typed = to_dates(column.astype("str").str.strip(), dayfirst)
     if column.count() and not typed.count():

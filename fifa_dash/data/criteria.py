@@ -14,7 +14,7 @@ from fifa_dash._utils.formatting import count, listing, names
 from fifa_dash.data.conditions import Among, Condition, Range
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.io.dates import to_dates
-from fifa_dash.io.typed_numbers import plain_value
+from fifa_dash.io.typed_numbers import unambiguous_setting
 
 #: Each test, and the number of values that it takes. None stands for one or more.
 TESTS = {
@@ -75,7 +75,9 @@ class Criterion:
         """With numbers that were given as text settled by the table's `decimal` mark."""
         if variable.kind != "number":
             return self
-        return replace(self, values=tuple(plain_value(each, decimal) for each in self.values))
+        return replace(
+            self, values=tuple(unambiguous_setting(each, decimal) for each in self.values)
+        )
 
     def checked(self, variable: Variable, decimal: str | None = None) -> Condition:
         """For one that was just given. A category that the variable lacks is refused."""

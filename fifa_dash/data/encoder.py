@@ -27,9 +27,9 @@ from fifa_dash.data.networks.network import Network
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.io.column_names import find_column, matching_column
-from fifa_dash.io.files import Written, read_written
+from fifa_dash.io.files import RawTable, read_raw_table
 from fifa_dash.io.numbers import unit_in
-from fifa_dash.io.parsing import without_gap_words
+from fifa_dash.io.parsing import mask_missing
 
 #: A column is on another scale if its median size is this many times off, and outside the usual
 #: range. That is just under the smallest step between metric units.
@@ -160,7 +160,7 @@ class Encoder:
 
     def take(
         self,
-        table: Table | Written,
+        table: Table | RawTable,
         needed: Collection[Variable],
         *,
         embeddings: Any = None,
@@ -195,11 +195,11 @@ class Encoder:
             doubts.append(f"In {count(empty, 'row')}, every input is empty.")
         return replace(new, notes=(*frame.notes, *doubts, *rescaled), rescaled=rescaled)
 
-    def _frame(self, table: Table | Written, wanted: Collection[str]) -> Frame:
+    def _frame(self, table: Table | RawTable, wanted: Collection[str]) -> Frame:
         """Of a file, only the columns that matter here are given types."""
         setup = self.setup
-        written = read_written(table) if isinstance(table, str | os.PathLike) else table
-        if not isinstance(written, Written):
+        written = read_raw_table(table) if isinstance(table, str | os.PathLike) else table
+        if not isinstance(written, RawTable):
             return as_frame(written, setup)
         used = (*wanted, *self.image_columns, *(each.column for each in setup.leave_out))
         columns = set(map(str, written.table.columns))
@@ -284,7 +284,7 @@ def _doubts(table: NewTable, variable: Variable) -> list[str]:
         ]
     if not (is_gap := np.isnan(values)).any():
         return []
-    cells = without_gap_words(table.cells(name)[is_gap].dropna().astype("str").str.strip()).dropna()
+    cells = mask_missing(table.cells(name)[is_gap].dropna().astype("str").str.strip()).dropna()
     if not is_gap.all():
         where = count(len(cells), "row")
         unread = f"In {where}, {name!r} has a value that counts as a gap: "

@@ -21,13 +21,13 @@ from fifa_dash.data.embeddings import Embeddings
 from fifa_dash.data.images.images import Images
 from fifa_dash.data.networks.network import Network
 from fifa_dash.data.setup import Setup
-from fifa_dash.io.arrow import as_pandas, is_nested, with_exact_categories, with_long_integers
+from fifa_dash.io.arrow import as_pandas, is_nested, restore_large_integers, with_exact_categories
 from fifa_dash.io.cells import units_in
 from fifa_dash.io.files import read_table
 from fifa_dash.io.grid import unique_names
 from fifa_dash.io.joining import join
-from fifa_dash.io.numbers import mixed_readings
-from fifa_dash.io.workbooks import WORKBOOKS
+from fifa_dash.io.numbers import mixed_number_candidates
+from fifa_dash.io.workbooks import WORKBOOK_SUFFIXES
 
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
@@ -170,7 +170,7 @@ def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
         return _own(source)
     table = read_table(source, sheet=sheet, decimal=setup.decimal, dayfirst=setup.dayfirst)
     file, title = Path(source).expanduser().resolve(), Path(source).name
-    if sheet and file.suffix.lower() in WORKBOOKS:
+    if sheet and file.suffix.lower() in WORKBOOK_SUFFIXES:
         title += f" ({sheet})"
     return replace(
         _own(table),
@@ -187,7 +187,7 @@ def _own(table: Any) -> Frame:
     if isinstance(table, pa.Table | pa.RecordBatch):
         table = as_pandas(pa.table(table))
     elif hasattr(table, "to_arrow") and hasattr(table, "columns"):
-        table = with_long_integers(table.to_pandas(), table.to_arrow())
+        table = restore_large_integers(table.to_pandas(), table.to_arrow())
     elif hasattr(table, "to_pandas"):
         table = table.to_pandas()
     if not isinstance(table, pd.DataFrame):
@@ -240,7 +240,7 @@ def _with_text_as_numbers(column: pd.Series) -> pd.Series:
     """Numbers beside text such as "504,381" show its mark, as a workbook's number cells do."""
     stored = column.where(column.map(is_float) | column.map(is_integer)).astype(float)
     cells = column.astype("str").str.strip().fillna("")
-    readings = list(mixed_readings(cells, stored).values()) if stored.count() else []
+    readings = list(mixed_number_candidates(cells, stored).values()) if stored.count() else []
     if len(readings) != 1:
         return column
     return column.mask(stored.isna() & readings[0].notna(), readings[0])

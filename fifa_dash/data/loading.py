@@ -39,7 +39,7 @@ from fifa_dash.data.setup import Setup
 from fifa_dash.data.typed_settings import with_plain_numbers
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.io.column_names import find_columns
-from fifa_dash.io.dates import day_comes_first, has_day_and_month, may_be_day_numbers, to_dates
+from fifa_dash.io.dates import has_day_and_month, infer_dayfirst, may_be_excel_dates, to_dates
 
 FEWEST_ROWS = 30
 
@@ -97,11 +97,11 @@ def _dataset(frame: Frame, setup: Setup) -> Dataset:
 
     roles, named, guesses = with_guesses(table, given, frame, guess_inputs=setup.inputs is None)
     if roles.time and has_day_and_month(table[roles.time]):
-        dayfirst = day_comes_first(table[roles.time]) if setup.dayfirst is None else setup.dayfirst
+        dayfirst = infer_dayfirst(table[roles.time]) if setup.dayfirst is None else setup.dayfirst
         types = setup.types | {roles.time: "date"}
         return _dataset(frame, replace(setup, types=types, dayfirst=dayfirst))
     notes = [*frame.notes, *cleaning, *leaving, *_taken(rows, roles, setup, scored), *guesses]
-    if roles.time and may_be_day_numbers(table[roles.time]):
+    if roles.time and may_be_excel_dates(table[roles.time]):
         notes.append(
             f"Took {roles.time!r} as plain numbers. If they are Excel's dates, give the column "
             "the type 'date'."

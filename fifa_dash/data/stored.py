@@ -16,7 +16,7 @@ from fifa_dash.data.cleaning import cleaned_column, placeholders_of
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.variables import Cell, Variable, as_written, narrow_float
 from fifa_dash.io.column_names import matching_column
-from fifa_dash.io.dates import may_be_day_numbers
+from fifa_dash.io.dates import may_be_excel_dates
 from fifa_dash.io.numbers import to_numbers, unit_in
 
 #: "text" must be made text first, and "numerals" is numbers written as text. "unreadable" is dates
@@ -77,7 +77,7 @@ class StoredColumn:
         if self.cells.dtype.kind == "M" and held != "date":
             # Whoever reads the file again gets text.
             return "dates" if self.dataset.frame.files else "plain"
-        if may_be_day_numbers(self.cells):
+        if may_be_excel_dates(self.cells):
             return "day numbers"
         return "dates" if self.cells.astype("str").str.fullmatch(_ISO_DATE).all() else "unreadable"
 

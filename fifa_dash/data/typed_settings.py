@@ -8,7 +8,7 @@ from fifa_dash.data.frames import Frame
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Variable
 from fifa_dash.io.column_names import find_column
-from fifa_dash.io.typed_numbers import plain_value
+from fifa_dash.io.typed_numbers import unambiguous_setting
 
 
 def decimal_of(frame: Frame, setup: Setup) -> str | None:
@@ -22,7 +22,7 @@ def with_plain_numbers(setup: Setup, frame: Frame, inherited: Setup) -> Setup:
     gaps = {
         name: given
         if given == inherited.gaps.get(name)
-        else tuple(plain_value(each, decimal) for each in given)
+        else tuple(unambiguous_setting(each, decimal) for each in given)
         for name, given in setup.gaps.items()
     }
 

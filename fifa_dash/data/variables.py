@@ -18,7 +18,7 @@ from pandas.api import types
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.labels import cased_classes, cased_keys, label_key, shown, spelling
-from fifa_dash.io.arrow import LARGEST_EXACT
+from fifa_dash.io.arrow import MAX_EXACT_INTEGER
 from fifa_dash.io.numbers import are_numbers, to_numbers
 
 #: The code of a category that the analysed table did not have.
@@ -233,7 +233,7 @@ def _holds_numbers(column: pd.Series) -> bool:
         return False
     if types.is_integer_dtype(column) and column.count():
         # Floats cannot tell such long numbers apart. Where they repeat, they are names.
-        is_long = max(-int(column.min()), int(column.max())) > LARGEST_EXACT
+        is_long = max(-int(column.min()), int(column.max())) > MAX_EXACT_INTEGER
         return not is_long or column.astype(float).nunique() == column.count()
     if types.is_numeric_dtype(column) or types.is_timedelta64_dtype(column):
         return True

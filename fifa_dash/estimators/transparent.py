@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fifa_dash._utils.arrays import Ints
-from fifa_dash._utils.errors import InputError, check_whole
+from fifa_dash._utils.errors import InputError, check_integer
 from fifa_dash.data.encoder import Encoder, scales_of
 from fifa_dash.data.variables import Columns
 from fifa_dash.estimators.pickling import VersionedEstimator
@@ -54,7 +54,7 @@ class TransparentClassifier(TakesAnyTable, ClassifierMixin, VersionedEstimator):
         place = -1 if self.positive is None else place_of(self.positive, self.classes_, "positive")
         self.positive_, self.variables_ = self.classes_[place], inputs.variables
         self.encoder_ = Encoder(scales=scales_of(zip(inputs.variables, inputs.values, strict=True)))
-        most = check_whole("max_rows", self.max_rows, 2, 10_000)
+        most = check_integer("max_rows", self.max_rows, 2, 10_000)
         scale = checked_granularity(self.granularity)
         training = Training.of(
             inputs, labels, np.arange(len(labels)), scale, most, self.random_state

@@ -10,24 +10,24 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 #: Above this, different integers can round to the same float64.
-LARGEST_EXACT = 2**53
+MAX_EXACT_INTEGER = 2**53
 NULLABLE_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 def as_pandas(table: pa.Table) -> pd.DataFrame:
-    frame = with_long_integers(_without_nested_dtypes(table).to_pandas(), table)
+    frame = restore_large_integers(_without_nested_dtypes(table).to_pandas(), table)
     for index, dtype in enumerate(frame.dtypes):
         if isinstance(dtype, pd.CategoricalDtype):
             frame.isetitem(index, with_exact_categories(frame.iloc[:, index]))
     return frame
 
 
-def with_long_integers(frame: pd.DataFrame, table: pa.Table) -> pd.DataFrame:
+def restore_large_integers(frame: pd.DataFrame, table: pa.Table) -> pd.DataFrame:
     """Restore the large integers of `table`: with nulls they become floats, which merges ids."""
     for name, cells in zip(table.column_names, table.columns, strict=True):
         if not cells.null_count or cells.type not in NULLABLE_INTEGERS:
             continue
-        if any(abs(end or 0) > LARGEST_EXACT for end in pc.min_max(cells).as_py().values()):
+        if any(abs(end or 0) > MAX_EXACT_INTEGER for end in pc.min_max(cells).as_py().values()):
             exact = NULLABLE_INTEGERS[cells.type].__from_arrow__(cells)
             if list(frame.columns).count(name) == 1:
                 frame[name] = exact
@@ -39,7 +39,10 @@ def with_long_integers(frame: pd.DataFrame, table: pa.Table) -> pd.DataFrame:
 def with_exact_categories(column: pd.Series) -> pd.Series:
     """Make large integer categories nullable, or `astype("str")` rounds them if any is missing."""
     labels = column.cat.categories
-    if labels.dtype.kind in "iu" and np.abs(labels.to_numpy(float)).max(initial=0) > LARGEST_EXACT:
+    if (
+        labels.dtype.kind in "iu"
+        and np.abs(labels.to_numpy(float)).max(initial=0) > MAX_EXACT_INTEGER
+    ):
         return column.cat.rename_categories(pd.Index(pd.array(labels.to_numpy())))
     return column
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from fifa_dash._utils.threads import in_threads
+from fifa_dash._utils.threads import parallel_map
 from fifa_dash.io import dates, numbers, units
-from fifa_dash.io.parsing import GLANCE, resolve, sample_rows, shown_elsewhere, without_gap_words
+from fifa_dash.io.parsing import TYPE_SAMPLE_SIZE, infer_locale, mask_missing, resolve, sample_rows
 
 #: Other programs read these as missing values too, and any other marker as text.
 _STANDARD_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "#N/A"]
@@ -20,19 +20,21 @@ def infer_types(
     separator: str | None,
     stored: Mapping[str, pd.Series],
 ) -> pd.DataFrame:
-    """Convert each column of text to its type. The arguments are those of `files.Written`.
+    """Convert each column of text to its type. The arguments are those of `files.RawTable`.
 
     An ambiguous column follows the options, or else the other columns, or else the file format.
     `attrs["worded"]` lists the numeric columns that other programs would read as text.
     """
     texts = [name for name in table if name not in stored]
-    parsed = in_threads(numbers.number_readings, [table[name] for name in texts])
+    parsed = parallel_map(numbers.number_candidates, [table[name] for name in texts])
     as_numbers = {name: each for name, each in zip(texts, parsed, strict=True) if each}
     as_dates = {n: dates.date_candidates(table[n]) for n in texts if n not in as_numbers}
     others = [name for name in table if name not in as_numbers and not as_dates.get(name)]
-    as_mixed = {name: numbers.mixed_readings(table[name], stored.get(name)) for name in others}
-    decimal = decimal or shown_elsewhere([*as_numbers.values(), *as_mixed.values()])
-    order = dates.date_order(dayfirst) or shown_elsewhere(as_dates.values())
+    as_mixed = {
+        name: numbers.mixed_number_candidates(table[name], stored.get(name)) for name in others
+    }
+    decimal = decimal or infer_locale([*as_numbers.values(), *as_mixed.values()])
+    order = dates.date_order(dayfirst) or infer_locale(as_dates.values())
     header_units, column_units, nonstandard = table.attrs.get("units", {}), {}, []
 
     def convert(name: str) -> pd.Series:
@@ -52,7 +54,7 @@ def infer_types(
         if unit := numbers.currency_in(cells) if name in as_numbers else numbers.unit_in(cells):
             column_units[name] = unit
         # 12% is parsed as 0.12, to which the header's unit does not apply.
-        elif header_unit and not cells.head(GLANCE).str.endswith("%").any():
+        elif header_unit and not cells.head(TYPE_SAMPLE_SIZE).str.endswith("%").any():
             column_units[name] = header_unit
         return values if name in as_numbers else _mixed_column(cells, values, header_unit)
 
@@ -86,7 +88,7 @@ def _mixed_column(cells: pd.Series, values: pd.Series, header_unit: str) -> pd.S
 
     Such a column stays text. Its numbers are rewritten with a decimal point, to be parsed later.
     """
-    has_text = without_gap_words(cells[values.isna()]).notna().any()
+    has_text = mask_missing(cells[values.isna()]).notna().any()
     if units.look_like_durations(cells):
         seconds = values / 60 if units.are_minutes_and_seconds(cells, header_unit) else values
         values = pd.to_timedelta(seconds, unit="s").dt.round("us").dt.as_unit("us")
@@ -100,8 +102,14 @@ def _mixed_column(cells: pd.Series, values: pd.Series, header_unit: str) -> pd.S
 
 
 def _booleans_or_text(cells: pd.Series) -> pd.Series:
-    if without_gap_words(cells.head(GLANCE)).dropna().str.lower().isin(["true", "false"]).all():
-        words = without_gap_words(cells).str.lower()
+    if (
+        mask_missing(cells.head(TYPE_SAMPLE_SIZE))
+        .dropna()
+        .str.lower()
+        .isin(["true", "false"])
+        .all()
+    ):
+        words = mask_missing(cells).str.lower()
         if words.dropna().isin(["true", "false"]).all():
             flags = words == "true"
             return flags if words.notna().all() else flags.astype("boolean").mask(words.isna())

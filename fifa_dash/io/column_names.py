@@ -21,15 +21,15 @@ def matching_column(columns: Collection[str], name: Name) -> str | None:
     """Return the one column that equals `name` apart from case and spacing, or else None."""
     if str(name) in columns:
         return str(name)
-    matches = [column for column in columns if folded(column) == folded(name)]
+    matches = [column for column in columns if normalise_name(column) == normalise_name(name)]
     return matches[0] if len(matches) == 1 else None
 
 
 def find_column(columns: Collection[str], name: Name, role: str) -> str:
     if (found := matching_column(columns, name)) is not None:
         return found
-    known = {folded(column): column for column in columns}
-    near = difflib.get_close_matches(folded(name), known, n=1, cutoff=_MIN_SIMILARITY)
+    known = {normalise_name(column): column for column in columns}
+    near = difflib.get_close_matches(normalise_name(name), known, n=1, cutoff=_MIN_SIMILARITY)
     hint = f"Did you mean {known[near[0]]!r}? " if near else ""
     hint += f"The columns are {names(columns, most=_MAX_LISTED)}."
     raise InputError(f"There is no column {str(name)!r} for {role}. {hint}", column=name)
@@ -39,7 +39,7 @@ def find_columns(table: pd.DataFrame, given: Iterable[str], role: str) -> tuple[
     return tuple(dict.fromkeys(find_column(table.columns, name, role) for name in given))
 
 
-def folded(name: Name) -> str:
+def normalise_name(name: Name) -> str:
     return " ".join(str(name).replace("_", " ").split()).casefold()
 
 

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from fifa_dash.io.parsing import GLANCE, Candidates, resolve, shown_elsewhere, without_gap_words
+from fifa_dash.io.parsing import TYPE_SAMPLE_SIZE, Candidates, infer_locale, mask_missing, resolve
 
 _DAY_AND_MONTH = re.compile(r"\d{1,2}([./-])\d{1,2}\1(\d{4}|\d{2})\b")
 _YEAR_FIRST = re.compile(r"\d{4}([./-])\d{1,2}\1\d{1,2}(\b|T)")
@@ -36,29 +36,29 @@ def date_order(dayfirst: bool | None) -> str | None:
 
 def has_day_and_month(cells: pd.Series) -> bool:
     """Whether the column is text such as 01/02/2024, whose order must not be left to a guess."""
-    if not pd.api.types.is_string_dtype(sample := cells.head(GLANCE).dropna()):
+    if not pd.api.types.is_string_dtype(sample := cells.head(TYPE_SAMPLE_SIZE).dropna()):
         return False
-    sample = without_gap_words(sample.astype("str").str.strip()).dropna()
+    sample = mask_missing(sample.astype("str").str.strip()).dropna()
     return bool(len(sample)) and all(map(_DAY_AND_MONTH.match, sample))
 
 
-def day_comes_first(cells: pd.Series) -> bool | None:
+def infer_dayfirst(cells: pd.Series) -> bool | None:
     """Whether the dates have the day before the month, or None if the cells do not show it."""
     distinct = cells.dropna().drop_duplicates().astype("str").str.strip()
-    return order == "day" if (order := shown_elsewhere([date_candidates(distinct)])) else None
+    return order == "day" if (order := infer_locale([date_candidates(distinct)])) else None
 
 
-def may_be_day_numbers(cells: pd.Series) -> bool:
+def may_be_excel_dates(cells: pd.Series) -> bool:
     return cells.dtype.kind in "iuf" and bool(cells.dropna().between(*_EXCEL_DAYS).all())
 
 
-def from_day_numbers(cells: pd.Series) -> pd.Series:
+def from_excel_dates(cells: pd.Series) -> pd.Series:
     return pd.to_datetime(cells.astype(float), unit="D", origin="1899-12-30").dt.round("ms")
 
 
 def date_candidates(cells: pd.Series) -> Candidates:
     """Parse the column under each order of day, month and year that fits every cell."""
-    first = next(iter(without_gap_words(cells.head(GLANCE)).dropna()), "")
+    first = next(iter(mask_missing(cells.head(TYPE_SAMPLE_SIZE)).dropna()), "")
     if _YEAR_FIRST.match(first):
         formats = {"year": ["ISO8601", "mixed"]}
     elif _NAMED_MONTH.match(first):
@@ -67,7 +67,7 @@ def date_candidates(cells: pd.Series) -> Candidates:
         formats = _formats_by_order(match[1], "%Y" if len(match[2]) == 4 else "%y")
     else:
         return {}
-    cells = without_gap_words(cells)
+    cells = mask_missing(cells)
     parsed = {order: _parse_dates(cells, options) for order, options in formats.items()}
     found = {order: dates for order, dates in parsed.items() if dates is not None}
     if "year" in found and len(found) > 1:
@@ -97,6 +97,6 @@ def _parse_dates(cells: pd.Series, formats: list[str]) -> pd.Series | None:
         dates[unparsed.index] = parsed.dt.tz_localize(None).dt.as_unit("us")
         if dates.count() == cells.count():
             # Times with a zone become UTC. Those without one are local, and stay naive.
-            is_zoned = cells.head(GLANCE).str.match(_ZONED).any()
+            is_zoned = cells.head(TYPE_SAMPLE_SIZE).str.match(_ZONED).any()
             return dates.dt.tz_localize("UTC") if is_zoned else dates
     return None

@@ -25,7 +25,7 @@ from fifa_dash.io.grid import find_table
 from fifa_dash.io.numbers import are_numbers, to_numbers
 from fifa_dash.io.table_writers import may_be_escaped, unescape_formulas
 from fifa_dash.io.text_files import decode, parse_csv, parse_json, sniff_separator
-from fifa_dash.io.workbooks import WORKBOOKS, read_sheet
+from fifa_dash.io.workbooks import WORKBOOK_SUFFIXES, read_sheet
 
 _PARSER_ERRORS = (ValueError, RecursionError, csv.Error, pa.ArrowException, CalamineError)
 _UNPACKING_ERRORS = (EOFError, zlib.error, zipfile.BadZipFile)
@@ -49,11 +49,11 @@ def read_table(
     """
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
-    return read_written(path, sheet).typed(decimal, dayfirst)
+    return read_raw_table(path, sheet).typed(decimal, dayfirst)
 
 
 @dataclass(frozen=True, eq=False)
-class Written:
+class RawTable:
     """A table as it was read from its file, before the types of its columns are inferred."""
 
     file: Path
@@ -84,7 +84,7 @@ class Written:
             return infer_types(table, decimal, dayfirst, only, self.separator, self.stored)
 
 
-def read_written(path: str | os.PathLike[str], sheet: str | None = None) -> Written:
+def read_raw_table(path: str | os.PathLike[str], sheet: str | None = None) -> RawTable:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Give the path of a file; got a {type(path).__name__}.")
     with _as_input_errors(file := Path(path).expanduser()):
@@ -109,7 +109,7 @@ def _as_input_errors(file: Path) -> Iterator[None]:
         ) from error
 
 
-def _read(file: Path, sheet: str | None) -> Written:
+def _read(file: Path, sheet: str | None) -> RawTable:
     limits.FILE.check(file.stat().st_size, file.name)
     is_gzipped = file.suffix.lower() == ".gz"
     content = _gunzip(file) if is_gzipped else file.read_bytes()
@@ -117,22 +117,24 @@ def _read(file: Path, sheet: str | None) -> Written:
     if not content or content.isspace():
         raise InputError(f"{file.name} is empty. Give a table with a header and rows.")
     if suffix in {".parquet", ".pq"}:
-        return Written(file, _read_parquet(content, file.name))
+        return RawTable(file, _read_parquet(content, file.name))
     # SAP and others name tab-separated text .xls. A workbook starts as OLE, zip or XML does.
-    if suffix in WORKBOOKS and (suffix != ".xls" or content.startswith((b"\xd0\xcf", b"PK", b"<"))):
+    if suffix in WORKBOOK_SUFFIXES and (
+        suffix != ".xls" or content.startswith((b"\xd0\xcf", b"PK", b"<"))
+    ):
         table, stored = read_sheet(content, file.name, sheet)
-        return Written(file, table, is_text=True, stored=stored)
+        return RawTable(file, table, is_text=True, stored=stored)
     limits.ROWS.check(content.count(b"\n"), file.name)
     text, notes = decode(content)
     if suffix in {".json", ".jsonl", ".ndjson"}:
-        return Written(file, parse_json(text))
+        return RawTable(file, parse_json(text))
     text, separator = sniff_separator(text)
     is_escaped = may_be_escaped(content)
     del content
     grid, widths = parse_csv(text, separator)
     grid = grid.apply(unescape_formulas) if is_escaped else grid
     table, _ = find_table(grid, widths, notes)
-    return Written(file, table, is_text=True, separator=separator)
+    return RawTable(file, table, is_text=True, separator=separator)
 
 
 def _gunzip(file: Path) -> bytes:

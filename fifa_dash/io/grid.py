@@ -9,7 +9,7 @@ import pandas as pd
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count
-from fifa_dash.io.parsing import without_gap_words
+from fifa_dash.io.parsing import mask_missing
 from fifa_dash.io.summaries import summary_lines
 from fifa_dash.io.units import header_unit
 
@@ -107,7 +107,7 @@ def _is_unit_line(line: pd.Series, below: pd.DataFrame) -> bool:
     """Whether the line holds no number, and has text above a column of numbers."""
     if (line.str.match(r"[-+(]?[\d.,]*\d") & ~line.str.fullmatch(_UNIT_WITH_NUMBER)).any():
         return False
-    filled = without_gap_words(line).dropna()
+    filled = mask_missing(line).dropna()
     texts = filled[filled != "1"]
     # A 1 is a value, unless it stands among units.
     if len(texts) < len(filled) and texts.nunique() < 2:
@@ -124,7 +124,7 @@ def _is_unit_line(line: pd.Series, below: pd.DataFrame) -> bool:
 
 
 def _are_plain_numbers(cells: pd.Series) -> bool:
-    is_number = without_gap_words(cells).dropna().str.fullmatch(rf"{_NUMBER.pattern}|\d+:\d\d")
+    is_number = mask_missing(cells).dropna().str.fullmatch(rf"{_NUMBER.pattern}|\d+:\d\d")
     return bool(is_number.mean() > _NUMERIC_SHARE)
 
 

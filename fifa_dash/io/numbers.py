@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from fifa_dash._utils.arrays import Mask
 from fifa_dash.io import units
-from fifa_dash.io.parsing import GLANCE, Candidates, sample_rows, without_gap_words
+from fifa_dash.io.parsing import TYPE_SAMPLE_SIZE, Candidates, mask_missing, sample_rows
 
 MARKS = (".", ",")
 _MINUS, _CURRENCIES = "\u2212", "$€£"
@@ -54,7 +54,7 @@ def likeliest_marks(cells: pd.Series) -> list[str]:
 
 def are_numbers(cells: pd.Series) -> bool:
     """Whether a text column holds numbers, perhaps with typos or messages like "I/O Timeout"."""
-    cells = without_gap_words(sample_rows(cells, _SAMPLE_SIZE).astype("str").str.strip()).dropna()
+    cells = mask_missing(sample_rows(cells, _SAMPLE_SIZE).astype("str").str.strip()).dropna()
     if cells.empty or _has_several_currencies(cells):
         return False
     if units.look_like_durations(cells) and not units.are_durations(cells):
@@ -75,7 +75,7 @@ def unit_in(cells: pd.Series) -> str:
 
 
 def currency_in(cells: pd.Series) -> str:
-    sample = "".join(cells.iloc[:GLANCE].dropna().tolist())
+    sample = "".join(cells.iloc[:TYPE_SAMPLE_SIZE].dropna().tolist())
     return next((sign for sign in _CURRENCIES if sign in sample), "")
 
 
@@ -88,9 +88,9 @@ def may_be_thousands(cells: pd.Series) -> bool:
     return not (integers.isin(_SENTINELS).all() or _matching(integers, r"\d{4}").any())
 
 
-def number_readings(cells: pd.Series, marks: Iterable[str] = MARKS) -> Candidates:
+def number_candidates(cells: pd.Series, marks: Iterable[str] = MARKS) -> Candidates:
     """Parse the column under each decimal mark that fits every cell."""
-    sample = without_gap_words(cells.head(GLANCE)).dropna()
+    sample = mask_missing(cells.head(TYPE_SAMPLE_SIZE)).dropna()
     marks = [mark for mark in marks if _fit_mark(sample, mark).all()]
     # Most columns hold plain numbers, which Arrow casts far faster than a pattern matches them.
     id_or_ambiguous = r"^[-+]?(?:0\d|\d{16})" + (r"|\." if len(marks) > 1 else "")
@@ -102,12 +102,12 @@ def number_readings(cells: pd.Series, marks: Iterable[str] = MARKS) -> Candidate
     candidates = {}
     for mark in marks:
         fits = _fit_mark(cells, mark)
-        if fits.all() or without_gap_words(cells[~fits]).isna().all():
+        if fits.all() or mask_missing(cells[~fits]).isna().all():
             candidates[mark] = _parse(cells if fits.all() else cells.where(fits), mark)
     return candidates
 
 
-def mixed_readings(cells: pd.Series, stored: pd.Series | None = None) -> Candidates:
+def mixed_number_candidates(cells: pd.Series, stored: pd.Series | None = None) -> Candidates:
     """Parse numbers that have a unit, text among them or both marks, under the likeliest marks.
 
     `stored` holds the cells that a workbook stores as numbers, which no decimal mark affects.

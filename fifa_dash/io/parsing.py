@@ -10,15 +10,15 @@ import pyarrow.compute as pc
 from fifa_dash._utils.errors import InputError
 
 #: These mark a missing value among numbers, dates or booleans. In a text column they are text.
-GAP_WORDS = [
+MISSING_MARKERS = [
     *("", "na", "n/a", "n.a.", "nan", "nat", "null", "none"),
     *("?", ".", "-", "--", "\u2013", "\u2014"),
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "<na>", "\\n"),
     *("00.00.0000", "00/00/0000", "0000-00-00"),
 ]
-_GAP_WORDS = pa.array(GAP_WORDS, pa.large_string())
+_GAP_WORDS = pa.array(MISSING_MARKERS, pa.large_string())
 #: The sample size for guessing a column's type. The guess is then checked on the whole column.
-GLANCE = 200
+TYPE_SAMPLE_SIZE = 200
 Rows = TypeVar("Rows", pd.Series, pd.DataFrame)
 #: A column parsed under each locale that fits it: by decimal mark, or by what a date starts with.
 Candidates = dict[str, pd.Series]
@@ -29,18 +29,18 @@ _AMBIGUITIES = {
 }
 
 
-def sample_rows(cells: Rows, size: int = GLANCE) -> Rows:
+def sample_rows(cells: Rows, size: int = TYPE_SAMPLE_SIZE) -> Rows:
     """Return at least `size` evenly spaced rows, or all rows if there are fewer."""
     return cells.iloc[:: max(1, len(cells) // size)]
 
 
-def without_gap_words(cells: pd.Series) -> pd.Series:
+def mask_missing(cells: pd.Series) -> pd.Series:
     texts = pc.utf8_lower(pa.array(cells, pa.large_string()))
     is_missing = pc.is_in(texts, _GAP_WORDS).to_numpy(zero_copy_only=False)
     return cells.mask(is_missing) if is_missing.any() else cells
 
 
-def shown_elsewhere(columns: Iterable[Candidates]) -> str | None:
+def infer_locale(columns: Iterable[Candidates]) -> str | None:
     """Return the locale that all unambiguous columns agree on, or None if there is none."""
     locales = {next(iter(candidates)) for candidates in columns if len(candidates) == 1} - {"year"}
     return locales.pop() if len(locales) == 1 else None

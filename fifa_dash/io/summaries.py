@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash._utils.arrays import Floats, Mask
-from fifa_dash.io.numbers import MARKS, likeliest_marks, number_readings, to_numbers
+from fifa_dash.io.numbers import MARKS, likeliest_marks, number_candidates, to_numbers
 from fifa_dash.io.parsing import sample_rows
 from fifa_dash.io.units import unit_of
 
@@ -235,7 +235,7 @@ class _Detector:
             cells = self.body.iloc[:, column]
             if unit := unit_of(cells):
                 cells = cells.str.removesuffix(unit).str.strip()
-            if (values := number_readings(cells, [mark]).get(mark)) is None:
+            if (values := number_candidates(cells, [mark]).get(mark)) is None:
                 values = to_numbers(cells, mark, strict=False)
             values = values.to_numpy(float)
             self._values[column, mark] = np.where(np.isfinite(values), values, np.nan)

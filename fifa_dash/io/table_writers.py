@@ -20,10 +20,16 @@ from xlsxwriter.exceptions import FileCreateError
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count
 from fifa_dash._utils.progress import Progress, silent
-from fifa_dash._utils.writing import TABLE_ENDINGS, PathLike, drafting, replacing, unread_path
+from fifa_dash._utils.writing import (
+    TABLE_SUFFIXES,
+    PathLike,
+    atomic_write,
+    check_not_input,
+    temporary_path,
+)
 from fifa_dash.io.arrow import fits_as_nested
 from fifa_dash.io.numbers import INTEGER_LIMIT
-from fifa_dash.io.parsing import GLANCE
+from fifa_dash.io.parsing import TYPE_SAMPLE_SIZE
 
 #: Excel's own limits on a sheet, less the header.
 _MAX_ROWS, _MAX_COLUMNS = 1_048_575, 16_384
@@ -46,7 +52,7 @@ _OUR_START = codecs.BOM_UTF8 + b'"'
 
 
 def write_rows(table: pd.DataFrame, path: PathLike, read: Iterable[Path]) -> None:
-    write_any_table(table, unread_path(path, TABLE_ENDINGS, read), "Rows")
+    write_by_suffix(table, check_not_input(path, TABLE_SUFFIXES, read), "Rows")
 
 
 def write_table(
@@ -68,9 +74,9 @@ def write_table(
     )
 
 
-def write_any_table(table: pd.DataFrame, path: Path, sheet: str, *marks: str) -> None:
+def write_by_suffix(table: pd.DataFrame, path: Path, sheet: str, *marks: str) -> None:
     """Write in the format of the path's suffix. `marks` are a CSV's separator and decimal mark."""
-    with replacing(path) as stream:
+    with atomic_write(path) as stream:
         if (ending := path.suffix.lower()) == ".csv":
             write_table(table, stream, *marks)
         elif ending == ".xlsx":
@@ -113,7 +119,7 @@ def _writable(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def fitting_a_sheet(rows: pd.DataFrame) -> pd.DataFrame:
+def check_fits_sheet(rows: pd.DataFrame) -> pd.DataFrame:
     if len(rows) > _MAX_ROWS or rows.shape[1] > _MAX_COLUMNS:
         size = f"{count(len(rows), 'row')} of {count(rows.shape[1], 'column')}"
         raise InputError(f"A sheet cannot hold {size}. Export the rows as CSV.")
@@ -127,13 +133,13 @@ def write_sheets(
     options |= {"remove_timezone": True, "use_zip64": True}
     # After a failure XlsxWriter leaves its scratch files behind, and its zip file open. So the
     # scratch files go in a temporary folder, and the zip file is built in memory.
-    with drafting(Path(gettempdir())) as scratch, ExitStack() as open_files:
+    with temporary_path(Path(gettempdir())) as scratch, ExitStack() as open_files:
         scratch.mkdir(0o700)
         book = xlsxwriter.Workbook(packed := io.BytesIO(), options | {"tmpdir": scratch})
         for name, table in sheets.items():
             sheet = book.add_worksheet(name)
             open_files.callback(_close_scratch_file, sheet)
-            _write_sheet(book, sheet, _writable(fitting_a_sheet(table)), progress)
+            _write_sheet(book, sheet, _writable(check_fits_sheet(table)), progress)
         try:
             book.close()
         except FileCreateError as error:
@@ -169,7 +175,7 @@ def _write_sheet(book: Any, sheet: Any, table: pd.DataFrame, progress: Progress)
 def _content_width(column: pd.Series) -> float:
     if types.is_float_dtype(column):
         return _FLOAT_WIDTH
-    longest = np.nan_to_num(column.head(GLANCE).astype("str").str.len().max())
+    longest = np.nan_to_num(column.head(TYPE_SAMPLE_SIZE).astype("str").str.len().max())
     return max(longest + _PADDING, _DATE_WIDTH if column.dtype.kind == "M" else 0)
 
 

@@ -16,7 +16,7 @@ from pydantic_core import from_json
 
 from fifa_dash._utils import limits
 from fifa_dash._utils.errors import InputError
-from fifa_dash.io.arrow import LARGEST_EXACT, as_pandas
+from fifa_dash.io.arrow import MAX_EXACT_INTEGER, as_pandas
 from fifa_dash.io.grid import HEAD_LINES
 
 #: A lone surrogate is no character, so its JSON escape is kept as text.
@@ -53,7 +53,7 @@ def _infer_dtypes(table: pd.DataFrame) -> pd.DataFrame:
 
 def _exact_numbers(cells: pd.Series) -> pd.Series:
     filled = cells.dropna()
-    has_large = any(isinstance(cell, int) and abs(cell) >= LARGEST_EXACT for cell in filled)
+    has_large = any(isinstance(cell, int) and abs(cell) >= MAX_EXACT_INTEGER for cell in filled)
     if not has_large or any(cell % 1 for cell in filled):
         return pd.to_numeric(cells)
     integers = [None if pd.isna(cell) else int(cell) for cell in cells]
@@ -78,7 +78,7 @@ def _to_frame(records: list[object]) -> pd.DataFrame:
     table = pd.DataFrame(records)
     for name, column in table.items():
         # A missing value, in this batch or another, would turn large integers into floats.
-        if column.dtype.kind in "iuf" and column.astype(float).abs().max() >= LARGEST_EXACT:
+        if column.dtype.kind in "iuf" and column.astype(float).abs().max() >= MAX_EXACT_INTEGER:
             table[name] = pd.Series([each.get(name) for each in rows], dtype=object)
     # By default, pandas' to_json writes a single object with an entry per column.
     if len(table) == 1 and all(isinstance(each, dict) for each in table.iloc[0]):

@@ -8,10 +8,10 @@ from fifa_dash._utils.formatting import exact
 from fifa_dash.io.numbers import MARKS, to_numbers
 
 
-def typed_number(text: str, decimal: str | None) -> float:
+def parse_entry(text: str, decimal: str | None) -> float:
     """Parse text with either mark, or return NaN. The table's `decimal` decides cases like 7,125.
 
-    >>> typed_number("7,5", "."), typed_number("7,125", ","), typed_number("7,125", ".")
+    >>> parse_entry("7,5", "."), parse_entry("7,125", ","), parse_entry("7,125", ".")
     (7.5, 7.125, 7125.0)
     """
     if len(candidates := _candidates(text)) < 2:
@@ -22,26 +22,30 @@ def typed_number(text: str, decimal: str | None) -> float:
     if decimal == ".":
         return large
     # 7.125 stays ambiguous for a table with decimal commas, since the screen shows decimal points.
-    choices = f"{as_typed(small, decimal)} or {as_typed(large, decimal)}"
+    choices = f"{format_entry(small, decimal)} or {format_entry(large, decimal)}"
     raise InputError(f"{text.strip()!r} could be a decimal or thousands. Write {choices}.")
 
 
-def plain_text(text: str, decimal: str | None) -> str:
+def unambiguous_entry(text: str, decimal: str | None) -> str:
     """Rewrite an ambiguous number, so that it keeps its value with any table that comes later.
 
-    >>> plain_text("7,125", ","), plain_text("1,250", "."), plain_text("7,5", ",")
-    ('7.125', '1250', '7,5')
+    >>> unambiguous_entry("7,125", ","), unambiguous_entry("1,250", ".")
+    ('7.125', '1250')
+    >>> unambiguous_entry("7,5", ",")
+    '7,5'
     """
-    return as_typed(typed_number(text, decimal), ".") if len(_candidates(text)) > 1 else text
+    return format_entry(parse_entry(text, decimal), ".") if len(_candidates(text)) > 1 else text
 
 
-def plain_value(text: str, decimal: str | None) -> str:
-    """Like `plain_text`, but keep a float's repr: the setting may have been a Python number."""
-    return text if text in map(repr, _candidates(text)) else plain_text(text, decimal)
+def unambiguous_setting(text: str, decimal: str | None) -> str:
+    """Like `unambiguous_entry`, but keep a float's repr: the setting may
+    have been a Python number.
+    """
+    return text if text in map(repr, _candidates(text)) else unambiguous_entry(text, decimal)
 
 
-def as_typed(number: float, decimal: str | None) -> str:
-    """Format a number for an input field, so that `typed_number` parses it back."""
+def format_entry(number: float, decimal: str | None) -> str:
+    """Format a number for an input field, so that `parse_entry` parses it back."""
     return exact(number, commas=False).replace(".", decimal or ".")
 
 

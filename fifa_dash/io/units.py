@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fifa_dash.io.parsing import sample_rows, without_gap_words
+from fifa_dash.io.parsing import mask_missing, sample_rows
 
 #: After a space, any short word may be a unit.
 _ANY_UNIT = r"(?:1/)?(?:[^\W\d_]|[°‰])[\w°/·*^()%-]{0,11}\.?"
@@ -63,7 +63,7 @@ def header_unit(text: str) -> str:
     ['m3/h', '°C', 'W/(m K)', '', '']
     """
     unit = re.sub(r"^\[(.*)\]$|^\(([^()]*)\)$", r"\1\2", text).strip()
-    is_missing = without_gap_words(pd.Series([unit])).isna().all()
+    is_missing = mask_missing(pd.Series([unit])).isna().all()
     return "" if is_missing or unit.lower() in {"1", "unit", "units", "einheit"} else unit
 
 
@@ -74,7 +74,7 @@ def vary_like_measurements(cells: pd.Series) -> bool:
 
 def look_like_durations(cells: pd.Series) -> bool:
     """Whether most filled cells are written as hours and minutes."""
-    sample = pa.array(without_gap_words(sample_rows(cells)).dropna(), pa.large_string())
+    sample = pa.array(mask_missing(sample_rows(cells)).dropna(), pa.large_string())
     return bool((pc.mean(pc.match_substring_regex(sample, _DURATION)).as_py() or 0) > 0.5)
 
 

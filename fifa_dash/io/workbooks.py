@@ -15,7 +15,7 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names
 from fifa_dash.io.grid import find_table
 
-WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
 #: A sheet with at most this many lines is taken for a cover page, if another has more.
 _MAX_COVER_LINES = 30
 _READ_ERRORS = (ValueError, OSError, CalamineError, zipfile.BadZipFile)
@@ -24,7 +24,7 @@ _READ_ERRORS = (ValueError, OSError, CalamineError, zipfile.BadZipFile)
 def read_sheet(
     content: bytes, file: str, name: str | None
 ) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
-    """Return a sheet's table as text, and its numeric cells for `files.Written.stored`."""
+    """Return a sheet's table as text, and its numeric cells for `files.RawTable.stored`."""
     with _opened(content, file) as book:
         sheets = book.sheet_names
         if name is not None and name not in sheets:
@@ -56,14 +56,14 @@ def read_sheet(
 
 def sheet_names(file: Path) -> list[str]:
     """Return the names of the sheets, or [] unless the file is a workbook that can be opened."""
-    if file.suffix.lower() in WORKBOOKS:
+    if file.suffix.lower() in WORKBOOK_SUFFIXES:
         # The error is reported when the table is read.
         with suppress(*_READ_ERRORS), _opened(file.read_bytes(), file.name) as book:
             return book.sheet_names
     return []
 
 
-def likeliest_sheet(file: Path) -> str | None:
+def default_sheet_name(file: Path) -> str | None:
     with suppress(*_READ_ERRORS), _opened(file.read_bytes(), file.name) as book:
         return _default_sheet(book).name
     return None

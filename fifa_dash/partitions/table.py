@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fifa_dash._utils.arrays import Ints
-from fifa_dash._utils.errors import InputError, check_whole
+from fifa_dash._utils.errors import InputError, check_integer
 from fifa_dash._utils.formatting import names
 from fifa_dash.data.frames import Frame, as_frame
 from fifa_dash.data.setup import Setup
@@ -102,7 +102,7 @@ class Partitions:
 
     def sample(self, most: int) -> tuple[Frame, Ints]:
         """About that many rows, and their positions. It does not depend on the partitions."""
-        share = check_whole("sample", most, 100) / max(self.size, 1)
+        share = check_integer("sample", most, 100) / max(self.size, 1)
 
         def draw(part: Part) -> tuple[pd.DataFrame, Ints]:
             positions = part.start + np.arange(len(part.table))

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash._utils.formatting import count
-from fifa_dash._utils.writing import replacing
+from fifa_dash._utils.writing import atomic_write
 from fifa_dash.data.outcome.building import outlier_notes
 from fifa_dash.data.outcome.tasks import Measure
 from fifa_dash.data.variables import Variable
@@ -136,7 +136,7 @@ class Writing:
         own = _as_arrow(rows.table) if part.stored is None else part.stored
         both = (own, _as_arrow(added))
         names = unique_names(name for each in both for name in each.column_names)
-        with replacing(self.folder / f"rows-{part.start:012}.parquet") as stream:
+        with atomic_write(self.folder / f"rows-{part.start:012}.parquet") as stream:
             pq.write_table(pa.table([cells for each in both for cells in each], names), stream)
         return tally, list(dict.fromkeys([*rows.notes, *notes]))
 

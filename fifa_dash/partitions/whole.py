@@ -13,10 +13,10 @@ from fifa_dash._utils.arrays import Ints
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.writing import (
     PathLike,
-    drafting,
-    failing_to_write,
-    new_folder,
-    remove_dead_drafts,
+    check_new_folder,
+    remove_stale_temp_files,
+    reporting_write_errors,
+    temporary_path,
 )
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.features.correction.corrector import Corrector
@@ -117,13 +117,13 @@ def write_rows(
     path: PathLike,
 ) -> list[str]:
     """The folder gets its name only once it is complete."""
-    folder = new_folder(path, [partitions.folder.root] if partitions.folder else [])
-    with failing_to_write(path), drafting(folder.parent) as draft:
+    folder = check_new_folder(path, [partitions.folder.root] if partitions.folder else [])
+    with reporting_write_errors(path), temporary_path(folder.parent) as draft:
         draft.mkdir()
         writing = Writing(Coding.of(dataset), groups, *correcting, draft)
         tallies, notes = zip(*partitions.map(writing), strict=True)
         # A worker that was killed leaves the file that it had begun.
-        remove_dead_drafts(draft)
+        remove_stale_temp_files(draft)
         draft.rename(folder)
     tally = Tally(*map(sum, zip(*tallies, strict=True)))
     done = [f"Wrote {formatting.count(tally.rows, 'row')} to {path}."]

@@ -11,7 +11,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fifa_dash._utils.errors import check_choice
-from fifa_dash._utils.writing import PathLike, replacing, unread_path
+from fifa_dash._utils.writing import PathLike, atomic_write, check_not_input
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.io.table_writers import write_sheets
 from fifa_dash.render.blocks import Charts, Section
@@ -110,7 +110,7 @@ class Result(ABC):
 
     def report(self, path: PathLike) -> None:
         """Write it as .html or .xlsx."""
-        with replacing(file := unread_path(path, [".html", ".xlsx"], self.files)) as stream:
+        with atomic_write(file := check_not_input(path, [".html", ".xlsx"], self.files)) as stream:
             if file.suffix.lower() == ".html":
                 write_sections(self.title, self.sections(), stream)
             else:

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask
-from fifa_dash._utils.threads import in_threads
+from fifa_dash._utils.threads import parallel_map
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Ranks:
             up_to[column] = np.repeat(starts + lengths, lengths)
             has_ties[column] = len(starts) < len(each)
 
-        in_threads(rank, range(len(values)))
+        parallel_map(rank, range(len(values)))
         return cls(np.ascontiguousarray(below.T), up_to, present, has_ties)
 
     def shifts(self, side: Mask) -> Shifts:

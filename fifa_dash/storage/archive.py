@@ -20,7 +20,7 @@ from pandas.api import types
 
 from fifa_dash._utils import limits
 from fifa_dash._utils.errors import InputError, missing_file
-from fifa_dash._utils.writing import replacing
+from fifa_dash._utils.writing import atomic_write
 from fifa_dash.io.arrow import as_pandas, fits_as_nested, holds_arrays
 from fifa_dash.storage import records
 from fifa_dash.storage.migrations import Arrays, Stored, migrated
@@ -41,7 +41,7 @@ def write(path: Path, record: records.File, table: pd.DataFrame, arrays: Arrays)
     """Replace the file in one step. Arrays that are None are left out."""
     stamp = {"format": "fifa-dash", "version": VERSION, "written_by": version("fifa-dash")}
     with (
-        replacing(path) as stream,
+        atomic_write(path) as stream,
         zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         archive.writestr("format.json", json.dumps(stamp))
@@ -90,7 +90,7 @@ def copy_as_earlier(path: Path) -> Path:
     labels = itertools.chain(["earlier"], (f"earlier {number}" for number in itertools.count(2)))
     copies = (path.with_stem(f"{path.stem} ({label})") for label in labels)
     copy = next(each for each in copies if not each.exists())
-    with replacing(copy) as stream, path.open("rb") as original:
+    with atomic_write(copy) as stream, path.open("rb") as original:
         shutil.copyfileobj(original, stream)
     shutil.copymode(path, copy)
     return copy

@@ -8,7 +8,7 @@ from fifa_dash import InputError
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.typed_settings import with_plain_numbers
-from fifa_dash.io.typed_numbers import as_typed, typed_number
+from fifa_dash.io.typed_numbers import format_entry, parse_entry
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ from fifa_dash.io.typed_numbers import as_typed, typed_number
     ],
 )
 def test_a_number_is_read_by_the_mark_that_it_or_the_table_shows(text, decimal, number):
-    assert typed_number(text, decimal) == number
+    assert parse_entry(text, decimal) == number
 
 
 @pytest.mark.parametrize(
@@ -36,12 +36,12 @@ def test_a_number_is_read_by_the_mark_that_it_or_the_table_shows(text, decimal, 
 )
 def test_what_stays_ambiguous_is_refused(text, decimal, remedy):
     with pytest.raises(InputError, match=remedy):
-        typed_number(text, decimal)
+        parse_entry(text, decimal)
 
 
 @given(st.integers(-(10**7), 10**7), st.sampled_from([None, ".", ","]))
 def test_a_field_gives_back_the_number_that_it_was_filled_with(thousandths, decimal):
-    assert typed_number(as_typed(thousandths / 1000, decimal), decimal) == thousandths / 1000
+    assert parse_entry(format_entry(thousandths / 1000, decimal), decimal) == thousandths / 1000
 
 
 def test_a_condition_does_not_guess_at_thousands(analysis, table):

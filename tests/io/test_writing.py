@@ -4,14 +4,14 @@ import sys
 import pytest
 
 from fifa_dash import InputError
-from fifa_dash._utils.writing import replacing
+from fifa_dash._utils.writing import atomic_write
 from fifa_dash.dashboard import backups
 
 WRITER = """
 import pathlib, sys
-from fifa_dash._utils.writing import drafting, replacing
+from fifa_dash._utils.writing import temporary_path, atomic_write
 folder = pathlib.Path(sys.argv[1])
-with replacing(folder / "slow.csv") as stream, drafting(folder) as rows:
+with atomic_write(folder / "slow.csv") as stream, temporary_path(folder) as rows:
     rows.mkdir()
     (rows / "rows-0.parquet").write_text("rows")
     stream.write(b"whole")
@@ -21,7 +21,7 @@ with replacing(folder / "slow.csv") as stream, drafting(folder) as rows:
 
 
 def write(path):
-    with replacing(path) as stream:
+    with atomic_write(path) as stream:
         stream.write(b"new")
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress
-from fifa_dash._utils.writing import PathLike, checked_path, is_one_of, replacing
+from fifa_dash._utils.writing import PathLike, atomic_write, check_output_path, is_one_of
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.group import Group
 from fifa_dash.analysis.report import graph_files, page, workbook
@@ -22,9 +22,9 @@ WRITERS = {
 def export(
     analysis: Analysis, path: PathLike, groups: list[Group] | None, progress: Progress
 ) -> None:
-    file = checked_path(path, list(WRITERS))
+    file = check_output_path(path, list(WRITERS))
     earlier = (Path(name) for table in analysis.shared.past for name in table.files)
     if is_one_of(file, [*analysis.dataset.frame.files, *earlier]):
         raise InputError(f"{path} is a table that was analysed. Choose another name.")
-    with replacing(file) as stream:
+    with atomic_write(file) as stream:
         WRITERS[file.suffix.lower()](Contents(analysis, groups, progress), stream)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from fifa_dash.analysis.group import summary
 from fifa_dash.analysis.report.contents import CAUTION, Contents
-from fifa_dash.io.table_writers import fitting_a_sheet, write_sheets, write_table
+from fifa_dash.io.table_writers import check_fits_sheet, write_sheets, write_table
 
 
 def write_csv(contents: Contents, stream: BinaryIO) -> None:
@@ -14,7 +14,7 @@ def write_csv(contents: Contents, stream: BinaryIO) -> None:
 
 
 def write_xlsx(contents: Contents, stream: BinaryIO) -> None:
-    rows, analysis = fitting_a_sheet(contents.rows()), contents.analysis
+    rows, analysis = check_fits_sheet(contents.rows()), contents.analysis
     about = [*contents.sentences(), *analysis.questions, CAUTION]
     about += [each.statement for each in contents.results]
     settings = [*contents.settings().items(), *(("Note", note) for note in analysis.notes)]

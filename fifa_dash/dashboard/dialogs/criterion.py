@@ -10,7 +10,7 @@ from fifa_dash.dashboard.opened import View
 from fifa_dash.dashboard.widgets import aria, button, dropdown, field, options
 from fifa_dash.data.criteria import ORDERED, TESTS, Criterion
 from fifa_dash.data.variables import Variable
-from fifa_dash.io.typed_numbers import plain_text
+from fifa_dash.io.typed_numbers import unambiguous_entry
 
 MOST_OFFERED = 5_000
 _WORDS = {"<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}
@@ -48,7 +48,9 @@ def stated(values: Sequence[Any], decimal: str | None) -> Criterion:
     if not column or not test:
         raise InputError("Choose a column and a test.")
     typed = [each.strip() for each in (first, second)[: TESTS[test] or 1] if each and each.strip()]
-    given = [] if TESTS[test] == 0 else labels or [plain_text(each, decimal) for each in typed]
+    given = (
+        [] if TESTS[test] == 0 else labels or [unambiguous_entry(each, decimal) for each in typed]
+    )
     return Criterion.of((column, test, given))
 
 

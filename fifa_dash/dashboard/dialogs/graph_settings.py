@@ -13,7 +13,7 @@ from fifa_dash.dashboard.opened import View, made_ready
 from fifa_dash.dashboard.widgets import button, dialog, dropdown, field, number_in, options
 from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.groups.discovery import STAGES, Method
-from fifa_dash.io.typed_numbers import as_typed
+from fifa_dash.io.typed_numbers import format_entry
 from fifa_dash.mapper.clustering import NAMED, NamedClusterer
 from fifa_dash.mapper.cover import Cover
 from fifa_dash.mapper.lenses import lens_names
@@ -148,7 +148,7 @@ def _as_shown(method: Method, decimal: str | None) -> list[Any]:
 
     def text(number: Any, factor: int = 1) -> str:
         is_number = isinstance(number, int | float)
-        return as_typed(float(f"{number * factor:g}"), decimal) if is_number else ""
+        return format_entry(float(f"{number * factor:g}"), decimal) if is_number else ""
 
     numbers = (text(cover.intervals), text(cover.overlap, 100))
     return [

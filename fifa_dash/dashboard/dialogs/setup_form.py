@@ -15,7 +15,7 @@ from fifa_dash.data.outcome.tasks import LOSSES, TASKS, takes
 from fifa_dash.data.preview import FIELDS
 from fifa_dash.data.setup import EVERY_COLUMN, TYPES
 from fifa_dash.explain.rows import cell_text
-from fifa_dash.io.typed_numbers import as_typed, plain_text
+from fifa_dash.io.typed_numbers import format_entry, unambiguous_entry
 
 Props = dict[str, dict[str, Any]]
 OUTCOME = ("truth", "prediction")
@@ -148,7 +148,7 @@ def controls(draft: Draft) -> Props:
         "task": {"value": setup.task},
         "loss": {"value": setup.loss or "absolute"},
         "tolerance": {
-            "value": "" if setup.tolerance is None else as_typed(setup.tolerance, draft.decimal)
+            "value": "" if setup.tolerance is None else format_entry(setup.tolerance, draft.decimal)
         },
         "gaps": {"value": "; ".join(setup.gaps.get(EVERY_COLUMN, ()))},
         "out-column": {"options": list(draft.shown.roles), "value": None},
@@ -194,7 +194,9 @@ def placeholders(text: str | None, draft: Draft) -> tuple[str, ...]:
     typed = filter(None, map(str.strip, re.split(r";|,\s|(?<=\d)\s+(?=-?\d)", text or "")))
     # The fields show the setup's own as they are stored.
     known = {each for given in draft.setup.gaps.values() for each in given}
-    return tuple(each if each in known else plain_text(each, draft.decimal) for each in typed)
+    return tuple(
+        each if each in known else unambiguous_entry(each, draft.decimal) for each in typed
+    )
 
 
 def _file(draft: Draft, place: int) -> html.Div:

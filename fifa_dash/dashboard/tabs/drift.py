@@ -28,7 +28,7 @@ from fifa_dash.features.drift.periods import CALENDAR
 from fifa_dash.features.drift.result import Drift
 from fifa_dash.features.drift.settings import DriftSettings
 from fifa_dash.features.drift.shift import Shift
-from fifa_dash.io.typed_numbers import as_typed
+from fifa_dash.io.typed_numbers import format_entry
 from fifa_dash.render.blocks import notes_of
 from fifa_dash.render.figures.periods import thinning
 
@@ -167,7 +167,7 @@ def register(app: Dash, workspace: Workspace) -> None:
 def _fill(opened: Opened) -> tuple[str, ...]:
     """The texts for the `FIELDS`."""
     watch = opened.watch = _settings(opened)
-    factor = as_typed(watch.factor, opened.decimal)
+    factor = format_entry(watch.factor, opened.decimal)
     return str(watch.period or ""), watch.timezone or "", factor, str(watch.times)
 
 

@@ -9,7 +9,7 @@ from typing import IO
 
 from fifa_dash._utils import limits
 from fifa_dash._utils.errors import InputError
-from fifa_dash._utils.writing import plain_name
+from fifa_dash._utils.writing import safe_filename
 
 Place = Path | tuple[zipfile.ZipFile, str]
 
@@ -60,7 +60,7 @@ def _contents(path: Path) -> list[tuple[str, Place]]:
 def _parts(name: str) -> list[str]:
     """Odd characters count alike, as an upload does not keep them."""
     parts = PureWindowsPath(name).parts or ("",)
-    return [plain_name(part).lower() for part in parts]
+    return [safe_filename(part).lower() for part in parts]
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:

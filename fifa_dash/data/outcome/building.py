@@ -26,7 +26,7 @@ from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import LARGEST, UNSEEN, Variable
 from fifa_dash.io.column_names import name_words
 from fifa_dash.io.numbers import are_numbers
-from fifa_dash.io.parsing import GAP_WORDS
+from fifa_dash.io.parsing import MISSING_MARKERS
 from fifa_dash.io.units import unit_of
 
 #: More different labels than this are amounts or free text, and no classes.
@@ -239,7 +239,7 @@ def has_truth(truth: pd.Series, outcome: Outcome) -> Mask:
 
 def are_gap_labels(labels: pd.Series, classes: Iterable[str] = ()) -> Mask:
     words = labels.astype("str").str.strip().str.lower()
-    return words.isin(set(GAP_WORDS) - {*classes, "none"}).to_numpy()
+    return words.isin(set(MISSING_MARKERS) - {*classes, "none"}).to_numpy()
 
 
 def are_probabilities(prediction: pd.Series) -> bool:

@@ -10,8 +10,8 @@ from pandas.api import types
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names
-from fifa_dash.io.column_names import ID_WORDS, SERIAL_WORDS, folded, name_words
-from fifa_dash.io.dates import has_day_and_month, may_be_day_numbers
+from fifa_dash.io.column_names import ID_WORDS, SERIAL_WORDS, name_words, normalise_name
+from fifa_dash.io.dates import has_day_and_month, may_be_excel_dates
 
 TRUTH_WORDS = {"truth", "true", "actual", "actuals", "observed", "measured", "real", "ground"}
 #: These name the truth only when they stand alone, and only if no plainer name does.
@@ -71,7 +71,7 @@ def guess_truth(columns: Sequence[str], prediction: str) -> str:
         [name for name in marked if name_words(name) - TRUTH_WORDS == stem],
         [name for name in others if stem and name_words(name) == stem],
         _alone(marked, TRUTH_WORDS),
-        [name for name in others if folded(name) in TRUTH_NAMES],
+        [name for name in others if normalise_name(name) in TRUTH_NAMES],
         [name for name in marked if name_words(name) - TRUTH_WORDS <= {"value", "y", *TRUTH_NAMES}],
     ]
     return _the_one(next(filter(None, choices), []), "truth", columns)
@@ -153,7 +153,7 @@ def _counts_time(name: str, column: pd.Series) -> bool:
     if column.dtype.kind not in "iuf":
         return is_plain and column.dropna().is_monotonic_increasing
     first = column.head(50).dropna()
-    if not (is_plain or _are_unix_times(first) or may_be_day_numbers(first)):
+    if not (is_plain or _are_unix_times(first) or may_be_excel_dates(first)):
         return False
     if not len(values := column.dropna()):
         return False
@@ -163,7 +163,7 @@ def _counts_time(name: str, column: pd.Series) -> bool:
     is_a_clock = is_sorted and not words & (ID_WORDS | SERIAL_WORDS) and len(steps) > 20
     if _are_unix_times(values):
         return is_named or (is_a_clock and steps.median() > 1)
-    if may_be_day_numbers(values):
+    if may_be_excel_dates(values):
         is_regular = is_a_clock and steps.median() < 1 and steps.mode()[0] == steps.median()
         return is_plain or is_regular or (is_named and (is_sorted or "time" not in words))
     return is_plain and is_sorted

@@ -14,7 +14,7 @@ from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.data.roles.leaks import find_leaks
 from fifa_dash.data.roles.naming import Roles
 from fifa_dash.data.variables import Columns, Variable
-from fifa_dash.io.parsing import without_gap_words
+from fifa_dash.io.parsing import mask_missing
 
 #: What loggers write for a missing reading.
 PLACEHOLDERS = {-99, -200, -999, -999.25, -999.9, -9999, -32768, -99999}
@@ -112,7 +112,7 @@ def _placeholders(values: Floats) -> list[float]:
 def _unreadable(column: pd.Series, variable: Variable, values: Floats) -> list[str]:
     if variable.kind != "number" or np.isnan(values).sum() == column.isna().sum():
         return []
-    lost = without_gap_words(column[np.isnan(values)].astype("str").str.strip()).dropna()
+    lost = mask_missing(column[np.isnan(values)].astype("str").str.strip()).dropna()
     if lost.empty:
         return []
     return [

@@ -15,7 +15,7 @@ from fifa_dash.data.labels import label_key
 from fifa_dash.data.outcome.predictions import CodedTable
 from fifa_dash.data.variables import Variable
 from fifa_dash.features.correction.layer import BIAS, Layer
-from fifa_dash.io.files import Written
+from fifa_dash.io.files import RawTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +27,12 @@ class Corrector:
     #: The names of the parts that are switched on.
     on: Collection[str]
 
-    def predict(self, table: Table | Written, **beside: Any) -> np.ndarray:
+    def predict(self, table: Table | RawTable, **beside: Any) -> np.ndarray:
         new = self.encoder.take(table, self._in_use.variables, **beside)
         new.warn()
         return self._explanation(new)["corrected"].to_numpy(copy=True)
 
-    def explain(self, table: Table | Written, **beside: Any) -> pd.DataFrame:
+    def explain(self, table: Table | RawTable, **beside: Any) -> pd.DataFrame:
         lines = self._explanation(new := self.encoder.take(table, self._in_use.variables, **beside))
         lines.attrs["notes"] = list(new.notes)
         return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines

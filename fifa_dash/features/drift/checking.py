@@ -31,7 +31,7 @@ from fifa_dash.features.drift.variables import watched_variables
 from fifa_dash.groups.findings import SearchContext
 from fifa_dash.groups.regions.shapes import Definition
 from fifa_dash.io.column_names import matching_column
-from fifa_dash.io.files import Written
+from fifa_dash.io.files import RawTable
 
 FEWEST_IN_REFERENCE = 5
 Groups = Mapping[str, Definition]
@@ -89,7 +89,7 @@ def drift_into(
     context: SearchContext,
     groups: Groups,
     watch: DriftSettings,
-    table: Table | Written,
+    table: Table | RawTable,
     **beside: Any,
 ) -> Drift:
     dataset, watched = context.dataset, watched_variables(context.dataset)
@@ -122,7 +122,7 @@ def drift_into(
     notes = (*stream.notes, *_notes(timeline, earlier, reference, watch), *remarks)
     if lost := [name for name in groups if name not in usable]:
         notes += (f"{listing(lost)} cannot be told in the new table, which lacks their columns.",)
-    file = table.file if isinstance(table, Written) else table
+    file = table.file if isinstance(table, RawTable) else table
     files: tuple[Path, ...] = (
         (Path(file).expanduser(),) if isinstance(file, str | os.PathLike) else ()
     )

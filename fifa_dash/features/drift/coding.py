@@ -21,9 +21,9 @@ from fifa_dash.data.variables import Variable
 from fifa_dash.features.drift.overlap import known_rows
 from fifa_dash.features.drift.stream import Stream
 from fifa_dash.io.column_names import matching_column
-from fifa_dash.io.dates import from_day_numbers, may_be_day_numbers, to_dates
-from fifa_dash.io.files import Written, read_written
-from fifa_dash.io.parsing import without_gap_words
+from fifa_dash.io.dates import from_excel_dates, may_be_excel_dates, to_dates
+from fifa_dash.io.files import RawTable, read_raw_table
+from fifa_dash.io.parsing import mask_missing
 
 #: Unix times of 1973 to 2286 lie in this range, in seconds. Finer units are a thousand times apart.
 UNIX_TIMES = (1e8, 1e10)
@@ -32,15 +32,15 @@ UNIX_TIMES = (1e8, 1e10)
 def new_stream(
     dataset: Dataset,
     analysed: Stream,
-    table: Table | Written,
+    table: Table | RawTable,
     needed: Collection[Variable],
     **beside: Any,
 ) -> Stream:
     """Coded as the analysed table was. It may lack the truth, and any column but not all."""
     encoder = (coding := Coding.of(dataset)).encoder
     if isinstance(table, str | os.PathLike):
-        table = read_written(table)
-    own = table.table if isinstance(table, Written) else as_frame(table, encoder.setup).table
+        table = read_raw_table(table)
+    own = table.table if isinstance(table, RawTable) else as_frame(table, encoder.setup).table
     present = list(map(str, own.columns))
     if any(each is not None for each in beside.values()) or encoder.image_columns:
         present += dataset.frame.embedded
@@ -141,7 +141,7 @@ class Coding:
         for name in self.inputs:
             if blank.any() and matching_column(rows.table.columns, name):
                 cells = rows.cells(name)[blank].astype("str").str.strip()
-                blank[blank] = without_gap_words(cells).isna().to_numpy()
+                blank[blank] = mask_missing(cells).isna().to_numpy()
         return blank
 
 
@@ -149,8 +149,8 @@ def times_in(rows: Dataset | NewTable, clock: Variable) -> Floats:
     """Where the analysis had dates, another export may count them as Excel or Unix does."""
     if clock.kind != "date" or (cells := rows.cells(clock.name)).dtype.kind not in "iuf":
         return rows.values_of(clock)
-    if may_be_day_numbers(cells):
-        return clock.encode(from_day_numbers(cells))
+    if may_be_excel_dates(cells):
+        return clock.encode(from_excel_dates(cells))
     numbers = Variable(clock.name).encode(cells)
     for per_second in (1, 1e3, 1e6, 1e9):
         if UNIX_TIMES[0] < np.nanmedian(numbers) / per_second < UNIX_TIMES[1]:

@@ -10,7 +10,7 @@ from zoneinfo import available_timezones
 import numpy as np
 
 from fifa_dash._utils.arrays import Ints, Mask
-from fifa_dash._utils.errors import InputError, check_above, check_choice, check_whole
+from fifa_dash._utils.errors import InputError, check_between, check_choice, check_integer
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.tasks import Regression
 from fifa_dash.render.result import Settings
@@ -49,7 +49,7 @@ class DriftSettings(Settings):
                 ends = np.flatnonzero(np.diff(value, prepend=False, append=False))
                 return tuple(map(tuple, ends.reshape(-1, 2).tolist()))
             case "period" if isinstance(value, Integral | float) or str(value).strip().isdecimal():
-                return check_whole(name, value, 1)
+                return check_integer(name, value, 1)
             case "period":
                 return str(value).strip()
             case "timezone":
@@ -60,8 +60,8 @@ class DriftSettings(Settings):
                     )
                 return zone
             case "times":
-                return check_whole(name, value, 1)
+                return check_integer(name, value, 1)
             case "measure":
                 check_choice(name, measure := str(value).lower(), MEASURES)
                 return measure
-        return check_above(name, value, 0)
+        return check_between(name, value, 0)

@@ -10,7 +10,7 @@ import pandas as pd
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats
 from fifa_dash._utils.errors import InputError
-from fifa_dash._utils.threads import in_threads
+from fifa_dash._utils.threads import parallel_map
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.encoder import NewTable
 from fifa_dash.data.frames import Table, as_frame
@@ -74,7 +74,7 @@ def moves(variables: Sequence[Variable], sides: Sides) -> pd.DataFrame:
         move = move_of(variable, *pair) if pair else Move()
         return {"variable": variable.name, "label": variable.title, **asdict(move)}
 
-    lines = in_threads(line, variables)
+    lines = parallel_map(line, variables)
     table = pd.DataFrame(lines, columns=["variable", "label", *asdict(Move())])
     ranked = table.assign(rank=table["verdict"].map(_RANKS), size=-table["psi"])
     return table.loc[ranked.sort_values(["rank", "size"]).index].reset_index(drop=True)

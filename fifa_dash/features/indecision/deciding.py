@@ -15,7 +15,7 @@ from fifa_dash.data.frames import Table
 from fifa_dash.data.outcome.predictions import CodedTable, Confidence, Output
 from fifa_dash.features.correction.corrector import Corrector
 from fifa_dash.features.indecision.thresholds import UNDECIDED, Thresholds, are_below
-from fifa_dash.io.files import Written
+from fifa_dash.io.files import RawTable
 from fifa_dash.io.grid import unique_names
 
 UNSURE = "low confidence"
@@ -37,16 +37,16 @@ class Decider:
         """It is none of the classes."""
         return unique_names([*self.output.variable.categories, UNDECIDED])[-1]
 
-    def predict(self, table: Table | Written, **beside: Any) -> np.ndarray:
+    def predict(self, table: Table | RawTable, **beside: Any) -> np.ndarray:
         (new := self._taken(table, **beside)).warn()
         return self._lines(new)["answer"].to_numpy(copy=True)
 
-    def explain(self, table: Table | Written, **beside: Any) -> pd.DataFrame:
+    def explain(self, table: Table | RawTable, **beside: Any) -> pd.DataFrame:
         lines = self._lines(new := self._taken(table, **beside))
         lines.attrs["notes"] = list(new.notes)
         return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines
 
-    def _taken(self, table: Table | Written, **beside: Any) -> NewTable:
+    def _taken(self, table: Table | RawTable, **beside: Any) -> NewTable:
         inputs = (each for group in self.thresholds.groups.values() for each in group.variables)
         needed = [self.output.column, *self.confidence.columns, *inputs]
         return self.encoder.take(table, needed, **beside)
@@ -89,7 +89,7 @@ class Tally(NamedTuple):
 
 
 def corrected_columns(
-    corrector: Corrector, decider: Decider | None, table: Table | Written, **beside: Any
+    corrector: Corrector, decider: Decider | None, table: Table | RawTable, **beside: Any
 ) -> tuple[pd.DataFrame, Tally, list[str]]:
     """What a corrected table gains, what was done, and notes on what could not be used."""
     lines = corrector.explain(table, **beside)

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask
-from fifa_dash._utils.errors import InputError, check_above
+from fifa_dash._utils.errors import InputError, check_between
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.labels import place_among
 from fifa_dash.groups.regions.shapes import Definition
@@ -64,7 +64,7 @@ def checked_percentile(given: object) -> float:
 
 
 def checked_precision(given: object) -> float:
-    return check_above("precision", given, 0, 1)
+    return check_between("precision", given, 0, 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash._utils.arrays import Floats, Ints
-from fifa_dash._utils.errors import check_whole
+from fifa_dash._utils.errors import check_integer
 from fifa_dash._utils.formatting import count, names
 from fifa_dash._utils.progress import Progress
 from fifa_dash._utils.writing import PathLike
@@ -112,7 +112,7 @@ class Suspects(Result):
 
 
 def _checked(most: object) -> int | None:
-    return None if most is None else check_whole("The number of suspects", most, 1)
+    return None if most is None else check_integer("The number of suspects", most, 1)
 
 
 def _of_the_model(outcome: Classification) -> Floats | None:

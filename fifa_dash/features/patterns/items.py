@@ -9,7 +9,7 @@ import numpy as np
 
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Ints
-from fifa_dash._utils.errors import InputError, check_whole
+from fifa_dash._utils.errors import InputError, check_integer
 from fifa_dash.data.variables import Columns, Variable
 
 Granularity = int | str | None
@@ -24,7 +24,7 @@ def checked_granularity(given: object) -> Granularity:
     if given is None or (word := str(given).strip().lower()) in ("", "auto"):
         return None
     try:
-        return VALUES if word == VALUES else check_whole("", given, 2, MOST_BINS)
+        return VALUES if word == VALUES else check_integer("", given, 2, MOST_BINS)
     except InputError:
         raise InputError(
             f"Bins must be 2 to {MOST_BINS:,}, 'values' or 'auto'; got {given!r}.",

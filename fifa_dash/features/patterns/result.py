@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash._utils.arrays import Ints, Mask, mask_of, subsample
-from fifa_dash._utils.errors import InputError, check_choice, check_whole
+from fifa_dash._utils.errors import InputError, check_choice, check_integer
 from fifa_dash._utils.progress import Progress, silent
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.positions import positions_index
@@ -132,7 +132,7 @@ class Patterns(Result):
     def strongest(self, rows: Any = None, most: int = 8) -> pd.DataFrame:
         """A few patterns per class that cover these rows, and how each fares on tested ones."""
         members, sides = self.dataset.members(rows), self.evaluation.learnt.sides
-        most = check_whole("most", most, 1)
+        most = check_integer("most", most, 1)
         wanted = [True] if self.task.target == "errors" else sides
         return pd.concat(
             [self._covering(e, sides[e], members, most) for e in wanted], ignore_index=True

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from fifa_dash._utils.errors import InputError, check_above, check_choice, check_whole
+from fifa_dash._utils.errors import InputError, check_between, check_choice, check_integer
 from fifa_dash.data.criteria import several
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.features.drift.periods import seconds_in
@@ -45,15 +45,15 @@ class SelectionSettings(Settings):
             case "inputs":
                 return tuple(map(str, several(value)))
             case "components":
-                return check_whole(name, value, 1)
+                return check_integer(name, value, 1)
             case "seeds":
-                return check_whole(name, value, 1, 100)
+                return check_integer(name, value, 1, 100)
             case "split":
                 check_choice(name, value, ("stretches", "rows"))
             case "cut":
-                return check_above(name, value, 0)
+                return check_between(name, value, 0)
             case "false_alarms":
-                return check_above(name, value, 0, 1)
+                return check_between(name, value, 0, 1)
             case "lead" if isinstance(value, str) and not value.strip().isdecimal():
                 if seconds_in(value) is None:
                     raise InputError(
@@ -61,5 +61,5 @@ class SelectionSettings(Settings):
                     )
                 return value.strip()
             case "lead":
-                return check_whole(name, value, 0)
+                return check_integer(name, value, 0)
         return str(value)

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from fifa_dash._utils.arrays import Floats, Ints
-from fifa_dash._utils.errors import InputError, check_whole
+from fifa_dash._utils.errors import InputError, check_integer
 from fifa_dash._utils.formatting import names
 from fifa_dash._utils.progress import Progress
 from fifa_dash._utils.threads import one_thread
@@ -34,7 +34,7 @@ class Likeness:
 
     @classmethod
     def of(cls, readings: Readings, components: int, progress: Progress) -> Likeness:
-        check_whole("components", components, 1, len(readings.sensors.variables))
+        check_integer("components", components, 1, len(readings.sensors.variables))
         compared = np.flatnonzero([len(rows) >= FEWEST_ROWS for rows in readings.normal])
         if len(compared) < 2:
             raise InputError(

@@ -14,7 +14,7 @@ from fifa_dash._utils.formatting import count
 from fifa_dash.data.encoder import Encoder, NewTable
 from fifa_dash.data.frames import Table
 from fifa_dash.features.update.models import UNTAKEN, Model
-from fifa_dash.io.files import Written
+from fifa_dash.io.files import RawTable
 
 NEEDS_US = "It cleans its inputs as the analysis does, and so needs FiFa Dash to load."
 
@@ -49,7 +49,7 @@ class CleanedModel:
         rows, inputs = self._usable(self._encoded(X))
         return self.estimator.score(inputs, np.asarray(y)[rows])
 
-    def with_notes(self, table: Table | Written, **beside: Any) -> pd.Series:
+    def with_notes(self, table: Table | RawTable, **beside: Any) -> pd.Series:
         """Return the predictions, with `attrs["notes"]` on what could not be used."""
         new = self._encoded(table, **beside)
         predictions, notes = self._outputs(new, "predict")[0].rename(None), list(new.notes)
@@ -58,7 +58,7 @@ class CleanedModel:
         predictions.attrs["notes"] = notes
         return predictions.set_axis(table.index) if isinstance(table, pd.DataFrame) else predictions
 
-    def _encoded(self, rows: Table | Written | np.ndarray, **beside: Any) -> NewTable:
+    def _encoded(self, rows: Table | RawTable | np.ndarray, **beside: Any) -> NewTable:
         inputs = self.model.inputs
         if isinstance(rows, np.ndarray):
             rows = pd.DataFrame(rows, columns=[each.name for each in inputs]).infer_objects()

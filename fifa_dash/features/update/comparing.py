@@ -11,7 +11,7 @@ import numpy as np
 
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Ints, Mask
-from fifa_dash._utils.errors import InputError, check_choice, check_whole
+from fifa_dash._utils.errors import InputError, check_choice, check_integer
 from fifa_dash._utils.progress import Progress
 from fifa_dash._utils.threads import one_thread
 from fifa_dash.data.criteria import several
@@ -87,8 +87,8 @@ def compare_updates(
 
 def _checked(drift: Drift, batches: int | Sequence[int], when: str) -> list[int]:
     check_choice("when", when, ("alarm", "batch"))
-    sizes = list(dict.fromkeys(check_whole("A batch size", each, 1) for each in several(batches)))
-    check_whole("The number of batch sizes", len(sizes), 1, MOST_BATCH_SIZES)
+    sizes = list(dict.fromkeys(check_integer("A batch size", each, 1) for each in several(batches)))
+    check_integer("The number of batch sizes", len(sizes), 1, MOST_BATCH_SIZES)
     if not drift.follows_reference:
         raise InputError("A replay needs rows after the reference. Choose one that ends earlier.")
     return sizes

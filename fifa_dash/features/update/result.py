@@ -13,7 +13,7 @@ import pandas as pd
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Ints
 from fifa_dash._utils.errors import InputError
-from fifa_dash._utils.writing import PathLike, checked_path, replacing
+from fifa_dash._utils.writing import PathLike, atomic_write, check_output_path
 from fifa_dash.data.encoder import Encoder
 from fifa_dash.data.frames import Table
 from fifa_dash.data.outcome.tasks import Measure
@@ -27,7 +27,7 @@ from fifa_dash.features.update.methods import METHODS, Version
 from fifa_dash.features.update.models import Model
 from fifa_dash.features.update.replay import Replay
 from fifa_dash.features.update.scores import NO_UPDATE, Line, score_table
-from fifa_dash.io.files import Written
+from fifa_dash.io.files import RawTable
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
 
@@ -162,12 +162,12 @@ class Updates(Result):
         """For `joblib.load`."""
         import joblib
 
-        with replacing(checked_path(path, [".joblib"])) as stream:
+        with atomic_write(check_output_path(path, [".joblib"])) as stream:
             joblib.dump(self.model(method, batch), stream)
 
     def predict(
         self,
-        new_table: Table | Written,
+        new_table: Table | RawTable,
         method: str | None = None,
         batch: int | None = None,
         **beside: Any,

@@ -46,7 +46,7 @@ def stretch(table: pd.DataFrame, rng: np.random.Generator, rows: int) -> pd.Data
 NOISES: dict[str, Noise] = {
     "Plain": plain,
     "Heavy tails": lambda t, rng: with_error(t, rng.standard_t(1.5, len(t))),
-    "Lingering": lingering,
+    "Autocorrelated": lingering,
     "Repeated rows": lambda t, rng: plain(t[::4], rng).sample(
         len(t), replace=True, random_state=rng
     ),
@@ -56,7 +56,7 @@ NOISES: dict[str, Noise] = {
     "Wrong classes, 0.5%": lambda t, rng: mistakes(t, rng, 0.005),
     "500 rows": lambda t, rng: plain(stretch(t, rng, 500), rng),
     "500 rows, wrong classes": lambda t, rng: mistakes(stretch(t, rng, 500), rng),
-    "1,000 rows, lingering": lambda t, rng: lingering(stretch(t, rng, 1_000), rng),
+    "1,000 rows, autocorrelated": lambda t, rng: lingering(stretch(t, rng, 1_000), rng),
 }
 
 

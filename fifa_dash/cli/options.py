@@ -11,6 +11,7 @@ from fifa_dash.cli.terminal import tell
 
 if TYPE_CHECKING:
     from fifa_dash.analysis.analysis import Analysis
+    from fifa_dash.io.files import RawTable
 
 T = TypeVar("T")
 Options = dict[str, dict[str, Any]]

@@ -38,9 +38,7 @@ def unambiguous_entry(text: str, decimal: str | None) -> str:
 
 
 def unambiguous_setting(text: str, decimal: str | None) -> str:
-    """Like `unambiguous_entry`, but keep a float's repr: the setting may
-    have been a Python number.
-    """
+    """Like `unambiguous_entry`, but keep a float's repr, which Python may have given."""
     return text if text in map(repr, _candidates(text)) else unambiguous_entry(text, decimal)
 
 

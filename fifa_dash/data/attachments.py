@@ -1,23 +1,26 @@
-"""What comes with a table: its images, their model, activations and saliency maps."""
+"""Attach images, their model, embeddings and saliency maps to a table."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fifa_dash._utils.arrays import Floats
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.criteria import several
 from fifa_dash.data.embeddings import Embeddings, Origin, Projection, are_alike
 from fifa_dash.data.frames import Frame
-from fifa_dash.data.images.columns import with_guessed_images, with_images
 from fifa_dash.data.images.files import Finder
 from fifa_dash.data.images.images import Images
+from fifa_dash.data.images.sources import with_guessed_images, with_images
 from fifa_dash.data.networks.models import as_network
 from fifa_dash.data.networks.network import Layers, Network
 from fifa_dash.io.array_files import named_arrays
 from fifa_dash.io.column_names import matching_column
+
+#: The images on which two models' activations are compared.
+COMPARED_IMAGES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,28 +32,28 @@ class Attachments:
     model: Any = None
     layers: Any = None
     saliency: Any = None
-    #: Where image files are, if not beside the table; and how these were told apart.
+    #: Finds image files that do not lie beside the table. The notes say how uploads were taken.
     find: Finder | None = None
     notes: tuple[str, ...] = ()
 
     def on(self, frame: Frame, earlier: Frame | None = None, *, use_pixels: bool = True) -> Frame:
-        """As in an `earlier` frame, where nothing else is given."""
+        """Return the frame with these attachments. Those not given follow an `earlier` frame."""
         frame = replace(frame, notes=(*frame.notes, *self.notes))
         frame = self._with_images(frame, earlier.images if earlier else None)
         if frame.images:
-            network = earlier.network if earlier else None
-            frame = replace(
-                frame, network=network if self.model is None else as_network(self.model)
-            )
+            inherited = earlier.network if earlier else None
+            network = inherited if self.model is None else as_network(self.model)
+            frame = replace(frame, network=network)
         if self.saliency is not None:
-            frame = _with_maps(frame, self.saliency)
-        before = _lasting_projection(earlier, frame.network) if earlier else None
+            arrays = named_arrays(self.saliency, "saliency")
+            frame = replace(frame, maps={n: _as_maps(frame, each) for n, each in arrays.items()})
+        before = _reusable_projection(earlier, frame.network) if earlier else None
         layers, origin = self._layers(frame, before)
         if not layers or (origin == "pixels" and not use_pixels and not before):
             return frame
-        before = before if before and before.takes(layers) else None
-        frame = frame.with_embeddings(Embeddings.of(layers, origin, before))
-        return replace(frame, notes=(*frame.notes, *_told(frame)))
+        before = before if before and before.accepts(layers) else None
+        frame = frame.with_embeddings(embeddings := Embeddings.of(layers, origin, before))
+        return replace(frame, notes=(*frame.notes, *_notes_on(embeddings)))
 
     def _with_images(self, frame: Frame, earlier: Images | None) -> Frame:
         shape = earlier.shape if earlier else None
@@ -72,24 +75,23 @@ class Attachments:
         if frame.images is None:
             return {}, "given"
         if before and before.origin != "given" and not wanted:
-            return taken_layers(frame.images, frame.network, before), before.origin
+            return extract_layers(frame.images, frame.network, before), before.origin
         if frame.network and (wanted := wanted or frame.network.hidden(frame.images)):
             return frame.network.outputs(frame.images, wanted), "model"
         return {"pixels": frame.images.coarse()}, "pixels"
 
 
-def _lasting_projection(earlier: Frame, network: Network | None) -> Projection | None:
-    """None if the earlier embeddings came from a model, and this one has other neurons."""
+def _reusable_projection(earlier: Frame, network: Network | None) -> Projection | None:
+    """Return the earlier projection, unless it came from a model with other activations."""
     if (embeddings := earlier.embeddings) is None:
         return None
     projection = embeddings.projection
     if projection.origin != "model" or network in (None, earlier.network) or not earlier.images:
         return projection
     with suppress(InputError):
-        now = projection.joined(
-            taken_layers(earlier.images[:8], network, projection), is_reduced=True
-        )
-        return projection if are_alike(now, embeddings.values[:8]) else None
+        layers = extract_layers(earlier.images[:COMPARED_IMAGES], network, projection)
+        values = projection.concatenate(layers, is_reduced=True)
+        return projection if are_alike(values, embeddings.values[:COMPARED_IMAGES]) else None
     return None
 
 
@@ -100,8 +102,8 @@ def given_layers(frame: Frame, embeddings: Any, name: str = "embeddings") -> Lay
     }
 
 
-def taken_layers(images: Images, network: Network | None, projection: Projection) -> Layers:
-    """From further images, what `projection` was made from."""
+def extract_layers(images: Images, network: Network | None, projection: Projection) -> Layers:
+    """Compute, for further images, the layers from which `projection` was made."""
     if projection.origin == "pixels":
         return {"pixels": images.coarse()}
     if network is None:
@@ -112,30 +114,19 @@ def taken_layers(images: Images, network: Network | None, projection: Projection
     return network.outputs(images, list(projection.layers))
 
 
-def _with_maps(frame: Frame, saliency: Any) -> Frame:
-    maps = {
-        name: _as_maps(frame.per_row(each, "saliency"))
-        for name, each in named_arrays(saliency, "saliency").items()
-    }
-    return replace(frame, maps=maps)
+def _as_maps(frame: Frame, saliency: Any) -> Floats:
+    """Keep each pixel's largest absolute channel. A map may be coarser than its image."""
+    values = frame.per_row(saliency, "saliency").astype(np.float32)
+    return np.abs(Images.of(values).pixels).max(axis=3)
 
 
-def _as_maps(values: NDArray[Any]) -> NDArray[Any]:
-    """The strongest channel, whatever its sign. A map may be coarser than its image."""
-    return np.abs(Images.of(values.astype(np.float32)).pixels).max(axis=3)
-
-
-def _told(frame: Frame) -> list[str]:
-    assert frame.embeddings is not None
-    projection = frame.embeddings.projection
-    what = {
-        "given": "the embeddings",
-        "pixels": "the pixels",
-        "model": f"the activations of {', '.join(map(repr, projection.layers))}",
-    }[projection.origin]
+def _notes_on(embeddings: Embeddings) -> list[str]:
+    projection = embeddings.projection
+    activations = f"the activations of {', '.join(map(repr, projection.layers))}"
+    what = {"given": "the embeddings", "pixels": "the pixels"}.get(projection.origin, activations)
     if projection.axes is None:
-        return [f"Took {what} as inputs."] * (projection.origin != "given")
+        return [] if projection.origin == "given" else [f"Took {what} as inputs."]
     return [
         f"Took {len(projection.names)} principal components of {what} "
-        f"({frame.embeddings.values.shape[1]:,} values per row) as inputs."
+        f"({embeddings.values.shape[1]:,} values per row) as inputs."
     ]

@@ -1,4 +1,4 @@
-"""The inputs in bins, so that every cut of every column can be scored at once."""
+"""Bin the inputs, so that every split of every column can be scored from histograms."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from fifa_dash._utils.threads import parallel_map
 from fifa_dash.data.variables import Columns, Variable
 
 BINS = 64
-#: The last bin holds the gaps. The one before it holds the categories too rare for their own.
+#: The last bin holds missing values, and the one before it the categories too rare for a bin.
 GAP, RARE = BINS - 1, BINS - 2
 #: A numeric column with no more values than this may be a code, such as the hour or a grade.
 FEW_VALUES = 31
@@ -24,10 +24,10 @@ _QUANTILES = np.concatenate([_TAIL, np.linspace(0.05, 0.95, RARE - 1 - 2 * len(_
 @dataclass(frozen=True, eq=False)
 class Bins:
     inputs: Columns
-    #: Rows by columns, and columns by rows.
+    #: Each cell's bin, with the shape (rows, columns), and the same transposed.
     codes: Ints
     by_column: Ints
-    #: Per column, the category in each bin, or the highest number.
+    #: Per column, the category in each bin, or the bin's upper edge.
     marks: list[Floats]
     #: Per column: whether its bins have an order, and whether each holds a single value.
     ordered: Mask
@@ -37,16 +37,14 @@ class Bins:
     def of(cls, inputs: Columns, fit: Mask, loss: Floats) -> Bins:
         sample = subsample(np.flatnonzero(fit))
         excess = loss[sample] - loss[sample].mean()
+        columns = list(zip(inputs.variables, inputs.values, strict=True))
+        marks = [_marks(variable, values[sample], excess) for variable, values in columns]
         codes = np.empty(inputs.values.shape, np.uint8)
-        marks = [
-            _marks(v, each[sample], excess)
-            for v, each in zip(inputs.variables, inputs.values, strict=True)
-        ]
 
-        def code(place: int) -> None:
-            codes[place] = _codes(inputs.variables[place], inputs.values[place], marks[place])
+        def encode(column: int) -> None:
+            codes[column] = _codes(*columns[column], marks[column])
 
-        parallel_map(code, range(len(marks)))
+        parallel_map(encode, range(len(marks)))
         ordered = np.array([variable.kind != "category" for variable in inputs.variables])
         few = [_has_few_values(v[sample], m) for v, m in zip(inputs.values, marks, strict=True)]
         return cls(inputs, np.ascontiguousarray(codes.T), codes, marks, ordered, ~ordered | few)
@@ -63,55 +61,53 @@ def histograms(
     count: int = 1,
     weights: Floats | None = None,
 ) -> tuple[Floats, Floats]:
-    """The count of rows and the sum of their signal, in a line of bins per column.
+    """Return the row counts and the sums of `signal`, each with the shape (columns, bins).
 
-    With `parts`, which numbers each row's part below `count`, each part has its own lines.
+    With `parts`, which gives each row a number below `count`, the parts' histograms are stacked.
     """
     width = codes.shape[1]
     flat = codes + np.arange(0, width * BINS, BINS)
     if parts is not None:
         flat += parts[:, None] * (width * BINS)
-    spread = None if weights is None else np.repeat(weights, width)
-    counts = np.bincount(flat.ravel(), spread, count * width * BINS).astype(float)
+    repeated = None if weights is None else np.repeat(weights, width)
+    counts = np.bincount(flat.ravel(), repeated, count * width * BINS).astype(float)
     signal = signal if weights is None else signal * weights
     totals = np.bincount(flat.ravel(), np.repeat(signal, width), len(counts)).astype(float)
     return counts.reshape(-1, BINS), totals.reshape(-1, BINS)
 
 
+def _has_few_values(values: Floats, marks: Floats) -> bool:
+    are_few_integers = len(marks) <= FEW_VALUES and bool((marks % 1 == 0).all())
+    return are_few_integers and bool(np.isin(values[~np.isnan(values)], marks).all())
+
+
 def _codes(variable: Variable, values: Floats, marks: Floats) -> Ints:
-    gaps = np.isnan(values)
+    missing = np.isnan(values)
     if variable.kind == "category":
         lookup = np.full(len(variable.categories) + 1, RARE, np.uint8)
         lookup[marks.astype(int)] = np.arange(len(marks))
-        codes = lookup[np.where(gaps, -1, values).astype(int)]
+        codes = lookup[np.where(missing, -1, values).astype(int)]
     else:
-        # Counting is several times as fast as a binary search, whose branches cannot be foretold.
+        # Counting is several times as fast as a binary search, whose branches are unpredictable.
         codes = np.zeros(len(values), np.uint8)
         for start in range(0, len(values), 50_000):
             part = slice(start, start + 50_000)
             (values[part] > marks[:-1, None]).sum(axis=0, dtype=np.uint8, out=codes[part])
-    codes[gaps] = GAP
+    codes[missing] = GAP
     return codes
 
 
 def _marks(variable: Variable, values: Floats, excess: Floats) -> Floats:
     present = ~np.isnan(values)
+    distinct, counts = np.unique(values[present], return_counts=True)
     if variable.kind == "category":
         # Of many categories, the commonest get half of the bins and the worst the other half.
-        distinct, which, counts = np.unique(
-            values[present], return_inverse=True, return_counts=True
-        )
+        which = np.searchsorted(distinct, values[present])
         worst = np.argsort(-np.bincount(which, excess[present]) / np.sqrt(counts), kind="stable")
         commonest = np.argsort(-counts, kind="stable")[: RARE // 2]
         return distinct[list(dict.fromkeys([*commonest, *worst]))[:RARE]]
-    distinct, counts = np.unique(values[present], return_counts=True)
     if len(distinct) <= RARE:
         return distinct
     # A value that most rows share, such as 0, needs one bin and must not use up the others.
     shares = np.cumsum(np.minimum(counts, counts.sum() / RARE))
     return np.unique([*distinct[np.searchsorted(shares, _QUANTILES * shares[-1])], distinct[-1]])
-
-
-def _has_few_values(values: Floats, marks: Floats) -> bool:
-    is_short = len(marks) <= FEW_VALUES and bool((marks % 1 == 0).all())
-    return is_short and bool(np.isin(values[~np.isnan(values)], marks).all())

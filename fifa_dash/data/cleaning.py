@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import TypeVar
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count, listing, names
 from fifa_dash.data.criteria import ORDERED, Criterion
 from fifa_dash.data.labels import label_key
-from fifa_dash.data.outcome.building import are_gap_labels
+from fifa_dash.data.outcome.building import are_missing_labels
 from fifa_dash.data.setup import EVERY_COLUMN, Setup
 from fifa_dash.data.variables import Variable
 from fifa_dash.io.column_names import find_column, matching_column
@@ -24,35 +25,30 @@ T = TypeVar("T")
 
 
 def cleaned(table: pd.DataFrame, setup: Setup) -> tuple[pd.DataFrame, list[str]]:
-    """The table with placeholders as gaps, types as set and scores as probabilities; and notes."""
-    kinds = by_column(setup.types, table.columns)
-    changed, emptied, notes = {}, {}, []
-    for name in table if setup.gaps else ():
-        placeholders = placeholders_of(name, setup, table.columns)
-        if placeholders and (found := _holding(table[name], placeholders)).any():
-            changed[name], emptied[name] = table[name].mask(found), int(found.sum())
+    """Mask placeholders, convert types and turn scores into probabilities. Return notes too."""
+    table, notes = table.copy(deep=False), []
     if setup.gaps:
-        marks = listing(
-            dict.fromkeys(each for given in setup.gaps.values() for each in given), "or"
-        )
-        where = f", in {names(emptied, most=4)}" if emptied else ""
-        notes.append(f"Read {count(sum(emptied.values()), 'cell')} with {marks} as gaps{where}.")
-    for name, kind in kinds.items():
-        before = changed.get(name, table[name])
-        changed[name] = _as_type(before, kind, setup.dayfirst)
-        if lost := before.count() - changed[name].count():
+        masked = {}
+        for name in table:
+            placeholders = placeholders_of(name, setup, table.columns)
+            if placeholders and (found := _are_placeholders(table[name], placeholders)).any():
+                table[name], masked[name] = table[name].mask(found), int(found.sum())
+        listed = listing(dict.fromkeys(chain(*setup.gaps.values())), "or")
+        where = f", in {names(masked, most=4)}" if masked else ""
+        notes.append(f"Read {count(sum(masked.values()), 'cell')} with {listed} as gaps{where}.")
+    for name, kind in _by_column(setup.types, table.columns).items():
+        before = table[name].count()
+        table[name] = _as_type(table[name], kind, setup.dayfirst)
+        if lost := before - table[name].count():
             notes.append(f"Read {count(lost, 'cell')} of {name!r} as gaps: they hold no {kind}.")
     for link in setup.links:
         if name := matching_column(table.columns, link.column):
-            changed[name] = link.applied(changed.get(name, table[name]))
-    table = table.copy(deep=False)
-    for name, column in changed.items():
-        table[name] = column
+            table[name] = link.applied(table[name])
     return table, notes
 
 
 def placeholders_of(name: str, setup: Setup, columns: Collection[str] = ()) -> tuple[str, ...]:
-    own = by_column(setup.gaps, columns if len(columns) else [name]).get(name, ())
+    own = _by_column(setup.gaps, columns if len(columns) else [name]).get(name, ())
     return (*setup.gaps.get(EVERY_COLUMN, ()), *own)
 
 
@@ -61,27 +57,31 @@ def cleaned_column(table: pd.DataFrame, name: str, setup: Setup) -> pd.Series:
 
 
 def kept_rows(table: pd.DataFrame, setup: Setup) -> tuple[Mask, list[str]]:
-    """A row is left out if it meets any of the user's conditions."""
+    """Return the rows that meet none of the conditions in `leave_out`, and notes."""
     kept, notes = np.ones(len(table), bool), []
     for criterion in setup.leave_out:
         column = table[find_column(table.columns, criterion.column, "leaving rows out")]
         met, absent = rows_meeting(criterion, column)
         met &= kept
         kept &= ~met
-        # A grade may be absent for a week, so that is told and not refused.
+        # A category may be absent for a week, so that gives a note and no error.
         left_out = f"Left out {count(int(met.sum()), 'row')} where {criterion}."
         notes.append(f"{left_out} {absent}".strip())
     return kept, notes
 
 
 def rows_meeting(criterion: Criterion, column: pd.Series) -> tuple[Mask, str]:
-    """With a sentence on what the column lacks. One week's cells may not show what kind it is."""
+    """Return the rows that meet the criterion, and a sentence on any values that are absent.
+
+    One week's cells may not reveal the column's type, so the criterion helps to decide it.
+    """
     name = str(column.name)
     variable = Variable.of(name, column)
     if variable.kind == "category" and criterion.test in ORDERED:
-        is_gap = are_gap_labels(column) | column.isna().to_numpy()
+        is_missing = are_missing_labels(column) | column.isna().to_numpy()
         is_number = ~np.isnan(Variable(name).encode(column))
-        variable = Variable(name) if is_gap.all() or is_number[~is_gap].mean() > 0.5 else variable
+        if is_missing.all() or is_number[~is_missing].mean() > 0.5:
+            variable = Variable(name)
     elif variable.kind == "number" and column.dtype.kind in "iu" and criterion.test not in ORDERED:
         are_words = to_numbers(pd.Series(criterion.values, dtype="str")).isna().any()
         variable = Variable.of_labels(name, column) if are_words else variable
@@ -91,7 +91,7 @@ def rows_meeting(criterion: Criterion, column: pd.Series) -> tuple[Mask, str]:
 
 
 def labelled(variable: Variable, setup: Setup) -> Variable:
-    """The setup must spell its columns as the table does."""
+    """Add the user's readable name and unit. `setup` must spell columns as the table does."""
     label = setup.names.get(variable.name, "")
     return replace(variable, label=label, unit=setup.unit_of(variable.name))
 
@@ -99,31 +99,27 @@ def labelled(variable: Variable, setup: Setup) -> Variable:
 def spelt_as_in(table: pd.DataFrame, setup: Setup) -> Setup:
     """Check that each column with a setting exists, and give it the table's own spelling."""
 
-    def spelt(keyword: str) -> dict[str, T]:
+    def spelt(keyword: str) -> Any:
         return {
             name if name == EVERY_COLUMN else find_column(table.columns, name, keyword): value
             for name, value in getattr(setup, keyword).items()
         }
 
-    setup = replace(
-        setup, gaps=spelt("gaps"), types=spelt("types"), names=spelt("names"), units=spelt("units")
-    )
-    if (
-        setup.names
-        and (readable := table.columns.map(lambda n: setup.names.get(n, n))).has_duplicates
-    ):
+    setup = replace(setup, **{each: spelt(each) for each in ("gaps", "types", "names", "units")})
+    readable = table.columns.map(lambda name: setup.names.get(name, name))
+    if setup.names and readable.has_duplicates:
         twice = readable[readable.duplicated()][0]
         raise InputError(f"Two columns would be called {twice!r}. Give each a name of its own.")
     return setup
 
 
-def by_column(settings: Mapping[str, T], columns: Collection[str]) -> dict[str, T]:
-    """The settings of those columns that the table has."""
+def _by_column(settings: Mapping[str, T], columns: Collection[str]) -> dict[str, T]:
+    """Return the settings of the columns that the table has, under the table's spelling."""
     found = ((matching_column(columns, name), value) for name, value in settings.items())
     return {column: value for column, value in found if column is not None}
 
 
-def _holding(column: pd.Series, placeholders: tuple[str, ...]) -> Mask:
+def _are_placeholders(column: pd.Series, placeholders: tuple[str, ...]) -> Mask:
     numbers = np.array([to_numbers(pd.Series([each])).iloc[0] for each in placeholders], float)
     if types.is_bool_dtype(column):
         return np.zeros(len(column), bool)
@@ -149,10 +145,7 @@ def _as_type(column: pd.Series, kind: str, dayfirst: bool | None) -> pd.Series:
     else:
         typed = to_dates(column.astype("str").str.strip(), dayfirst)
     if column.count() and not typed.count():
-        raise InputError(
-            f"Column {column.name!r} holds no {kind}s: its first value is "
-            f"'{column.dropna().iloc[0]}'. "
-            "Give it another type.",
-            column=column.name,
-        )
+        name, first = column.name, column.dropna().iloc[0]
+        cause = f"Column {name!r} holds no {kind}s: its first value is '{first}'."
+        raise InputError(f"{cause} Give it another type.", column=name)
     return typed

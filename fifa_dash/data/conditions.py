@@ -1,4 +1,4 @@
-"""Conditions on one coded column."""
+"""Conditions on one column: `Criterion` as typed, and `Range` and `Among` on encoded values."""
 
 from __future__ import annotations
 
@@ -12,15 +12,15 @@ from fifa_dash.data.variables import Variable
 
 @dataclass(frozen=True)
 class Range:
-    """A number or a date above `low` and at most `high`."""
+    """A number or a date above `low` and at most `high`; with `gaps`, also a missing value."""
 
     variable: Variable
     low: float = -np.inf
     high: float = np.inf
-    #: Whether `low` itself is in, which reads better where a column has few values.
+    #: Whether `low` itself is included, which reads better where a column has few values.
     closed: bool = False
     gaps: bool = False
-    #: Whether `high` itself is out.
+    #: Whether `high` itself is excluded.
     strict: bool = False
 
     def holds(self, values: Floats) -> Mask:
@@ -31,7 +31,7 @@ class Range:
 
 @dataclass(frozen=True)
 class Among:
-    """One of some values or categories; if `negated`, any but those."""
+    """One of the `values`, or if `negated` any other; with `gaps`, also a missing value."""
 
     variable: Variable
     values: tuple[float, ...]
@@ -46,7 +46,7 @@ Condition = Range | Among
 
 
 def opposites(condition: Condition) -> list[Condition]:
-    """Conditions of which one holds wherever this one does not."""
+    """Return conditions whose union is the complement of `condition`."""
     gaps = not condition.gaps
     if isinstance(condition, Among):
         return [replace(condition, negated=not condition.negated, gaps=gaps)]
@@ -57,7 +57,7 @@ def opposites(condition: Condition) -> list[Condition]:
 
 
 def joined(one: Condition, other: Condition) -> Condition | None:
-    """Two conditions on a column as one, where one can say it."""
+    """Return the intersection of two conditions on a column, if one condition can express it."""
     gaps = one.gaps and other.gaps
     for listed, second in ((one, other), (other, one)):
         if isinstance(listed, Among) and not listed.negated:

@@ -15,6 +15,7 @@ from fifa_dash.data.conditions import Among, Condition, Range
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.io.dates import to_dates
 from fifa_dash.io.typed_numbers import unambiguous_setting
+from fifa_dash.io.units import DAY
 
 #: Each test, and the number of values that it takes. None stands for one or more.
 TESTS = {
@@ -30,18 +31,19 @@ _WANTED = {
     "category": "a value",
     "date": "a date such as 2025-03-31 or 2025-03-31 14:00",
 }
-_DAY = 86_400
 
 
 @dataclass(frozen=True)
 class Criterion:
+    """A condition as the user states it, with its values as text."""
+
     column: str
     test: str
     values: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, given: Criterion | Sequence[Any]) -> Criterion:
-        """From such as ("grade", "is", "A4", "B2"), or ("grade", "is", ["A4", "B2"])."""
+        """Parse a tuple such as ("grade", "is", "A4", "B2") or ("grade", "is", ["A4", "B2"])."""
         if isinstance(given, Criterion):
             return given
         if not isinstance(given, list | tuple) or len(given) < 2:
@@ -59,67 +61,63 @@ class Criterion:
         return cls(str(column), test, values)
 
     def condition(self, variable: Variable) -> Condition:
-        """A category that the variable lacks picks no row."""
+        """Return the condition on encoded values. An unknown category matches no row."""
         if not self.values:
             is_missing = self.test == "is missing"
             return Among(variable, (), negated=not is_missing, gaps=is_missing)
         if self.test in ORDERED and variable.kind == "category":
             raise InputError(f"{variable.name!r} holds categories. Test it with 'is' or 'is not'.")
-        values = self._coded(variable)
+        values = self._encoded(variable)
         if self.test in ORDERED or variable.kind == "date":
             return self._range(variable, values)
         known = values[values != UNSEEN] if variable.kind == "category" else values
         return Among(variable, tuple(np.unique(known).tolist()), negated=self.test == "is not")
 
-    def plain(self, variable: Variable, decimal: str | None) -> Criterion:
-        """With numbers that were given as text settled by the table's `decimal` mark."""
+    def unambiguous(self, variable: Variable, decimal: str | None) -> Criterion:
+        """Rewrite numbers such as 7,125 unambiguously, by the table's `decimal` mark."""
         if variable.kind != "number":
             return self
-        return replace(
-            self, values=tuple(unambiguous_setting(each, decimal) for each in self.values)
-        )
+        return replace(self, values=tuple(unambiguous_setting(v, decimal) for v in self.values))
 
     def checked(self, variable: Variable, decimal: str | None = None) -> Condition:
-        """For one that was just given. A category that the variable lacks is refused."""
-        condition = self.plain(variable, decimal).condition(variable)
+        """Return the condition for new user input, where an unknown category is an error."""
+        condition = self.unambiguous(variable, decimal).condition(variable)
         if absent := self.absent(variable):
             raise InputError(absent)
         return condition
 
     def absent(self, variable: Variable) -> str:
-        """A sentence on the categories that it names and no row has, if there are any."""
+        """Return a sentence on the listed categories that no row has, if there are any."""
         if variable.kind != "category" or not self.values:
             return ""
-        if not (absent := np.array(self.values)[self._coded(variable) == UNSEEN].tolist()):
+        if not (absent := np.array(self.values)[self._encoded(variable) == UNSEEN].tolist()):
             return ""
         held = names(variable.categories, most=20)
         sentence = f"No row has {names(absent)} in {variable.name!r}. It holds {held}."
-        parts = pd.Series(
-            [part for each in absent if "," in each for part in each.split(",")], dtype="str"
-        )
-        if TESTS.keys() & set(absent) or (variable.encode(parts) >= 0).any():
+        parts = [part for each in absent if "," in each for part in each.split(",")]
+        is_a_list = (variable.encode(pd.Series(parts, dtype="str")) >= 0).any()
+        if is_a_list or TESTS.keys() & set(absent):
             raise InputError(f"{sentence} Give each value, and each condition, on its own.")
         return sentence
 
-    def _coded(self, variable: Variable) -> np.ndarray:
-        # Each alone, since a column is read in the spelling of most of its cells.
+    def _encoded(self, variable: Variable) -> np.ndarray:
+        # One by one, since a column is parsed in the format of most of its cells.
         cells = [pd.Series([each.strip()], dtype="str") for each in self.values]
         if variable.kind == "date":
             cells = list(map(_as_date, cells))
         values = np.concatenate(list(map(variable.encode, cells)))
-        for text in np.array(self.values)[np.isnan(values)].tolist():
-            raise InputError(
-                f"To test {variable.name!r}, give {_WANTED[variable.kind]}; got {text!r}."
-            )
+        if unparsed := np.array(self.values)[np.isnan(values)].tolist():
+            wanted = _WANTED[variable.kind]
+            raise InputError(f"To test {variable.name!r}, give {wanted}; got {unparsed[0]!r}.")
         return values
 
     def _range(self, variable: Variable, values: np.ndarray) -> Range:
         if self.test == "is not" or (self.test == "is" and len(values) > 1):
             raise InputError(f"Test the dates in {variable.name!r} with 'between', '<' or '>'.")
         first, last = float(values.min()), float(values.max())
-        # A date without a clock stands for its whole day.
+        # A date without a time stands for its whole day.
         is_day = variable.kind == "date" and ":" not in self.values[values.argmax()]
-        end = last + _DAY * is_day
+        end = last + DAY if is_day else last
         return {
             "<": Range(variable, high=first, strict=True),
             "<=": Range(variable, high=end, strict=is_day),
@@ -134,7 +132,7 @@ class Criterion:
 
 
 def _as_date(cell: pd.Series) -> pd.Series:
-    """A gap, where it could be day or month first."""
+    """Parse a date. One that could be day or month first becomes NaT."""
     try:
         return to_dates(cell, dayfirst=None)
     except InputError:
@@ -142,5 +140,5 @@ def _as_date(cell: pd.Series) -> pd.Series:
 
 
 def several(given: Any) -> list[Any]:
-    """A list, whether one thing was given or many."""
+    """Return a list, whether one item was given or many."""
     return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)

@@ -1,4 +1,4 @@
-"""The checked and coded form of the user's table, on which everything else works."""
+"""The validated and encoded form of the user's table, on which everything else works."""
 
 from __future__ import annotations
 
@@ -25,19 +25,19 @@ from fifa_dash.io.column_names import ID_WORDS, find_column, name_words
 class Dataset:
     """The rows that are kept and have a truth and a prediction. Arrays count these rows only."""
 
-    #: The user's table with all its rows, and what they decided about it.
+    #: The user's table with all its rows.
     frame: Frame
     setup: Setup
     roles: Roles
     outcome: Outcome
     #: The inputs, then the context.
     columns: Columns
-    #: Where each row stands in the user's table.
+    #: Each row's position in the user's table.
     positions: Ints
     time: tuple[Variable, Floats] | None
     #: What was guessed, left out or passed over, in sentences for the user.
     notes: tuple[str, ...]
-    #: Per input that may have been recorded after the outcome.
+    #: A question for the user about each input that may have been recorded after the outcome.
     questions: dict[str, str]
     #: Each grouping of the rows into patients, machines or the like; the main one first.
     entities: tuple[Entities, ...] = ()
@@ -52,16 +52,9 @@ class Dataset:
 
     @property
     def settled(self) -> Setup:
-        """The setup with the guesses that another table, or another run, should not make anew."""
-        roles = self.roles
-        return replace(
-            self.setup,
-            truth=roles.truth,
-            prediction=roles.prediction,
-            task=self.outcome.task,
-            id=roles.id,
-            time=roles.time,
-        )
+        """The setup with the guessed task and main roles filled in, so that later runs agree."""
+        roles = {role: getattr(self.roles, role) for role in ("truth", "prediction", "id", "time")}
+        return replace(self.setup, task=self.outcome.task, **roles)
 
     @cached_property
     def inputs(self) -> Columns:
@@ -69,29 +62,27 @@ class Dataset:
 
     @property
     def own_inputs(self) -> list[str]:
-        """Those that are the table's, and stand for no embeddings."""
+        """The inputs that are columns of the table, and not derived from embeddings."""
         embedded = set(self.frame.embedded)
         return [name for name in self.roles.inputs if name not in embedded]
 
     @property
     def offered(self) -> list[str]:
-        """The columns that a model without names for them may have had, constant ones too."""
+        """The columns that a model without feature names may have seen, constant ones included."""
         roles = self.roles
-        others = {roles.truth, roles.prediction, roles.id, roles.time, *roles.probabilities}
-        others.update(
-            n for n in self.named_entities.keys() - {*roles.inputs} if name_words(n) & ID_WORDS
-        )
+        ids = [n for n in self.named_entities if n not in roles.inputs and name_words(n) & ID_WORDS]
+        others = {roles.truth, roles.prediction, roles.id, roles.time, *roles.probabilities, *ids}
         return list(self.setup.inputs or [n for n in self.frame.table if n not in others])
 
     @property
     def components(self) -> list[str]:
-        """The columns that stand for embeddings too wide to be columns themselves."""
+        """The columns that hold principal components of wide embeddings."""
         embeddings = self.frame.embeddings
         return self.frame.embedded if embeddings and embeddings.projection.axes is not None else []
 
     @cached_property
     def ids(self) -> Ints | None:
-        """A number per id."""
+        """An integer code for each row's id."""
         if self.roles.id is None:
             return None
         return pd.factorize(self.cells(self.roles.id).astype("str"))[0]
@@ -114,30 +105,29 @@ class Dataset:
         return {variable.name: (variable, values) for variable, values in columns}
 
     def variable(self, name: object, purpose: str) -> Variable:
-        """How any column of the table is coded, whatever its role."""
+        """Return the encoding of any column of the table. An error names the `purpose`."""
         name = find_column(self.frame.table.columns, name, purpose)
-        if known := self._coded(name):
+        if known := self._encoded(name):
             return known[0]
         return labelled(Variable.of(name, self.cells(name)), self.setup)
 
     def values_of(self, variable: Variable) -> Floats:
-        """Coded as `variable` says, which may stem from another table."""
-        if (known := self._coded(variable.name)) and known[0] == variable:
+        """Return a column as encoded by `variable`, which may come from another table."""
+        if (known := self._encoded(variable.name)) and known[0] == variable:
             return known[1]
         name = find_column(self.frame.table.columns, variable.name, "this group")
         return variable.encode(self.cells(name))
 
-    def _coded(self, name: str) -> tuple[Variable, Floats] | None:
+    def _encoded(self, name: str) -> tuple[Variable, Floats] | None:
         return self.every_column.get(name) or self.named_entities.get(name)
 
     def members(self, rows: Any) -> Mask:
-        """A group, positions in the table or a mask over it; or None for all."""
+        """Return a mask from a group, from positions or a mask in the table, or None for all."""
         if rows is None:
             return np.ones(self.size, bool)
         return as_mask(rows, self.frame)[self.positions]
 
     def take(self, rows: Ints | Mask) -> Dataset:
-        """These rows alone, coded as before."""
         return replace(
             self,
             outcome=self.outcome.take(rows),
@@ -148,7 +138,7 @@ class Dataset:
         )
 
     def with_components_of(self, rows: Mask) -> Dataset:
-        """With the embeddings reduced as they would be had there been only these rows."""
+        """Refit the principal components of the embeddings on `rows` alone."""
         embeddings = self.frame.embeddings
         if embeddings is None or (axes := embeddings.projection.axes) is None:
             return self

@@ -1,4 +1,4 @@
-"""Take what the user passes as a table, as several to be joined, with the arrays beside it."""
+"""Convert the user's tables into one `Frame`, and their choice of rows into a mask."""
 
 from __future__ import annotations
 
@@ -34,14 +34,14 @@ Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """A table of our own, with distinct text names and rows counted from 0."""
+    """A copy of the user's table, with unique text names and rows counted from 0."""
 
     table: pd.DataFrame
     #: What was passed over in reading and joining.
     notes: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     title: str = "Your table"
-    #: A column that is known to name the rows: it was the index, or tables were joined on it.
+    #: A column that is known to identify the rows: it was the index, or tables were joined on it.
     key: str | None = None
     is_joined: bool = False
     #: The index of the user's DataFrame.
@@ -51,37 +51,37 @@ class Frame:
     #: The model behind the predictions, and saliency maps by name that the user has brought.
     network: Network | None = None
     maps: dict[str, Floats] = field(default_factory=dict)
-    #: The order in which its file wrote day and month, if it showed one.
+    #: The file's order of day and month, if its dates showed one.
     dayfirst: bool | None = None
-    #: The decimal mark that its file showed, by which a typed number is read.
+    #: The file's decimal mark, by which numbers that the user types are parsed.
     decimal: str | None = None
-    #: The unit that a column's cells, or the file's line of units, gave it.
+    #: Each column's unit, from its cells or from the file's line of units.
     units: dict[str, str] = field(default_factory=dict)
-    #: The columns of numbers in which the file has words for gaps, such as "?".
+    #: The numeric columns that other programs would read as text, say for a "?" among the cells.
     worded: tuple[str, ...] = ()
 
     @property
     def embedded(self) -> list[str]:
-        """The columns that stand for the embeddings."""
+        """The columns that were derived from the embeddings."""
         return self.embeddings.projection.names if self.embeddings else []
 
     def has_the_table_of(self, other: Frame) -> bool:
-        """Whatever their embeddings."""
-        own, its = (each.table.drop(columns=each.embedded) for each in (self, other))
-        return own.equals(its)
+        """Whether the two tables are equal, apart from their embeddings."""
+        own, theirs = (each.table.drop(columns=each.embedded) for each in (self, other))
+        return own.equals(theirs)
 
     def origins_in(self, other: Frame) -> Ints | None:
-        """Where each row stands in `other`, if this is that table, alone or with more joined on."""
+        """Return each row's position in `other`, if this is that table or a join of it."""
         if self.has_the_table_of(other):
             return np.arange(len(self.table))
         columns = [name for name in other.table if name not in other.embedded]
         if not (self.is_joined and set(columns) < set(self.table)):
             return None
-        own, its = (_row_keys(each.table[columns]) for each in (self, other))
-        origins = its.get_indexer(own)
-        # A row that the join has repeated stems from the same row as its first.
-        firsts = its.get_indexer(pd.MultiIndex.from_arrays([own.get_level_values(0), 0 * origins]))
-        origins = np.where(origins < 0, firsts, origins)
+        own, theirs = (_row_keys(each.table[columns]) for each in (self, other))
+        origins = theirs.get_indexer(own)
+        # A row that the join has duplicated has the same origin as its first copy.
+        first_copies = pd.MultiIndex.from_arrays([own.get_level_values(0), 0 * origins])
+        origins = np.where(origins < 0, theirs.get_indexer(first_copies), origins)
         return None if (origins < 0).any() else origins
 
     def with_embeddings(self, embeddings: Embeddings) -> Frame:
@@ -89,7 +89,7 @@ class Frame:
         return replace(self._with_columns(extra), embeddings=embeddings)
 
     def with_probabilities(self, probabilities: ArrayLike) -> tuple[Frame, tuple[str, ...]]:
-        """The array as further columns, and their names."""
+        """Add the array as further columns, and return their names too."""
         values = self.per_row(probabilities, "probabilities")
         extra = pd.DataFrame(values.reshape(len(values), -1), dtype=float)
         # A mere position must not pass for the name of a class.
@@ -104,7 +104,7 @@ class Frame:
         return replace(self, table=pd.concat([others, extra], axis=1))
 
     def per_row(self, array: Any, name: str) -> NDArray[Any]:
-        """An array of numbers that goes with the table, row by row."""
+        """Return `array` as numbers, after checking that it has one entry per row."""
         if self.is_joined:
             raise InputError(f"An array of {name} has no ids to join on. Join the tables first.")
         values = as_numbers(array, name)
@@ -117,10 +117,8 @@ class Frame:
 
 
 def _row_keys(table: pd.DataFrame) -> pd.MultiIndex:
-    """A hash of each row, and how many equal rows came before it."""
-    texts = table.astype(
-        {name: "str" for name, kind in table.dtypes.items() if kind == np.dtype(object)}
-    )
+    """Return each row's hash, with the number of equal rows before it."""
+    texts = table.astype({name: "str" for name in table if table[name].dtype == np.dtype(object)})
     hashes = pd.util.hash_pandas_object(texts, index=False)
     return pd.MultiIndex.from_arrays([hashes, hashes.groupby(hashes).cumcount()])
 
@@ -133,47 +131,45 @@ def as_frame(source: Tables, setup: Setup) -> Frame:
     sheets = setup.sheet if len(setup.sheet) > 1 else (setup.sheet or (None,)) * len(sources)
     if len(sheets) != len(sources):
         raise InputError(f"Give one sheet, or one for each of the {len(sources)} files.")
-    frames = [_one(each, sheet, setup) for each, sheet in zip(sources, sheets, strict=True)]
+    frames = [_load(each, sheet, setup) for each, sheet in zip(sources, sheets, strict=True)]
     if len(frames) == 1:
         return frames[0]
     names = unique_names(
         frame.title if frame.files else f"table {number}" for number, frame in enumerate(frames, 1)
     )
     named = dict(zip(names, frames, strict=True))
-    table, key, notes, origins = join(
-        {n: frame.table for n, frame in named.items()}, setup.join_on or (setup.id,)
-    )
-    passed_over = [f"{name}: {note}" for name, frame in named.items() for note in frame.notes]
+    tables = {name: frame.table for name, frame in named.items()}
+    table, key, notes, origins = join(tables, setup.join_on or (setup.id,))
+    reading_notes = [f"{name}: {note}" for name, frame in named.items() for note in frame.notes]
     files = tuple(file for frame in frames for file in frame.files)
-    marks = {frame.decimal for frame in frames} - {None}
+    decimals = {frame.decimal for frame in frames} - {None}
     units = {column: named[name].units.get(own) for column, (name, own) in origins.items()}
+    worded = [c for c, (name, own) in origins.items() if own in named[name].worded]
     return Frame(
         table,
-        (*passed_over, *notes),
+        (*reading_notes, *notes),
         files,
         " + ".join(names),
         key=key,
         is_joined=True,
         dayfirst=frames[0].dayfirst,
-        decimal=marks.pop() if len(marks) == 1 else None,
+        decimal=decimals.pop() if len(decimals) == 1 else None,
         units={column: unit for column, unit in units.items() if unit},
-        worded=tuple(
-            column for column, (name, own) in origins.items() if own in named[name].worded
-        ),
+        worded=tuple(worded),
     )
 
 
-def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
+def _load(source: Any, sheet: str | None, setup: Setup) -> Frame:
     if isinstance(source, Frame):
         return source
     if not isinstance(source, str | os.PathLike):
-        return _own(source)
+        return _from_table(source)
     table = read_table(source, sheet=sheet, decimal=setup.decimal, dayfirst=setup.dayfirst)
     file, title = Path(source).expanduser().resolve(), Path(source).name
     if sheet and file.suffix.lower() in WORKBOOK_SUFFIXES:
         title += f" ({sheet})"
     return replace(
-        _own(table),
+        _from_table(table),
         files=(file,),
         title=title,
         labels=None,
@@ -183,7 +179,7 @@ def _one(source: Any, sheet: str | None, setup: Setup) -> Frame:
     )
 
 
-def _own(table: Any) -> Frame:
+def _from_table(table: Any) -> Frame:
     if isinstance(table, pa.Table | pa.RecordBatch):
         table = as_pandas(pa.table(table))
     elif hasattr(table, "to_arrow") and hasattr(table, "columns"):
@@ -205,8 +201,8 @@ def _own(table: Any) -> Frame:
     table = table.set_axis(unique_names(table.columns), axis=1)
     table.attrs = {}
     for name, column in table.items():
-        if (usable := _usable(column)) is not column:
-            table[name] = usable
+        if (sanitised := _sanitised(column)) is not column:
+            table[name] = sanitised
     key = next((name for name in table.columns[: levels.shape[1]] if table[name].is_unique), None)
     notes = tuple(map(str, notes)) if isinstance(notes, list) else ()
     units = (stated if isinstance(stated, dict) else {}) | units_in(table)
@@ -214,14 +210,14 @@ def _own(table: Any) -> Frame:
     return Frame(table, notes, key=key, labels=labels, units=units)
 
 
-def _usable(column: pd.Series) -> pd.Series:
-    """The column itself, unless it has cells that pandas cannot count or UTF-8 cannot hold."""
+def _sanitised(column: pd.Series) -> pd.Series:
+    """Convert cells that pandas cannot count or UTF-8 cannot hold; else return `column` itself."""
     if is_nested(column):
         return pd.Series(pa.array(column).to_pandas(), name=column.name)
     if isinstance(column.dtype, pd.CategoricalDtype):
         labels = pd.Series(column.cat.categories)
-        is_sound = _usable(labels) is labels
-        return with_exact_categories(column) if is_sound else _usable(column.astype(object))
+        is_clean = _sanitised(labels) is labels
+        return with_exact_categories(column) if is_clean else _sanitised(column.astype(object))
     if column.dtype != object and getattr(column.dtype, "storage", None) != "python":
         return column
     kind = infer_dtype(column)
@@ -237,22 +233,22 @@ def _usable(column: pd.Series) -> pd.Series:
 
 
 def _with_text_as_numbers(column: pd.Series) -> pd.Series:
-    """Numbers beside text such as "504,381" show its mark, as a workbook's number cells do."""
+    """Parse text such as "504,381" if the numeric cells beside it reveal its decimal mark."""
     stored = column.where(column.map(is_float) | column.map(is_integer)).astype(float)
     cells = column.astype("str").str.strip().fillna("")
-    readings = list(mixed_number_candidates(cells, stored).values()) if stored.count() else []
-    if len(readings) != 1:
+    parsed = list(mixed_number_candidates(cells, stored).values()) if stored.count() else []
+    if len(parsed) != 1:
         return column
-    return column.mask(stored.isna() & readings[0].notna(), readings[0])
+    return column.mask(stored.isna() & parsed[0].notna(), parsed[0])
 
 
 def _encodable(text: str) -> str:
-    """Half of a surrogate pair is no character, so it is written as its escape."""
+    """Replace each lone surrogate, which is no character, by its escape."""
     return text.encode(errors="backslashreplace").decode()
 
 
 def _index_columns(table: pd.DataFrame) -> pd.DataFrame:
-    """The levels of the index that say something: all but a nameless count of the rows."""
+    """Return the levels of the index as columns, except an unnamed numeric one."""
     levels = {}
     for place, name in enumerate(table.index.names):
         values = table.index.get_level_values(place)

@@ -14,7 +14,7 @@ from fifa_dash.io.grid import unique_names
 
 
 def labelled_dataset(table: Tables, probabilities: Any = None, **keywords: Any) -> Dataset:
-    """Without predictions, the truth stands in for them, so that one set of checks serves."""
+    """Load a table of true classes. If it has no predictions, a copy of the truth serves."""
     frame = as_frame(table, setup := Setup.of(**keywords))
     columns = [name for name in frame.table if name != setup.truth]
     if setup.prediction or any(name_words(name) & PREDICTION_WORDS for name in columns):
@@ -24,12 +24,11 @@ def labelled_dataset(table: Tables, probabilities: Any = None, **keywords: Any) 
             "Probabilities need the predicted classes. Give prediction= (--prediction)."
         )
     truth = find_column(frame.table.columns, setup.truth or guess_truth(columns, ""), "truth")
-    twin = unique_names([*frame.table, "prediction"])[-1]
-    setup = replace(setup, truth=truth, prediction=twin, task="classification", probabilities=())
-    dataset = dataset_of(
-        replace(frame, table=frame.table.assign(**{twin: frame.table[truth]})), setup
-    )
-    notes = [f"Took {truth!r} as the truth."] * (keywords.get("truth") is None)
+    notes = [f"Took {truth!r} as the truth."] if setup.truth is None else []
+    copy = unique_names([*frame.table, "prediction"])[-1]
+    setup = replace(setup, truth=truth, prediction=copy, task="classification", probabilities=())
+    with_copy = replace(frame, table=frame.table.assign(**{copy: frame.table[truth]}))
+    dataset = dataset_of(with_copy, setup)
     return replace(dataset, frame=frame, notes=(*notes, *dataset.notes))
 
 

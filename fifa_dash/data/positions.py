@@ -13,19 +13,16 @@ _POSITION = "position in the table"
 
 
 def positions_index(positions: Ints) -> pd.Index:
-    """Its name tells it from an index of the user's own labels."""
+    """Return an index whose name distinguishes it from the user's own labels."""
     return pd.Index(positions, name=_POSITION)
 
 
 def as_mask(rows: Any, frame: Frame) -> Mask:
-    """From a group, positions or a mask."""
+    """Convert a group, row positions or a mask into a mask over the whole table."""
     rows, size = rows.rows if hasattr(rows, "members") else rows, len(frame.table)
     labels = pd.RangeIndex(size) if frame.labels is None else frame.labels
-    if (
-        isinstance(rows, pd.Index)
-        and rows.name != _POSITION
-        and not labels.equals(pd.RangeIndex(size))
-    ):
+    is_labels = isinstance(rows, pd.Index) and rows.name != _POSITION
+    if is_labels and not labels.equals(pd.RangeIndex(size)):
         raise InputError(
             "Rows are positions, and this table's index has other labels. "
             "Give a mask, or table.index.get_indexer(labels)."
@@ -52,7 +49,6 @@ def as_mask(rows: Any, frame: Frame) -> Mask:
 
 
 def _is_flag(values: Any, size: int) -> bool:
-    """A 0 or 1 for every row is a mask, and not the first two rows over and over."""
-    return bool(
-        values.shape == (size,) and values.dtype.kind in "iuf" and np.isin(values, [0, 1]).all()
-    )
+    """Whether there is a 0 or 1 for every row, which is a mask and no list of positions."""
+    is_numeric = values.dtype.kind in "iuf"
+    return bool(is_numeric and values.shape == (size,) and np.isin(values, [0, 1]).all())

@@ -1,4 +1,4 @@
-"""What a table would be taken for under a setup, column by column, for the user to correct."""
+"""Preview the role and type that each column would get, for the user to correct."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -7,12 +7,12 @@ from typing import Any
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.loading import dataset_of
-from fifa_dash.data.roles import naming as guess
+from fifa_dash.data.roles import naming
 from fifa_dash.data.roles.naming import Roles
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Variable
 
-#: Each role, and the field that holds its columns.
+#: Each role, and the field of `Setup` that holds its columns.
 FIELDS = {
     **{role: role for role in ("truth", "prediction", "probabilities")},
     **{"input": "inputs", "context": "context", "id": "id", "entity": "entity", "time": "time"},
@@ -23,9 +23,11 @@ _SINGLE = {"truth", "prediction", "id", "entity", "time"}
 
 @dataclass(frozen=True)
 class Preview:
+    """The role and the type that each column would get, for the user to correct."""
+
     roles: dict[str, str]
     types: dict[str, str]
-    #: The rows that would be analysed.
+    #: The number of rows that would be analysed.
     size: int = 0
     task: str | None = None
     notes: tuple[str, ...] = ()
@@ -37,7 +39,7 @@ class Preview:
 
 
 def chosen_columns(frame: Frame) -> list[str]:
-    """Those that have a role to choose. Hundreds of pixels and components would bury them."""
+    """Return the columns whose role can be chosen. Pixels and components would bury them."""
     hidden = {*frame.embedded, *(frame.images.columns if frame.images else ())}
     return [name for name in frame.table if name not in hidden]
 
@@ -49,15 +51,14 @@ def preview(frame: Frame, setup: Setup) -> Preview:
     try:
         dataset = dataset_of(frame, setup)
     except InputError as error:
-        roles = {n: role for n, role in _without_outcome(frame, setup).items() if n in types}
+        roles = {n: role for n, role in _roles_without_outcome(frame, setup).items() if n in types}
         lacking = [role for role in ("truth", "prediction") if role not in roles.values()]
         advice = f"Choose the column that holds the {' and the one that holds the '.join(lacking)}."
         if "prediction" in lacking:
             advice += " A table that has none can go to Training data, under Another table."
-        return Preview(
-            roles, types, notes=frame.notes, problem=InputError(advice) if lacking else error
-        )
-    given = _by_column(dataset.roles)
+        problem = InputError(advice) if lacking else error
+        return Preview(roles, types, notes=frame.notes, problem=problem)
+    given = _roles_by_column(dataset.roles)
     # An entity may be an input too. It shows as one only if the user has made it one.
     if (entity := dataset.roles.entity) and (entity == setup.entity or setup.inputs is None):
         given[entity] = "id" if entity == dataset.roles.id else "entity"
@@ -67,7 +68,7 @@ def preview(frame: Frame, setup: Setup) -> Preview:
 
 
 def with_role(frame: Frame, setup: Setup, column: str, role: str) -> Setup:
-    """The other columns stay guessed for as long as the guess gives what the user wants."""
+    """Give `column` a role. The inputs or probabilities stay guessed if the guess includes it."""
     changes: dict[str, Any] = {}
     for field in FIELDS.values():
         if (held := getattr(setup, field)) is not None:
@@ -75,15 +76,15 @@ def with_role(frame: Frame, setup: Setup, column: str, role: str) -> Setup:
             changes[field] = others if field in _SINGLE else tuple(n for n in held if n != column)
     field = FIELDS[role]
     if role in {"input", "probabilities"} and field not in changes:
-        roles = preview(frame, freed := replace(setup, **changes)).roles
+        roles = preview(frame, released := replace(setup, **changes)).roles
         if roles[column] == role:
-            return freed
+            return released
         changes[field] = tuple(name for name, each in roles.items() if each == role)
     changes[field] = column if field in _SINGLE else (*changes[field], column)
     return replace(setup, **changes)
 
 
-def _by_column(given: Roles | Setup) -> dict[str, str]:
+def _roles_by_column(given: Roles | Setup) -> dict[str, str]:
     roles: dict[str, str] = {}
     for role, field in reversed(FIELDS.items()):
         held = getattr(given, field, None) or ()
@@ -91,10 +92,10 @@ def _by_column(given: Roles | Setup) -> dict[str, str]:
     return roles
 
 
-def _without_outcome(frame: Frame, setup: Setup) -> dict[str, str]:
-    """The guesses that need no truth and no prediction."""
+def _roles_without_outcome(frame: Frame, setup: Setup) -> dict[str, str]:
+    """Guess what roles can be guessed where no `Dataset` can be built."""
     table = frame.table
-    roles = {name: role for name, role in _by_column(setup).items() if name in table}
+    roles = {name: role for name, role in _roles_by_column(setup).items() if name in table}
 
     def offer(role: str, name: str | None) -> None:
         if name and role not in roles.values():
@@ -104,10 +105,10 @@ def _without_outcome(frame: Frame, setup: Setup) -> dict[str, str]:
         return [name for name in table if name not in roles]
 
     with suppress(InputError):
-        offer("prediction", prediction := setup.prediction or guess.guess_prediction(free()))
-        offer("truth", setup.truth or guess.guess_truth(free(), prediction))
-    offer("time", guess.guess_time(table, free()))
-    offer("entity", next(iter(guess.guess_entities(table, free())), None))
-    offer("id", next(iter(guess.guess_ids(table, free())), None))
+        offer("prediction", prediction := setup.prediction or naming.guess_prediction(free()))
+        offer("truth", setup.truth or naming.guess_truth(free(), prediction))
+    offer("time", naming.guess_time(table, free()))
+    offer("entity", next(iter(naming.guess_entities(table, free())), None))
+    offer("id", next(iter(naming.guess_ids(table, free())), None))
     others = "input" if setup.inputs is None else "ignored"
     return {name: roles.get(name, others) for name in table}

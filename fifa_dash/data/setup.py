@@ -1,9 +1,9 @@
-"""All that the user has decided about a table. What is left open is guessed."""
+"""The user's settings for a table. Those that are left open are guessed."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import astuple, dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -13,15 +13,15 @@ from fifa_dash.data.outcome.scores import Link
 from fifa_dash.io.column_names import matching_column
 
 TYPES = ("number", "category", "date")
-#: Among the columns that have placeholders, this stands for all.
+#: The key in `gaps` whose placeholders apply to all columns.
 EVERY_COLUMN = "*"
-#: Each analysis reads these off its table. A new table for that analysis must agree with them.
-_READ = {"links", "stated_units"}
+#: The fields that each analysis infers from its table. A new table for it must agree with them.
+_INFERRED = {"links", "stated_units"}
 
 
 @dataclass(frozen=True)
 class Setup:
-    """Each field is the keyword of `analyze` by that name, but for those that were `_READ`."""
+    """Each field is the keyword of `analyze` by that name, except those in `_INFERRED`."""
 
     truth: str | None = None
     prediction: str | None = None
@@ -52,51 +52,42 @@ class Setup:
     @classmethod
     def of(cls, **keywords: Any) -> Setup:
         given = {name: value for name, value in keywords.items() if value is not None}
-        return cls(**{name: _plain(name, value) for name, value in given.items()})
+        return cls(**{name: _normalised(name, value) for name, value in given.items()})
 
     def keywords(self) -> dict[str, Any]:
-        """What differs from the defaults, as `analyze` takes it."""
-        values = {
-            each.name: getattr(self, each.name) for each in fields(self) if each.name not in _READ
-        }
-        values["leave_out"] = tuple((*astuple(c)[:2], *c.values) for c in self.leave_out)
+        """Return the settings that differ from the defaults, as keywords for `analyze`."""
+        leave_out = tuple((c.column, c.test, *c.values) for c in self.leave_out)
         return {
             name: list(value) if isinstance(value, tuple) else value
-            for name, value in values.items()
-            if value != getattr(_OPEN, name)
+            for name, value in (vars(self) | {"leave_out": leave_out}).items()
+            if name not in _INFERRED and value != getattr(Setup(), name)
         }
 
     def unit_of(self, column: str) -> str:
         return self.units.get(column) or dict(self.stated_units).get(column, "")
 
     def within(self, columns: Collection[str]) -> Setup:
-        """For a later table, which need not have the columns that were only named or set aside."""
+        """Drop the optional settings of columns that a later table does not have."""
 
         def has(name: str | None) -> bool:
             return name == EVERY_COLUMN or matching_column(columns, name) is not None
 
-        changes: dict[str, Any] = {
-            "id": self.id if has(self.id) else None,
-            "time": self.time if has(self.time) else None,
-            "entity": self.entity if has(self.entity) else None,
-            "context": tuple(filter(has, self.context)),
-            "ignore": tuple(filter(has, self.ignore)),
-        }
+        absent = [role for role in ("id", "time", "entity") if not has(getattr(self, role))]
+        changes: dict[str, Any] = dict.fromkeys(absent)
+        for role in ("context", "ignore"):
+            changes[role] = tuple(filter(has, getattr(self, role)))
         for keyword in ("gaps", "types", "names", "units"):
             changes[keyword] = {n: value for n, value in getattr(self, keyword).items() if has(n)}
         return replace(self, **changes)
 
 
-_OPEN = Setup()
-
-
-def _plain(keyword: str, value: Any) -> Any:
-    """The value as a file can hold it."""
+def _normalised(keyword: str, value: Any) -> Any:
+    """Validate a keyword's value, and convert it to the built-in types that a file can hold."""
     match keyword:
         case "truth" | "prediction" | "id" | "time" | "entity":
-            return _name(value, keyword)
+            return _column_name(value, keyword)
         case "inputs" | "context" | "ignore" | "probabilities":
-            return tuple(_name(each, keyword) for each in several(value))
+            return tuple(_column_name(each, keyword) for each in several(value))
         case "sheet" | "join_on":
             return tuple(None if each is None else str(each) for each in several(value))
         case "tolerance":
@@ -117,7 +108,7 @@ def _plain(keyword: str, value: Any) -> Any:
     return value
 
 
-def _name(given: Any, role: str) -> str:
+def _column_name(given: Any, role: str) -> str:
     if given.__hash__ is None:
         raise InputError(f"{role} must be the name of a column; got a {type(given).__name__}.")
     return str(given)

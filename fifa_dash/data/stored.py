@@ -1,4 +1,4 @@
-"""How the user's own table holds a column, beside how the analysis read it."""
+"""How the user's table stores a column, so that generated pandas and SQL code can read it."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ from fifa_dash.io.column_names import matching_column
 from fifa_dash.io.dates import may_be_excel_dates
 from fifa_dash.io.numbers import to_numbers, unit_in
 
-#: "text" must be made text first, and "numerals" is numbers written as text. "unreadable" is dates
-#: in a spelling that code cannot read.
+#: "text" must be cast to text first, "numerals" are numbers stored as text, and "unreadable" are
+#: dates in a format that generated code cannot parse.
 Form = Literal[
     "plain", "text", "numerals", "decimals", "durations",
     "dates", "zoned dates", "day numbers", "unreadable",
@@ -28,13 +28,13 @@ Form = Literal[
 #: A number as any program reads it.
 NUMBER = r"^ *([-+]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]+)?) *$"
 _ISO_DATE = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?"
-_MARKS: list[dict[str, str]] = [{}, {",": "."}, {",": ""}, {".": "", ",": "."}]
+_SEPARATORS: list[dict[str, str]] = [{}, {",": "."}, {",": ""}, {".": "", ",": "."}]
 
 
 @dataclass(frozen=True, eq=False)
 class StoredColumn:
     variable: Variable
-    #: The cells that are not empty. Those of text are distinct.
+    #: The cells that are not empty, without duplicates if they are text.
     cells: pd.Series
     dataset: Dataset
 
@@ -50,7 +50,7 @@ class StoredColumn:
 
     @cached_property
     def values(self) -> Floats:
-        """What the analysis read in each of the cells."""
+        """The value that the analysis encoded for each of the cells."""
         if self.cells.empty:
             return np.zeros(0)
         name = str(self.cells.name)
@@ -68,8 +68,8 @@ class StoredColumn:
             return "durations"
         if held == "decimal":
             return "decimals"
-        is_plain = types.is_numeric_dtype(cells) and cells.name not in self.dataset.frame.worded
-        return "plain" if is_plain else "numerals"
+        is_standard = cells.name not in self.dataset.frame.worded
+        return "plain" if is_standard and types.is_numeric_dtype(cells) else "numerals"
 
     def _form_of_dates(self, held: str) -> Form:
         if self.zone is not None:
@@ -87,20 +87,20 @@ class StoredColumn:
 
     @cached_property
     def has_days_alone(self) -> bool:
-        """Whether it holds dates that have no clock at all."""
+        """Whether the dates have no time of day."""
         return bool(self.cells.head(200).astype(object).map(str).str.len().max() == 10)
 
     @property
     def separator(self) -> str:
-        """What stands between the date and the clock."""
+        """The character between the date and the time of day."""
         return "T" if self.cells.head(1).astype("str").str.contains(r"\dT\d").any() else " "
 
     @cached_property
     def gap_cells(self) -> list[Cell]:
-        """Those that were read as gaps: placeholders, infinities and empty text."""
+        """The cells that were read as missing: placeholders, infinities and empty text."""
         if self.form == "numerals" or (self.variable.kind == "date" and self.form != "unreadable"):
             return []
-        found = self._as_code(self.cells[np.isnan(self.values)])
+        found = self._literals(self.cells[np.isnan(self.values)])
         if self.variable.kind == "category" or self.form not in {"plain", "decimals"}:
             return found
         # Next week's table may have a placeholder that this one lacks.
@@ -109,15 +109,13 @@ class StoredColumn:
         return self._numbers([*found, *(each for each in numbers if each == each)])
 
     def cells_of(self, values: Sequence[float]) -> list[Cell]:
-        """Every spelling of these coded values."""
+        """Return every spelling of these encoded values."""
         if self.variable.kind == "number":
             return self._numbers(values)
-        found = self._as_code(self.cells[np.isin(self.values, values)])
+        found = self._literals(self.cells[np.isin(self.values, values)])
         spellings = self.variable.spellings
-        absent = [
-            spellings[int(each)][0] for each in values if spellings and each not in self.values
-        ]
-        return [*found, *absent]
+        absent = [each for each in values if spellings and each not in self.values]
+        return [*found, *(spellings[int(each)][0] for each in absent)]
 
     @cached_property
     def spelling(self) -> tuple[dict[str, str], dict[str, float]]:
@@ -126,7 +124,7 @@ class StoredColumn:
         unit = unit_in(texts)
         endings = [{}, {"%": "e-2"}, *([{unit: ""}] if unit else [])]
         options = []
-        for changes in ({**ending, **marks} for ending in endings for marks in _MARKS):
+        for changes in ({**ending, **marks} for ending in endings for marks in _SEPARATORS):
             options.append((changes, exceptions := self._exceptions(texts, changes)))
             if len(exceptions) <= 1:
                 break
@@ -136,13 +134,13 @@ class StoredColumn:
         for old, new in changes.items():
             texts = texts.str.replace(old, new)
         read = texts.str.extract(NUMBER, expand=False).to_numpy(float, na_value=np.nan)
-        # A database would try to read such as 1.2.3, and fail.
-        is_a_trap = texts.str.fullmatch(r"[ .eE+-]*\d[ \d.eE+-]*").to_numpy() & np.isnan(read)
-        is_wrong = ~np.isclose(read, self.values, rtol=1e-12, atol=0, equal_nan=True) | is_a_trap
+        # A database would try to parse text such as 1.2.3, and fail.
+        is_malformed = texts.str.fullmatch(r"[ .eE+-]*\d[ \d.eE+-]*").to_numpy() & np.isnan(read)
+        is_wrong = ~np.isclose(read, self.values, rtol=1e-12, atol=0, equal_nan=True) | is_malformed
         return dict(zip(texts[is_wrong], self.values[is_wrong].tolist(), strict=True))
 
     def in_any_precision(self, bound: float, is_below: bool) -> float:
-        """A bound that parts narrow floats alike, whether or not they are first widened.
+        """Return a bound that splits narrow floats alike, whether or not they are first widened.
 
         Single precision's 0.1 widens to 0.100000001, which is above a bound of 0.1.
         """
@@ -159,7 +157,7 @@ class StoredColumn:
             numbers = np.append(as_written(numbers.astype(dtype)), numbers.astype(dtype))
         return [int(each) if each.is_integer() else each for each in np.unique(numbers).tolist()]
 
-    def _as_code(self, cells: pd.Series) -> list[Cell]:
+    def _literals(self, cells: pd.Series) -> list[Cell]:
         if self.form == "decimals":
             cells = cells.astype(float)
         elif self.form in {"text", "unreadable"}:

@@ -12,25 +12,25 @@ from fifa_dash.io.typed_numbers import unambiguous_setting
 
 
 def decimal_of(frame: Frame, setup: Setup) -> str | None:
-    """None if nobody has said, and the table does not show it."""
+    """Return the decimal mark that the user set or the file showed, if any."""
     return setup.decimal or frame.decimal
 
 
 def with_plain_numbers(setup: Setup, frame: Frame, inherited: Setup) -> Setup:
-    """What is `inherited` was typed for another table, and keeps its meaning."""
-    decimal = decimal_of(frame, setup)
-    gaps = {
-        name: given
-        if given == inherited.gaps.get(name)
-        else tuple(unambiguous_setting(each, decimal) for each in given)
-        for name, given in setup.gaps.items()
-    }
+    """Rewrite typed numbers such as 7,125 unambiguously, by this table's decimal mark.
 
-    def plain(criterion: Criterion) -> Criterion:
+    The `inherited` settings were typed for another table, and keep their meaning.
+    """
+    decimal, gaps = decimal_of(frame, setup), dict(setup.gaps)
+    for name, given in setup.gaps.items():
+        if given != inherited.gaps.get(name):
+            gaps[name] = tuple(unambiguous_setting(each, decimal) for each in given)
+
+    def rewritten(criterion: Criterion) -> Criterion:
         if criterion in inherited.leave_out:
             return criterion
         name = find_column(frame.table.columns, criterion.column, "leaving rows out")
         cells = cleaned_column(frame.table, name, replace(setup, gaps=gaps))
-        return criterion.plain(Variable.of(name, cells), decimal)
+        return criterion.unambiguous(Variable.of(name, cells), decimal)
 
-    return replace(setup, gaps=gaps, leave_out=tuple(map(plain, setup.leave_out)))
+    return replace(setup, gaps=gaps, leave_out=tuple(map(rewritten, setup.leave_out)))

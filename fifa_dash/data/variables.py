@@ -1,4 +1,4 @@
-"""Columns as arrays of floats, coded so that a new table can be coded the same way."""
+"""Encode columns as arrays of floats, in a way that can be repeated on a new table."""
 
 from __future__ import annotations
 
@@ -17,7 +17,13 @@ from pandas.api import types
 
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Ints, Mask
-from fifa_dash.data.labels import cased_classes, cased_keys, label_key, shown, spelling
+from fifa_dash.data.labels import (
+    _as_text,
+    _spelling,
+    case_sensitive_classes,
+    case_sensitive_keys,
+    label_key,
+)
 from fifa_dash.io.arrow import MAX_EXACT_INTEGER
 from fifa_dash.io.numbers import are_numbers, to_numbers
 
@@ -30,7 +36,7 @@ Cell = bool | int | float | str
 
 @dataclass(frozen=True)
 class Variable:
-    """How one column is coded: numbers as they are, categories by position, dates in seconds."""
+    """The encoding of one column: numbers as they are, categories by index, dates in seconds."""
 
     name: str
     kind: Literal["number", "category", "date"] = "number"
@@ -43,33 +49,32 @@ class Variable:
 
     @classmethod
     def of(cls, name: str, column: pd.Series) -> Variable:
-        if types.is_datetime64_any_dtype(column) or types.infer_dtype(column) in {
-            "date",
-            "datetime",
-        }:
+        holds_dates = types.is_datetime64_any_dtype(column)
+        if holds_dates or types.infer_dtype(column) in {"date", "datetime"}:
             return cls(name, "date")
         return cls(name) if _holds_numbers(column) else cls.of_labels(name, column)
 
     @classmethod
     def of_labels(cls, name: str, *columns: pd.Series) -> Variable:
-        """One category per label of a column, or of a truth and its prediction."""
+        """Make one category per label of a column, or of a truth and its prediction."""
         columns = tuple(map(_hashable, columns))
         counts = [each.value_counts().loc[lambda n: n > 0].to_dict() for each in columns]
-        cased = cased_keys(counts[0]) | (cased_classes(*columns) if len(columns) == 2 else set())
+        cased = case_sensitive_keys(counts[0])
+        cased |= case_sensitive_classes(*columns) if len(columns) == 2 else set()
         spellings: dict[tuple[str, str], dict[Cell, None]] = {}
         for value in chain(*counts):
             cell = value if isinstance(value, Cell) else str(value)
-            case = spelling(value) if (key := label_key(value)) in cased else ""
+            case = _spelling(value) if (key := label_key(value)) in cased else ""
             spellings.setdefault((key, case), {})[cell] = None
         spellings.pop(("", ""), None)
         keys = sorted(spellings, key=lambda each: (_natural_order(each[0]), each[1]))
         ordered = [tuple(spellings[key]) for key in keys]
-        return cls(name, "category", tuple(shown(each[0]) for each in ordered), tuple(ordered))
+        return cls(name, "category", tuple(_as_text(each[0]) for each in ordered), tuple(ordered))
 
     def key_of(self, label: object) -> str:
-        """What the spellings of one category share. Its case counts where two differ in no more."""
+        """Return the key of a label's category, with its case if categories differ only in that."""
         key = label_key(label)
-        return spelling(label) if key in self._cased else key
+        return _spelling(label) if key in self._case_sensitive else key
 
     def _code_of(self, label: object) -> float:
         code = self._by_spelling.get(label)
@@ -77,17 +82,16 @@ class Variable:
 
     @cached_property
     def _by_spelling(self) -> dict[object, int]:
-        """A short cut, since a column may name tens of thousands of entities."""
+        """A fast lookup, since a column may name tens of thousands of entities."""
         return {cell: code for code, cells in enumerate(self.spellings) for cell in cells}
 
     @cached_property
     def _by_key(self) -> dict[str, float]:
-        return {self.key_of(label): code for code, label in enumerate(self.categories)} | {
-            "": np.nan
-        }
+        codes = {self.key_of(label): code for code, label in enumerate(self.categories)}
+        return codes | {"": np.nan}
 
     @cached_property
-    def _cased(self) -> set[str]:
+    def _case_sensitive(self) -> set[str]:
         return {key for key, count in Counter(map(label_key, self.categories)).items() if count > 1}
 
     @property
@@ -100,14 +104,14 @@ class Variable:
 
     @property
     def title(self) -> str:
-        """For an axis or a heading."""
+        """The name and the unit, for an axis or a heading."""
         return f"{self.readable} ({self.unit})" if self.unit else self.readable
 
     def with_unit(self, number: str) -> str:
         return f"{number} {self.unit}" if self.unit and number != formatting.NO_VALUE else number
 
     def encode(self, column: pd.Series) -> Floats:
-        """Gaps, infinities and unreadable cells become NaN."""
+        """Return the column as floats. Missing, infinite and unparsable cells become NaN."""
         if self.kind == "category":
             codes, values = pd.factorize(_hashable(column))
             return np.array([*map(self._code_of, values.tolist()), np.nan])[codes]
@@ -133,7 +137,7 @@ class Variable:
 
 
 class Source(Protocol):
-    """Rows whose columns can be had in coded form."""
+    """Rows whose columns are available in encoded form, such as a dataset or a new table."""
 
     @property
     def size(self) -> int: ...
@@ -143,7 +147,7 @@ class Source(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """Coded columns: `values[j]` holds every row of `variables[j]`."""
+    """Encoded columns: `values[j]` holds every row of `variables[j]`."""
 
     variables: tuple[Variable, ...]
     values: Floats
@@ -181,7 +185,7 @@ class Columns:
 
 
 def as_written(values: NDArray[np.floating[Any]]) -> Floats:
-    """Narrow floats as the decimals that they stand for, and as a file would have them.
+    """Widen narrow floats to the shortest decimals that they stand for, as a file has them.
 
     >>> as_written(np.float32([0.7, 1234.56, 3e20])).tolist()
     [0.7, 1234.56, 3e+20]
@@ -198,11 +202,10 @@ def as_written(values: NDArray[np.floating[Any]]) -> Floats:
 
 
 def narrow_float(column: pd.Series) -> np.dtype[Any] | None:
-    """The column's type, if it is a float of less than double precision."""
+    """Return the column's dtype, if it is a float of less than double precision."""
     dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
-    return (
-        dtype if isinstance(dtype, np.dtype) and dtype.kind == "f" and dtype.itemsize < 8 else None
-    )
+    is_narrow = isinstance(dtype, np.dtype) and dtype.kind == "f" and dtype.itemsize < 8
+    return dtype if is_narrow else None
 
 
 def _floats(column: pd.Series) -> Floats:
@@ -217,22 +220,20 @@ def _natural_order(key: str) -> tuple[int, str]:
 
 
 def _hashable(column: pd.Series) -> pd.Series:
-    """Cells of mixed or unknown types may hold lists."""
+    """Convert cells of mixed or unknown types to text, since they may hold lists."""
     if narrow_float(column):
         return pd.Series(_floats(column), column.index)
-    is_plain = not types.is_object_dtype(column) or types.infer_dtype(column) in {
-        "string",
-        "boolean",
-    }
-    return column if is_plain else column.astype("str")
+    if types.is_object_dtype(column) and types.infer_dtype(column) not in {"string", "boolean"}:
+        return column.astype("str")
+    return column
 
 
 def _holds_numbers(column: pd.Series) -> bool:
-    """Numbers, also when stored as text with the odd "Bad Input" among them."""
+    """Whether the cells are numbers, even if stored as text with the odd "Bad Input"."""
     if types.is_bool_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
         return False
     if types.is_integer_dtype(column) and column.count():
-        # Floats cannot tell such long numbers apart. Where they repeat, they are names.
+        # Floats cannot tell such long integers apart. If any collide or repeat, they are labels.
         is_long = max(-int(column.min()), int(column.max())) > MAX_EXACT_INTEGER
         return not is_long or column.astype(float).nunique() == column.count()
     if types.is_numeric_dtype(column) or types.is_timedelta64_dtype(column):

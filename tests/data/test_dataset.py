@@ -60,21 +60,21 @@ def test_a_class_is_the_same_however_it_is_spelt(spell):
 
 def test_probabilities_are_matched_to_their_classes_in_any_order():
     table = tables.with_mistakes(tables.inputs(300), 0.2, classes=("x", "y", "z"))
-    chances = pd.DataFrame({f"p_{c}": np.where(table["prediction"] == c, 0.8, 0.1) for c in "zxy"})
+    scores = pd.DataFrame({f"p_{c}": np.where(table["prediction"] == c, 0.8, 0.1) for c in "zxy"})
     expected = np.where(table["truth"] == table["prediction"], 0.8, 0.1)
     for dataset in (
-        load_dataset(table.join(chances)),
-        load_dataset(table, probabilities=chances.to_numpy()),
+        load_dataset(table.join(scores)),
+        load_dataset(table, probabilities=scores.to_numpy()),
     ):
         assert (dataset.outcome.truth_probability == expected).all()
         assert "p_x" not in dataset.roles.inputs
 
 
 def test_rows_without_truth_or_prediction_are_counted(table):
-    holed = table.copy()
-    holed.loc[[3, 5], "truth"], holed.loc[[5, 8], "prediction"] = np.nan, np.inf
-    dataset = load_dataset(holed)
-    assert np.setdiff1d(holed.index, dataset.positions).tolist() == [3, 5, 8]
+    incomplete = table.copy()
+    incomplete.loc[[3, 5], "truth"], incomplete.loc[[5, 8], "prediction"] = np.nan, np.inf
+    dataset = load_dataset(incomplete)
+    assert np.setdiff1d(incomplete.index, dataset.positions).tolist() == [3, 5, 8]
     assert "Left out 3 rows without a truth or a prediction." in dataset.notes
 
 

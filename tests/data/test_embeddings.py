@@ -26,7 +26,7 @@ def reduced():
     return fifa.analyze(table, embeddings={"first": vectors[:, :200], "last": vectors[:, 200:]})
 
 
-def test_wide_embeddings_are_reduced_and_still_tell_new_rows(reduced):
+def test_wide_embeddings_are_reduced_and_still_recognise_new_rows(reduced):
     (table, vectors, _), (new, others, fault) = wide(0), wide(1)
     group = reduced.groups[0]
     assert len(reduced.roles.inputs) == 128 and len(group.neurons("first")) == 200

@@ -12,7 +12,7 @@ INPUTS = ["a", "b", "c", "d", "grade", "night"]
 
 @pytest.fixture(scope="module")
 def uses():
-    """Each gives its notes on a new table."""
+    """Functions that return a feature's notes on a new table."""
     analysis = fifa.analyze(TABLE)
     updates = analysis.updates(batches=4, reference=range(600), period=100)
     labelled = tables.with_mistakes(TABLE, 0.03 + 0.7 * (TABLE["a"] > 0.8))
@@ -33,7 +33,7 @@ def with_cells(rows, columns, value):
 
 @pytest.mark.parametrize("use", ["correction", "update", "indecision", "drift"])
 @pytest.mark.parametrize(
-    ("new", "told"),
+    ("new", "note"),
     [
         (NEW.assign(a=NEW["a"] * 1_000), "Check its unit"),
         (NEW.assign(a=NEW["a"] / 100), "Check its unit"),
@@ -42,9 +42,9 @@ def with_cells(rows, columns, value):
     ],
     ids=["larger", "smaller", "text", "empty"],
 )
-def test_units_text_cells_and_empty_rows_are_told(uses, use, new, told):
-    assert told in " ".join(uses[use](new))
-    assert told not in " ".join(uses[use](NEW))
+def test_units_text_cells_and_empty_rows_get_a_note(uses, use, new, note):
+    assert note in " ".join(uses[use](new))
+    assert note not in " ".join(uses[use](NEW))
 
 
 def test_a_bare_array_comes_with_a_warning_of_another_unit(analysis):

@@ -22,7 +22,7 @@ from tests import tables
         (["a", "A", "b", "B"], 2),
     ],
 )
-def test_letter_case_parts_an_inputs_labels_only_where_it_has_a_meaning(labels, count):
+def test_letter_case_separates_labels_only_where_it_has_a_meaning(labels, count):
     variable = Variable.of("x", column := pd.Series(labels * 10))
     assert len(variable.categories) == count == len(set(variable.encode(column)))
 

@@ -64,7 +64,7 @@ def test_a_row_number_is_no_input_whatever_its_name(ids):
 
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("shift", [5, 6, 7])
-def test_a_two_valued_cause_stays_however_narrowly_it_parts_the_errors(seed, shift):
+def test_a_two_valued_cause_stays_however_narrowly_it_splits_the_errors(seed, shift):
     rng = np.random.default_rng(seed)
     table = tables.inputs(600).assign(furnace=rng.choice(["A", "B"], 600, p=[0.83, 0.17]))
     error = rng.normal(size=600) + shift * (table["furnace"] == "B")
@@ -110,7 +110,7 @@ def test_a_leak_is_known_where_it_is_mostly_blank_banded_or_rounded(table, name,
     assert name not in load_dataset(table.assign(**{name: column})).roles.inputs
 
 
-def test_a_camera_that_turns_every_label_round_is_a_cause_and_no_flag():
+def test_a_camera_that_flips_every_label_is_a_cause_and_no_flag():
     assert "camera" in load_dataset(CLASSES.assign(camera=np.where(WRONG, "B", "A"))).questions
     assert (
         "seen" not in load_dataset(CLASSES.assign(seen=np.where(WRONG, "no", "yes"))).roles.inputs

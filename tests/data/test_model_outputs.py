@@ -10,8 +10,9 @@ from tests import tables
 
 RNG = np.random.default_rng(0)
 INPUTS = tables.inputs(1_000)[["a", "b", "c"]]
-CHANCE = expit(3 * INPUTS["b"]).clip(0.001, 0.999)
-TRUTH, LABEL = (RNG.random(1_000) < CHANCE).astype(int), (CHANCE >= 0.5).astype(int)
+#: The probability of class 1.
+P1 = expit(3 * INPUTS["b"]).clip(0.001, 0.999)
+TRUTH, LABEL = (RNG.random(1_000) < P1).astype(int), (P1 >= 0.5).astype(int)
 BINARY = INPUTS.assign(truth=TRUTH, prediction=LABEL)
 AMOUNTS = tables.with_error(INPUTS, tables.noise(1_000))
 SHARES = softmax(2 * INPUTS.to_numpy(), axis=1)
@@ -22,14 +23,14 @@ SEVERAL = INPUTS.assign(
 )
 
 SCORES = {
-    "logits": logit(CHANCE),
-    "percent": 100 * CHANCE,
-    "percent signs": (100 * CHANCE).map("{:.6f}%".format),
-    "of class 0": 1 - CHANCE,
-    "percent of class 0": 100 - 100 * CHANCE,
-    "logarithms": np.log(CHANCE),
-    "just above 1": CHANCE.mask(CHANCE == 0.999, 1.0000001),
-    "text": CHANCE.astype(str),
+    "logits": logit(P1),
+    "percent": 100 * P1,
+    "percent signs": (100 * P1).map("{:.6f}%".format),
+    "of class 0": 1 - P1,
+    "percent of class 0": 100 - 100 * P1,
+    "logarithms": np.log(P1),
+    "just above 1": P1.mask(P1 == 0.999, 1.0000001),
+    "text": P1.astype(str),
 }
 
 
@@ -38,7 +39,7 @@ SCORES = {
 def test_scores_in_any_form_give_the_same_classes_and_probabilities(scores, classes):
     outcome = load_dataset(INPUTS.assign(truth=np.take(classes, TRUTH), prediction=scores)).outcome
     assert (outcome.prediction == LABEL).all()
-    assert outcome.probabilities[:, 1] == pytest.approx(CHANCE, abs=0.0011)
+    assert outcome.probabilities[:, 1] == pytest.approx(P1, abs=0.0011)
 
 
 def test_a_linear_models_overshoot_is_cut_at_a_half():
@@ -46,10 +47,12 @@ def test_a_linear_models_overshoot_is_cut_at_a_half():
     assert (outcome.prediction == LABEL).all()
 
 
-@pytest.mark.parametrize("gap", ["error", np.inf])
-@pytest.mark.parametrize("column", [CHANCE, LABEL.astype(float)])
-def test_a_word_or_infinity_among_the_outputs_is_no_answer(column, gap):
-    cells = column.astype(type(gap) if gap == np.inf else object).mask(column.index == 3, gap)
+@pytest.mark.parametrize("missing", ["error", np.inf])
+@pytest.mark.parametrize("column", [P1, LABEL.astype(float)])
+def test_a_word_or_infinity_among_the_outputs_is_no_answer(column, missing):
+    cells = column.astype(type(missing) if missing == np.inf else object).mask(
+        column.index == 3, missing
+    )
     dataset = load_dataset(BINARY.assign(prediction=cells))
     assert dataset.size == 999 and (dataset.outcome.prediction == LABEL.drop(3)).all()
 
@@ -57,15 +60,15 @@ def test_a_word_or_infinity_among_the_outputs_is_no_answer(column, gap):
 def test_a_new_table_a_saved_file_and_a_wrapped_model_all_keep_the_reading(tmp_path):
     model = LogisticRegression().fit(INPUTS, TRUTH)
     truth = TRUTH.mask(INPUTS["a"] > 0.8, 1)
-    plain, turned = (
+    plain, inverted = (
         INPUTS.assign(truth=truth, prediction=each)
         for each in (model.predict_proba(INPUTS)[:, 1], 100 * model.predict_proba(INPUTS)[:, 0])
     )
     expected = fifa.analyze(plain).correction().predict(plain)
     assert (expected != model.predict(INPUTS)).sum() > 50
-    fifa.analyze(turned).save(tmp_path / "run.fifa")
+    fifa.analyze(inverted).save(tmp_path / "run.fifa")
     correction = fifa.load(tmp_path / "run.fifa").correction()
-    assert (correction.predict(turned) == expected).all()
+    assert (correction.predict(inverted) == expected).all()
     assert (correction.wrap(model).predict(INPUTS) == expected).all()
     assert (
         fifa.analyze(plain, like=tmp_path / "run.fifa").correction().predict(plain) == expected
@@ -75,8 +78,8 @@ def test_a_new_table_a_saved_file_and_a_wrapped_model_all_keep_the_reading(tmp_p
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        (BINARY.assign(prediction=300 + 550 * CHANCE), "scores from 301 to 849"),
-        (BINARY.assign(prediction=10 * CHANCE), "no probabilities, percents or logits"),
+        (BINARY.assign(prediction=300 + 550 * P1), "scores from 301 to 849"),
+        (BINARY.assign(prediction=10 * P1), "no probabilities, percents or logits"),
         (BINARY.assign(prediction=2 * LABEL - 1), "the prediction '-1' and '1'"),
         (BINARY.assign(truth=TRUTH + 1), "the truth has '1' and '2'"),
         (
@@ -98,7 +101,7 @@ def test_outputs_that_cannot_be_read_are_refused_with_the_cause(table, cause):
     "names", [("prediction", "pred_label"), ("predicted_score", "predicted_class")]
 )
 def test_labels_go_before_the_scores_beside_them(names):
-    table = INPUTS.assign(truth=TRUTH, **dict(zip(names, (0.4 * CHANCE, LABEL), strict=True)))
+    table = INPUTS.assign(truth=TRUTH, **dict(zip(names, (0.4 * P1, LABEL), strict=True)))
     roles = load_dataset(table).roles
     assert (roles.prediction, roles.probabilities) == (names[1], names[:1])
 
@@ -106,19 +109,19 @@ def test_labels_go_before_the_scores_beside_them(names):
 @pytest.mark.parametrize(
     "columns",
     [
-        {"p0": 1 - CHANCE, "p1": CHANCE},
-        {"p1": CHANCE},
-        {"prob_0": 1 - CHANCE},
-        {"score": 100 * CHANCE},
-        {"score_0": 100 - 100 * CHANCE, "score_1": 100 * CHANCE},
-        {"proba_0": 1 - CHANCE, "proba_1": CHANCE, "confidence": np.maximum(CHANCE, 1 - CHANCE)},
-        {"probability": CHANCE, "logit": logit(CHANCE), "old_prediction": 1 - LABEL},
+        {"p0": 1 - P1, "p1": P1},
+        {"p1": P1},
+        {"prob_0": 1 - P1},
+        {"score": 100 * P1},
+        {"score_0": 100 - 100 * P1, "score_1": 100 * P1},
+        {"proba_0": 1 - P1, "proba_1": P1, "confidence": np.maximum(P1, 1 - P1)},
+        {"probability": P1, "logit": logit(P1), "old_prediction": 1 - LABEL},
     ],
 )
 def test_a_classifiers_scores_are_its_probabilities_and_no_inputs(columns):
     dataset = load_dataset(BINARY.assign(**columns))
     assert dataset.roles.inputs == ("a", "b", "c")
-    assert dataset.outcome.probabilities[:, 1] == pytest.approx(CHANCE)
+    assert dataset.outcome.probabilities[:, 1] == pytest.approx(P1)
 
 
 def test_the_probability_of_class_0_is_not_taken_for_the_confidence_under_a_low_threshold():
@@ -178,7 +181,7 @@ def test_inputs_that_are_only_named_like_outputs_stay(table, columns):
 
 @pytest.mark.parametrize("placeholder", [-1, -999, 99])
 def test_a_placeholder_among_probabilities_is_no_answer(placeholder):
-    dataset = load_dataset(BINARY.assign(prediction=CHANCE.mask(CHANCE.index == 3, placeholder)))
+    dataset = load_dataset(BINARY.assign(prediction=P1.mask(P1.index == 3, placeholder)))
     assert (dataset.outcome.prediction == LABEL.drop(3)).all()
 
 

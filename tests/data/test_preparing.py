@@ -41,11 +41,11 @@ def test_rows_are_left_out_and_the_others_keep_their_positions(timed, conditions
 
 @pytest.mark.parametrize("dtype", ["float64", "float32", "Float64", "str", "object"])
 def test_a_placeholder_gives_the_same_dataset_as_an_empty_cell(table, dtype):
-    holed = table.assign(c=table["c"].round(2).mask(table.index % 7 == 0))
-    marked = holed.assign(c=holed["c"].fillna(-999.9).astype(dtype))
+    incomplete = table.assign(c=table["c"].round(2).mask(table.index % 7 == 0))
+    marked = incomplete.assign(c=incomplete["c"].fillna(-999.9).astype(dtype))
     for gaps in ([-999.9], {"C": "-999,9"}):
         dataset = load_dataset(marked, gaps=gaps)
-        np.testing.assert_allclose(dataset.columns["c"], holed["c"], rtol=1e-6)
+        np.testing.assert_allclose(dataset.columns["c"], incomplete["c"], rtol=1e-6)
     assert (marked["c"].astype(float) < -999).sum() == 429
 
 

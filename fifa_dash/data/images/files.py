@@ -1,4 +1,4 @@
-"""Read the image files that a column names."""
+"""Find and read the image files that a column names."""
 
 import warnings
 from collections import Counter
@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from fifa_dash._utils import limits
 from fifa_dash._utils.errors import InputError
 
 T = TypeVar("T")
-#: Gives the file of that name, or raises FileNotFoundError.
+#: Returns the file of that name, or raises FileNotFoundError.
 Finder = Callable[[str], Path | IO[bytes]]
 ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 #: Pillow knows more, but hands some of them to other programs.
@@ -25,7 +25,7 @@ MOST_BYTES = 1e9
 def read_images(
     names: Sequence[str], find: Finder, shape: tuple[int, ...] | None = None
 ) -> tuple[np.ndarray, list[str]]:
-    """All in one `shape`, by default their commonest, with notes. An empty name gives black."""
+    """Read images at one `shape`, by default their commonest. An empty name gives black."""
     notes = []
     if not (distinct := list(dict.fromkeys(filter(None, names)))) and shape is None:
         raise InputError("The column of images names no file.")
@@ -64,14 +64,14 @@ def _opened(name: str, find: Finder, read: Callable[[Image.Image], T]) -> T:
 class _Header(NamedTuple):
     sides: tuple[int, ...]
     channels: int
-    #: Whether it has more than 8 bits. Such values are kept as they are.
+    #: Whether a channel has more than 8 bits. Such values are kept as they are.
     is_deep: bool
 
 
 def _header(image: Image.Image) -> _Header:
     is_grey = image.mode != "P" and Image.getmodebase(image.mode) == "L"
-    is_turned = image.format == "JPEG" and image.getexif().get(0x0112, 1) > 4
-    sides = image.size if is_turned else image.size[::-1]
+    is_rotated = image.format == "JPEG" and image.getexif().get(ExifTags.Base.Orientation, 1) > 4
+    sides = image.size if is_rotated else image.size[::-1]
     return _Header(sides, 1 if is_grey else 3, image.mode[0] in "IF")
 
 
@@ -86,13 +86,9 @@ def _pixels(image: Image.Image, shape: tuple[int, ...], is_deep: bool) -> np.nda
     image = ImageOps.exif_transpose(image)
     if image.mode[0] in "IF":
         values = np.nan_to_num(np.asarray(image, np.float32))
-        # Among 8-bit images it must become one, and Pillow's own conversion would clip it.
-        top = (
-            255
-            if is_deep
-            else next((t for t in (1, 255, 4_095, 65_535) if values.max() <= t), values.max())
-        )
-        image = Image.fromarray(values * np.float32(255 / top))
+        # Among 8-bit images it is rescaled to 8 bits, since Pillow's conversion would clip it.
+        top = next((t for t in (1, 255, 4_095, 65_535) if values.max() <= t), values.max())
+        image = Image.fromarray(values if is_deep else values * np.float32(255 / top))
     elif image.has_transparency_data:
         image = _opaque(image.convert("RGBA"))
     image = image.convert("F" if is_deep else "L" if shape[2] == 1 else "RGB")
@@ -100,7 +96,7 @@ def _pixels(image: Image.Image, shape: tuple[int, ...], is_deep: bool) -> np.nda
 
 
 def _opaque(image: Image.Image) -> Image.Image:
-    """A drawing in one colour lies wholly in the transparency, and needs a ground to show on."""
+    """Add a background to a one-colour drawing, whose shape lies wholly in the alpha channel."""
     darkest, lightest = np.quantile(np.asarray(image.convert("L")), [0, 1])
-    ground = Image.new("RGBA", image.size, "white" if darkest < 128 else "black")
-    return Image.alpha_composite(ground, image) if darkest == lightest else image
+    background = Image.new("RGBA", image.size, "white" if darkest < 128 else "black")
+    return Image.alpha_composite(background, image) if darkest == lightest else image

@@ -17,6 +17,10 @@ Layout = Literal["flat", "flat by channel", "grey", "channels first", "channels 
 CHANNELS = (1, 3, 4)
 #: Where pixels stand in for activations, larger images are averaged down to this many a side.
 COARSE = 32
+#: Integers up to this are grey levels of a few bits, and not nearly black bytes.
+FEW_LEVELS = 31
+#: The images from which the background and the order of the channels are estimated.
+SAMPLE = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +52,8 @@ class Images:
             )
         if not pixels.size:
             raise InputError(f"The images have no pixels; got the shape {array.shape}.")
-        is_whole = array.dtype.kind in "iu"
-        are_bytes = array.dtype == np.uint8 or (
-            is_whole and array.min() >= 0 and 31 < array.max() < 256
-        )
+        fits = array.dtype.kind in "iu" and array.min() >= 0 and FEW_LEVELS < array.max() < 256
+        are_bytes = array.dtype == np.uint8 or fits
         pixels = np.array(pixels, np.uint8 if are_bytes else np.float32, order="C")
         np.nan_to_num(pixels, copy=False, posinf=0, neginf=0)
         return cls(pixels, layout, columns, array.dtype.name)
@@ -69,7 +71,7 @@ class Images:
     @cached_property
     def span(self) -> tuple[float, float]:
         """The values that are drawn as black and as white."""
-        if self.pixels.dtype == np.uint8 and self.pixels.max() > 31:
+        if self.pixels.dtype == np.uint8 and self.pixels.max() > FEW_LEVELS:
             return 0, 255
         # A few images with a placeholder among their values must not wash out the others.
         lows, highs = self.pixels.min(axis=(1, 2, 3)), self.pixels.max(axis=(1, 2, 3))
@@ -78,7 +80,7 @@ class Images:
     @cached_property
     def background(self) -> NDArray[Any]:
         """The median colour, with which occlusion covers a patch."""
-        colours = subsample(self.pixels, 200).reshape(-1, self.shape[2])
+        colours = subsample(self.pixels, SAMPLE).reshape(-1, self.shape[2])
         return np.median(colours, axis=0).astype(self.pixels.dtype)
 
     def mean(self, rows: Ints) -> Floats:
@@ -88,7 +90,7 @@ class Images:
         return total / max(len(rows), 1)
 
     def coarse(self) -> Floats:
-        """Each image as a line of at most `COARSE` by `COARSE` pixels."""
+        """Return each image flattened, averaged down to at most `COARSE` pixels a side."""
         step = -(-max(self.shape[:2]) // COARSE)
         down, across = (np.arange(0, side, step) for side in self.shape[:2])
         sums = [
@@ -110,27 +112,27 @@ class Images:
         return self.pixels
 
     def as_floats(self) -> Images:
-        """Bytes run from 0 to 1, as networks take them. Other values stay as they are."""
+        """Scale bytes to the range 0 to 1, as networks take them. Keep other values."""
         is_bytes = self.pixels.dtype == np.uint8
         return replace(self, pixels=self.pixels / np.float32(255)) if is_bytes else self
 
 
 def _unflattened(array: NDArray[Any], shape: tuple[int, int, int]) -> tuple[NDArray[Any], Layout]:
-    """A pixel's channels may stand together, or each channel whole. The true order is smoother."""
-    readings: dict[Layout, NDArray[Any]] = {
+    """Reshape flat images as interleaved or planar channels, whichever is smoother."""
+    candidates: dict[Layout, NDArray[Any]] = {
         "flat": array.reshape(len(array), *shape),
         "flat by channel": np.moveaxis(array.reshape(len(array), shape[2], *shape[:2]), 1, 3),
     }
 
     def roughness(layout: Layout) -> float:
-        sample = np.nan_to_num(subsample(readings[layout], 200).astype(float))
+        sample = np.nan_to_num(subsample(candidates[layout], SAMPLE).astype(float))
         return sum(float(np.abs(np.diff(sample, axis=axis)).sum()) for axis in (1, 2))
 
-    return readings[layout := min(readings, key=roughness)], layout
+    return candidates[layout := min(candidates, key=roughness)], layout
 
 
 def square(values: int) -> tuple[int, int, int] | None:
-    """The grey or colour square that has this many values.
+    """Return the shape of the grey or colour square that has this many values.
 
     >>> square(784), square(3072), square(785)
     ((28, 28, 1), (32, 32, 3), None)

@@ -3,7 +3,7 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
@@ -11,15 +11,18 @@ from fifa_dash._utils import limits
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.writing import safe_filename
 
-Place = Path | tuple[zipfile.ZipFile, str]
+_Location = Path | tuple[zipfile.ZipFile, str]
 
 
 class GivenFiles:
-    """By the file's name, and among several of one name by the folders above it."""
+    """A `Finder` that looks in the given files, folders and zips, and nowhere else.
+
+    It matches by file name, and among several of one name by their parent folders.
+    """
 
     def __init__(self, paths: Iterable[Path]) -> None:
-        self._files: dict[str, list[tuple[list[str], Place]]] = {}
-        self._claimed: dict[Place, list[str]] = {}
+        self._files: dict[str, list[tuple[list[str], _Location]]] = {}
+        self._claimed: dict[_Location, list[str]] = {}
         for path in paths:
             for name, place in _contents(path):
                 *folders, last = _parts(name)
@@ -29,7 +32,7 @@ class GivenFiles:
         *folders, last = parts = _parts(name)
         if not (alike := self._files.get(last)):
             raise InputError(f"{name!r} is not among the files. Add the images, or a .zip of them.")
-        shared = [_shared(folders, own) for own, _ in alike]
+        shared = [_common_suffix(folders, own) for own, _ in alike]
         place = alike[shared.index(max(shared))][1]
         if shared.count(max(shared)) > 1 or self._claimed.setdefault(place, parts) != parts:
             raise InputError(
@@ -45,7 +48,7 @@ class GivenFiles:
             raise InputError(f"{name!r} cannot be unpacked. Zip it with no password.") from error
 
 
-def _contents(path: Path) -> list[tuple[str, Place]]:
+def _contents(path: Path) -> list[tuple[str, _Location]]:
     if path.is_dir():
         return [(str(file.relative_to(path)), file) for file in path.rglob("*") if file.is_file()]
     if path.suffix.lower() != ".zip":
@@ -57,13 +60,12 @@ def _contents(path: Path) -> list[tuple[str, Place]]:
     return [(name, (archive, name)) for name in archive.namelist()]
 
 
-def _parts(name: str) -> list[str]:
-    """Odd characters count alike, as an upload does not keep them."""
-    parts = PureWindowsPath(name).parts or ("",)
-    return [safe_filename(part).lower() for part in parts]
-
-
-def _shared(one: Sequence[str], other: Sequence[str]) -> int:
-    """The folders that two paths have in common, counted from the file."""
+def _common_suffix(one: list[str], other: list[str]) -> int:
     pairs = enumerate(zip(reversed(one), reversed(other), strict=False))
     return next((depth for depth, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def _parts(name: str) -> list[str]:
+    """Split a path, and normalise special characters as an upload does."""
+    parts = PureWindowsPath(name).parts or ("",)
+    return [safe_filename(part).lower() for part in parts]

@@ -14,7 +14,7 @@ from PIL import Image, ImageDraw
 from fifa_dash._utils.arrays import Floats
 
 SIDE = 112
-#: From no saliency to the most, over the dimmed image.
+#: The colour map from no saliency to the most, drawn over the dimmed image.
 HEAT = np.array([(120, 20, 130), (230, 70, 50), (255, 170, 20), (255, 255, 170)])
 
 
@@ -33,27 +33,25 @@ class Tile:
 
 
 def png_address(png: bytes) -> str:
-    """For a page that carries its pictures within it."""
+    """Return a data URI, so that a page can embed its pictures."""
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
 def drawn(pixels: NDArray[Any], span: tuple[float, float]) -> Image.Image:
-    """At most `SIDE` a side. Small images stay small, and whoever shows them enlarges them."""
+    """Draw an image at most `SIDE` pixels a side. Small ones are left to the viewer to enlarge."""
     low, high = span
     levels = np.clip((pixels - float(low)) * 255 / (high - low or 1), 0, 255).round()
-    picture = Image.fromarray(
-        levels.astype(np.uint8)[..., [0, 0, 0] if pixels.shape[2] == 1 else [0, 1, 2]]
-    )
+    channels = [0, 0, 0] if pixels.shape[2] == 1 else [0, 1, 2]
+    picture = Image.fromarray(levels.astype(np.uint8)[..., channels])
     picture.thumbnail((SIDE, SIDE))
     return picture
 
 
 def heated(picture: Image.Image, saliency: Floats) -> Image.Image:
-    """Each map is scaled to its own peak."""
-    fitted = Image.fromarray(saliency.astype(np.float32)).resize(
-        picture.size, Image.Resampling.BILINEAR
-    )
-    heat = np.asarray(fitted) / (np.asarray(fitted).max() or 1)
+    """Overlay a saliency map, scaled to its own maximum."""
+    heat_map = Image.fromarray(saliency.astype(np.float32))
+    heat = np.asarray(heat_map.resize(picture.size, Image.Resampling.BILINEAR))
+    heat = heat / (heat.max() or 1)
     stops = np.linspace(0, 1, len(HEAT))
     colours = np.stack([np.interp(heat, stops, channel) for channel in HEAT.T], axis=2)
     grey, cover = np.asarray(picture.convert("L"))[..., None] * 0.45, heat[..., None] ** 0.8
@@ -61,12 +59,9 @@ def heated(picture: Image.Image, saliency: Floats) -> Image.Image:
 
 
 def contact_sheet(tiles: Sequence[Tile], across: int = 8) -> Image.Image:
-    """One picture of them all, which a notebook shows and `save` writes."""
-    zooms = [SIDE / max(tile.picture.size) for tile in tiles]
-    sizes = [
-        [max(1, round(side * z)) for side in t.picture.size]
-        for t, z in zip(tiles, zooms, strict=True)
-    ]
+    """Arrange the tiles in one picture, which a notebook shows and `save` writes."""
+    shapes = [tile.picture.size for tile in tiles]
+    sizes = [[max(1, round(side * (SIDE / max(shape)))) for side in shape] for shape in shapes]
     tallest, lines = max(size[1] for size in sizes), max(t.caption.count("\n") + 1 for t in tiles)
     across, width, height = min(across, len(tiles)), SIDE + 8, tallest + 14 * lines + 18
     sheet = Image.new("RGB", (across * width, math.ceil(len(tiles) / across) * height), "white")

@@ -1,4 +1,4 @@
-"""Take whatever the user gives as `model=`."""
+"""Wrap the user's `model=` as a `Network`, and check it against the table's predictions."""
 
 import os
 import sys
@@ -22,7 +22,7 @@ def as_network(model: Any) -> Network:
         return model
     if isinstance(model, str | os.PathLike):
         return OnnxNetwork.read(Path(model).expanduser())
-    # Whoever holds a module has imported PyTorch, so nobody else pays for that.
+    # A user with a module has imported PyTorch already, and others are spared the slow import.
     if (torch := sys.modules.get("torch")) and isinstance(model, torch.nn.Module):
         from fifa_dash.data.networks.torch_network import TorchNetwork
 
@@ -34,20 +34,22 @@ def as_network(model: Any) -> Network:
             "model must be a PyTorch module, the path of an ONNX file, or a function that takes "
             f"a batch of images; got a {type(model).__name__}."
         )
-    return Function(
-        partial(_on_lines, model, predict) if hasattr(model, "n_features_in_") else predict
-    )
+    is_estimator = hasattr(model, "n_features_in_")
+    return Function(partial(_predict_flat, model, predict) if is_estimator else predict)
 
 
-def _on_lines(model: Any, predict: Any, images: Any) -> Any:
-    """A scikit-learn estimator takes each image as a line, under the names that it learnt."""
-    lines = images.reshape(len(images), -1)
+def _predict_flat(model: Any, predict: Any, images: Any) -> Any:
+    """Call a scikit-learn estimator on flattened images, under its feature names."""
+    flat = images.reshape(len(images), -1)
     names = getattr(model, "feature_names_in_", None)
-    return predict(lines if names is None else pd.DataFrame(lines, columns=names))
+    return predict(flat if names is None else pd.DataFrame(flat, columns=names))
 
 
 def activations(model: Any, images: ArrayLike, layers: str | Sequence[str] | None = None) -> Layers:
-    """Per layer, by default the last hidden one, a line per image, as `embeddings=` takes."""
+    """Return each layer's activations, one row per image, in the form that `embeddings=` takes.
+
+    The default layer is the last hidden one.
+    """
     network, pictures = as_network(model), Images.of(as_numbers(images, "images"))
     wanted = [layers] if isinstance(layers, str) else layers
     return network.outputs(pictures, wanted or network.hidden(pictures))

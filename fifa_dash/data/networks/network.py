@@ -14,7 +14,7 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names
 from fifa_dash.data.images.images import Images
 
-#: Among the names of the layers, the model's own output.
+#: The layer name that stands for the model's output.
 OUTPUT = ""
 #: The pixels in one batch.
 BATCH = 200_000
@@ -24,19 +24,21 @@ Layers = dict[str, NDArray[Any]]
 class Network(ABC):
     @abstractmethod
     def hidden(self, images: Images) -> list[str]:
-        """The layers that stand for an image unless the user names others."""
+        """Return the layers that serve as embeddings unless the user names others."""
 
     @abstractmethod
     def run(self, batch: Images, layers: Sequence[str]) -> Layers: ...
 
     def gradients(self, batch: Images, layer: str, units: Sequence[int]) -> Floats | None:
-        """Images by units by height by width by channels, if the model can give them."""
+        """Return gradients of shape (images, units, height, width, channels), if available."""
         return None
 
     def outputs(self, images: Images, layers: Sequence[str]) -> Layers:
-        """Per layer, a line for each image."""
+        """Return each layer's values, with one row per image."""
         parts: dict[str, list[NDArray[Any]]] = {layer: [] for layer in layers}
-        for batch in batches(images):
+        size = max(1, BATCH // (images.shape[0] * images.shape[1]))
+        for start in range(0, len(images), size):
+            batch = images[start : start + size]
             with failures_told(batch):
                 results = self.run(batch, layers)
             for layer, values in results.items():
@@ -51,7 +53,7 @@ class Network(ABC):
 
 @dataclass(frozen=True)
 class Function(Network):
-    """It gets a batch as the user gave the images, and returns its output or a dict of layers."""
+    """A function from a batch, in the user's layout, to the output or a dict of layers."""
 
     predict: Callable[[Any], Any]
 
@@ -74,11 +76,6 @@ class Function(Network):
         if not isinstance(result, Mapping):
             return {OUTPUT: result}
         return {OUTPUT if name == "output" else str(name): each for name, each in result.items()}
-
-
-def batches(images: Images) -> Iterator[Images]:
-    size = max(1, BATCH // (images.shape[0] * images.shape[1]))
-    return (images[start : start + size] for start in range(0, len(images), size))
 
 
 def check_layers(wanted: Sequence[str], known: Sequence[str]) -> None:

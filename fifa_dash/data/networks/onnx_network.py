@@ -44,7 +44,7 @@ class OnnxNetwork(Network):
         return OnnxNetwork, (self.content,)
 
     def hidden(self, images: Images) -> list[str]:
-        """What goes into the last layer that has weights."""
+        """Return the input of the last layer that has weights."""
         weighted = [node for node in self._model().graph.node if node.op_type in _WEIGHTED]
         return [node.input[0] for node in weighted[-1:] if node.input[0] in self._layers]
 
@@ -53,17 +53,13 @@ class OnnxNetwork(Network):
         (given,) = session.get_inputs()
         wanted = [layer or self._output for layer in layers]
         pixels = _as_input(batch, given.shape, given.type)
-        # Many exports fix the size of a batch, so the last one is filled up.
+        # Many exports fix the size of a batch, so the last one is padded.
         size = given.shape[0] if isinstance(given.shape[0], int) else len(pixels)
         pixels = pixels[np.arange(-(-len(batch) // size) * size) % len(batch)]
-        results = [
-            session.run(wanted, {given.name: part})
-            for part in np.split(pixels, len(pixels) // size)
-        ]
-        return {
-            layer: np.concatenate(parts)[: len(batch)]
-            for layer, parts in zip(layers, zip(*results, strict=True), strict=True)
-        }
+        parts = np.split(pixels, len(pixels) // size)
+        results = [session.run(wanted, {given.name: part}) for part in parts]
+        values = [np.concatenate(each)[: len(batch)] for each in zip(*results, strict=True)]
+        return dict(zip(layers, values, strict=True))
 
     @cached_property
     def _layers(self) -> list[str]:
@@ -71,7 +67,7 @@ class OnnxNetwork(Network):
 
     @cached_property
     def _output(self) -> str:
-        """The first that holds scores: converters often put the label before them."""
+        """The first output that holds scores. Converters often put the label before it."""
         outputs = self._session(()).get_outputs()
         return next((o for o in outputs if o.type == "tensor(float)"), outputs[0]).name
 
@@ -85,7 +81,7 @@ class OnnxNetwork(Network):
 
     def _session(self, layers: tuple[str, ...]) -> Any:
         if layers not in self._sessions:
-            # Its builds report to their maker unless this is set before the import.
+            # ONNX Runtime sends telemetry unless this is set before the import.
             os.environ["ORT_DISABLE_TELEMETRY"] = "1"
             import onnxruntime
 
@@ -102,7 +98,7 @@ class OnnxNetwork(Network):
 
 
 def _parts(message: Any) -> Iterator[Any]:
-    """Every message inside a protocol buffer, however deep."""
+    """Yield every message inside a protocol buffer, recursively."""
     for part, value in message.ListFields():
         for each in (value if part.is_repeated else [value]) if part.message_type else ():
             yield each
@@ -110,7 +106,7 @@ def _parts(message: Any) -> Iterator[Any]:
 
 
 def _as_input(batch: Images, shape: list[Any], kind: str) -> np.ndarray:
-    """In the layout, size and type that the model declares."""
+    """Convert a batch to the layout, size and type that the model declares."""
     pixels = (batch if kind == "tensor(uint8)" else batch.as_floats()).pixels
     is_first = len(shape) == 4 and (shape[1] in CHANNELS or shape[3] not in CHANNELS)
     sides = shape[2:] if is_first else shape[1:3]

@@ -16,7 +16,7 @@ from fifa_dash.data.networks.network import OUTPUT, Layers, Network, check_layer
 
 #: Hooks belong to the module, so two callers would catch each other's activations.
 _ONE_AT_A_TIME = threading.Lock()
-#: In front of a layer's name, this asks for what goes into it.
+#: As a prefix of a layer's name, this asks for the layer's input.
 BEFORE = "before "
 
 
@@ -25,7 +25,7 @@ class TorchNetwork(Network):
     module: Any
 
     def hidden(self, images: Images) -> list[str]:
-        """What goes into the last layer that has weights, and so past any functional ReLU."""
+        """Return the input of the last layer that has weights, so after any functional ReLU."""
         weighted = [BEFORE + n for n, m in self._layers.items() if [*m.parameters(recurse=False)]]
         with failures_told(images[:2]), torch.no_grad():
             *order, _ = self._forward(self._tensor(images[:2]), images[:2], weighted)
@@ -40,19 +40,17 @@ class TorchNetwork(Network):
         with torch.enable_grad():
             pixels = self._tensor(batch).requires_grad_()
             values = self._forward(pixels, batch, [layer])[layer].reshape(len(batch), -1)
-            slopes = [
+            gradients = [
                 torch.autograd.grad(values[:, unit].sum(), pixels, retain_graph=True)[0]
                 for unit in units
             ]
-        return np.stack(list(map(_array, slopes)), axis=1)
+        return np.stack(list(map(_array, gradients)), axis=1)
 
     @property
     def _layers(self) -> dict[str, Any]:
-        """Compiled modules take no hooks, so only their output can be had."""
-        modules = self.module.named_modules()
-        return {
-            n: m for n, m in modules if n != OUTPUT and not isinstance(m, torch.jit.ScriptModule)
-        }
+        """The submodules that take hooks, which compiled ones do not."""
+        modules, compiled = self.module.named_modules(), torch.jit.ScriptModule
+        return {n: m for n, m in modules if n != OUTPUT and not isinstance(m, compiled)}
 
     def _tensor(self, batch: Images) -> Any:
         like = next(self.module.parameters(), torch.zeros(1))
@@ -75,16 +73,14 @@ class TorchNetwork(Network):
         return caught | {OUTPUT: output}
 
     def _shaped(self, pixels: Any, batch: Images) -> Any:
-        """Channels first for convolutions, a line for a dense layer, or else as they were given."""
+        """Put channels first for convolutions, flatten for a dense layer, or keep the layout."""
         weights = [each for each in self.module.parameters() if each.ndim > 1]
         if any(each.ndim == 4 for each in weights):
             return pixels.permute(0, 3, 1, 2).contiguous()
         if batch.layout in {"channels first", "flat by channel"}:
             pixels = pixels.permute(0, 3, 1, 2)
-        takes_lines = weights and weights[0].shape[1] == pixels[0].numel()
-        return pixels.reshape(
-            (len(batch), -1) if takes_lines else batch.as_given().shape
-        ).contiguous()
+        is_flat = weights and weights[0].shape[1] == pixels[0].numel()
+        return pixels.reshape((len(batch), -1) if is_flat else batch.as_given().shape).contiguous()
 
     @contextmanager
     def _for_inference(self) -> Iterator[None]:
@@ -99,7 +95,7 @@ class TorchNetwork(Network):
 
 
 def _first(output: Any) -> Any:
-    """Some layers return a tuple, or a dict that starts with the scores."""
+    """Return the first tensor, where a layer returns a tuple or a dict."""
     if isinstance(output, dict):
         return next(iter(output.values()))
     return output[0] if isinstance(output, tuple | list) else output

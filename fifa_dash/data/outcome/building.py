@@ -41,7 +41,7 @@ _LIST = r"(?s)\[.*\]|\{.*\}|\(['\"].*\)"
 
 
 @dataclass(frozen=True)
-class Scored:
+class BuiltOutcome:
     """The outcome of the table's rows at `positions`, which have both truth and prediction."""
 
     outcome: Outcome
@@ -98,17 +98,16 @@ def check_single_values(truth: pd.Series, prediction: pd.Series) -> None:
         )
 
 
-def score(
+def build_outcome(
     task: str, truth: pd.Series, prediction: pd.Series, probabilities: pd.DataFrame, setup: Setup
-) -> Scored:
-    """Build the outcome from the table's columns."""
+) -> BuiltOutcome:
     if task == Regression.task:
-        return _score_regression(truth, prediction, setup)
+        return _build_regression(truth, prediction, setup)
     if setup.loss is not None or setup.tolerance is not None:
         raise InputError(
             "loss and tolerance are for regression.", "Set task='regression'.", option="task"
         )
-    return _score_classification(truth, prediction, probabilities)
+    return _build_classification(truth, prediction, probabilities)
 
 
 def restore_outcome(task: str, variable: Variable, arrays: dict[str, Any], setup: Setup) -> Outcome:
@@ -119,7 +118,7 @@ def restore_outcome(task: str, variable: Variable, arrays: dict[str, Any], setup
     return Classification(variable, *pair, arrays.get("confidence"), arrays.get("probabilities"))
 
 
-def _score_regression(truth: pd.Series, prediction: pd.Series, setup: Setup) -> Scored:
+def _build_regression(truth: pd.Series, prediction: pd.Series, setup: Setup) -> BuiltOutcome:
     if setup.probabilities:
         raise InputError(
             "probabilities are for classifiers.", "Set task='classification'.", option="task"
@@ -146,7 +145,7 @@ def _score_regression(truth: pd.Series, prediction: pd.Series, setup: Setup) -> 
             f"A percentage error needs a truth other than 0, and {truth.name!r} is 0 in "
             f"{count(zeros, 'row')}. Choose another loss, or leave those rows out."
         )
-    return Scored(Regression(variable, true[rows], predicted[rows], loss, tolerance), rows)
+    return BuiltOutcome(Regression(variable, true[rows], predicted[rows], loss, tolerance), rows)
 
 
 def check_squares(errors: Floats) -> None:
@@ -173,18 +172,18 @@ def outlier_notes(outcome: Outcome, positions: Ints) -> tuple[str, ...]:
 
 def find_links(truth: pd.Series, given: pd.Series, probabilities: pd.DataFrame) -> tuple[Link, ...]:
     """Find a link for each of a classifier's columns of scores that are no plain probabilities."""
-    truth, prediction = without_gaps(truth, given)
+    truth, prediction = _mask_missing_pair(truth, given)
     if not (len(Variable.of_labels("", truth).categories) == 2 and holds_scores(prediction)):
         return tuple(links_of_probabilities(probabilities))
     link = link_of_prediction(prediction, truth)
     return () if link == Link(link.column) and are_probabilities(given) else (link,)
 
 
-def _score_classification(
+def _build_classification(
     truth: pd.Series, prediction: pd.Series, probabilities: pd.DataFrame
-) -> Scored:
+) -> BuiltOutcome:
     notes = []
-    truth, prediction = without_gaps(truth, prediction)
+    truth, prediction = _mask_missing_pair(truth, prediction)
     if are_probabilities(prediction):
         probabilities, prediction = prediction.to_frame(), _likelier_class(truth, prediction)
         notes.append(
@@ -197,29 +196,29 @@ def _score_classification(
     true, predicted = true[rows], predicted[rows]
     _check_classes(variable, true, predicted)
     given = _read_probabilities(probabilities.iloc[rows], variable.categories, predicted)
-    return Scored(Classification(variable, true, predicted, *given), rows, tuple(notes))
+    return BuiltOutcome(Classification(variable, true, predicted, *given), rows, tuple(notes))
 
 
-def without_gaps(truth: pd.Series, prediction: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """Turn a classifier's words for a gap or for no answer into NaN."""
-    truth, prediction = _without_gaps(truth, prediction), _without_gaps(prediction, truth)
+def _mask_missing_pair(truth: pd.Series, prediction: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Turn a classifier's words for a missing value or for no answer into NaN."""
+    truth, prediction = _mask_missing(truth, prediction), _mask_missing(prediction, truth)
     if pd.api.types.is_string_dtype(prediction):
         prediction = prediction.mask(
             are_no_answers(prediction, map(label_key, truth.dropna().unique()))
         )
     # Where the classes are numbers, infinity or a word such as "error" is no answer.
     if Variable.of("", truth).kind == "number" and prediction.dtype.kind in "fO":
-        is_gap = np.isnan(Variable("").encode(prediction))
-        if is_gap.sum() > prediction.isna().sum() and is_gap.mean() < 0.9:
-            prediction = prediction.mask(is_gap)
+        is_missing = np.isnan(Variable("").encode(prediction))
+        if is_missing.sum() > prediction.isna().sum() and is_missing.mean() < 0.9:
+            prediction = prediction.mask(is_missing)
     return truth, prediction
 
 
-def _without_gaps(labels: pd.Series, other: pd.Series) -> pd.Series:
-    """A word such as "NA" or "?" is a gap, unless the other column has it as a class too."""
+def _mask_missing(labels: pd.Series, other: pd.Series) -> pd.Series:
+    """A word such as "NA" or "?" is missing, unless the other column has it as a class too."""
     if not pd.api.types.is_string_dtype(labels):
         return labels
-    return labels.mask(are_gap_labels(labels, map(label_key, other.dropna().unique())))
+    return labels.mask(are_missing_labels(labels, map(label_key, other.dropna().unique())))
 
 
 def are_no_answers(labels: pd.Series, classes: Iterable[str] = ()) -> Mask:
@@ -231,13 +230,13 @@ def are_no_answers(labels: pd.Series, classes: Iterable[str] = ()) -> Mask:
 
 def has_truth(truth: pd.Series, outcome: Outcome) -> Mask:
     """Mark the cells that hold a truth, which may be of a class that the outcome lacks."""
-    is_gap = np.isnan(codes := outcome.variable.encode(truth))
+    is_missing = np.isnan(codes := outcome.variable.encode(truth))
     if outcome.variable.categories:
-        is_gap |= (codes == UNSEEN) & are_gap_labels(truth)
-    return ~is_gap
+        is_missing |= (codes == UNSEEN) & are_missing_labels(truth)
+    return ~is_missing
 
 
-def are_gap_labels(labels: pd.Series, classes: Iterable[str] = ()) -> Mask:
+def are_missing_labels(labels: pd.Series, classes: Iterable[str] = ()) -> Mask:
     words = labels.astype("str").str.strip().str.lower()
     return words.isin(set(MISSING_MARKERS) - {*classes, "none"}).to_numpy()
 

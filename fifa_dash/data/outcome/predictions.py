@@ -14,7 +14,7 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.encoder import NewTable
 from fifa_dash.data.labels import label_key
 from fifa_dash.data.outcome.building import (
-    are_gap_labels,
+    are_missing_labels,
     are_no_answers,
     are_probabilities,
     outside_0_to_1,
@@ -71,7 +71,7 @@ class CodedTable:
 
     @property
     def is_predicted(self) -> Mask:
-        """The rows whose prediction is neither a gap nor a class that the analysis never saw."""
+        """The rows whose prediction is neither missing nor a class that the analysis never saw."""
         return self.prediction >= (0 if self.output.variable.categories else -np.inf)
 
     def values_of(self, variable: Variable) -> Floats:
@@ -130,7 +130,7 @@ def score_new_rows(
 ) -> tuple[Outcome, Mask]:
     """Return the outcome of a new table's coded columns, and the rows for which it holds.
 
-    Words that stand for a gap or for no answer become NaN in `truth` and `prediction` themselves.
+    Words for a missing value or for no answer become NaN in `truth` and `prediction` themselves.
     """
     if isinstance(like, Regression):
         # As in an analysis, a percentage of 0 is no loss that could be added up.
@@ -141,7 +141,7 @@ def score_new_rows(
     pair = (like.variable.name, output.variable.name)
     for name, codes in zip(pair, (truth, prediction), strict=True):
         if (unseen := np.flatnonzero(codes == UNSEEN)).size:
-            codes[unseen[are_gap_labels(rows.cells(name).iloc[unseen])]] = np.nan
+            codes[unseen[are_missing_labels(rows.cells(name).iloc[unseen])]] = np.nan
     if (unseen := np.flatnonzero(prediction == UNSEEN)).size:
         prediction[unseen[are_no_answers(rows.cells(pair[1]).iloc[unseen])]] = np.nan
     # Two classes that the analysis never saw have one code, and need not be the same.

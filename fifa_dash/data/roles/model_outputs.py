@@ -1,7 +1,7 @@
-"""Know a model's outputs among the columns. A rule on one would only say where it is unsure.
+"""Recognise a model's outputs among the columns. A rule on one only says where it is unsure.
 
-A name alone is not enough, since `p1` may be a pressure and `forecast_wind` an input. The values
-must bear it out.
+A name is not enough, since `p1` may be a pressure and `forecast_wind` an input. The values must
+confirm it.
 """
 
 import re
@@ -26,18 +26,8 @@ _RAW_WORDS = {"logit", "logits", "margin", "entropy", "decision", "function", "r
 _FILLERS = {"y", "class", "label", "positive", "pos", "negative", "neg", "max", "of", "model"}
 _BOUND = re.compile(r"(low|lower|lo|lwr|lb|high|hi|upper|upr|ub|[pq]|quantile|ci|pi|lcl|ucl)\d*")
 _INTERVAL_WORDS = {"bound", "interval", "conf", "confidence", "y", "mean", "obs", "fit"}
-_SPREAD_WORDS = {
-    "std",
-    "sd",
-    "se",
-    "stdev",
-    "sigma",
-    "var",
-    "variance",
-    "uncertainty",
-    "min",
-    "max",
-}
+_SPREAD_WORDS = {"std", "sd", "se", "stdev", "sigma", "var", "variance", "uncertainty"}
+_SPREAD_WORDS |= {"min", "max"}
 _MODEL_WORDS = {
     *("model", "baseline", "champion", "challenger", "ensemble", "xgb", "xgboost", "lgb", "lgbm"),
     *("lightgbm", "catboost", "rf", "gbm", "glm", "svm", "mlp", "nn", "arima", "prophet", "ols"),
@@ -45,35 +35,34 @@ _MODEL_WORDS = {
 _VERSION_WORDS = {"old", "new", "previous", "prev", "current", "v", "a", "b"}
 #: A planner's estimate or a weather forecast is as often an input.
 _WEAK_WORDS = {"estimate", "estimated", "forecast"}
-#: Columns with no plain name are the model's probabilities if they tell this many of its classes.
+#: Columns with no clear name are probabilities if they reproduce this share of the predictions.
 AGREEMENT = 0.98
 SAMPLE = 5_000
-#: The columns of classes that do not occur which are looked for on each side of the others.
+#: The columns on each side of the named ones that may belong to classes that do not occur.
 MOST_ABSENT = 3
+#: A bound must have this correlation with the prediction, and another model with the truth.
+LEAST_CORRELATION = 0.3
 
 
 def guess_probabilities(table: pd.DataFrame, free: Sequence[str], roles: Roles) -> tuple[str, ...]:
-    """Columns that sum to 1 or 100, one per class; or else a single one that is named plainly."""
+    """Return columns that sum to 1 or 100, one per class, or else one that is clearly named."""
     table = table.iloc[subsample(np.arange(len(table)), SAMPLE)]
     classes = Variable.of_labels("", table[roles.truth], table[roles.prediction])
     predicted, labels = classes.encode(table[roles.prediction]), _words_of(classes)
-    named = [
-        name
-        for name in free
-        if _stems(name) & SCORE_WORDS or name_words(name) <= labels | PREDICTION_WORDS
-    ]
-    named += _beside(named, free) if len(named) > 1 else []
+    own = labels | PREDICTION_WORDS
+    named = [name for name in free if _stems(name) & SCORE_WORDS or name_words(name) <= own]
+    named += _neighbours(named, free) if len(named) > 1 else []
     values = {name: Variable(name).encode(table[name]) for name in named}
     shares = [name for name in named if _lie_within(values[name], 100)]
-    for family in _families([name for name in free if name in shares]):
-        columns = np.column_stack([values[name] for name in family])
-        is_named = all(name_words(name) & PROBABILITY_WORDS for name in family)
+    for candidates in _candidate_sets([name for name in free if name in shares]):
+        columns = np.column_stack([values[name] for name in candidates])
+        is_named = all(name_words(name) & PROBABILITY_WORDS for name in candidates)
         if _sum_to_a_whole(columns) and (is_named or _agreement(columns, predicted) >= AGREEMENT):
-            return tuple(family)
+            return tuple(candidates)
     for name in shares:
         if _names_a_score(name, SCORE_WORDS | PREDICTION_WORDS, labels | name_words(roles.truth)):
             is_sure = name_words(name) & _SURE_WORDS and _lie_within(values[name], 1)
-            if is_sure or _sets_the_class(values[name], predicted):
+            if is_sure or _gives_the_class(values[name], predicted):
                 return (name,)
     return ()
 
@@ -81,21 +70,17 @@ def guess_probabilities(table: pd.DataFrame, free: Sequence[str], roles: Roles) 
 def other_outputs(
     table: pd.DataFrame, offered: Sequence[str], roles: Roles, outcome: Outcome
 ) -> list[str]:
-    """Further scores, the bounds of an interval, and the predictions of other models."""
+    """Return further scores, the bounds of an interval, and the predictions of other models."""
     rows = subsample(np.arange(len(table)), SAMPLE)
     outcome = outcome.take(rows)
     own = name_words(roles.truth) | name_words(roles.prediction) | _words_of(outcome.variable)
     is_regression = isinstance(outcome, Regression)
     tests = (_is_a_bound, _is_a_regressor) if is_regression else (_is_a_score, _is_a_classifier)
-    return [
-        name
-        for name in offered
-        if any(test(table[name].iloc[rows], own, outcome) for test in tests)
-    ]
+    return [n for n in offered if any(test(table[n].iloc[rows], own, outcome) for test in tests)]
 
 
 def _is_a_bound(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
-    """Such as `yhat_lower`, `q90` or `pred_std`."""
+    """Whether it is a bound or a spread, such as `yhat_lower`, `q90` or `pred_std`."""
     words = name_words(str(cells.name))
     extra = {w for w in words - own - PREDICTION_WORDS - _INTERVAL_WORDS if not w.isdecimal()}
     if extra and extra <= _SPREAD_WORDS:
@@ -104,53 +89,53 @@ def _is_a_bound(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
     if not (extra and all(map(_BOUND.fullmatch, extra))) or any(map(_BOUND.fullmatch, own)):
         return False
     values, prediction = _present(Variable("").encode(cells), outcome.prediction)
-    if not _go_together(values, prediction):
+    if not _are_correlated(values, prediction):
         return False
     distance, spread = np.median(np.abs(values - prediction)), outcome.truth.std()
-    is_aside = min(np.mean(values > prediction), np.mean(values < prediction)) <= 1 - AGREEMENT
-    if is_aside:
+    is_one_sided = min(np.mean(values > prediction), np.mean(values < prediction)) <= 1 - AGREEMENT
+    if is_one_sided:
         return bool(distance < 3 * spread)
-    # The median of a forecast lies on either side. So do a share's high and low, which are inputs.
+    # A forecast's median lies on both sides, but so do a stock's high and low, which are inputs.
     return bool("50" in str(cells.name) and distance < outcome.mean(outcome.absolute_error))
 
 
 def _is_a_score(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
-    """Such as a `confidence` or a `logit` beside the probabilities."""
+    """Whether it is a further score, such as a `confidence` or a `logit`."""
     if not _names_a_score(name := str(cells.name), SCORE_WORDS | _RAW_WORDS, own):
         return False
     is_sure = _stems(name) & {*_SURE_WORDS, "logit", "logits"}
-    return bool(is_sure) or _sets_the_class(Variable("").encode(cells), outcome.prediction)
+    return bool(is_sure) or _gives_the_class(Variable("").encode(cells), outcome.prediction)
 
 
 def _is_a_classifier(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
-    is_named, is_plain = _names_a_model(str(cells.name), own)
+    is_named, is_clear = _names_a_model(str(cells.name), own)
     if not is_named:
         return False
     values = outcome.variable.encode(cells)
     are_labels = np.mean(values >= 0) > 0.9 * np.mean(~np.isnan(values))
     is_output = are_labels or _lie_within(Variable("").encode(cells), 1)
-    return bool(is_output and (is_plain or np.mean(values == outcome.prediction) > 0.75))
+    return bool(is_output and (is_clear or np.mean(values == outcome.prediction) > 0.75))
 
 
 def _is_a_regressor(cells: pd.Series, own: set[str], outcome: Outcome) -> bool:
-    is_named, is_plain = _names_a_model(str(cells.name), own)
+    is_named, is_clear = _names_a_model(str(cells.name), own)
     if not is_named:
         return False
     values, truth = _present(outcome.variable.encode(cells), outcome.truth)
-    if not _go_together(values, truth):
+    if not _are_correlated(values, truth):
         return False
     usual = max(truth.std(), outcome.mean(outcome.absolute_error))
-    return bool(np.abs(values - truth).mean() < usual * (3 if is_plain else 0.7))
+    return bool(np.abs(values - truth).mean() < usual * (3 if is_clear else 0.7))
 
 
 def _names_a_model(name: str, own: set[str]) -> tuple[bool, bool]:
-    """Tell whether the name is a model's, and whether it is plain, as `predicted_rain` is not."""
+    """Return whether the name may be a model's, and clearly so, unlike `predicted_rain`."""
     stems = _stems(name)
     others = stems - _MODEL_WORDS - _VERSION_WORDS - PREDICTION_WORDS - SCORE_WORDS - _FILLERS
     # A patient's baseline weight is an input, and a column called just `baseline` a model.
-    is_plain = not others - (set() if "baseline" in stems else own)
+    is_clear = not others - (set() if "baseline" in stems else own)
     is_named = stems & (PREDICTION_WORDS - (_WEAK_WORDS - own))
-    return bool(is_named or (is_plain and stems & _MODEL_WORDS)), is_plain
+    return bool(is_named or (is_clear and stems & _MODEL_WORDS)), is_clear
 
 
 def _names_a_score(name: str, words: set[str], own: set[str]) -> bool:
@@ -159,7 +144,7 @@ def _names_a_score(name: str, words: set[str], own: set[str]) -> bool:
 
 
 def _stems(name: str) -> set[str]:
-    """Its words without their numbers: `p0` is a `p`."""
+    """Return the words of a name without their numbers: `p0` gives `p`."""
     return {word.rstrip("0123456789") for word in name_words(name)} - {""}
 
 
@@ -167,15 +152,15 @@ def _words_of(classes: Variable) -> set[str]:
     return {word for label in classes.categories for word in name_words(label)}
 
 
-def _beside(named: Sequence[str], columns: Sequence[str]) -> list[str]:
-    """Those among or next to the `named` may be of a class that does not occur."""
+def _neighbours(named: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """Return the columns among or next to the `named`, which may be of an absent class."""
     places = [columns.index(name) for name in named]
     near = columns[max(min(places) - MOST_ABSENT, 0) : max(places) + 1 + MOST_ABSENT]
     return [name for name in near[: 2 * len(named) + 2 * MOST_ABSENT] if name not in named]
 
 
-def _families(columns: Sequence[str]) -> list[list[str]]:
-    """Those whose names begin or end alike, and then runs of them, the longest first."""
+def _candidate_sets(columns: Sequence[str]) -> list[list[str]]:
+    """Return the sets of names that begin or end alike, and then runs of adjacent columns."""
     alike: dict[tuple[str, str], list[str]] = {}
     for name in columns:
         if len(parts := re.findall(r"[^\W\d_]+|\d+", name)) > 1:
@@ -183,7 +168,7 @@ def _families(columns: Sequence[str]) -> list[list[str]]:
             alike.setdefault(("", parts[-1]), []).append(name)
     cuts = product(range(MOST_ABSENT + 1), repeat=2)
     runs = [list(columns[start : len(columns) - end]) for start, end in cuts]
-    return [family for family in (*alike.values(), *runs) if len(family) > 1]
+    return [candidates for candidates in (*alike.values(), *runs) if len(candidates) > 1]
 
 
 def _lie_within(values: Floats, most: float) -> bool:
@@ -197,15 +182,15 @@ def _sum_to_a_whole(columns: Floats) -> bool:
 
 
 def _agreement(columns: Floats, predicted: Floats) -> float:
-    """The share of the predicted classes that the highest column tells. Two may be cut anywhere."""
-    if columns.shape[1] == 2 and _sets_the_class(columns[:, 0], predicted):
+    """Return the share of predictions that the argmax gives. Two classes may use any cut."""
+    if columns.shape[1] == 2 and _gives_the_class(columns[:, 0], predicted):
         return 1.0
     seen = ~np.isnan(columns.sum(axis=1) + predicted)
     votes = pd.crosstab(columns[seen].argmax(axis=1), predicted[seen])
     return float(votes.max(axis=1).sum() / seen.sum()) if seen.any() else 0.0
 
 
-def _sets_the_class(scores: Floats, predicted: Floats) -> bool:
+def _gives_the_class(scores: Floats, predicted: Floats) -> bool:
     """Whether one threshold on the scores gives the two predicted classes."""
     scores, predicted = _present(scores, predicted)
     sides = [scores[predicted == each] for each in np.unique(predicted)]
@@ -216,10 +201,11 @@ def _sets_the_class(scores: Floats, predicted: Floats) -> bool:
 
 
 def _present(*columns: Floats) -> list[Floats]:
+    """Return the columns without the rows in which any is missing."""
     seen = ~np.isnan(np.sum(columns, axis=0))
     return [each[seen] for each in columns]
 
 
-def _go_together(one: Floats, other: Floats) -> bool:
+def _are_correlated(one: Floats, other: Floats) -> bool:
     is_varied = len(one) >= 10 and np.ptp(one) > 0 and np.ptp(other) > 0
-    return bool(is_varied and np.corrcoef(one, other)[0, 1] > 0.3)
+    return bool(is_varied and np.corrcoef(one, other)[0, 1] > LEAST_CORRELATION)

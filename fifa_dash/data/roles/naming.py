@@ -1,4 +1,4 @@
-"""Which column is what. One guesser serves Python, the command line and the browser."""
+"""The `Roles` of the columns, and how each is guessed from a column's name and values."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -14,7 +14,7 @@ from fifa_dash.io.column_names import ID_WORDS, SERIAL_WORDS, name_words, normal
 from fifa_dash.io.dates import has_day_and_month, may_be_excel_dates
 
 TRUTH_WORDS = {"truth", "true", "actual", "actuals", "observed", "measured", "real", "ground"}
-#: These name the truth only when they stand alone, and only if no plainer name does.
+#: These name the truth only when they stand alone, and only if no clearer name does.
 TRUTH_NAMES = ["target", "label", "class", "outcome", "y", "y test"]
 PREDICTION_WORDS = {
     *("prediction", "predictions", "predicted", "pred", "preds", "predict", "forecast"),
@@ -30,15 +30,19 @@ ENTITY_WORDS = {
     *("machine", "device", "sensor", "engine", "turbine", "pump", "vehicle", "asset", "tool"),
     *("batch", "lot", "campaign", "session", "wafer", "coil", "sku", "product", "item", "article"),
 }
-#: Fewer are told apart well enough as the values of an ordinary category.
+#: Fewer entities are handled well enough as the values of an ordinary category.
 FEWEST_ENTITIES = 4
+#: A column repeats if it has this many rows per value. A row's id repeats only by accident.
+LEAST_REPEATS = 1.5
+#: The first cells of a column, which are enough to show its format.
+HEAD = 50
 TIME_WORDS = {"time", "timestamp", "date", "datetime", "ts", "unixtime"}
-#: Numbers under these names are times if they lie in the range of such.
+#: Numbers under these names are times if they lie in the range of Unix or Excel times.
 CLOCK_WORDS = {
     *("created", "updated", "logged", "epoch", "unix", "utc", "dt"),
     *("zeit", "zeitstempel", "datum", "fecha", "hora", "tid", "tijd", "horodatage"),
 }
-#: The years 1990 to 2096, in seconds. Clocks also count thousandths of them, and so on.
+#: The years 1990 to 2096, in seconds. Clocks also count milli-, micro- or nanoseconds.
 UNIX_TIMES = (6.3e8, 4e9)
 
 
@@ -59,7 +63,8 @@ class Roles:
 def guess_prediction(columns: Sequence[str]) -> str:
     found = [name for name in columns if name_words(name) & PREDICTION_WORDS]
     found = [name for name in found if not name_words(name) & PROBABILITY_WORDS] or found
-    return _the_one(_alone(found, PREDICTION_WORDS) or found, "prediction", columns)
+    bare = [name for name in found if name_words(name) <= PREDICTION_WORDS]
+    return _only(bare or found, "prediction", columns)
 
 
 def guess_truth(columns: Sequence[str], prediction: str) -> str:
@@ -70,32 +75,30 @@ def guess_truth(columns: Sequence[str], prediction: str) -> str:
     choices = [
         [name for name in marked if name_words(name) - TRUTH_WORDS == stem],
         [name for name in others if stem and name_words(name) == stem],
-        _alone(marked, TRUTH_WORDS),
+        [name for name in marked if name_words(name) <= TRUTH_WORDS],
         [name for name in others if normalise_name(name) in TRUTH_NAMES],
         [name for name in marked if name_words(name) - TRUTH_WORDS <= {"value", "y", *TRUTH_NAMES}],
     ]
-    return _the_one(next(filter(None, choices), []), "truth", columns)
+    return _only(next(filter(None, choices), []), "truth", columns)
 
 
 def guess_time(table: pd.DataFrame, free: Sequence[str]) -> str | None:
-    """A column of dates, or a number that is named as the time and counts like a clock."""
+    """Return a column of dates, or of numbers whose name and values suggest a clock."""
     dates = [name for name in free if types.is_datetime64_any_dtype(table[name])]
     named = [name for name in free if name_words(name) & TIME_WORDS]
-    written = [
-        name for name in named if _holds_iso_dates(table[name]) or has_day_and_month(table[name])
-    ]
+    written = [n for n in named if _holds_iso_dates(table[n]) or has_day_and_month(table[n])]
     counted = [name for name in dict.fromkeys([*named, *free]) if _counts_time(name, table[name])]
     return next(iter([name for name in dates if name in named] + dates + written + counted), None)
 
 
 def guess_ids(table: pd.DataFrame, free: Iterable[str]) -> list[str]:
-    """Columns that name rows rather than describe them, the plainest first."""
+    """Return the columns that identify rows, those that are named like an id first."""
     found = [name for name in free if _is_id(name, table[name])]
     return sorted(found, key=lambda name: not name_words(name) & ID_WORDS)
 
 
 def guess_entities(table: pd.DataFrame, free: Iterable[str]) -> list[str]:
-    """Columns that are named like an id or a thing, and repeat. The finest comes first."""
+    """Return the repeating columns that are named like an id or a thing, the finest first."""
     named = [name for name in free if _names_entities(name) and not _has_fractions(table[name])]
     counts = {name: table[name].astype("str").nunique() for name in named}
     found = [n for n in named if counts[n] >= FEWEST_ENTITIES and repeats(table[n], counts[n])]
@@ -104,12 +107,11 @@ def guess_entities(table: pd.DataFrame, free: Iterable[str]) -> list[str]:
 
 
 def repeats(column: pd.Series, distinct: int) -> bool:
-    """Whether a third of the rows repeat a value. A row's id does so only by accident."""
-    return bool(column.count() >= 1.5 * distinct)
+    return bool(column.count() >= LEAST_REPEATS * distinct)
 
 
 def _names_entities(name: str) -> bool:
-    """A batch and a batch_no do, but a batch_size does not."""
+    """Whether the name is that of an entity, as `batch_no` is and `batch_size` is not."""
     words = name_words(name)
     things = words - SERIAL_WORDS - {"name", "code"}
     stems = {re.sub("(id|nr|no)$", "", word) for word in things}
@@ -117,7 +119,7 @@ def _names_entities(name: str) -> bool:
 
 
 def _is_an_amount(name: str, column: pd.Series) -> bool:
-    """Numbers under a bare name such as `school` may be its years. A few values then abound."""
+    """Whether a few numbers dominate, as when a column `school` holds years of schooling."""
     if column.dtype.kind not in "iuf" or not name_words(name) <= ENTITY_WORDS:
         return False
     shares = column.value_counts(normalize=True)
@@ -144,15 +146,13 @@ def _is_id(name: str, column: pd.Series) -> bool:
 
 
 def _counts_time(name: str, column: pd.Series) -> bool:
-    """A residence time is an input and an order number an id, so name and values both count."""
+    """Whether both name and values suggest a clock, unlike a residence time or order number."""
     words = name_words(name)
-    is_plain, is_named = (
-        bool(words) and words <= TIME_WORDS,
-        bool(words & (TIME_WORDS | CLOCK_WORDS)),
-    )
+    is_plain = bool(words) and words <= TIME_WORDS
+    is_named = bool(words & (TIME_WORDS | CLOCK_WORDS))
     if column.dtype.kind not in "iuf":
         return is_plain and column.dropna().is_monotonic_increasing
-    first = column.head(50).dropna()
+    first = column.head(HEAD).dropna()
     if not (is_plain or _are_unix_times(first) or may_be_excel_dates(first)):
         return False
     if not len(values := column.dropna()):
@@ -174,24 +174,13 @@ def _are_unix_times(values: pd.Series) -> bool:
 
 
 def _holds_iso_dates(column: pd.Series) -> bool:
-    cells = column.head(50).dropna().astype("str")
+    cells = column.head(HEAD).dropna().astype("str")
     return bool(len(cells) and cells.str.match(r"\d{4}-\d\d-\d\d").all())
 
 
-def _the_one(found: list[str], role: str, columns: Sequence[str]) -> str:
+def _only(found: list[str], role: str, columns: Sequence[str]) -> str:
     if len(found) == 1:
         return found[0]
-    cause = (
-        f"Both {names(found[:2])} could be the {role}"
-        if found
-        else f"No column is plainly the {role}"
-    )
-    raise InputError(
-        f"{cause}. The columns are {names(columns, most=20)}.",
-        f"Name it with {role}= (--{role}).",
-        option=role,
-    )
-
-
-def _alone(found: list[str], words: set[str]) -> list[str]:
-    return [name for name in found if name_words(name) <= words]
+    cause = f"Both {names(found[:2])} could be" if found else "No column is plainly"
+    cause += f" the {role}. The columns are {names(columns, most=20)}."
+    raise InputError(cause, f"Name it with {role}= (--{role}).", option=role)

@@ -20,13 +20,14 @@ from fifa_dash.io import array_files
 from fifa_dash.io.column_names import find_column, find_columns
 
 _PIXEL = re.compile(r"(pixel|pix|px)[ _]?\d+(_\d+)?|\d+x\d+", re.IGNORECASE)
+#: Columns with such names are guessed to be an image from 8 by 8 pixels on.
 FEWEST_PIXELS = 64
 
 
 def with_images(
     frame: Frame, given: Any, find: Finder | None = None, shape: tuple[int, ...] | None = None
 ) -> Frame:
-    """Files are looked for with `find`, or else beside the table, and are scaled to `shape`."""
+    """Load images. Files are located by `find`, or beside the table, and scaled to `shape`."""
     table = frame.table
     if isinstance(given, list | tuple) and len(given) == 1 and _is_text(given):
         (given,) = given
@@ -35,9 +36,8 @@ def with_images(
         if others:
             raise InputError("The file of images holds several arrays. Save the images alone.")
     elif isinstance(given, str | os.PathLike) and str(given) not in table and _holds_files(given):
-        return with_guessed_images(
-            frame, GivenFiles([Path(given).expanduser()]), shape, is_needed=True
-        )
+        find = GivenFiles([Path(given).expanduser()])
+        return with_guessed_images(frame, find, shape, is_needed=True)
     if not _is_text(given):
         return replace(frame, images=Images.of(frame.per_row(given, "images")))
     texts: list[Any] = [given] if isinstance(given, str | os.PathLike) else list(given)
@@ -57,7 +57,7 @@ def with_images(
 def with_guessed_images(
     frame: Frame, find: Finder | None, shape: tuple[int, ...] | None = None, *, is_needed: bool
 ) -> Frame:
-    """Unless the images are needed, those that cannot be read are told of and passed over."""
+    """Guess the image columns. Unless `is_needed`, unreadable images give a note and no error."""
     pixels = [name for name in frame.table if _PIXEL.fullmatch(name)]
     pixels.sort(key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
     if len(pixels) >= FEWEST_PIXELS and square(len(pixels)):
@@ -65,11 +65,8 @@ def with_guessed_images(
     elif columns := [name for name in frame.table if _names_images(frame.table[name])][:1]:
         what = names(columns)
     elif is_needed:
-        raise InputError(
-            "No column holds pixels or names of image files.",
-            "Give images= (--images).",
-            option="images",
-        )
+        cause = "No column holds pixels or names of image files."
+        raise InputError(cause, "Give images= (--images).", option="images")
     else:
         return frame
     try:
@@ -92,9 +89,7 @@ def _is_text(given: Any) -> bool:
 
 
 def _from_pixels(table: pd.DataFrame, columns: tuple[str, ...]) -> Images:
-    values = np.nan_to_num(
-        [Variable("").encode(table[name]).astype(np.float32) for name in columns]
-    )
+    values = np.nan_to_num([Variable("").encode(table[n]).astype(np.float32) for n in columns])
     is_whole = not (values % 1).any() and np.abs(values).max() < 2**31
     return Images.of(values.T.astype(np.int32) if is_whole else values.T, columns)
 
@@ -107,7 +102,7 @@ def _names_images(column: pd.Series) -> bool:
 
 
 def _beside(frame: Frame, *, is_confined: bool = False) -> Finder:
-    """Unless the user points to the column, a table cannot reach outside its own folder."""
+    """Find files beside the table. A guessed column is confined to the table's folder."""
     folder = frame.files[0].parent if frame.files else Path.cwd()
 
     def find(name: str) -> Path:

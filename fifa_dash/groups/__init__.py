@@ -1,1 +1,1 @@
-"""From a Graph to findings: detect, recognise, confirm, and put into words."""
+"""Find regions of high loss, test them and write their rules. Start at `discovery`."""

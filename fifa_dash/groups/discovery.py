@@ -1,4 +1,14 @@
-"""From a dataset to its graph and findings, by either recipe."""
+"""From a dataset to its graph and its findings, in the steps of docs/method.md.
+
+1. Model the error: `mapper.error_model`.
+2. Build the Mapper graph: `mapper.settings`.
+3. Grow the graph's communities into regions: `search.guided`, which fits shapes with `regions`.
+4. Test the regions on held-out rows: `validation.guided`.
+5. Scan for bad entities and stretches of time: `search.bad_entities` and `search.episodes`.
+6. Build the graph again, with the confirmed groups in the error model.
+
+The paper's recipe has no steps 1 and 6, and takes steps 3 and 4 in `search.paper`.
+"""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,28 +19,26 @@ import numpy as np
 
 from fifa_dash._utils.arrays import Mask
 from fifa_dash._utils.errors import InputError, check_choice
-from fifa_dash._utils.progress import Progress
+from fifa_dash._utils.progress import Progress, silent
 from fifa_dash._utils.threads import one_thread
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.groups.findings import Finding, SearchContext
 from fifa_dash.groups.search.bad_entities import with_bad_entities
-from fifa_dash.groups.search.cross_fitting import cross_fitted
 from fifa_dash.groups.search.episodes import beyond_episodes, find_episodes
-from fifa_dash.groups.search.growing import Region, Search
-from fifa_dash.groups.search.guided import guided_findings
+from fifa_dash.groups.search.guided import Candidates, Search
 from fifa_dash.groups.search.paper import paper_findings
+from fifa_dash.groups.validation.guided import cross_fitted, guided_findings
+from fifa_dash.mapper.error_model import ErrorModel
 from fifa_dash.mapper.graph import Graph
-from fifa_dash.mapper.guided import Guide
 from fifa_dash.mapper.layout import Layout, lay_out
-from fifa_dash.mapper.paper import paper_graph
-from fifa_dash.mapper.settings import Settings
-from fifa_dash.stats.splits import Split, blocked_holdout
+from fifa_dash.mapper.settings import Settings, guided_graph, paper_graph
+from fifa_dash.stats.splits import blocked_holdout
 
 #: Per level of detail: the graph's resolution, and the ratio of loss at which a core is listed
 #: apart from its surroundings.
 DETAILS = {"coarse": (0.6, np.inf), "medium": (1.0, 1.5), "fine": (1.6, 1.0)}
-#: What `progress` is told, in this order. An error raised there cancels the work.
-STAGES = READING, MODELLING, BUILDING, SEARCHING, JUDGING, SCANNING, REDRAWING = (
+#: The stages reported to `progress`, in order: reading, and then the six steps.
+STAGES = READING, MODELLING, BUILDING, SEARCHING, TESTING, SCANNING, REDRAWING = (
     "Reading the table",
     "Modelling the error",
     "Building the graph",
@@ -43,6 +51,8 @@ STAGES = READING, MODELLING, BUILDING, SEARCHING, JUDGING, SCANNING, REDRAWING =
 
 @dataclass(frozen=True)
 class Method:
+    """The options of `analyze` that steer the search."""
+
     recipe: str = "guided"
     detail: str = "medium"
     settings: Settings = field(default_factory=Settings)
@@ -56,13 +66,13 @@ class Method:
             raise InputError(f"random_state must be a whole number of 0 or more; got {seed!r}.")
 
     def changed(self, **keywords: Any) -> "Method":
-        """With those keywords of `analyze` that are not None."""
+        """Return a copy with these keywords of `analyze` set, unless they are None."""
         given = {name: value for name, value in keywords.items() if value is not None}
         parts = {name: given.pop(name) for name in vars(self.settings) if name in given}
         return replace(self, settings=replace(self.settings, **parts), **given)
 
     def keywords(self) -> dict[str, Any]:
-        """All of it, as `analyze` takes it."""
+        """Return the options as keywords of `analyze`."""
         everything = {**vars(self), **vars(self.settings), "settings": None}
         return {name: value for name, value in everything.items() if value is not None}
 
@@ -95,51 +105,42 @@ def discover(context: SearchContext, method: Method, progress: Progress) -> Disc
         return (_paper if method.recipe == "paper" else _guided)(context, method, progress)
 
 
-def _with_episodes(
-    context: SearchContext,
-    method: Method,
-    graph: Graph,
-    findings: list[Finding],
-    progress: Progress,
-) -> Discovery:
-    progress(SCANNING)
-    findings = beyond_episodes(with_bad_entities(findings, context), context)
-    episodes = find_episodes(context, context.nothing_taken.plus(findings).free)
-    return Discovery(method, context, graph, findings, episodes)
-
-
 def _paper(context: SearchContext, method: Method, progress: Progress) -> Discovery:
     resolution, _ = DETAILS[method.detail]
     progress(BUILDING)
     graph = paper_graph(context.dataset, context.split.search, method.settings, resolution)
     progress(SEARCHING)
-    return _with_episodes(context, method, graph, paper_findings(context, graph), progress)
+    findings = paper_findings(context, graph)
+    progress(SCANNING)
+    return Discovery(method, context, graph, *_scan(context, findings))
 
 
 def _guided(context: SearchContext, method: Method, progress: Progress) -> Discovery:
-    dataset, (resolution, apart) = context.dataset, DETAILS[method.detail]
+    dataset, (resolution, core_ratio) = context.dataset, DETAILS[method.detail]
 
-    def guide_of(context: SearchContext) -> Guide:
+    def search(context: SearchContext, report: Progress) -> tuple[ErrorModel, Graph, Candidates]:
+        report(MODELLING)
         rng = np.random.default_rng(method.random_state)
-        return Guide.of(dataset, context.fitter.bins, context.split.search, rng)
+        model = ErrorModel.fit(dataset, context.fitter.bins, context.split.search, rng)
+        report(BUILDING)
+        graph = guided_graph(model, method.settings, resolution)
+        report(SEARCHING)
+        return model, graph, Search(context, graph).regions()
 
-    def search_again(split: Split) -> list[Region]:
-        other = SearchContext(dataset, split)
-        graph = guide_of(other).graph(method.settings, resolution)
-        return Search(other, graph).regions()
+    model, graph, regions = search(context, progress)
+    progress(TESTING)
+    findings = guided_findings(context, regions, core_ratio)
+    findings = cross_fitted(findings, context, lambda fold: search(fold, silent)[-1])
+    progress(SCANNING)
+    findings, episodes = _scan(context, findings)
+    if groups := [finding.members for finding in findings if finding.is_confirmed]:
+        progress(REDRAWING)
+        model = model.with_groups(groups)
+        del graph  # Free its points before the next graph takes as much memory.
+        graph = guided_graph(model, method.settings, resolution)
+    return Discovery(method, context, graph, findings, episodes)
 
-    progress(MODELLING)
-    guide = guide_of(context)
-    progress(BUILDING)
-    graph = guide.graph(method.settings, resolution)
-    progress(SEARCHING)
-    regions = Search(context, graph).regions()
-    progress(JUDGING)
-    findings = cross_fitted(guided_findings(context, regions, apart), context, search_again)
-    found = _with_episodes(context, method, graph, findings, progress)
-    if not (groups := [finding.members for finding in found.findings if finding.is_confirmed]):
-        return found
-    progress(REDRAWING)
-    findings, episodes, guide = found.findings, found.episodes, guide.knowing(groups)
-    del found, graph  # Its points are as large as the next one's.
-    return Discovery(method, context, guide.graph(method.settings, resolution), findings, episodes)
+
+def _scan(context: SearchContext, findings: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+    findings = beyond_episodes(with_bad_entities(findings, context), context)
+    return findings, find_episodes(context, context.nothing_taken.plus(findings).free)

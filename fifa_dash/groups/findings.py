@@ -1,4 +1,4 @@
-"""Give a set of rows a recogniser, a verdict and a rule."""
+"""`Finding`, the result for one set of rows, and the context that all steps of a search share."""
 
 from __future__ import annotations
 
@@ -19,20 +19,24 @@ from fifa_dash.groups.validation.by_entity import by_name, named_in
 from fifa_dash.groups.validation.verdicts import SignificanceTest, Verdict
 from fifa_dash.stats.splits import Split
 
+#: A region's excess loss must pass a sixth of the other rows' mean. Under a large overall bias no
+#: ratio is high, so a third of their standard deviation is enough too.
+MEAN_DIVISOR, STD_DIVISOR = 6, 3
+
 
 @dataclass(frozen=True, eq=False)
 class Finding:
     members: Mask
     #: The rows that it grew from: a community of the graph, or the user's selection.
     seed: Mask
-    #: The way of going wrong on which it was judged.
+    #: The kind of error for which the rows were tested.
     kind: Kind
     recogniser: Definition | None
     verdict: Verdict
     children: tuple[Finding, ...] = ()
-    #: Its rule, where that is settled already: by the user's own conditions, or by a saved file.
+    #: The rule, if the user's own conditions or a saved file have fixed it already.
     boxes: tuple[Shape, ...] | None = None
-    #: The rows that it was found without, where those are not the held-out ones.
+    #: The rows that the search did not see, if they differ from the held-out rows.
     unseen: Mask | None = None
 
     @property
@@ -45,75 +49,70 @@ class Finding:
 
 
 @dataclass(frozen=True, eq=False)
-class Taken:
-    """The shapes of the groups confirmed so far, and the rows that they leave free."""
+class Claimed:
+    """The state of sequential covering: the confirmed shapes, and the rows that they leave free."""
 
     free: Mask
     shapes: tuple[Shape, ...] = ()
 
-    def plus(self, findings: Iterable[Finding]) -> Taken:
+    def plus(self, findings: Iterable[Finding]) -> Claimed:
         free, shapes = self.free, self.shapes
         for finding in findings:
             if finding.is_confirmed and isinstance(finding.recogniser, Recogniser):
                 free, shapes = free & ~finding.members, (*shapes, finding.recogniser.shape)
-        return Taken(free, shapes)
+        return Claimed(free, shapes)
 
 
 def slight_excess(loss: Floats) -> float:
-    """The most by which a region's mean may exceed that of these losses, and not be listed."""
-    # Under a large overall bias no ratio is high, so a part of the spread is enough too.
-    return float(min(loss.mean() / 6, loss.std() / 3))
+    """Return the excess over these losses' mean up to which a region is too slight to list."""
+    return float(min(loss.mean() / MEAN_DIVISOR, loss.std() / STD_DIVISOR))
 
 
 @dataclass(frozen=True, eq=False)
 class SearchContext:
+    """A dataset and its split, with the fitter for the search rows and the test for the others."""
+
     dataset: Dataset
     split: Split
 
     @cached_property
+    def capped_loss(self) -> Floats:
+        return self.dataset.outcome.capped_loss(self.split.search)
+
+    @cached_property
     def fitter(self) -> Fitter:
-        return Fitter(
-            Bins.of(self.dataset.inputs, self.split.search, self.capped_loss), self.split.search
-        )
+        search = self.split.search
+        return Fitter(Bins.of(self.dataset.inputs, search, self.capped_loss), search)
 
     @cached_property
     def judge(self) -> SignificanceTest:
         return SignificanceTest(self.dataset.outcome, self.split)
 
     @property
-    def nothing_taken(self) -> Taken:
-        return Taken(np.ones(self.dataset.size, bool))
+    def nothing_taken(self) -> Claimed:
+        return Claimed(np.ones(self.dataset.size, bool))
 
     def is_raised(self, members: Mask) -> bool:
-        """Whether their search rows have enough more loss than the others to be worth a look."""
+        """Whether the members' excess loss on the search rows is more than slight."""
         mean, loss, search = self.dataset.outcome.mean, self.capped_loss, self.split.search
         if not (rest := search & ~members).any():
             return False
         return mean(loss, members & search) - mean(loss, rest) > slight_excess(loss[rest])
 
-    @cached_property
-    def capped_loss(self) -> Floats:
-        return self.dataset.outcome.capped_loss(self.split.search)
-
     def rule(self, finding: Finding) -> Rule:
+        dataset, region, members = self.dataset, finding.recogniser, finding.members
         if finding.boxes is not None:
-            return Rule.of(finding.boxes, finding.members, self.dataset)
-        recogniser, members = finding.recogniser, finding.members
-        # It holds for those entities alone, so no closer rule on their attributes may replace it.
-        if isinstance(recogniser, Recogniser) and (
-            entities := named_in(recogniser, self.dataset.entities)
-        ):
-            inside = {box: members & box.contains(self.dataset) for box in recogniser.boxes}
+            return Rule.of(finding.boxes, members, dataset)
+        # A group of named entities holds for them alone, so no rule on attributes may replace it.
+        if isinstance(region, Recogniser) and (entities := named_in(region, dataset.entities)):
+            inside = {box: members & box.contains(dataset) for box in region.boxes}
             boxes = (by_name(box, entities, rows) for box, rows in inside.items() if rows.any())
-            return Rule.of(tuple(boxes), members, self.dataset)
-        return closest_rule(recogniser, members, self.fitter)
+            return Rule.of(tuple(boxes), members, dataset)
+        return closest_rule(region, members, self.fitter)
 
     def match(self, finding: Finding) -> Match:
-        """How well the recogniser stands for the seed, on the search rows."""
-        search = self.split.search
-        if finding.recogniser is None:
+        """Measure how well the recogniser reproduces the seed, on the search rows."""
+        if (region := finding.recogniser) is None:
             return Match(0, 0, 0)
-        inside = (
-            finding.recogniser.contains(self.dataset) if finding.members.any() else finding.seed
-        )
-        return Match.of(inside & search, finding.seed & search)
+        inside = region.contains(self.dataset) if finding.members.any() else finding.seed
+        return Match.of(inside & self.split.search, finding.seed & self.split.search)

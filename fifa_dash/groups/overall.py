@@ -1,6 +1,7 @@
-"""What can be said of the table as a whole: its bias, and the least that it could have shown."""
+"""Findings on the whole table: its bias, error by entity, and the minimum detectable effect."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -15,11 +16,16 @@ from fifa_dash.stats.dependence import Dependence
 from fifa_dash.stats.intervals import mean_estimate
 from fifa_dash.stats.splits import Split
 
-#: The z-score over all rows at which a group is found and confirmed four times in five. It rises
-#: with the cells among which to search. Both are fitted to the runs of benchmarks/detectable.py.
-SCORE, SCORE_PER_LOG_CELL = 3.8, 0.77
+#: The z-score over all rows that gives the search a power of 80%. It rises with the log of the
+#: table's cells. Both numbers are fitted to the runs of benchmarks/detectable.py.
+Z_NEEDED, Z_PER_LOG_CELL = 3.8, 0.77
+#: The held-out share below which power falls in proportion, and the least detectable excess as a
+#: multiple of `slight_excess`.
+FULL_HOLDOUT, EXCESS_MARGIN = 0.25, 1.5
+#: A bias must lie this many standard errors from 0: over all rows, and outside the groups.
+BIAS_Z, OUTSIDE_Z = 3, 2
 #: The p-value below which the findings say that the error differs by entity.
-CLEARLY = 1e-4
+ENTITY_ALPHA = 1e-4
 
 
 @dataclass(frozen=True)
@@ -35,15 +41,13 @@ class Bias:
     def __str__(self) -> str:
         size = f"{formatting.number(abs(self.error))} {self.unit}".strip()
         direction = "high" if self.error > 0 else "low"
-        low, mean, high = (
-            formatting.number(each, signed=True)
-            for each in (self.interval[0], self.error, self.interval[1])
-        )
-        outside = f"; {formatting.number(self.outside_groups, signed=True)} outside the groups"
-        outside *= self.outside_groups != self.error
+        signed = partial(formatting.number, signed=True)
+        low, high = map(signed, self.interval)
+        differs = self.outside_groups != self.error
+        outside = f"; {signed(self.outside_groups)} outside the groups" if differs else ""
         return (
             f"Overall bias: the model predicts {size} too {direction} "
-            f"(mean error {mean}, 95% interval {low} to {high}{outside})."
+            f"(mean error {signed(self.error)}, 95% interval {low} to {high}{outside})."
         )
 
 
@@ -61,23 +65,24 @@ class Detectable:
 
 
 def overall_bias(outcome: Outcome, split: Split, ungrouped: Mask) -> Bias | None:
-    """None unless the rows outside every group lean the same way: else the groups are the bias."""
-    everywhere = np.ones_like(ungrouped)
+    """Return the mean error if it is significant, and over a tenth of the mean absolute error.
+
+    The rows outside every group must show a tenth of it too, or else the groups are the bias.
+    """
     if not outcome.signed or not ungrouped.any():
         return None
-    overall, outside = (
-        mean_estimate(outcome.error, rows, split) for rows in (everywhere, ungrouped)
-    )
+    overall = mean_estimate(outcome.error, np.ones_like(ungrouped), split)
+    outside = mean_estimate(outcome.error, ungrouped, split)
     size, leaning = abs(overall.value), np.sign(overall.value) * outside.value
-    is_clear = size > max(3 * overall.standard_error, outcome.mean(outcome.absolute_error) / 10)
-    if not is_clear or leaning <= max(2 * outside.standard_error, size / 10):
+    least = max(BIAS_Z * overall.standard_error, outcome.mean(outcome.absolute_error) / 10)
+    if not size > least or leaning <= max(OUTSIDE_Z * outside.standard_error, size / 10):
         return None
     return Bias(overall.value, overall.interval, outside.value, outcome.variable.unit)
 
 
 def of_the_entities(outcome: Outcome, entities: Entities, ungrouped: Mask) -> str:
-    """A sentence if the error differs by entity in the rows that no group holds, or else ""."""
-    if not errors_cluster(entities, outcome, ungrouped, CLEARLY):
+    """Return a sentence if the error differs by entity outside the groups, or else ""."""
+    if not errors_cluster(entities, outcome, ungrouped, ENTITY_ALPHA):
         return ""
     among = entities.in_words(entities.count)
     if entities.variable:
@@ -90,8 +95,9 @@ def of_the_entities(outcome: Outcome, entities: Entities, ungrouped: Mask) -> st
 
 
 def smallest_detectable(context: SearchContext) -> Detectable:
-    """For a twentieth of the rows, spread over time, in the form that is hardest to find: errors
-    that are larger by a factor, in a corner of two columns.
+    """Compute the minimum detectable effect for a twentieth of the rows, spread over time.
+
+    It assumes the hardest form: errors that are larger by a factor, in a corner of two columns.
     """
     outcome, size = context.dataset.outcome, context.dataset.size
     rows, everywhere = max(FEWEST_ROWS, size // 20), np.ones(size, bool)
@@ -99,10 +105,10 @@ def smallest_detectable(context: SearchContext) -> Detectable:
     usual = target.total / size
     levels = np.linspace(usual, 1, 1_000)
     dependence = Dependence.among(target.signal, everywhere, context.split)
-    evidence = min(context.split.held_out.mean() / 0.25, 1) / dependence.cluster_inflation
-    needed = SCORE + SCORE_PER_LOG_CELL * np.log(context.dataset.inputs.values.size)
+    evidence = min(context.split.held_out.mean() / FULL_HOLDOUT, 1) / dependence.cluster_inflation
+    needed = Z_NEEDED + Z_PER_LOG_CELL * np.log(context.dataset.inputs.values.size)
     is_found = 2 * evidence * target.gain(rows, rows * levels) >= needed**2
-    enough = levels[is_found & (levels - usual >= 1.5 * slight_excess(target.signal))]
+    enough = levels[is_found & (levels - usual >= EXCESS_MARGIN * slight_excess(target.signal))]
     if not len(enough) or not 0 < usual < 1:
         sentence = f"With so little evidence, a group of {rows:,} rows may be missed at any loss."
         return Detectable(rows, np.nan, sentence)
@@ -115,7 +121,7 @@ def smallest_detectable(context: SearchContext) -> Detectable:
 
 
 def _mean_loss_at(level: float, outcome: Outcome, capped: Floats) -> float:
-    """The mean loss of rows whose capped loss averages `level`."""
+    """Return the mean loss of rows whose capped loss averages `level`."""
     loss, is_uncapped = outcome.loss, (capped > 0) & (capped < 1)
     cap = (loss[is_uncapped] / capped[is_uncapped])[0] if is_uncapped.any() else loss.max()
     sample = subsample(capped, 5_000)

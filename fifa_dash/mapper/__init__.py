@@ -1,1 +1,1 @@
-"""From a Dataset to a Graph: lenses, metric, cover, clustering, nerve and layout."""
+"""The Mapper graph: lenses, metric, cover, clustering and layout. Start at `settings`."""

@@ -12,7 +12,7 @@ from fifa_dash._utils.errors import InputError, check_choice
 
 
 class Clusterer(Protocol):
-    """What every scikit-learn clusterer offers."""
+    """The methods that every scikit-learn clusterer has."""
 
     def fit_predict(self, points: Floats, /) -> Ints: ...
 
@@ -21,7 +21,7 @@ class Clusterer(Protocol):
 
 @dataclass(frozen=True)
 class Bisector:
-    """Cut a cell across its longest direction for as long as that finds two real parts.
+    """Principal direction divisive partitioning: split by 2-means along the first component.
 
     It needs no distance scale and no number of clusters, and it labels no row as noise.
     """
@@ -29,11 +29,11 @@ class Bisector:
     depth: int = 2
     fewest_rows: int = 5
     #: A cut is kept if it explains this share of all the variance...
-    spread: float = 0.35
-    #: ...or this share along its own direction. One bell curve gives 0.64, an even spread 0.75.
-    gap: float = 0.8
-    #: In any case it must explain this much variance, where the metric gives that a meaning.
-    least: float = 0.0
+    total_share: float = 0.35
+    #: ...or this share along its direction. A normal distribution gives 0.64, a uniform 0.75.
+    directional_share: float = 0.8
+    #: In any case the cut must explain this much variance, where the metric gives that a meaning.
+    least_variance: float = 0.0
 
     def fit_predict(self, points: Floats) -> Ints:
         labels = np.zeros(len(points), int)
@@ -59,7 +59,7 @@ class Bisector:
         if lengths.max() < 1e-9:
             return None
         direction = sample[lengths.argmax()]
-        for _ in range(4):
+        for _ in range(4):  # Power iteration
             direction = (sample @ direction) @ sample
             direction /= np.sqrt(direction @ direction)
         along = points @ direction.astype(points.dtype)
@@ -68,13 +68,10 @@ class Bisector:
         left = np.arange(self.fewest_rows, size - self.fewest_rows + 1)
         between = np.cumsum(centred)[left - 1] ** 2 / (left * (size - left))
         between[ordered[left - 1] == ordered[left]] = 0
+        needed = min(self.total_share * lengths.mean(), self.directional_share * centred.var())
         # Few points in many dimensions always have a long direction, by chance.
-        needed = min(self.spread * lengths.mean(), self.gap * centred.var()) * (1 + 2 / size)
-        return (
-            along >= ordered[left[between.argmax()]]
-            if between.max() > max(needed, self.least)
-            else None
-        )
+        is_clear = between.max() > max(needed * (1 + 2 / size), self.least_variance)
+        return along >= ordered[left[between.argmax()]] if is_clear else None
 
 
 #: scikit-learn's clusterers that can be named: the class, its fixed settings, the one that the
@@ -89,7 +86,7 @@ NAMED: dict[str, tuple[str, dict[str, Any], str, float]] = {
 
 @dataclass(frozen=True)
 class NamedClusterer:
-    """A clusterer as the dashboard offers it. A saved file can hold a name, but no code."""
+    """A scikit-learn clusterer given by its name, since a saved file can hold no code."""
 
     name: str
     setting: float | None = None
@@ -122,40 +119,3 @@ class NamedClusterer:
 
     def __repr__(self) -> str:
         return f"({self.name!r}, {self.setting:.15g})" if self.setting else repr(self.name)
-
-
-@dataclass(eq=False)
-class KeepEveryRow:
-    """Stands between kmapper and a clusterer.
-
-    kmapper drops noise rows and small cells without a word; here each becomes a node. It also
-    copies its points to float64, so it is given row numbers only and the points stay here.
-    """
-
-    clusterer: Clusterer
-    points: Floats
-    nodes: int = 0
-
-    def fit_predict(self, rows: Floats) -> Ints:
-        settings = self.clusterer.get_params()
-        sizes = ("n_clusters", "n_components", "min_cluster_size", "min_samples")
-        needed = max([2, *(settings[key] for key in sizes if isinstance(settings.get(key), int))])
-        if len(rows) < needed:
-            return np.zeros(len(rows), int)
-        try:
-            labels = self.clusterer.fit_predict(self.points[rows[:, 0].astype(int)])
-        except InputError:
-            raise
-        except ValueError as error:
-            raise InputError(
-                f"The clusterer failed on a cell of {len(rows):,} rows: {error}"
-            ) from error
-        self.nodes += int(np.count_nonzero(np.bincount(labels - labels.min())))
-        limits.NODES.check(self.nodes, "The graph")
-        return np.where(labels < 0, labels.max() + 1, labels)
-
-    def get_params(self) -> dict[str, Any]:
-        return {"min_samples": 1}
-
-    def __str__(self) -> str:
-        return str(self.clusterer)

@@ -10,6 +10,8 @@ from fifa_dash._utils.arrays import Floats, Ints
 from fifa_dash._utils.errors import InputError
 
 MOST_INTERVALS = 1_000
+#: They apply where neither the user nor the recipe sets a value.
+DEFAULT_INTERVALS, DEFAULT_OVERLAP = 8, 0.3
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,8 @@ class Cover:
 
     def __post_init__(self) -> None:
         intervals, overlap = self._filled
-        if intervals.dtype.kind not in "iu" or np.any(
-            (intervals < 1) | (intervals > MOST_INTERVALS)
-        ):
+        is_whole = intervals.dtype.kind in "iu"
+        if not is_whole or np.any((intervals < 1) | (intervals > MOST_INTERVALS)):
             raise InputError(
                 f"intervals must be whole, from 1 to {MOST_INTERVALS:,}; got {self.intervals}."
             )
@@ -39,10 +40,9 @@ class Cover:
 
     @property
     def _filled(self) -> tuple[Ints, Floats]:
-        return (
-            np.asarray(8 if self.intervals is None else self.intervals),
-            np.asarray(0.3 if self.overlap is None else self.overlap),
-        )
+        intervals = DEFAULT_INTERVALS if self.intervals is None else self.intervals
+        overlap = DEFAULT_OVERLAP if self.overlap is None else self.overlap
+        return np.asarray(intervals), np.asarray(overlap)
 
     def per_lens(self, lenses: int) -> list[tuple[int, float]]:
         if {each.size for each in self._filled} - {1, lenses}:
@@ -51,11 +51,10 @@ class Cover:
         return list(zip(intervals.tolist(), overlap.tolist(), strict=True))
 
     def transform(self, data: Floats) -> list[Floats]:
-        """The rows of `data` in each cell that has any. Its first column is kmapper's row id."""
+        """Split `data` into the cells that have rows. Its first column is kmapper's row id."""
         rows, cells = np.arange(len(data)), np.zeros(len(data), np.int64)
-        for lens, (intervals, overlap) in zip(
-            data.T[1:], self.per_lens(data.shape[1] - 1), strict=True
-        ):
+        lenses = data.T[1:]
+        for lens, (intervals, overlap) in zip(lenses, self.per_lens(len(lenses)), strict=True):
             place = (lens - lens.min()) / (np.ptp(lens) or 1) * intervals
             first, last = (
                 np.clip(np.floor(place + shift), 0, intervals - 1).astype(np.int64)[rows]
@@ -66,14 +65,13 @@ class Cover:
             rows = np.concatenate([rows, rows[twice]])
             cells = np.concatenate([cells * intervals + first, (cells * intervals + last)[twice]])
         # One sort by cell and then by row, which keeps the rows of a cell in their order.
-        cells, rows = np.divmod(
-            np.sort(np.unique(cells, return_inverse=True)[1] * len(data) + rows), len(data)
-        )
+        keys = np.unique(cells, return_inverse=True)[1] * len(data) + rows
+        cells, rows = np.divmod(np.sort(keys), len(data))
         limits.NODES.check(cells[-1] + 1, "The graph")
         return np.split(data[rows], np.flatnonzero(np.diff(cells)) + 1)
 
     def fit(self, data: Floats) -> list[Floats]:
-        """kmapper calls this first; there is nothing to remember."""
+        """Do nothing. kmapper calls this first, and reads the two properties below."""
         return []
 
     @property

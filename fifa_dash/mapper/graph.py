@@ -1,22 +1,28 @@
-"""The Mapper graph, and how it is built."""
+"""The Mapper graph, and the adapter that builds it with kmapper."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from fifa_dash._utils import limits
 from fifa_dash._utils.arrays import Floats, Ints, Mask, mask_of, subsample
+from fifa_dash._utils.errors import InputError
 from fifa_dash.data.outcome.tasks import Grouping
-from fifa_dash.mapper.clustering import Clusterer, KeepEveryRow
-from fifa_dash.mapper.nerve import Nerve
+from fifa_dash.mapper.clustering import Clusterer
 
 #: Held-out rows look for their nearest neighbour among about this many search rows.
 LANDMARKS = 4_000
+#: Very many rows get fewer landmarks, to bound the distances computed, but at least this many.
+MOST_DISTANCES, FEWEST_LANDMARKS = 400_000_000, 1_000
+#: A node with this share of its rows in a group marks the group, unless its piece of the graph
+#: has less than this share of the rows of the largest piece.
+RICH_NODE, LEAST_PIECE = 0.75, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +30,7 @@ class Graph:
     """Nodes are clusters of rows, and an edge joins two nodes that share a row.
 
     Only search rows shape the graph. A held-out row then joins the nodes of the search row
-    nearest to its inputs, so nothing that is drawn from search rows gives its error away.
+    nearest to its inputs, so the graph and its colours reveal no held-out error.
     """
 
     #: Nodes by rows of the dataset, with a 1 where the node holds the row.
@@ -80,23 +86,23 @@ class Graph:
         return Grouping(members.indices, np.repeat(np.arange(size), np.diff(members.indptr)), size)
 
     def means(self, values: Floats) -> Floats:
-        """Each node's mean over its search rows; NaN where they have only gaps."""
+        """Return each node's mean over its search rows, or NaN where they have only gaps."""
         present = ~np.isnan(values)
         counts = self.search_members @ present.astype(float)
         totals = self.search_members @ np.where(present, values, 0)
         return totals / np.where(counts > 0, counts, np.nan)
 
-    def levels(self, error: Floats) -> Floats:
-        """Each node's mean error in standard deviations, with the wildest rows reined in."""
+    def standardised_means(self, error: Floats) -> Floats:
+        """Return each node's mean error in standard deviations, winsorised at 0.5% each side."""
         ordered = np.sort(subsample(error[self.search]))
         low, high = ordered[[len(ordered) // 200, -1 - len(ordered) // 200]]
-        tamed = np.clip(error, low, high) if low < high else error
-        return self.means(tamed) / (tamed[self.search].std() or 1)
+        clipped = np.clip(error, low, high) if low < high else error
+        return self.means(clipped) / (clipped[self.search].std() or 1)
 
     def nodes_of(self, rows: Mask) -> Ints:
-        """The nodes that stand for these rows: those richest in them, as far as they match best.
+        """Return the nodes richest in these rows, down to the best Jaccard overlap with them.
 
-        None do for rows that lie all over the graph, as those of a stretch of time may.
+        There are none for rows that lie all over the graph, as those of a stretch of time may.
         """
         if not rows.any():
             return np.zeros(0, int)
@@ -109,14 +115,47 @@ class Graph:
         best = (both / (picked + rows.sum() - both)).argmax()
         if both[best] / picked[best] < min(2 * rows.mean(), (1 + rows.mean()) / 2):
             return np.zeros(0, int)
-        nodes = np.flatnonzero((shares >= min(-levels[best], 0.75)) & (shares > 0))
+        nodes = np.flatnonzero((shares >= min(-levels[best], RICH_NODE)) & (shares > 0))
         among = self.shared[nodes][:, nodes]
         _, regions = sparse.csgraph.connected_components(among, directed=False)
         held = np.bincount(regions, shares[nodes] * self.sizes[nodes])
-        return nodes[held[regions] >= held.max(initial=0) / 4]
+        return nodes[held[regions] >= LEAST_PIECE * held.max(initial=0)]
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self.sizes):,} nodes and {len(self.links):,} edges>"
+
+
+@dataclass(eq=False)
+class _ClustererAdapter:
+    """Wraps a clusterer for kmapper, so that no row is lost.
+
+    kmapper drops noise rows and small cells silently; here each becomes a node. It also
+    copies its points to float64, so it is given row numbers only and the points stay here.
+    """
+
+    clusterer: Clusterer
+    points: Floats = field(repr=False)
+    nodes: int = 0
+
+    def fit_predict(self, rows: Floats) -> Ints:
+        settings = self.clusterer.get_params()
+        sizes = ("n_clusters", "n_components", "min_cluster_size", "min_samples")
+        needed = max([2, *(settings[key] for key in sizes if isinstance(settings.get(key), int))])
+        if len(rows) < needed:
+            return np.zeros(len(rows), int)
+        try:
+            labels = self.clusterer.fit_predict(self.points[rows[:, 0].astype(int)])
+        except InputError:
+            raise
+        except ValueError as error:
+            message = f"The clusterer failed on a cell of {len(rows):,} rows: {error}"
+            raise InputError(message) from error
+        self.nodes += int(np.count_nonzero(np.bincount(labels - labels.min())))
+        limits.NODES.check(self.nodes, "The graph")
+        return np.where(labels < 0, labels.max() + 1, labels)
+
+    def get_params(self) -> dict[str, Any]:
+        return {"min_samples": 1}
 
 
 def build_graph(
@@ -126,34 +165,37 @@ def build_graph(
     from kmapper import KeplerMapper
 
     rows = np.flatnonzero(search)
-    nerve = Nerve(len(rows))
-    KeplerMapper().map(
-        lens[rows],
-        rows[:, None],
-        clusterer=KeepEveryRow(clusterer, points),
-        cover=cover,
-        nerve=nerve,
-        remove_duplicate_nodes=True,
-    )
+    # kmapper's nerve tests each pair of nodes. It is skipped, since one sparse product does that.
+    no_nerve = SimpleNamespace(min_intersection=1, compute=lambda nodes: ({}, []))
+    parts = {"clusterer": _ClustererAdapter(clusterer, points), "cover": cover, "nerve": no_nerve}
+    mapped = KeplerMapper().map(lens[rows], rows[:, None], **parts, remove_duplicate_nodes=True)
+    nodes = membership(mapped["nodes"].values(), len(rows))
+    links = np.column_stack(sparse.triu(nodes @ nodes.T, k=1).coords)
     # A cover other than ours may miss search rows, which are then placed like held-out ones.
-    covered = np.flatnonzero(np.bincount(nerve.members.indices))
-    twins = np.full(len(points), -1)
-    twins[rows[covered]] = covered
-    if len(unplaced := np.flatnonzero(twins < 0)):
+    covered = np.flatnonzero(np.bincount(nodes.indices))
+    neighbours = np.full(len(points), -1)
+    neighbours[rows[covered]] = covered
+    if len(unplaced := np.flatnonzero(neighbours < 0)):
         landmarks = subsample(covered, affordable(LANDMARKS, len(unplaced)))
-        twins[unplaced] = landmarks[nearest(points[unplaced], points[rows[landmarks]])]
-    members = sparse.csr_array(nerve.members.tocsc()[:, twins])
+        neighbours[unplaced] = landmarks[nearest(points[unplaced], points[rows[landmarks]])]
+    members = sparse.csr_array(nodes.tocsc()[:, neighbours])
     members.sort_indices()
-    return Graph(members, nerve.edges, search, positions, points)
+    return Graph(members, links, search, positions, points)
+
+
+def membership(nodes: Collection[Sequence[int]], size: int) -> sparse.csr_array:
+    """Return a matrix of nodes by rows, with a 1 where the node holds the row."""
+    rows = np.fromiter(chain.from_iterable(nodes), np.int64)
+    starts = np.cumsum([0, *map(len, nodes)])
+    return sparse.csr_array((np.ones(len(rows), np.float32), rows, starts), (len(nodes), size))
 
 
 def affordable(landmarks: int, points: int) -> int:
-    """Fewer for very many points, since the work is their product."""
-    return min(landmarks, max(1_000, 400_000_000 // points))
+    return min(landmarks, max(FEWEST_LANDMARKS, MOST_DISTANCES // points))
 
 
 def nearest(points: Floats, landmarks: Floats) -> Ints:
-    """Ties are common among categories. They go to any of the equals, not always to the first."""
+    """Return each point's nearest landmark. Ties, common among categories, break at random."""
     distinct, which, counts = np.unique(landmarks, axis=0, return_inverse=True, return_counts=True)
     half_lengths = np.einsum("ij,ij->i", distinct, distinct) / 2
     chunks = np.array_split(points, len(points) // 256 + 1)
@@ -164,5 +206,5 @@ def nearest(points: Floats, landmarks: Floats) -> Ints:
         return products.argmax(axis=1)
 
     closest = np.concatenate(list(map(closest_in, chunks)))
-    turn = np.random.default_rng(0).integers(counts[closest])
-    return np.argsort(which, kind="stable")[(np.cumsum(counts) - counts)[closest] + turn]
+    pick = np.random.default_rng(0).integers(counts[closest])
+    return np.argsort(which, kind="stable")[(np.cumsum(counts) - counts)[closest] + pick]

@@ -1,4 +1,4 @@
-"""Lenses: the values along which Mapper keeps rows apart."""
+"""Lenses, or filter functions: the values along which Mapper keeps rows apart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,11 +12,13 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.tasks import Outcome
 
 LensChoice = str | ArrayLike
+#: A lens is clipped half of this central range beyond it, or one outlier would squeeze all other
+#: rows into a single interval.
+CENTRAL_QUANTILES = (0.005, 0.995)
 
 
 @dataclass(frozen=True, eq=False)
 class Lens:
-    name: str
     values: Floats
     #: A lens of classes gives each class an interval of its own.
     classes: int | None = None
@@ -25,7 +27,7 @@ class Lens:
 def make_lenses(
     choices: Sequence[LensChoice], dataset: Dataset, points: Floats, search: Mask
 ) -> list[Lens]:
-    """Each choice is a built-in lens, a column, or an array with a value per row of the table."""
+    """Make a lens of each choice: a built-in name, a column, or an array with a value per row."""
     if isinstance(choices, str) or not 0 < len(choices) <= 6:
         raise InputError("lenses must be a list of one to six names or arrays.")
     outcome, columns = dataset.outcome, dataset.columns
@@ -33,10 +35,13 @@ def make_lenses(
 
     def make(choice: LensChoice) -> Lens:
         if not isinstance(choice, str):
-            return _lens("custom", _per_row(choice, dataset), search)
+            values, size = np.asarray(choice), dataset.table_size
+            if values.shape != (size,) or values.dtype.kind not in "biuf":
+                raise InputError(f"A lens needs one number for each of the {size:,} rows.")
+            return _lens("custom", values[dataset.positions].astype(float), search)
         check_choice("A lens", choice, lens_names(dataset))
         if choice == "pc1":
-            return _lens(choice, first_component(points, search), search)
+            return _lens(choice, _first_component(points, search), search)
         if choice in of_outcome:
             return _lens(choice, of_outcome[choice], search, choice in outcome.label_columns)
         return _lens(choice, columns[choice], search, columns.variable(choice).kind == "category")
@@ -53,7 +58,7 @@ def _of_outcome(outcome: Outcome) -> dict[str, Floats]:
     return own | outcome.paper_lenses()
 
 
-def first_component(points: Floats, fit: Mask) -> Floats:
+def _first_component(points: Floats, fit: Mask) -> Floats:
     from sklearn.utils.extmath import randomized_svd
 
     sample = points[subsample(np.flatnonzero(fit))]
@@ -68,15 +73,7 @@ def _lens(name: str, values: Floats, search: Mask, are_classes: bool = False) ->
     values = np.where(np.isfinite(values), values, np.median(seen))
     if are_classes or np.isin(seen, [seen.min(), seen.max()]).all():
         classes, codes = np.unique(values, return_inverse=True)
-        return Lens(name, codes.astype(float), len(classes))
-    # One wild reading would otherwise squeeze all other rows into a single interval.
-    low, high = np.quantile(seen, [0.005, 0.995])
+        return Lens(codes.astype(float), len(classes))
+    low, high = np.quantile(seen, CENTRAL_QUANTILES)
     reach = (high - low) / 2 or np.inf
-    return Lens(name, np.clip(values, low - reach, high + reach))
-
-
-def _per_row(choice: ArrayLike, dataset: Dataset) -> Floats:
-    values = np.asarray(choice)
-    if values.shape != (dataset.table_size,) or values.dtype.kind not in "biuf":
-        raise InputError(f"A lens needs one number for each of the {dataset.table_size:,} rows.")
-    return values[dataset.positions].astype(float)
+    return Lens(np.clip(values, low - reach, high + reach))

@@ -1,1 +1,1 @@
-"""Regions of the input space, and how each kind is fitted."""
+"""Regions of the input space, and how their shapes are fitted by penalised likelihood."""

@@ -1,4 +1,4 @@
-"""Choose the best shape for a target: a box, or else a plane or a quadric."""
+"""Choose the shape with the highest penalised gain: a box, or else a plane or a quadric."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,18 +8,18 @@ import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
 from fifa_dash.data.bins import Bins
-from fifa_dash.data.variables import Columns
-from fifa_dash.groups.regions.boxes import MOST_COLUMNS, Box, fit_box, telling_columns
-from fifa_dash.groups.regions.shapes import Axis, Shape, Surface
-from fifa_dash.groups.regions.surfaces import SurfaceSearch, Term
+from fifa_dash.groups.regions.boxes import MOST_COLUMNS, Box, BoxSearch, conditions_of, penalty_of
+from fifa_dash.groups.regions.shapes import LARGEST_Z, Axis, Shape, Surface
+from fifa_dash.groups.regions.surfaces import SurfaceSearch, Weights
 from fifa_dash.groups.regions.target import FEWEST_FITTED, Target
-from fifa_dash.groups.regions.thresholds import conditions_of
 
-#: A shape is fitted among this many columns, those that say most on their own.
+#: A shape is fitted among this many columns, those that gain most on their own.
 SHORTLIST = 64
-ENOUGH_INSIDE, MOST_AROUND = 500, 100_000
-#: A surface is harder to read than a box, so each axis must also win this share of the box's merit.
-TOLL = 0.02
+#: A few weights need few rows. So a surface's rows are subsampled by this power of the excess over
+#: `ENOUGH_INSIDE`, and to about `MOST_AROUND` in all.
+STEP_POWER, ENOUGH_INSIDE, MOST_AROUND = 0.75, 500, 100_000
+#: A surface is harder to read than a box, so each axis costs this share of the box's objective.
+READING_PENALTY = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +27,13 @@ class Fit:
     shape: Shape
     #: Per row of the dataset.
     inside: Mask
-    #: The log-likelihood that it wins on the target, and what it must win to be worth its terms.
+    #: The log-likelihood ratio on the target, and the penalty for the shape's cuts and terms.
     gain: float
-    cost: float
+    penalty: float
 
     @property
     def merit(self) -> float:
-        return self.gain - self.cost
+        return self.gain - self.penalty
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,45 +41,42 @@ class Fitter:
     bins: Bins
     search: Mask
 
-    @property
-    def inputs(self) -> Columns:
-        return self.bins.inputs
-
     def fit(self, target: Target, seed: Mask | None = None, *, outline: bool = False) -> Fit | None:
-        """The shape that best encloses the target's high signal, growing out of `seed`.
+        """Fit a box to the target, starting from a box around `seed`, and then try a surface.
 
-        If the seed is an `outline` of the shape and no mere sample, a surface starts from it too.
+        If the seed is an `outline` of the shape and no mere sample, the surface starts from it too.
         """
-        guide = target if seed is None else Target(target.rows, seed[target.rows].astype(float))
-        columns = telling_columns(self.bins, guide, SHORTLIST)
-        start = () if seed is None else fit_box(self.bins, guide, columns, rounds=1).cuts
-        box = fit_box(self.bins, target, columns, start)
-        surface = (
-            self._surface(
-                replace(box, inside=guide.signal > 0) if outline else box, target, columns
-            )
-            if box.merit > 0
-            else None
-        )
-        return surface if surface and surface.merit > box.merit else self._boxed(box, target)
+        seeded = target if seed is None else Target(target.rows, seed[target.rows].astype(float))
+        columns = self._shortlist(seeded)
+        start = () if seed is None else BoxSearch(self.bins, seeded, columns).fit(rounds=1).cuts
+        box = BoxSearch(self.bins, target, columns).fit(start)
+        if box.merit > 0:
+            first = replace(box, inside=seeded.signal > 0) if outline else box
+            surface = self._surface(first, target, columns)
+            if surface and surface.merit > box.merit:
+                return surface
+        return self._as_fit(box, target)
 
     def box(self, target: Target, most: int = MOST_COLUMNS) -> Fit | None:
-        columns = telling_columns(self.bins, target, SHORTLIST)
-        return self._boxed(fit_box(self.bins, target, columns, most=most), target)
+        box = BoxSearch(self.bins, target, self._shortlist(target), most).fit()
+        return self._as_fit(box, target)
 
     def saddle(self, target: Target, seed: Mask, pair: Sequence[str]) -> Fit:
-        """Where the product of two columns is high: two opposite corners."""
-        start = seed[target.rows]
-        axes, points = self._axes([self.inputs.places[name] for name in pair], target.rows, start)
-        search = SurfaceSearch(points, target.signal, target.dispersion, self._choice, 0)
+        """Fit the interaction of two columns, which is high in two opposite corners."""
+        start, columns = seed[target.rows], [self.bins.inputs.places[name] for name in pair]
+        axes, points = self._axes(columns, target.rows, start)
+        search = SurfaceSearch(points, target.signal, target.dispersion, self._column_penalty, 0)
         weights = search.saddle(start)
-        return self._scored(_surface_shape(weights, axes), target, search.cost(list(weights)))
+        return self._scored(_surface_shape(weights, axes), target, search.penalty(list(weights)))
 
-    def _boxed(self, box: Box, target: Target) -> Fit | None:
-        if not box.cuts:
+    def _shortlist(self, target: Target) -> Ints:
+        return BoxSearch(self.bins, target, np.arange(len(self.bins.marks))).shortlist(SHORTLIST)
+
+    def _as_fit(self, box: Box, target: Target) -> Fit | None:
+        if not (cuts := box.cuts):
             return None
-        conditions = conditions_of(box, self.bins, target, min(cut.cost for cut in box.cuts) / 2)
-        return self._scored(Shape(conditions), target, box.cost)
+        conditions = conditions_of(cuts, self.bins, target, min(cut.penalty for cut in cuts) / 2)
+        return self._scored(Shape(conditions), target, penalty_of(cuts))
 
     def _surface(self, box: Box, target: Target, columns: Ints) -> Fit | None:
         """Keep the box's cuts on categories, and try a surface in place of its bounds."""
@@ -88,32 +85,30 @@ class Fitter:
         bounds = [cut for cut in box.cuts if cut.is_bound and cut.column in smooth]
         if not bounds or len(smooth) < 2:
             return None
-        kept = Box(tuple(cut for cut in box.cuts if cut not in bounds), box.inside, box.merit)
+        kept = [cut for cut in box.cuts if cut not in bounds]
         frame = Shape(conditions_of(kept, bins, target))
-        within = frame.contains(self.inputs)[target.rows]
+        within = frame.contains(bins.inputs)[target.rows]
         rows, start = target.rows[within], box.inside[within]
-        # A large shape needs only some of its rows to fix a few weights.
-        step = max(1, int((start.sum() / ENOUGH_INSIDE) ** 0.75), len(rows) // MOST_AROUND)
+        step = max(1, int((start.sum() / ENOUGH_INSIDE) ** STEP_POWER), len(rows) // MOST_AROUND)
         signal, rows, start = target.signal[within][::step], rows[::step], start[::step]
         if not FEWEST_FITTED <= start.sum() < len(start):
             return None
         axes, points = self._axes(smooth, rows, start)
-        toll = TOLL * box.merit
-        search = SurfaceSearch(points, signal, target.dispersion / step, self._choice, toll)
+        penalties = self._column_penalty, READING_PENALTY * box.merit
+        search = SurfaceSearch(points, signal, target.dispersion / step, *penalties)
         weights = search.convex(list(dict.fromkeys(smooth.index(c.column) for c in bounds)), start)
-        shape = _surface_shape(weights, axes)
-        if len(shape.variables) < 2:
+        if len((shape := _surface_shape(weights, axes)).variables) < 2:
             return None
-        return self._scored(frame & shape, target, search.cost(list(weights)) + kept.cost)
+        return self._scored(frame & shape, target, search.penalty(list(weights)) + penalty_of(kept))
 
-    def _scored(self, shape: Shape, target: Target, cost: float) -> Fit:
-        inside = shape.contains(self.inputs)
-        return Fit(shape, inside, target.gain_of(inside[target.rows]), cost)
+    def _scored(self, shape: Shape, target: Target, penalty: float) -> Fit:
+        inside = shape.contains(self.bins.inputs)
+        return Fit(shape, inside, target.gain_of(inside[target.rows]), penalty)
 
     def _axes(self, columns: list[int], rows: Ints, start: Mask) -> tuple[list[Axis], Floats]:
-        """Scaled to the start, so that the ridge holds back small and large shapes alike."""
-        medians, spreads = self._middles[:, columns]
-        points = np.array([self.inputs.values[column].take(rows) for column in columns])
+        """Standardise on `start`, so that the ridge shrinks small and large shapes alike."""
+        inputs, (medians, spreads) = self.bins.inputs, self._medians_and_iqrs[:, columns]
+        points = np.array([inputs.values[column].take(rows) for column in columns])
         np.copyto(points, medians[:, None], where=np.isnan(points))
         inside = points[:, start]
         centres, scales = inside.mean(axis=1), np.maximum(inside.std(axis=1), spreads / 10)
@@ -121,24 +116,22 @@ class Fitter:
         points -= centres[:, None]
         points /= scales[:, None]
         figures = np.column_stack([centres, scales, medians]).tolist()
-        variables = [self.inputs.variables[column] for column in columns]
-        axes = [Axis(variable, *each) for variable, each in zip(variables, figures, strict=True)]
-        return axes, np.clip(points, -1e3, 1e3, out=points)
+        axes = [Axis(inputs.variables[c], *each) for c, each in zip(columns, figures, strict=True)]
+        return axes, np.clip(points, -LARGEST_Z, LARGEST_Z, out=points)
 
     @property
-    def _choice(self) -> float:
-        """What the best of the columns could win by luck."""
-        return float(np.log(len(self.inputs.variables)))
+    def _column_penalty(self) -> float:
+        """About the gain of the best column in pure noise."""
+        return float(np.log(len(self.bins.marks)))
 
     @cached_property
-    def _middles(self) -> Floats:
-        """Each column's median and interquartile range."""
-        ordered = np.sort(self.inputs.values[:, subsample(np.flatnonzero(self.search), 5_000)])
+    def _medians_and_iqrs(self) -> Floats:
+        ordered = np.sort(self.bins.inputs.values[:, subsample(np.flatnonzero(self.search), 5_000)])
         places = np.isfinite(ordered).sum(axis=1, keepdims=True) * np.arange(1, 4) // 4
         low, median, high = np.nan_to_num(np.take_along_axis(ordered, places, axis=1)).T
         return np.array([median, high - low])
 
 
-def _surface_shape(weights: dict[Term, float], axes: list[Axis]) -> Shape:
+def _surface_shape(weights: Weights, axes: list[Axis]) -> Shape:
     terms = tuple(tuple(axes[axis] for axis in term) for term in weights)
-    return Shape(surfaces=(Surface(terms, tuple(map(float, weights.values()))),))
+    return Shape(surfaces=(Surface(terms, tuple(weights.values())),))

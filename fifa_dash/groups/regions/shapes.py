@@ -1,4 +1,4 @@
-"""Regions of the inputs, told from the inputs alone."""
+"""`Definition`, a set of inputs that defines a group, and the shapes it is made of."""
 
 from __future__ import annotations
 
@@ -13,13 +13,15 @@ from fifa_dash.data.conditions import Among, Condition, joined, opposites
 from fifa_dash.data.variables import Source, Variable
 
 Operation = Literal["add", "subtract", "narrow"]
-#: Each subtraction multiplies the boxes. Beyond this many, they make no rule that anyone reads.
+#: Each subtraction multiplies the boxes. Beyond this many, the rule is unreadable.
 MOST_BOXES = 256
+#: Standardised values are clipped here, in the fit and in new tables alike.
+LARGEST_Z = 1e3
 
 
 @dataclass(frozen=True)
 class Axis:
-    """A numeric input as a surface sees it: shifted, scaled, and with a stand-in for gaps."""
+    """A standardised numeric input of a surface. Gaps are imputed by `stand_in`."""
 
     variable: Variable
     centre: float
@@ -28,7 +30,7 @@ class Axis:
 
     def of(self, values: Floats) -> Floats:
         filled = np.where(np.isnan(values), self.stand_in, values)
-        return np.clip((filled - self.centre) / self.scale, -1e3, 1e3)
+        return np.clip((filled - self.centre) / self.scale, -LARGEST_Z, LARGEST_Z)
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Surface:
 
 @dataclass(frozen=True)
 class Shape:
-    """The rows that meet every condition and lie on the inner side of every surface."""
+    """An intersection of conditions and surfaces. With conditions alone it is a box."""
 
     conditions: tuple[Condition, ...] = ()
     surfaces: tuple[Surface, ...] = ()
@@ -65,12 +67,10 @@ class Shape:
 
     @property
     def parameters(self) -> int:
-        """The thresholds, values and weights that were chosen to draw it."""
+        """The number of fitted thresholds, values and weights."""
         chosen = [
-            len(each.values)
-            if isinstance(each, Among)
-            else np.isfinite([each.low, each.high]).sum()
-            for each in self.conditions
+            len(c.values) if isinstance(c, Among) else np.isfinite([c.low, c.high]).sum()
+            for c in self.conditions
         ]
         return int(np.maximum(chosen, 1).sum()) + sum(len(each.terms) for each in self.surfaces)
 
@@ -83,10 +83,8 @@ class Shape:
         return inside
 
     def complement(self) -> tuple[Shape, ...]:
-        """Boxes that together hold all rows that fail one of its conditions."""
-        return tuple(
-            Shape((each,)) for condition in self.conditions for each in opposites(condition)
-        )
+        """Return boxes whose union holds the rows that fail any of the conditions."""
+        return tuple(Shape((other,)) for each in self.conditions for other in opposites(each))
 
     def __and__(self, other: Shape) -> Shape:
         conditions = list(self.conditions)
@@ -102,11 +100,11 @@ class Shape:
 
 @dataclass(frozen=True)
 class Recogniser:
-    """What defines a group: its shape, less the rows that stronger groups have taken."""
+    """A union of shapes, less the shapes `outside`, which stronger groups have claimed."""
 
     shape: Shape
     outside: tuple[Shape, ...] = ()
-    #: A selection may have further parts.
+    #: The further shapes of a selection that has several parts.
     also: tuple[Shape, ...] = ()
 
     @property
@@ -116,24 +114,22 @@ class Recogniser:
 
     @property
     def shapes(self) -> tuple[Shape, ...]:
-        """Those that bring rows in."""
+        """The shapes of the union."""
         return (self.shape, *self.also)
 
     @property
     def boxes(self) -> tuple[Shape, ...]:
-        """Its conditions alone, which may pick other rows too."""
+        """The shapes without their surfaces, which may pick more rows."""
         return tuple(Shape(shape.conditions) for shape in self.shapes)
 
     def contains(self, inputs: Source) -> Mask:
         inside = union((shape.contains(inputs) for shape in self.shapes), inputs.size)
-        for shape in self.outside:
-            inside &= ~shape.contains(inputs)
-        return inside
+        return inside & ~union((shape.contains(inputs) for shape in self.outside), inputs.size)
 
 
 @dataclass(frozen=True)
 class Combination:
-    """Two definitions, joined as the user joined their rows."""
+    """The union, difference or intersection of two regions, as the user combined their rows."""
 
     operation: Operation
     one: Definition
@@ -164,12 +160,12 @@ class Combination:
         return combine(self.operation, self.one.contains(inputs), self.other.contains(inputs))
 
 
-#: Tells a group's rows in any table.
+#: Either kind picks a group's rows in any table.
 Definition = Recogniser | Combination
 
 
 def left_free(definition: Definition | None, source: Source) -> Mask:
-    """The rows that no group holds which was found before this one."""
+    """Return the rows outside the groups that were confirmed before this one."""
     stronger = definition.outside if isinstance(definition, Recogniser) else ()
     return Recogniser(Shape(), stronger).contains(source)
 

@@ -1,4 +1,4 @@
-"""What a shape is fitted to, and how well a set of rows does by it."""
+"""The objective of every shape: a quasi-binomial log-likelihood ratio, called the gain."""
 
 from __future__ import annotations
 
@@ -21,8 +21,7 @@ MOST_SCANNED = 60_000
 class Target:
     """A signal between 0 and 1 that should be high inside the shape and low around it.
 
-    It is 1 for the members of a selection, or it grows with the loss. One quasi-binomial
-    likelihood serves both, so every shape is fitted by the same code.
+    The signal marks the members of a selection, or grows with the loss. The same code fits both.
     """
 
     #: The rows to fit on, and the signal of each.
@@ -40,51 +39,50 @@ class Target:
 
     @cached_property
     def dispersion(self) -> float:
-        """The signal's variance, as a share of what zeros and ones would have."""
-        level = self.total / len(self.signal)
-        return (
-            float(self.signal.var() / (level * (1 - level))) if self.signal.var() > 1e-12 else 1.0
-        )
+        """The signal's variance, over that of a Bernoulli variable with the same mean."""
+        mean, variance = self.total / len(self.signal), self.signal.var()
+        return float(variance / (mean * (1 - mean))) if variance > 1e-12 else 1.0
 
     def sample(self, places: Ints) -> tuple[Ints, Floats | None]:
-        """Half of it is drawn by the signal, which keeps rare errors. Weights make up for that."""
+        """Draw an importance sample and its weights. Half follows the signal, for rare errors."""
         if len(places) <= 1.5 * MOST_SCANNED:
             return places, None
         signal = self.signal[places]
-        chances = np.minimum(MOST_SCANNED / 2 * (signal / (signal.sum() or 1) + 1 / len(places)), 1)
-        drawn = np.flatnonzero(self._lots[places] < chances)
-        # The sample's counts are made the true ones, or its luck would favour some cuts.
-        weights, is_high = 1 / chances[drawn], signal > signal.mean()
+        rates = np.minimum(MOST_SCANNED / 2 * (signal / (signal.sum() or 1) + 1 / len(places)), 1)
+        drawn = np.flatnonzero(self._uniforms[places] < rates)
+        # Post-stratify to the true counts, or sampling noise would favour some cuts.
+        weights, is_high = 1 / rates[drawn], signal > signal.mean()
         for side in (is_high, ~is_high):
             weights[side[drawn]] *= side.sum() / (weights[side[drawn]].sum() or 1)
         return places[drawn], weights
 
     @cached_property
-    def _lots(self) -> Floats:
+    def _uniforms(self) -> Floats:
         return np.random.default_rng(0).random(len(self.rows), np.float32)
 
     def gain(self, count: ArrayLike, total: ArrayLike) -> Floats:
-        """The log-likelihood won by giving `count` rows with this `total` a higher level."""
+        """Return the gain from giving `count` rows, whose signal sums to `total`, a higher mean."""
         count, total, size = np.asarray(count), np.asarray(total), len(self.signal)
-        won = _fit(count, total) + _fit(size - count, self.total - total) - self._flat
+        split = _likelihood(count, total) + _likelihood(size - count, self.total - total)
         is_higher = (total * size > self.total * count) & (count >= FEWEST_FITTED) & (count < size)
-        return np.where(is_higher, won / self.dispersion, 0.0)
+        return np.where(is_higher, (split - self._null) / self.dispersion, 0.0)
 
     def gain_of(self, inside: Mask) -> float:
         return float(self.gain(np.count_nonzero(inside), self.signal @ inside))
 
     def joint_gain(self, parts: Sequence[Mask]) -> float:
-        """The log-likelihood won by giving each of these disjoint parts a level of its own."""
+        """Return the gain from giving each of these disjoint parts a mean of its own."""
         counts = np.array([np.count_nonzero(part) for part in parts], float)
         totals = np.array([self.signal @ part for part in parts])
-        rest = _fit(len(self.signal) - counts.sum(), self.total - totals.sum())
-        return float((_fit(counts, totals).sum() + rest - self._flat) / self.dispersion)
+        rest = _likelihood(len(self.signal) - counts.sum(), self.total - totals.sum())
+        return float((_likelihood(counts, totals).sum() + rest - self._null) / self.dispersion)
 
     @cached_property
-    def _flat(self) -> Floats:
-        return _fit(np.asarray(len(self.signal)), np.asarray(self.total))
+    def _null(self) -> Floats:
+        return _likelihood(np.asarray(len(self.signal)), np.asarray(self.total))
 
 
-def _fit(count: Floats, total: Floats) -> Floats:
-    level = np.minimum(np.maximum(total / np.maximum(count, 1), 1e-9), 1 - 1e-9)
-    return total * np.log(level) + (count - total) * np.log1p(-level)
+def _likelihood(count: Floats, total: Floats) -> Floats:
+    """Return the binomial log-likelihood of rows at their own mean."""
+    mean = np.minimum(np.maximum(total / np.maximum(count, 1), 1e-9), 1 - 1e-9)
+    return total * np.log(mean) + (count - total) * np.log1p(-mean)

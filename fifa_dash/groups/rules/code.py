@@ -1,10 +1,8 @@
 """Write a rule as a pandas query and as a SQL condition, for the table as the user has it.
 
-A rule speaks of the values that the analysis read. So each column is first brought to that form:
-text to numbers, placeholders to gaps, and so on. A clean column stands as it is.
+A rule refers to the values as the analysis read them. So the code first converts each column to
+that form: text to numbers, placeholders to gaps, and so on. A clean column needs no conversion.
 """
-
-from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -32,7 +30,8 @@ class Code(Language):
     dataset: Dataset
     _columns: dict[Variable, StoredColumn] = field(default_factory=dict)
 
-    #: The name of each way to read a column, with {} for the column.
+    #: The quote around a name, and the conversion for each stored form, with {} for the column.
+    QUOTE: ClassVar[str]
     READINGS: ClassVar[dict[str, str]]
 
     def stored(self, variable: Variable) -> StoredColumn:
@@ -41,8 +40,9 @@ class Code(Language):
         return self._columns[variable]
 
     def name(self, variable: Variable) -> str:
-        column = self.stored(variable)
-        name = self.READINGS.get(column.form, "{}").format(self.quoted(variable.name))
+        column, quote = self.stored(variable), self.QUOTE
+        quoted = quote + variable.name.replace(quote, 2 * quote) + quote
+        name = self.READINGS.get(column.form, "{}").format(quoted)
         if column.form == "numerals":
             name = self.as_number(name, *column.spelling)
         return self.without(name, column.gap_cells) if column.gap_cells else name
@@ -55,7 +55,7 @@ class Code(Language):
         return super()._condition(condition, alone)
 
     def bound(self, variable: Variable, value: float, sign: str) -> str:
-        # Whether the values that equal it stand with those below it.
+        # `is_below`: whether values equal to the bound fall on its lower side.
         column, is_below = self.stored(variable), sign in {">", "<="}
         if column.form == "day numbers":
             # Half a millisecond makes up for the rounding of such numbers.
@@ -72,22 +72,19 @@ class Code(Language):
         return self.is_in(name, cells, negated=condition.negated)
 
     @abstractmethod
-    def quoted(self, name: str) -> str: ...
-
-    @abstractmethod
     def is_in(self, name: str, cells: Sequence[Cell], *, negated: bool) -> str: ...
 
     @abstractmethod
     def without(self, name: str, cells: Sequence[Cell]) -> str:
-        """The column with these cells as gaps."""
+        """Write the column with these cells as gaps."""
 
     @abstractmethod
-    def as_number(
-        self, text: str, changes: dict[str, str], exceptions: dict[str, float]
-    ) -> str: ...
+    def as_number(self, text: str, changes: dict[str, str], exceptions: dict[str, float]) -> str:
+        """Write the conversion of a column of text to numbers."""
 
 
 class Query(Code):
+    QUOTE, MISSING, PRESENT = "`", "{}.isna()", "{}.notna()"
     READINGS: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("text", "numerals", "unreadable"), "{}.astype('str')"),
         "decimals": "{}.astype('float')",
@@ -97,17 +94,14 @@ class Query(Code):
     }
 
     def write(self, rule: Rule) -> str | None:
-        """None if a name has a line break or the like, which pandas has no way to write."""
+        """Return None if a name has a control character, which a pandas query cannot hold."""
         names = (each.name for box in rule.boxes for each in box.variables)
         has_control = any(ord(letter) < 32 for name in names for letter in name)
         return None if has_control else super().write(rule)
 
-    def quoted(self, name: str) -> str:
-        return "`" + name.replace("`", "``") + "`"
-
     def is_in(self, name: str, cells: Sequence[Cell], *, negated: bool) -> str:
         test = f"{name}.isin({_listed(cells)})"
-        return f"~{test} and {self.present(name)}" if negated else test
+        return f"~{test} and {self.PRESENT.format(name)}" if negated else test
 
     def without(self, name: str, cells: Sequence[Cell]) -> str:
         return f"{name}.mask({name}.isin({_listed(cells)}))"
@@ -119,26 +113,18 @@ class Query(Code):
             text += f".replace({_listed(list(exceptions))}, {numbers})"
         return f"{text}.str.extract({NUMBER!r}, expand=False).astype('float')"
 
-    def missing(self, name: str) -> str:
-        return f"{name}.isna()"
-
-    def present(self, name: str) -> str:
-        return f"{name}.notna()"
-
 
 class Sql(Code):
     AND, OR = " AND ", " OR "
+    QUOTE, MISSING, PRESENT = '"', "{} IS NULL", "{} IS NOT NULL"
     READINGS: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("text", "numerals", "unreadable"), "CAST({} AS VARCHAR)"),
         "decimals": "CAST({} AS DOUBLE PRECISION)",
         "durations": "EXTRACT(EPOCH FROM {})",
     }
 
-    def quoted(self, name: str) -> str:
-        return '"' + name.replace('"', '""') + '"'
-
     def moment(self, column: StoredColumn, seconds: float, is_below: bool) -> str:
-        """SQLite compares dates as text, so it is written as the column's own are."""
+        """Write a time in the column's own format, since SQLite compares dates as text."""
         moment = pd.Timestamp(round(seconds * 1e6), unit="us")
         if column.zone is not None:
             return str(moment.tz_localize("UTC").tz_convert(column.zone))
@@ -167,15 +153,9 @@ class Sql(Code):
         is_number = f"TRIM({text}, ' 0123456789.eE+-') = '' AND TRIM({text}, ' .eE+-') <> ''"
         return f"CASE {''.join(cases)}WHEN {is_number} THEN CAST({text} AS DOUBLE PRECISION) END"
 
-    def missing(self, name: str) -> str:
-        return f"{name} IS NULL"
-
-    def present(self, name: str) -> str:
-        return f"{name} IS NOT NULL"
-
 
 def _listed(cells: Sequence[Cell]) -> str:
-    """A backtick in a value would start a column's name."""
+    """Write a list. Backticks are escaped, since they would start a column's name."""
     return repr(list(cells)).replace("`", "\\x60")
 
 

@@ -16,13 +16,16 @@ from fifa_dash.groups.regions.target import Target
 
 #: The user's own conditions are exact, and so may be longer than a rule that was fitted.
 MOST_OWN_CONDITIONS = 40
+#: A rule with this overlap needs no other. Below this recall, a rule of two boxes is tried.
+ENOUGH_OVERLAP, ENOUGH_RECALL = 0.9, 0.7
+#: The overlap that a newly fitted box, or a pair of boxes, must add to replace the rule.
+BOX_MARGIN, PAIR_MARGIN = 0.05, 0.15
 
 
 @dataclass(frozen=True)
 class Match:
-    """How well one set of rows stands for another."""
+    """How well the rows that were picked match those that were wanted."""
 
-    #: The share of the picked rows that are wanted, and of the wanted rows that are picked.
     precision: float
     recall: float
     #: Jaccard: the rows in both, over the rows in either.
@@ -59,9 +62,9 @@ class Rule:
         return cls(boxes, picked, Match.of(picked, members))
 
 
-def own_boxes(definition: Definition, members: Mask, source: Source) -> tuple[Shape, ...] | None:
-    """The conditions from which the user built a group, if they are few and say nearly all."""
-    pieces = [box for box in dict.fromkeys(definition.boxes) if box.contains(source).any()]
+def own_boxes(region: Definition, members: Mask, source: Source) -> tuple[Shape, ...] | None:
+    """Return the user's own conditions as boxes, if they are few and match the members well."""
+    pieces = [box for box in dict.fromkeys(region.boxes) if box.contains(source).any()]
     # A subtraction leaves pieces that lie within others.
     boxes = tuple(
         box
@@ -70,22 +73,23 @@ def own_boxes(definition: Definition, members: Mask, source: Source) -> tuple[Sh
     )
     lengths = [len(box.conditions) for box in boxes]
     is_short = all(lengths) and sum(lengths) <= MOST_OWN_CONDITIONS
-    return boxes if is_short and Rule.of(boxes, members, source).fit.overlap >= 0.9 else None
+    is_close = is_short and Rule.of(boxes, members, source).fit.overlap >= ENOUGH_OVERLAP
+    return boxes if is_close else None
 
 
 def _lies_within(box: Shape, other: Shape, *, is_later: bool) -> bool:
-    """Of two that are the same, the later lies within the earlier."""
+    """Whether `other` contains `box`. Of two equal boxes, the earlier contains the later."""
     return (box & other) == box and (is_later or (other & box) != other)
 
 
 def closest_rule(recogniser: Definition | None, members: Mask, fitter: Fitter) -> Rule:
-    """One box or either of two, with at most four conditions in all.
+    """Return one box or the union of two, with at most four conditions in all.
 
-    They are the recogniser's own, unless it is no short box or another fits clearly better.
+    The recogniser itself serves if it is a short box, unless another fits clearly better.
     """
 
     def rule(*boxes: Shape | None) -> Rule:
-        return Rule.of(tuple(filter(None, boxes)), members, fitter.inputs)
+        return Rule.of(tuple(filter(None, boxes)), members, fitter.bins.inputs)
 
     def box_around(pool: Mask, most: int) -> Shape | None:
         fit = fitter.box(Target.of(members, pool), most)
@@ -94,10 +98,10 @@ def closest_rule(recogniser: Definition | None, members: Mask, fitter: Fitter) -
     shape = recogniser.shape if isinstance(recogniser, Recogniser) else None
     is_short = shape and not shape.surfaces and len(shape.conditions) <= MOST_COLUMNS
     best = rule(shape if is_short else None)
-    if best.fit.overlap < 0.9:
+    if best.fit.overlap < ENOUGH_OVERLAP:
         fitted = rule(box_around(fitter.search, MOST_COLUMNS))
-        best = fitted if fitted.fit.overlap > best.fit.overlap + 0.05 else best
-    if best.fit.recall < 0.7 and (one := box_around(fitter.search, MOST_COLUMNS // 2)):
+        best = fitted if fitted.fit.overlap > best.fit.overlap + BOX_MARGIN else best
+    if best.fit.recall < ENOUGH_RECALL and (one := box_around(fitter.search, MOST_COLUMNS // 2)):
         both = rule(one, box_around(fitter.search & ~rule(one).picked, MOST_COLUMNS // 2))
-        best = both if both.fit.overlap > best.fit.overlap + 0.15 else best
+        best = both if both.fit.overlap > best.fit.overlap + PAIR_MARGIN else best
     return best

@@ -12,18 +12,17 @@ from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Variable
 from fifa_dash.groups.rules.rule import Rule
 
-#: Of a longer list, such as a hundred products, the words count the others. Code has them all.
+#: Words list this many values and count the others. A query and SQL list them all.
 MOST_LISTED = 12
 
 
 class Language(ABC):
     AND, OR = " and ", " or "
+    MISSING, PRESENT = "{} is missing", "{} is present"
 
     def write(self, rule: Rule) -> str | None:
         alone = sum(len(box.conditions) for box in rule.boxes) == 1
-        parts = [
-            self.AND.join(self._condition(c, alone) for c in box.conditions) for box in rule.boxes
-        ]
+        parts = [self.AND.join(self._condition(c, alone) for c in b.conditions) for b in rule.boxes]
         if len(parts) > 1:
             return self.OR.join(f"({part})" for part in parts)
         return parts[0] if parts else None
@@ -31,21 +30,15 @@ class Language(ABC):
     def _condition(self, condition: Condition, alone: bool) -> str:
         name = self.name(condition.variable)
         if isinstance(condition, Range):
-            test = (
-                self.range(name, condition)
-                if np.isfinite([condition.low, condition.high]).any()
-                else None
-            )
+            test = self.range(name, condition)
         else:
-            test = self.among(name, condition) if condition.values else None
-        if test is None:
+            test = self.among(name, condition) if condition.values else ""
+        if not test:  # The condition takes every value or none, so only gaps matter.
             has_values = isinstance(condition, Range) or condition.negated
+            present, missing = self.PRESENT.format(name), self.MISSING.format(name)
             if has_values != condition.gaps:
-                return self.present(name) if has_values else self.missing(name)
-            both = (self.OR if has_values else self.AND).join(
-                [self.present(name), self.missing(name)]
-            )
-            return f"({both})"
+                return present if has_values else missing
+            return f"({present}{self.OR if has_values else self.AND}{missing})"
         if not condition.gaps:
             return test
         either = self.or_missing(test, name)
@@ -60,7 +53,7 @@ class Language(ABC):
         )
 
     def or_missing(self, test: str, name: str) -> str:
-        return f"{test}{self.OR}{self.missing(name)}"
+        return f"{test}{self.OR}{self.MISSING.format(name)}"
 
     @abstractmethod
     def bound(self, variable: Variable, value: float, sign: str) -> str: ...
@@ -71,36 +64,29 @@ class Language(ABC):
     @abstractmethod
     def among(self, name: str, condition: Among) -> str: ...
 
-    @abstractmethod
-    def missing(self, name: str) -> str: ...
-
-    @abstractmethod
-    def present(self, name: str) -> str: ...
-
 
 @dataclass(frozen=True)
 class Words(Language):
-    #: For its names and units. A rule may be older than they are.
+    #: The source of labels and units, which may be newer than the rule.
     setup: Setup
 
     def name(self, variable: Variable) -> str:
         return labelled(variable, self.setup).readable
 
-    def bound(self, variable: Variable, value: float, sign: str) -> str:
-        return self.value(variable, value)
-
-    def value(self, variable: Variable, value: float) -> str:
+    def bound(self, variable: Variable, value: float, sign: str = "") -> str:
         if variable.kind == "date":
-            return _moment(value).removesuffix(":00").removesuffix(" 00:00")
+            moment = str(np.datetime64(round(value), "s")).replace("T", " ")
+            return moment.removesuffix(":00").removesuffix(" 00:00")
         return labelled(variable, self.setup).with_unit(formatting.exact(value))
 
     def range(self, name: str, condition: Range) -> str:
         if not np.isfinite([condition.low, condition.high]).all():
             return super().range(name, condition)
-        low, high = (self.value(condition.variable, end) for end in (condition.low, condition.high))
+        low, high = (self.bound(condition.variable, end) for end in (condition.low, condition.high))
         if low == high and condition.closed and not condition.strict:
             return f"{name} is {low}"
-        return f"{low} <{'=' * condition.closed} {name} <{'=' * (not condition.strict)} {high}"
+        above, below = "<=" if condition.closed else "<", "<" if condition.strict else "<="
+        return f"{low} {above} {name} {below} {high}"
 
     def among(self, name: str, condition: Among) -> str:
         variable, values = condition.variable, np.array(condition.values)
@@ -108,25 +94,13 @@ class Words(Language):
             labels = map(variable.show, values)
             words = [label if label in {"True", "False"} else f"'{label}'" for label in labels]
         elif (values % 1).any():
-            words = [self.value(variable, value) for value in values]
+            words = [self.bound(variable, value) for value in values]
         else:
             runs = np.split(values.astype(int), np.flatnonzero(np.diff(values) != 1) + 1)
-            words = [
-                w for r in runs for w in ([f"{r[0]} to {r[-1]}"] if len(r) > 2 else map(str, r))
-            ]
-        return (
-            f"{name} is {'not ' * condition.negated}{formatting.listing(words, 'or', MOST_LISTED)}"
-        )
-
-    def missing(self, name: str) -> str:
-        return f"{name} is missing"
-
-    def present(self, name: str) -> str:
-        return f"{name} is present"
+            spans = ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run) for run in runs)
+            words = [word for span in spans for word in span]
+        verb = "is not" if condition.negated else "is"
+        return f"{name} {verb} {formatting.listing(words, 'or', MOST_LISTED)}"
 
     def or_missing(self, test: str, name: str) -> str:
         return f"{test} or missing"
-
-
-def _moment(seconds: float) -> str:
-    return str(np.datetime64(round(seconds), "s")).replace("T", " ")

@@ -1,1 +1,1 @@
-"""Search the training rows and their graph for regions of high loss."""
+"""Steps 3 and 5 of `discovery`: search for regions, entities and times of high loss."""

@@ -1,4 +1,4 @@
-"""Communities of the graph: tightly linked nodes of similar error."""
+"""The seeds of step 3 of `discovery`: Louvain communities of linked nodes with similar error."""
 
 import numpy as np
 from scipy import sparse
@@ -11,19 +11,16 @@ FEWEST_ROWS = 15
 
 
 def communities(graph: Graph, error: Floats, resolution: float) -> list[Ints]:
-    """The search rows of each Louvain community that has enough of them."""
+    """Return the search rows of each community that has enough of them."""
     from sknetwork.clustering import Louvain
 
-    level = graph.levels(error)
-    links = graph.overlaps
+    level, links = graph.standardised_means(error), graph.overlaps
     one, other = links.coords
-    alike = np.exp(-((level[one] - level[other]) ** 2))
-    # A trace of weight on the diagonal gives Louvain something to hold in a graph with no edges.
-    weights = sparse.csr_matrix(
-        (np.where(one == other, 0, links.data * alike) + 1e-6, (one, other))
-    )
+    alike = links.data * np.exp(-((level[one] - level[other]) ** 2))
+    # A trace of weight on the diagonal lets Louvain run on a graph with no edges.
+    weights = sparse.csr_matrix((np.where(one == other, 0, alike) + 1e-6, links.coords))
     labels = Louvain(resolution, return_probs=False, return_aggregate=False).fit_predict(weights)
-    # Louvain can leave a community in pieces, and a group must be one region of the graph.
+    # Louvain can leave a community disconnected, so each is split into its connected components.
     within = labels[one] == labels[other]
     pieces = sparse.coo_array((links.data[within], (one[within], other[within])), links.shape)
     count, labels = sparse.csgraph.connected_components(pieces, directed=False)

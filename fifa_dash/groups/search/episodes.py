@@ -1,12 +1,14 @@
-"""Episodes: stretches of time with raised loss. No other stretch can confirm one, so all rows
-are scanned, and the test allows for the scan and for autocorrelation.
+"""Step 5 of `discovery`: a scan statistic for episodes, the stretches of time with raised loss.
+
+No other stretch can confirm an episode. So all rows are scanned, and the test allows for the scan
+and for autocorrelation.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fifa_dash._utils.arrays import Floats, Mask, mask_of
+from fifa_dash._utils.arrays import Floats, Mask, mask_of, union
 from fifa_dash.data.outcome.tasks import Kind
 from fifa_dash.groups.findings import Finding, SearchContext
 from fifa_dash.groups.regions.target import Target
@@ -15,12 +17,16 @@ from fifa_dash.groups.validation.verdicts import Verdict
 from fifa_dash.stats.dependence import Dependence
 from fifa_dash.stats.tests import excess_p_value
 
-MOST_EPISODES = 4
-FALSE_ALARM = 0.002
+MOST_EPISODES, FALSE_ALARM = 4, 0.002
 #: The scan is worth about this many comparisons for each stretch that fits in the table.
 COMPARISONS_PER_STRETCH = 100
 #: An episode has at least this many times the loss of the other rows.
 RAISED = 1.25
+#: The scan's grid has this many lengths, and this many starts within each length.
+GRID_LENGTHS, GRID_STARTS = 18, 4
+#: A group that stands out at this level, within a stretch or outside it, is no proxy for time.
+PROXY_ALPHA = 0.01
+_PROXY = "It lies mostly in one bad stretch of time, and stands out neither there nor elsewhere."
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +37,7 @@ class _Stretch:
 
 
 def find_episodes(context: SearchContext, pool: Mask) -> list[Finding]:
-    """Among the rows of `pool`, which are those that no group explains."""
+    """Scan the rows of `pool`, which no group holds, and drop stretches that fail the test."""
     if context.split.is_shuffled or pool.sum() < 4 * FEWEST_ROWS:
         return []
     signals = context.dataset.outcome.signals(pool)
@@ -46,10 +52,9 @@ def find_episodes(context: SearchContext, pool: Mask) -> list[Finding]:
         stretches = [each for each in stretches if not (each.members & best.members).any()] + [best]
     # Each is tested without the others, which would pass for autocorrelation.
     while stretches:
+        free = _outside(stretches, pool)
         p_values = [
-            _p_value(
-                context, signals[each.kind], each, each.members & pool | _outside(stretches, pool)
-            )
+            _p_value(context, signals[each.kind], each.members, each.members & pool | free)
             for each in stretches
         ]
         if max(p_values) < FALSE_ALARM:
@@ -59,47 +64,34 @@ def find_episodes(context: SearchContext, pool: Mask) -> list[Finding]:
 
 
 def beyond_episodes(findings: list[Finding], context: SearchContext) -> list[Finding]:
-    """Inputs can pin down a stretch of time. A group that the stretch explains better is none."""
+    """Withdraw each confirmed group whose inputs merely mark a bad stretch of time."""
     free = context.nothing_taken.plus(findings).free
     groups = [finding.members for finding in findings if finding.is_confirmed]
     signals = (outcome := context.dataset.outcome).signals(slice(None))
 
-    def is_only_a_stretch(members: Mask, kind: Kind) -> bool:
+    def is_proxy(members: Mask, kind: Kind) -> bool:
         stretch = _best_stretch(context, signals[kind], kind, free | members).members
         excess = signals[kind] - outcome.mean(signals[kind], free & ~stretch)
+        # The stretch must gain more than all groups that have most of their excess within it.
         within = [rows for rows in groups if excess @ (rows & stretch) > abs(excess @ rows) / 2]
         if not any(rows is members for rows in within):
             return False
-        pool = np.any([free, *within], axis=0)
-        target = Target.of(signals[kind], pool)
+        target = Target.of(signals[kind], pool := union([free, *within], len(free)))
         if target.joint_gain([rows[pool] for rows in within]) >= target.gain_of(stretch[pool]):
             return False
-        sides = ((free | members) & side for side in (stretch, ~stretch))
-        return all(
-            context.judge.p_value(members & side, kind, side) >= 0.01
-            for side in sides
-            if side.any()
-        )
+        sides = [(free | members) & side for side in (stretch, ~stretch)]
+        p_values = (context.judge.p_value(members & s, kind, s) for s in sides if s.any())
+        return all(p_value >= PROXY_ALPHA for p_value in p_values)
 
-    reason = (
-        "It lies mostly in one bad stretch of time, and stands out neither there nor elsewhere."
-    )
-    return [
-        replace(
-            each,
-            verdict=replace(each.verdict, status="too little evidence", reason=reason),
-            children=(),
-        )
-        if each.is_confirmed and is_only_a_stretch(each.members, each.kind)
-        else each
-        for each in findings
-    ]
+    def demoted(finding: Finding) -> Finding:
+        verdict = replace(finding.verdict, status="too little evidence", reason=_PROXY)
+        return replace(finding, verdict=verdict, children=())
+
+    return [demoted(f) if f.is_confirmed and is_proxy(f.members, f.kind) else f for f in findings]
 
 
 def _outside(stretches: list[_Stretch], pool: Mask) -> Mask:
-    for stretch in stretches:
-        pool = pool & ~stretch.members
-    return pool
+    return pool & ~union((stretch.members for stretch in stretches), len(pool))
 
 
 def _best_stretch(context: SearchContext, signal: Floats, kind: Kind, free: Mask) -> _Stretch:
@@ -110,14 +102,14 @@ def _best_stretch(context: SearchContext, signal: Floats, kind: Kind, free: Mask
     totals, longest = np.append(0, np.cumsum(target.signal)), size * 3 // 4
     if longest < FEWEST_ROWS:
         return _Stretch(free, kind, 0)
-    lengths = np.unique(np.geomspace(FEWEST_ROWS, longest, 18).astype(int))
-    grids = [np.arange(0, size - length + 1, length // 4) for length in lengths]
+    lengths = np.unique(np.geomspace(FEWEST_ROWS, longest, GRID_LENGTHS).astype(int))
+    grids = [np.arange(0, size - length + 1, length // GRID_STARTS) for length in lengths]
     starts = np.concatenate(grids)
     ends = starts + np.repeat(lengths, list(map(len, grids)))
-    for turn in range(3):
+    for step in range(3):
         gains = target.gain(ends - starts, totals[ends] - totals[starts])
         start, end = int(starts[gains.argmax()]), int(ends[gains.argmax()])
-        if turn == 0:
+        if step == 0:
             ends = np.arange(start + FEWEST_ROWS, min(start + longest, size) + 1)
             starts = np.full(len(ends), start)
         else:
@@ -127,19 +119,19 @@ def _best_stretch(context: SearchContext, signal: Floats, kind: Kind, free: Mask
     return _Stretch(mask_of(rows, len(free)), kind, float(gains.max()))
 
 
-def _p_value(context: SearchContext, signal: Floats, stretch: _Stretch, pool: Mask) -> float:
+def _p_value(context: SearchContext, signal: Floats, members: Mask, pool: Mask) -> float:
+    """Test one stretch against the other rows of `pool`, corrected for the scan."""
     outcome = context.dataset.outcome
-    inside, loss = stretch.members & pool, outcome.capped_loss(pool)
+    inside, loss = members & pool, outcome.capped_loss(pool)
     if not outcome.mean(loss, inside) > RAISED * outcome.mean(loss, pool & ~inside):
         return 1.0
-    # With the groups' rows counted too, as the user sees it, it must still be the worse time.
-    if not outcome.mean_loss(stretch.members) > outcome.mean_loss(~stretch.members):
+    # The user sees the groups' rows too, and with them the stretch must still be worse.
+    if not outcome.mean_loss(members) > outcome.mean_loss(~members):
         return 1.0
     split = replace(context.split, held_out=pool)
     reach = int(np.clip(inside.sum(), split.block, len(pool) // 4))
-    p_value = excess_p_value(
-        signal, inside, pool, Dependence.of(signal, inside, pool, split, reach)
-    )
+    dependence = Dependence.of(signal, inside, pool, split, reach)
+    p_value = excess_p_value(signal, inside, pool, dependence)
     return float(COMPARISONS_PER_STRETCH * pool.sum() / inside.sum() * p_value)
 
 

@@ -1,4 +1,4 @@
-"""The paper's groups: each community with raised loss, as its recogniser draws it."""
+"""Steps 3 and 4 of `discovery` by the paper's recipe: recognise and test each bad community."""
 
 import numpy as np
 
@@ -11,37 +11,35 @@ from fifa_dash.groups.search.communities import FEWEST_ROWS, communities
 from fifa_dash.groups.validation.by_entity import without_proxies
 from fifa_dash.mapper.graph import Graph
 
+#: A group with more than this Jaccard overlap with an earlier one is a repeat.
+REPEAT = 0.9
+
 
 def paper_communities(graph: Graph, error: Floats) -> list[Ints]:
-    """A correction knows a found group by its community, so both must start from these."""
+    """Return the communities. A correction identifies a group by them, so both call this."""
     return communities(graph, error, resolution=2)
 
 
 def paper_findings(context: SearchContext, graph: Graph) -> list[Finding]:
-    """The clearest community comes first, and a confirmed one keeps its rows."""
-    outcome, search = context.dataset.outcome, context.split.search
-    loss = context.capped_loss
+    """Take the communities by falling z-score of loss. A confirmed one claims its rows."""
+    outcome, search, loss = context.dataset.outcome, context.split.search, context.capped_loss
     excess = loss - outcome.mean(loss, search)
     raised = [rows for rows in paper_communities(graph, outcome.error) if excess[rows].sum() > 0]
     raised.sort(key=lambda rows: -excess[rows].sum() / np.sqrt(len(rows)))
     findings: list[Finding] = []
-    taken = context.nothing_taken
     for seed in (mask_of(rows, len(search)) for rows in raised):
-        if (seed & taken.free).sum() < max(FEWEST_ROWS, seed.sum() / 2):
+        claimed = context.nothing_taken.plus(findings)
+        if (seed & claimed.free).sum() < max(FEWEST_ROWS, seed.sum() / 2):
             continue
         # Even a poor recogniser is kept, so that the community is listed with its verdict.
-        fit = context.fitter.fit(Target.of(seed, taken.free & search))
-        if fit is None:
+        if (fit := context.fitter.fit(Target.of(seed, claimed.free & search))) is None:
             continue
-        shape = without_proxies(fit.shape, loss, taken.free & search, context.dataset)
-        if (inside := shape.contains(context.dataset) & taken.free).sum() < FEWEST_ROWS:
+        shape = without_proxies(fit.shape, loss, claimed.free & search, context.dataset)
+        inside = shape.contains(context.dataset) & claimed.free
+        is_repeat = any(Match.of(inside, other.members).overlap > REPEAT for other in findings)
+        if inside.sum() < FEWEST_ROWS or is_repeat or not context.is_raised(inside):
             continue
-        is_repeat = any(Match.of(inside, other.members).overlap > 0.9 for other in findings)
-        if is_repeat or not context.is_raised(inside):
-            continue
-        kind = outcome.kind_of(inside & search)
-        recogniser = Recogniser(shape, taken.shapes)
-        verdict = context.judge.verdict(inside, kind, taken.free, len(raised), recogniser)
+        kind, recogniser = outcome.kind_of(inside & search), Recogniser(shape, claimed.shapes)
+        verdict = context.judge.verdict(inside, kind, claimed.free, len(raised), recogniser)
         findings.append(Finding(inside, seed, kind, recogniser, verdict))
-        taken = taken.plus(findings[-1:])
     return findings

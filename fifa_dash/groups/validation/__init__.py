@@ -1,1 +1,1 @@
-"""Test a group on rows that played no part in finding it."""
+"""Step 4 of `discovery`: test a group on rows that played no part in finding it."""

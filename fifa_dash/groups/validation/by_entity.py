@@ -1,7 +1,6 @@
-"""A rule on inputs may be only a roundabout list of a few entities.
+"""Tests by entity, since a rule on inputs may be a mere proxy for a few entities.
 
-So a group must stand out within entities, or between them with each counted once; or else it must
-name them.
+A group must stand out within entities, or between them with each counted once, or else name them.
 """
 
 from collections.abc import Iterable
@@ -20,26 +19,25 @@ from fifa_dash.stats.tests import (
     stratified_p_value,
 )
 
-#: The p-value below which a condition on the entities' attributes stays in a shape.
-HOLDS = 0.05
+#: The level at which a condition on attributes stays, or many held-out entities back a group.
+ALPHA = 0.05
 #: Each threshold of a rule was picked among about this many per column, of this many columns.
 THRESHOLDS, FEWEST_COLUMNS = 20, 5
 
 
-def named_in(definition: Definition, groupings: Iterable[Entities]) -> Entities | None:
-    """The entities that it picks by name, if it does."""
-    shapes = definition.shapes
-    return next((each for each in groupings if any(_lists(shape, each) for shape in shapes)), None)
+def named_in(region: Definition, groupings: Iterable[Entities]) -> Entities | None:
+    """Return the entities that the region lists by name, if any."""
+    return next((each for each in groupings if any(_lists(s, each) for s in region.shapes)), None)
 
 
 def _lists(shape: Shape, entities: Entities) -> bool:
-    """A range of their numbers is no list: it would take in new ones."""
+    """Whether the shape lists entities. A range of ids is no list, since it admits new ones."""
     name = entities.variable.name if entities.variable else None
     return any(isinstance(each, Among) and each.variable.name == name for each in shape.conditions)
 
 
 def without_proxies(shape: Shape, signal: Floats, pool: Mask, dataset: Dataset) -> Shape:
-    """The shape without such conditions on the entities' attributes as do not hold by entity.
+    """Drop the conditions on the entities' attributes that fail the test on cluster means.
 
     Where the entity is an input, names take their place, and the rows stay the same.
     """
@@ -48,7 +46,7 @@ def without_proxies(shape: Shape, signal: Floats, pool: Mask, dataset: Dataset) 
             continue
         inside, around = shape.contains(dataset), pool & others.contains(dataset)
         p_value = cluster_means_p_value(signal[around], inside[around], entities.codes[around], 1)
-        holds = p_value * _rules(entities, shape.parameters - others.parameters) < HOLDS
+        holds = p_value * _rule_count(entities, shape.parameters - others.parameters) < ALPHA
         is_an_input = entities.variable and entities.variable.name in dataset.inputs.places
         if _lists(shape, entities) or (is_an_input and not holds):
             shape = by_name(shape, entities, inside)
@@ -58,7 +56,7 @@ def without_proxies(shape: Shape, signal: Floats, pool: Mask, dataset: Dataset) 
 
 
 def by_name(shape: Shape, entities: Entities, rows: Mask) -> Shape:
-    """With the entities of these rows named, in place of all that is constant within each."""
+    """Replace the shape's conditions on attributes by a list of the entities in `rows`."""
     named = Shape((among(entities, np.unique(entities.values[rows])),))
     return named & _without_attributes(shape, entities)
 
@@ -87,28 +85,29 @@ def p_value_by_entity(
     *,
     cross_fitted: bool,
 ) -> float:
-    """`parameters` counts the thresholds and weights that were fitted to draw the group."""
+    """Return the least p-value of three tests: within, between held-out and between all entities.
+
+    `parameters` counts the thresholds and weights that were fitted for the group.
+    """
     inflation = CROSS_FITTING_INFLATION if cross_fitted else 1
 
     def on(rows: Mask) -> tuple[Floats, Mask, Ints]:
         return signal[rows], inside[rows], entities.codes[rows]
 
-    # A dozen named machines are all that there are, and no sample of machines.
+    # A dozen named machines are the whole population, and no sample.
     are_sampled = entities.variable is None or are_many(entities.codes)
     p_values = [stratified_p_value(*on(pool & held_out), inflation, are_sampled=are_sampled)]
     if entities.are_held_out:
         p_values.append(cluster_means_p_value(*on(pool & held_out), inflation))
-        # The test by row allows for these, and is sound unless a few of them carry the group.
-        if (
-            entities.count_in(inside & pool & held_out) >= FEWEST_FOR_NORMAL
-            and p_values[-1] < HOLDS
-        ):
+        # The test by row allows for held-out entities, and is sound unless a few carry the group.
+        are_enough = entities.count_in(inside & pool & held_out) >= FEWEST_FOR_NORMAL
+        if are_enough and p_values[-1] < ALPHA:
             return 0.0
-    # Entities that the search has seen are evidence too, once corrected for every rule it had.
-    p_values.append(cluster_means_p_value(*on(pool), 1) * _rules(entities, parameters))
+    # Entities that the search has seen are evidence too, with Bonferroni's correction.
+    p_values.append(cluster_means_p_value(*on(pool), 1) * _rule_count(entities, parameters))
     return min(p_values)
 
 
-def _rules(entities: Entities, parameters: int) -> float:
-    """About how many different rules with that many parameters there are."""
+def _rule_count(entities: Entities, parameters: int) -> float:
+    """Estimate the number of rules with that many parameters, among which the search chose."""
     return float(THRESHOLDS * max(len(entities.attributes), FEWEST_COLUMNS)) ** min(parameters, 50)

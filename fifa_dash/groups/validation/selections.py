@@ -1,10 +1,11 @@
-"""Rows that the user picks by hand, and how they are judged."""
+"""Rows that the user selects by hand, and how they get a recogniser and a verdict."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +20,10 @@ from fifa_dash.stats.multiple_testing import alpha_spending
 #: Below this overlap, a recogniser describes other rows than those that were picked. Conditions
 #: are exact, so what is added to them or taken from them must match more closely.
 LEAST_MATCH, LEAST_MATCH_OF_A_PART = 0.25, 0.5
+#: Conditions on the time or on context are tested only if inputs pick the rows with this overlap.
+LEAST_MATCH_BY_INPUTS = 0.5
+#: Below this recall a second shape is fitted. It needs a third of the first one's penalised gain.
+ENOUGH_RECALL, SECOND_DIVISOR = 0.75, 3
 #: All selections together get a fifth of the false-alarm rate that the search has.
 SELECTIONS_DIVISOR = 5
 _SEEN = "These rows were picked with held-out errors in view, so no unseen rows can judge them."
@@ -31,17 +36,16 @@ _NOT_INPUTS = (
 @dataclass(frozen=True, eq=False)
 class Choice:
     members: Mask
-    #: What picks exactly these rows, where that is known. A lasso has none.
+    #: The region that picks exactly these rows, if one is known. A lasso has none.
     definition: Definition | None = None
-    #: Whether they were picked without sight of the errors that are to judge them.
+    #: Whether the rows were picked without sight of the errors that will test them.
     is_blind: bool = True
-    #: For a group from an earlier analysis, in place of the held-out rows: which rows of the
-    #: whole table it was defined without.
+    #: For a group from an earlier analysis: the rows of the whole table that test it.
     unseen: Mask | None = None
-    #: The positions in the table of picked rows that are left out at present.
+    #: The positions in the table of picked rows that the present settings leave out.
     aside: tuple[int, ...] = ()
-    #: Where conditions were combined with picked rows: the conditions as they are, combined with
-    #: the recogniser of those rows. It stands for the group in other tables.
+    #: For conditions combined with picked rows: the conditions combined with the recogniser of
+    #: those rows. This region replaces the group in other tables.
     stand_in: Definition | None = None
 
     @classmethod
@@ -51,7 +55,7 @@ class Choice:
             unseen = ~mask_of(dataset.positions[~unseen], dataset.table_size)
         return cls(finding.members, finding.recogniser, not finding.is_episode, unseen)
 
-    def combined(self, operation: Operation, other: Choice, context: SearchContext) -> Choice:
+    def combined(self, operation: Operation, other: Choice, context: SearchContext) -> Self:
         definition, stand_in, unseen = None, None, None
         if self.definition and other.definition:
             definition = Combination(operation, self.definition, other.definition)
@@ -60,28 +64,27 @@ class Choice:
         if self.unseen is not None or other.unseen is not None:
             unseen = self.unseen_in(context) & other.unseen_in(context)
         members = combine(operation, self.members, other.members)
-        return Choice(members, definition, self.is_blind and other.is_blind, unseen, (), stand_in)
+        is_blind = self.is_blind and other.is_blind
+        return type(self)(members, definition, is_blind, unseen, (), stand_in)
 
     @property
     def conditions(self) -> Definition | None:
         return self.definition or self.stand_in
 
     def _as_a_part(self, context: SearchContext) -> Definition | None:
-        """None for rows that are single cases: no other table has them, or any like them."""
+        """Return a region for these rows, or None if no recogniser matches them well."""
         if self.conditions:
             return self.conditions
-        recogniser = recogniser_of(self.members, context.split.search, context)
-        if recogniser is None:
+        if (recogniser := recogniser_of(self.members, context.split.search, context)) is None:
             return None
         overlap = Match.of(recogniser.contains(context.dataset), self.members).overlap
         return recogniser if overlap >= LEAST_MATCH_OF_A_PART else None
 
     def unseen_in(self, context: SearchContext) -> Mask:
-        """Per row of the whole table."""
+        """Return the rows of the whole table that played no part in the selection."""
         if self.unseen is not None:
             return self.unseen
-        dataset = context.dataset
-        return ~mask_of(dataset.positions[context.split.search], dataset.table_size)
+        return ~mask_of(context.dataset.positions[context.split.search], context.dataset.table_size)
 
 
 def _joined(
@@ -93,35 +96,37 @@ def _joined(
 
 
 class AlphaSpending:
-    """The order in which different selections were first judged."""
+    """Shares the false-alarm rate among selections, in the order in which they are tested."""
 
     def __init__(self, earlier: Iterable[str] = ()) -> None:
         self.keys = list(earlier)
         self._lock = threading.Lock()
 
     def comparisons(self, rows: Mask) -> int:
-        """The number of comparisons for this selection. A repeat keeps its first turn."""
+        """Return the number of comparisons for this selection. A repeat keeps its first one."""
         key = digest_of(rows)
         with self._lock:
             if key not in self.keys:
                 self.keys.append(key)
-            turn = self.keys.index(key) + 1
-        return SELECTIONS_DIVISOR * alpha_spending(turn)
+            return SELECTIONS_DIVISOR * alpha_spending(self.keys.index(key) + 1)
 
 
-def examine(choice: Choice, context: SearchContext, comparisons: float) -> Finding:
-    """The verdict is on a recogniser of inputs, never on the rows as picked."""
-    dataset, members, recogniser = context.dataset, choice.members, choice.conditions
-    judge = _judge_of(choice, context)
-    search = context.split.search & judge.split.search
+def examine(selection: Choice, context: SearchContext, comparisons: float) -> Finding:
+    """Test a recogniser of the selection's inputs, and never the rows as they were picked."""
+    dataset, members, recogniser = context.dataset, selection.members, selection.conditions
+    test = context.judge
+    if selection.unseen is not None:
+        split = context.split.judged_by(selection.unseen[dataset.positions])
+        test = SignificanceTest(dataset.outcome, split)
+    search = context.split.search & test.split.search
     if recogniser is None or not is_on_inputs(recogniser, context):
         recogniser = recogniser_of(members, search, context)
     kind = dataset.outcome.kind_of(members)
     inside = recogniser.contains(dataset) if recogniser else np.zeros_like(members)
-    if not choice.is_blind:
+    is_refitted = selection.conditions not in (None, recogniser)
+    if not selection.is_blind:
         verdict = Verdict("no verdict", _SEEN)
-    # Conditions on the time or on context are judged only if inputs pick much the same rows.
-    elif choice.conditions not in (None, recogniser) and Match.of(inside, members).overlap < 0.5:
+    elif is_refitted and Match.of(inside, members).overlap < LEAST_MATCH_BY_INPUTS:
         verdict = Verdict("no verdict", _NOT_INPUTS)
     elif recogniser is None:
         is_small = (members & search).sum() < FEWEST_FITTED
@@ -129,31 +134,24 @@ def examine(choice: Choice, context: SearchContext, comparisons: float) -> Findi
         verdict = Verdict("too little evidence", f"{cause}, so none like them can be found.")
     else:
         kind = dataset.outcome.kind_of(inside & search)
-        verdict = judge.verdict(inside, kind, context.nothing_taken.free, comparisons, recogniser)
-    boxes = own_boxes(choice.conditions, members, dataset) if choice.conditions else None
+        verdict = test.verdict(inside, kind, np.ones_like(inside), comparisons, recogniser)
+    boxes = own_boxes(selection.conditions, members, dataset) if selection.conditions else None
     return Finding(members, members, kind, recogniser, verdict, boxes=boxes)
 
 
-def _judge_of(choice: Choice, context: SearchContext) -> SignificanceTest:
-    if choice.unseen is None:
-        return context.judge
-    unseen = choice.unseen[context.dataset.positions]
-    return SignificanceTest(context.dataset.outcome, context.split.judged_by(unseen))
-
-
 def is_on_inputs(definition: Definition, context: SearchContext) -> bool:
-    """Whether all that it needs is known before the outcome: inputs, and names of entities."""
+    """Whether the region needs only what is known before the outcome: inputs and entities."""
     known = context.dataset.inputs.places.keys() | context.dataset.named_entities.keys()
     return all(each.name in known for each in definition.variables)
 
 
 def recogniser_of(members: Mask, search: Mask, context: SearchContext) -> Recogniser | None:
-    """One shape, or two where the selection has two parts."""
+    """Fit one shape to the members, or two where they have two parts."""
     fit = context.fitter.fit(Target.of(members, search)) if (members & search).any() else None
     if fit is None or fit.merit <= 0:
         return None
-    if Match.of(fit.inside & search, members & search).recall < 0.75:
+    if Match.of(fit.inside & search, members & search).recall < ENOUGH_RECALL:
         second = context.fitter.fit(Target.of(members, search & ~fit.inside))
-        if second and second.merit > fit.merit / 3:
+        if second and second.merit > fit.merit / SECOND_DIVISOR:
             return Recogniser(fit.shape, also=(second.shape,))
     return Recogniser(fit.shape)

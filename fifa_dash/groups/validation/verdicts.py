@@ -1,7 +1,7 @@
-"""Judge a group on the rows that played no part in finding it."""
+"""`Verdict`, and the significance test behind it, on rows that the search did not see."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -20,9 +20,15 @@ from fifa_dash.stats.splits import Split
 from fifa_dash.stats.tests import CROSS_FITTING_INFLATION, SELECTION_BIAS, excess_p_value
 
 Status = Literal["confirmed", "too little evidence", "did not hold", "episode", "no verdict"]
-#: The probability, over all of its tests, that a search confirms a group where there is none.
+#: The family-wise error rate: the probability that a search confirms any group in pure noise.
 FALSE_ALARM = 0.01
+#: The held-out rows that a test needs on each side.
 FEWEST_JUDGED = 5
+#: The group's loss must also rank above all other rows' at this level. Ranks are raised to a power,
+#: which weights the largest losses.
+RANK_ALPHA, RANK_POWER = 0.05, 3
+#: A group that names its entities is tested only by groupings with this many times as many.
+FINER = 1.5
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ class Verdict:
     #: The 95% interval of the difference between the two.
     low: float = np.nan
     high: float = np.nan
-    #: Corrected for the number of groups tried.
+    #: With Bonferroni's correction for the number of groups tried.
     p_value: float = np.nan
 
     @property
@@ -56,14 +62,14 @@ class Verdict:
         return self.status
 
 
-def rest_for(outcome: Outcome, inside: Mask, pool: Mask, judged: Mask | bool = True) -> Mask:
-    """The rows that a group is set against: all others, unless far worse ones would hide it.
+def rest_for(outcome: Outcome, inside: Mask, pool: Mask, tested: Mask | bool = True) -> Mask:
+    """Return the rows to compare a group with: all others, unless far worse ones would hide it.
 
-    Those are outliers, and the rows outside `pool`, which stronger groups hold.
+    The far worse rows are the outliers, and the rows outside `pool`, which stronger groups hold.
     """
 
     def is_above(rest: Mask) -> bool:
-        sides = ((inside & rows, rest & rows) for rows in (True, judged))
+        sides = ((inside & rows, rest & rows) for rows in (True, tested))
         return all(outcome.mean_loss(one) > outcome.mean_loss(other) for one, other in sides)
 
     if is_above(~inside):
@@ -78,33 +84,31 @@ class SignificanceTest:
     split: Split
     #: Whether every row is held out, each from a search without its fold.
     cross_fitted: bool = False
-    #: The rows of other likely faults. Their errors come in runs, but that is no autocorrelation.
+    #: The rows of other likely faults, whose runs of errors must not pass for autocorrelation.
     explained: Mask | None = None
-    #: What the reasons call the rows that judge.
+    #: The word for the tested rows in a verdict's reason.
     judges: str = "held-out"
     #: The z-score that the search behind a group could have found in pure noise.
     selection_bias: float = SELECTION_BIAS
 
     def verdict(
-        self, inside: Mask, kind: Kind, pool: Mask, comparisons: float, definition: Definition
+        self, inside: Mask, kind: Kind, pool: Mask, comparisons: float, region: Definition
     ) -> Verdict:
-        """Confirm a group that goes wrong in its own way more than the others in `pool` do, and
-        whose loss is higher than that of the rest. The p-value is adjusted for `comparisons`.
+        """Confirm a group whose signal of this `kind` exceeds that of the others in `pool`.
+
+        Its loss must also exceed the rest's, in the mean and by rank.
         """
         held_out, loss, mean_loss = self.split.held_out, self.outcome.loss, self.outcome.mean_loss
         rows = int((held_out & inside).sum())
+        tested = count(rows, f"{self.judges} row")
         if not held_out.any():
             return Verdict("too little evidence", f"There are no {self.judges} rows to judge it.")
         if min(rows, (held_out & pool & ~inside).sum()) < FEWEST_JUDGED:
-            held = (
-                f"only {count(rows, f'{self.judges} row')}"
-                if rows < FEWEST_JUDGED
-                else "nearly every row"
-            )
+            held = f"only {tested}" if rows < FEWEST_JUDGED else "nearly every row"
             return Verdict("too little evidence", f"It has {held}, so it cannot be judged.", rows)
 
         by_row = bonferroni(self._p_value_by_row(inside, kind, pool), comparisons)
-        by_entity, entities = self._p_value_by_entity(inside, kind, pool, definition)
+        by_entity, entities = self._p_value_by_entity(inside, kind, pool, region)
         p_value = float(max(by_row, bonferroni(by_entity, comparisons)))
         dependence = self._dependence(self._loss_ranks, inside, pool)
         rest = rest_for(self.outcome, inside, pool, held_out)
@@ -113,25 +117,25 @@ class SignificanceTest:
         here, there = (Sample(loss[held_out & side], inflation) for side in (inside, rest))
         effect = difference_of_means(here, there).clipped(float(loss.max()))
         low, high = effect.interval
-        promised = mean_loss(inside & ~held_out) - mean_loss(rest & ~held_out)
+        on_search_rows = mean_loss(inside & ~held_out) - mean_loss(rest & ~held_out)
 
         status: Status = "too little evidence"
         everywhere = np.ones(len(loss), bool)
         if (
             p_value < FALSE_ALARM
             and min(effect.value, mean_loss(inside) - mean_loss(rest)) > 0
-            and excess_p_value(self._loss_ranks, inside, everywhere, dependence) < 0.05
+            and excess_p_value(self._loss_ranks, inside, everywhere, dependence) < RANK_ALPHA
         ):
             status = "confirmed"
-        elif effect.value <= 0 or (low <= 0 and high < promised):
+        elif effect.value <= 0 or (low <= 0 and high < on_search_rows):
             status = "did not hold"
 
-        show, judged = self.outcome.show_loss, count(rows, f"{self.judges} row")
+        show = self.outcome.show_loss
         if entities:
-            judged += f", from {entities.in_words(entities.count_in(inside & held_out))},"
+            tested += f", from {entities.in_words(entities.count_in(inside & held_out))},"
         where = "elsewhere" if (rest | inside).all() else "elsewhere without far worse rows"
         reason = (
-            f"On {judged} the {self.outcome.loss_name} is {show(here.mean)}, against "
+            f"On {tested} the {self.outcome.loss_name} is {show(here.mean)}, against "
             f"{show(there.mean)} {where} (difference {show(low, signed=True)} to "
             f"{show(high, signed=True)} at 95%)."
         )
@@ -148,39 +152,33 @@ class SignificanceTest:
         return Verdict(status, reason, rows, here.mean, there.mean, low, high, p_value)
 
     def p_value(
-        self, inside: Mask, kind: Kind, pool: Mask, definition: Definition | None = None
+        self, inside: Mask, kind: Kind, pool: Mask, region: Definition | None = None
     ) -> float:
-        """The p-value for going wrong in this way more than the other rows of `pool` do.
+        """Return the unadjusted p-value for a higher signal than in the other rows of `pool`.
 
-        With the `definition` that drew the group, that must hold by entity too.
+        Given the group's `region`, the excess must hold by entity too.
         """
-        by_entity = self._p_value_by_entity(inside, kind, pool, definition)[0] if definition else 0
+        by_entity = self._p_value_by_entity(inside, kind, pool, region)[0] if region else 0
         return max(self._p_value_by_row(inside, kind, pool), by_entity)
 
     def _p_value_by_row(self, inside: Mask, kind: Kind, pool: Mask) -> float:
         signal = self.outcome.signals(pool)[kind]
         dependence = self._dependence(signal, inside, pool)
-        return excess_p_value(
-            signal,
-            inside,
-            pool,
-            dependence,
-            cross_fitted=self.cross_fitted,
-            selection_bias=self.selection_bias,
-        )
+        test = partial(excess_p_value, signal, inside, pool, dependence)
+        return test(cross_fitted=self.cross_fitted, selection_bias=self.selection_bias)
 
     def _p_value_by_entity(
-        self, inside: Mask, kind: Kind, pool: Mask, definition: Definition
+        self, inside: Mask, kind: Kind, pool: Mask, region: Definition
     ) -> tuple[float, Entities | None]:
-        """The highest p-value under any grouping, and that grouping."""
-        # A group that names its entities claims nothing of others, but finer ones still count.
-        named = named_in(definition, self.split.entities)
-        least = 1.5 * named.count if named else 0
+        """Return the highest p-value under any grouping of the rows, and that grouping."""
+        # A group that names its entities claims nothing of others, but finer groupings count.
+        named = named_in(region, self.split.entities)
+        least = FINER * named.count if named else 0
         if not (groupings := [each for each in self.split.entities if each.count > least]):
             return 0.0, named
         rows = (self.outcome.signals(pool)[kind], inside, pool, self.split.held_out)
         # A list was chosen among its own entities, and not among rules on these finer ones.
-        parameters = 1 if named else sum(shape.parameters for shape in definition.shapes)
+        parameters = 1 if named else sum(shape.parameters for shape in region.shapes)
         p_values = {
             each: p_value_by_entity(*rows, each, parameters, cross_fitted=self.cross_fitted)
             for each in groupings
@@ -195,5 +193,5 @@ class SignificanceTest:
 
     @cached_property
     def _loss_ranks(self) -> Floats:
-        """By rank, one enormous failure elsewhere cannot hide a plain one here."""
-        return (scipy.stats.rankdata(self.outcome.loss) / len(self.outcome.loss)) ** 3
+        """The ranks of the loss, by which one enormous failure cannot hide a plain one."""
+        return (scipy.stats.rankdata(self.outcome.loss) / len(self.outcome.loss)) ** RANK_POWER

@@ -133,7 +133,7 @@ def test_one_attribute_alone_shows_the_entities_if_its_values_are_irregular(seed
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_lingering_errors_make_no_batch_bad(seed):
+def test_autocorrelated_errors_make_no_batch_bad(seed):
     table = tables.inputs(seed=seed).assign(batch=np.arange(3_000) // 30)
     assert fifa.analyze(tables.with_error(table, tables.noise(3_000, seed, 0.95))).groups == []
 

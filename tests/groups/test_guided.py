@@ -212,7 +212,7 @@ def test_a_rare_fault_in_a_tail_gets_no_needless_condition():
     assert [group.rule for group in fifa.analyze(table).groups] == ["c > 2.6"]
 
 
-def test_a_selection_of_two_faults_is_judged_on_both():
+def test_a_selection_of_two_faults_is_tested_on_both():
     table = tables.inputs()
     high, low = table["a"] > 1.5, table["c"] > 1.5
     analysis = fifa.analyze(tables.with_error(table, tables.noise(3_000) + 6 * high - 9 * low))

@@ -31,7 +31,7 @@ def test_rows_picked_by_their_own_error_are_not_confirmed():
     assert analysis.select(error > 2).verdict.status != "confirmed"
 
 
-def test_each_new_selection_must_clear_a_higher_bar_and_a_repeat_need_not():
+def test_each_new_selection_spends_less_alpha_and_a_repeat_keeps_its_own():
     table, fault = tables.faulty(600)
     fresh, worn = fifa.analyze(table), fifa.analyze(table)
     for threshold in (0, 0.5):

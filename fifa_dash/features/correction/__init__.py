@@ -1,1 +1,1 @@
-"""The correction layer. `fitting.py` tells the whole procedure, and `result.py` is its face."""
+"""The correction layer. `fitting.py` has the procedure, and `result.py` the public class."""

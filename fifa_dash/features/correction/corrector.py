@@ -20,7 +20,7 @@ from fifa_dash.io.files import RawTable
 
 @dataclass(frozen=True, eq=False)
 class Corrector:
-    """All that a deployed correction needs. It holds none of the analysed rows."""
+    """All that a deployed correction needs, and none of the analysed rows."""
 
     layer: Layer
     encoder: Encoder
@@ -63,20 +63,17 @@ class Corrector:
                     groups[rows] = part.name
         if not output.variable.categories:
             change = np.where(groups == "", 0, after - before - bias)
-            changes = {"corrected": after, "bias_change": bias, "group_change": change}
-            lines = pd.DataFrame({"prediction": before, **changes})
+            changes = {"bias_change": bias, "group_change": change}
         else:
-            cells, is_changed = output.labels_in(new), (after != before) & (groups != "")
-            corrected = _relabelled(cells, after, is_changed, output.variable)
-            lines = pd.DataFrame(
-                {"prediction": cells, "corrected": corrected, "changed": is_changed}
-            )
-        lines.insert(2, "group", pd.array(groups, dtype="str"))
-        return lines
+            changes = {"changed": (after != before) & (groups != "")}
+            before = output.labels_in(new)
+            after = _relabelled(before, after, changes["changed"], output.variable)
+        group = pd.array(groups, dtype="str")
+        return pd.DataFrame({"prediction": before, "corrected": after, "group": group, **changes})
 
 
 def _relabelled(cells: pd.Series, codes: Floats, rows: Mask, classes: Variable) -> pd.Series:
-    """Put the classes `codes` into these rows, spelt and typed like the other cells."""
+    """Return the cells with the classes `codes` in `rows`, spelt and typed like the others."""
     if not rows.any():
         return cells
     present = cells.dropna().astype(object).infer_objects()

@@ -1,4 +1,4 @@
-"""What a nested hold-out tells of each group of the search that it stands in for."""
+"""The nested hold-out, and the evidence that it gives on each of the analysis's own groups."""
 
 from __future__ import annotations
 
@@ -7,105 +7,124 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fifa_dash._utils.arrays import Mask
-from fifa_dash.features.correction.layer import BIAS, Proposal
-from fifa_dash.features.correction.nested_holdout import NestedHoldout
+from fifa_dash._utils.arrays import Mask, mask_of
+from fifa_dash._utils.progress import Progress
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.features.correction.gains import Scorer
+from fifa_dash.features.correction.layer import BIAS, Layer, Proposal
 from fifa_dash.features.correction.recipes import Recipe, Task
-from fifa_dash.features.correction.subjects import Subject
+from fifa_dash.features.correction.subjects import Subject, community_subjects, confirmed_subjects
+from fifa_dash.groups.discovery import discover, search_context
 from fifa_dash.groups.validation.by_entity import named_in
+from fifa_dash.stats.splits import Basis, outer_holdout
 
-#: Two groups are counterparts if they share this part of the smaller one.
-SHARED = 0.3
+#: Two groups are counterparts if they have this share of the smaller one in common.
+MIN_OVERLAP = 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What a part that was fitted without the scoring rows makes of them."""
+    """One part's predictions for the scoring rows, from a model that was fitted without them."""
 
     proposal: Proposal
-    #: Whether the group's outline was drawn with scoring rows in view.
+    #: Whether the gain may be too high, because the region was chosen with scoring rows in view.
     is_hopeful: bool = False
 
 
-def evidence_for(
-    task: Task, recipe: Recipe, holdout: NestedHoldout, choice: int
-) -> tuple[dict[str, Evidence], dict[str, Evidence]]:
-    """By the name of each part: on the rows that it takes, and on those that its counterpart does.
+@dataclass(frozen=True, eq=False)
+class NestedHoldout:
+    """The search and the layer's fit, repeated without the scoring rows."""
 
-    The first is what its figures show. The second owes nothing to an outline that was drawn with
-    the scoring rows in view, and so a part must gain there too to be switched on.
-    """
-    own, counterparts = _matched(holdout, choice, task.subjects)
-    stand_ins = _stand_ins(task, recipe, own, holdout.scoring)
-    return own | stand_ins, counterparts | stand_ins
+    #: The scoring rows, as a mask of the whole dataset and as a dataset of their own.
+    scoring: Mask
+    scored: Dataset
+    basis: Basis
+    scorer: Scorer
+    #: What the search found in the other rows.
+    problem: Task
+    #: Per value of the recipe's grid. The proposals' positions are among the scoring rows.
+    layers: list[Layer]
+    proposals: list[list[Proposal]]
+
+    @classmethod
+    def of(cls, whole: Task, recipe: Recipe, progress: Progress) -> NestedHoldout:
+        given, method = whole.discovery.context, whole.discovery.method
+        scoring, basis = outer_holdout(given.dataset, given.split)
+        dataset = given.dataset.with_components_of(~scoring)
+        context, scored = search_context(dataset.take(~scoring), method), dataset.take(scoring)
+        discovery = discover(context, method, progress)
+        is_paper = recipe.grid and method.recipe == "paper"
+        found = community_subjects(discovery) if is_paper else confirmed_subjects(discovery)
+        own = [g.take(~scoring).recognised_by(context) for g in whole.subjects if g.is_hand_picked]
+        problem = Task(discovery, found + own, whole.point)
+        layers = recipe.layers(problem, np.ones(context.dataset.size, bool))
+        scorer = Scorer(whole.point.weighted(scored.outcome), given.split.take(scoring))
+        proposals = [layer.proposals(scored) for layer in layers]
+        return cls(scoring, scored, basis, scorer, problem, layers, proposals)
+
+    def evidence(
+        self, whole: Task, recipe: Recipe, choice: int
+    ) -> tuple[dict[str, Evidence], dict[str, Evidence]]:
+        """Share out the nested layer's predictions among the parts of `whole`, by name, twice.
+
+        First a group gets the rows in its own region, which its figures show. That region was found
+        with the scoring rows in view, so the second time it also gets its counterparts' rows.
+        """
+        scoring, names = self.scoring, [part.name for part in self.layers[choice].parts]
+        nested = dict(zip(names, self.proposals[choice], strict=True))
+        found = [each for each in whole.subjects if not each.is_hand_picked]
+        values, owners = np.full(scoring.sum(), np.nan), np.full(scoring.sum(), -1)
+        for group in (each for each in self.problem.subjects if not each.is_hand_picked):
+            members = mask_of(np.flatnonzero(~scoring)[group.members], len(scoring))
+            values[rows := nested[group.name].rows] = nested[group.name].values
+            owners[rows] = _counterpart(members, found, scoring)
+
+        def evidence_on(rows: Mask) -> Evidence:
+            return Evidence(Proposal(np.flatnonzero(rows), values[rows]))
+
+        in_region = {}
+        for place, group in enumerate(found):
+            # A community has no region: it holds a row because of that row's error.
+            if group.definition:
+                owners[inside := group.members[scoring] & ~np.isnan(values)] = place
+                in_region[group.name] = evidence_on(inside)
+        matched = {group.name: evidence_on(owners == place) for place, group in enumerate(found)}
+        seen = {g.name: not g.unseen[scoring].all() for g in whole.subjects if g.unseen is not None}
+        for name in nested.keys() & {BIAS, *seen}:
+            matched[name] = Evidence(nested[name], seen.get(name, False))
+        refitted = {} if recipe.grid else self._refit_missed(whole, recipe, matched | in_region)
+        return matched | in_region | refitted, matched | refitted
+
+    def _refit_missed(
+        self, whole: Task, recipe: Recipe, evidence: dict[str, Evidence]
+    ) -> dict[str, Evidence]:
+        """Refit each group in its own region if the nested layer took under half of its rows."""
+        scoring, dataset = self.scoring, whole.discovery.context.dataset
+        missed = {
+            each.name
+            for each in whole.subjects
+            if not each.is_hand_picked
+            and len(evidence[each.name].proposal.rows) < each.members[scoring].sum() / 2
+            and not _lists_new_entities(each, dataset, scoring)
+        }
+        if not missed:
+            return {}
+        (layer,) = recipe.layers(whole, ~scoring)
+        pairs = zip(layer.parts, layer.proposals(dataset.take(scoring)), strict=True)
+        return {p.name: Evidence(each, is_hopeful=True) for p, each in pairs if p.name in missed}
 
 
-def _matched(
-    holdout: NestedHoldout, choice: int, subjects: Sequence[Subject]
-) -> tuple[dict[str, Evidence], dict[str, Evidence]]:
-    """The nested fit decides what a row becomes, and the analysis's groups share the rows out."""
-    scoring, names = holdout.scoring, [part.name for part in holdout.layers[choice].parts]
-    done = dict(zip(names, holdout.proposals[choice], strict=True))
-    found = [each for each in subjects if not each.is_own]
-    values, owners = np.full(scoring.sum(), np.nan), np.full(scoring.sum(), -1)
-    for earlier in (each for each in holdout.task.subjects if not each.is_own):
-        proposal = done[earlier.name]
-        values[proposal.rows] = proposal.values
-        owners[proposal.rows] = _counterpart(holdout.members(earlier), found, scoring)
-
-    def share(rows: Mask) -> Evidence:
-        return Evidence(Proposal(np.flatnonzero(rows), values[rows]))
-
-    own = {}
-    for place, each in enumerate(found):
-        # Not so for a community, which holds a row because of its error.
-        if each.definition:
-            owners[rows := each.members[scoring] & ~np.isnan(values)] = place
-            own[each.name] = share(rows)
-    evidence = {each.name: share(owners == place) for place, each in enumerate(found)}
-    seen = {e.name: not e.unseen[scoring].all() for e in subjects if e.unseen is not None}
-    for name in done.keys() & {BIAS, *seen}:
-        evidence[name] = Evidence(done[name], seen.get(name, False))
-    return evidence | own, evidence
-
-
-def _counterpart(members: Mask, others: Sequence[Subject], scoring: Mask) -> int:
-    """The place of the one that is most like it on the other rows, or else -1."""
-    shared = np.array([np.count_nonzero(members & each.members) for each in others])
-    sizes = np.array([np.count_nonzero(each.members & ~scoring) for each in others])
-    shared[shared < SHARED * np.minimum(sizes, members.sum())] = 0
+def _counterpart(members: Mask, groups: Sequence[Subject], scoring: Mask) -> int:
+    """Return the place of the group that overlaps `members` most, or -1 if none does enough."""
+    shared = np.array([np.count_nonzero(members & each.members) for each in groups])
+    sizes = np.array([np.count_nonzero(each.members & ~scoring) for each in groups])
+    shared[shared < MIN_OVERLAP * np.minimum(sizes, members.sum())] = 0
     return int(shared.argmax()) if shared.any() else -1
 
 
-def _names_new_entities(subject: Subject, task: Task, scoring: Mask) -> bool:
-    """Whether it names entities that only the scoring rows have. No list could foresee those."""
-    groupings = task.discovery.context.dataset.entities
-    if not (subject.definition and (entities := named_in(subject.definition, groupings))):
+def _lists_new_entities(group: Subject, dataset: Dataset, scoring: Mask) -> bool:
+    """Whether the group mostly lists entities that the nested search could not have seen."""
+    if not (group.definition and (entities := named_in(group.definition, dataset.entities))):
         return False
-    codes = entities.codes
-    return bool(
-        np.isin(codes[subject.members & scoring], codes[~scoring]).sum()
-        < (subject.members & scoring).sum() / 2
-    )
-
-
-def _stand_ins(
-    task: Task, recipe: Recipe, evidence: dict[str, Evidence], scoring: Mask
-) -> dict[str, Evidence]:
-    """A group that the nested search missed keeps its outline, and only its model is refitted."""
-    missed = {
-        each.name
-        for each in task.subjects
-        if not each.is_own
-        and len(evidence[each.name].proposal.rows) < each.members[scoring].sum() / 2
-        and not _names_new_entities(each, task, scoring)
-    }
-    if not missed or recipe.grid:
-        return {}
-    (layer,) = recipe.layers(task, ~scoring)
-    proposals = layer.proposals(task.discovery.context.dataset.take(scoring))
-    return {
-        part.name: Evidence(proposal, is_hopeful=True)
-        for part, proposal in zip(layer.parts, proposals, strict=True)
-        if part.name in missed
-    }
+    is_known = np.isin(entities.codes[group.members & scoring], entities.codes[~scoring])
+    return bool(is_known.sum() < len(is_known) / 2)

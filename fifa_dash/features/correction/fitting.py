@@ -1,9 +1,8 @@
-"""From an analysis to its correction.
+"""Fit a correction, and validate it by a nested hold-out.
 
-A correction is validated by a nested hold-out: find the groups and fit them again without a quarter
-of the rows, switch on the parts that help on that quarter, and refit on all rows. The figures are
-of just the parts that are on. Noise hardly ever yields one: a group must first be confirmed, and
-then gain clearly on that quarter, also with the outline that was drawn without it.
+The groups are found and fitted again without a quarter of the rows, the scoring rows. The parts
+that gain on those are switched on, and the layer is refitted on all rows. Noise hardly ever yields
+a part: a group must be confirmed, and then gain significantly in both kinds of `evidence`.
 """
 
 from __future__ import annotations
@@ -14,10 +13,9 @@ import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash._utils.progress import Progress
-from fifa_dash.features.correction.evidence import Evidence, evidence_for
+from fifa_dash.features.correction.evidence import Evidence, NestedHoldout
 from fifa_dash.features.correction.layer import NOTHING, Layer, applied
 from fifa_dash.features.correction.learners import baselines
-from fifa_dash.features.correction.nested_holdout import NestedHoldout
 from fifa_dash.features.correction.recipes import Recipe, Task
 from fifa_dash.stats.splits import Basis
 
@@ -33,17 +31,19 @@ class GridLine:
     """The paper's layer at one C."""
 
     c: float
-    #: The groups that qualify.
+    #: How many groups qualify.
     groups: int
-    #: The gain on the rows that choose C.
+    #: The gain in the inner hold-out, which chooses C.
     trial_gain: float
     is_chosen: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
+    """The layer as fitted on all rows, with what the nested hold-out showed."""
+
     layer: Layer
-    #: Per part.
+    #: Per part: whether its gain switches it on, and the predictions behind that gain.
     kept: tuple[bool, ...]
     evidence: tuple[Evidence, ...]
     scoring: Mask
@@ -53,39 +53,30 @@ class Fitted:
     grid: dict[GridLine, Floats]
 
 
-def fit_correction(task: Task, recipe: Recipe, progress: Progress) -> Fitted:
+def fit_correction(problem: Task, recipe: Recipe, progress: Progress) -> Fitted:
     progress(VALIDATING)
-    holdout = NestedHoldout.of(task, recipe, lambda stage: progress(VALIDATING))
-    inner_gains = []
+    holdout = NestedHoldout.of(problem, recipe, lambda stage: progress(VALIDATING))
+    choice, grid = 0, {}
     if recipe.grid:
         # The scoring rows must not choose C, so a quarter of the others does.
-        inner = NestedHoldout.of(holdout.task, recipe, lambda stage: progress(VALIDATING))
-        inner_gains = [inner.scorer.overall(each).gain for each in inner.proposals]
-    choice = int(np.argmax(inner_gains)) if inner_gains else 0
+        inner = NestedHoldout.of(holdout.problem, recipe, lambda stage: progress(VALIDATING))
+        gains = [inner.scorer.overall(each).value for each in inner.proposals]
+        choice = int(np.argmax(gains))
+        for place, c in enumerate(recipe.grid):
+            groups = sum(bool(part.fix) for part in holdout.layers[place].parts)
+            line = GridLine(c, groups, gains[place], place == choice)
+            grid[line] = applied(holdout.scored.outcome.prediction, holdout.proposals[place])
 
     progress(REFITTING)
-    (layer,) = recipe.layers(task, np.ones_like(holdout.scoring), choice)
-    shown, counterparts = evidence_for(task, recipe, holdout, choice)
-    evidence = tuple(shown[part.name] for part in layer.parts)
-    kept = tuple(bool(part.fix) for part in layer.parts)
-    for by_name in (counterparts, shown):
-        pairs = zip(layer.parts, kept, strict=True)
+    (layer,) = recipe.layers(problem, np.ones_like(holdout.scoring), choice)
+    shown, matched = holdout.evidence(problem, recipe, choice)
+    is_on = [bool(part.fix) for part in layer.parts]
+    for by_name in (matched, shown):
+        pairs = zip(layer.parts, is_on, strict=True)
         proposals = [by_name[part.name].proposal if on else NOTHING for part, on in pairs]
-        helps = recipe.kept(task, proposals, holdout.scorer)
-        kept = tuple(all(both) for both in zip(kept, helps, strict=True))
-    grid = {}
-    for place, c in enumerate(recipe.grid):
-        groups = sum(bool(part.fix) for part in holdout.layers[place].parts)
-        line = GridLine(c, groups, inner_gains[place], place == choice)
-        grid[line] = applied(holdout.scored.outcome.prediction, holdout.proposals[place])
+        is_on = np.logical_and(is_on, recipe.select(problem, proposals, holdout.scorer)).tolist()
+    evidence = tuple(shown[part.name] for part in layer.parts)
 
     progress(COMPARING)
-    return Fitted(
-        layer,
-        kept,
-        evidence,
-        holdout.scoring,
-        holdout.basis,
-        baselines(holdout.task.discovery.context.dataset, holdout.scored, task.point),
-        grid,
-    )
+    rivals = baselines(holdout.problem.discovery.context.dataset, holdout.scored, problem.point)
+    return Fitted(layer, tuple(is_on), evidence, holdout.scoring, holdout.basis, rivals, grid)

@@ -1,6 +1,4 @@
-"""What a change of the predictions gains on some rows, and whether that is more than noise."""
-
-from __future__ import annotations
+"""The fall in loss that a change of predictions brings, with its confidence interval."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,14 +8,15 @@ import numpy as np
 from fifa_dash._utils.arrays import Floats, Ints, Mask, mask_of
 from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.features.correction.layer import Proposal, applied
-from fifa_dash.features.correction.operating_point import CostSensitive, OperatingPoint
+from fifa_dash.features.correction.operating_point import CostSensitive
 from fifa_dash.groups.validation.verdicts import FEWEST_JUDGED
 from fifa_dash.stats.dependence import Dependence, Sample
 from fifa_dash.stats.intervals import Estimate, paired_difference
 from fifa_dash.stats.splits import Split
 
-#: The share of the loss on its rows that a part must take away.
-SLIGHT = 0.03
+#: The share of the loss on its rows that a part must take away. With less, those rows have tested
+#: next to nothing, though a refit that includes them may change much.
+MIN_GAIN = 0.03
 
 
 @dataclass(frozen=True)
@@ -31,90 +30,64 @@ class Gain(Estimate):
     loss_after: float = np.nan
 
     @property
-    def gain(self) -> float:
-        return self.value
-
-    @property
-    def is_clear(self) -> bool:
+    def is_significant(self) -> bool:
         return self.helped + self.harmed >= FEWEST_JUDGED and self.low > 0
 
     @property
-    def is_slight(self) -> bool:
-        """Then the rows have tested next to nothing, though a refit on them may change much."""
-        return not self.gain > SLIGHT * self.loss_before
+    def is_negligible(self) -> bool:
+        return not self.value > MIN_GAIN * self.loss_before
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
+    """Measures gains on the rows of `outcome`, allowing for the dependence in `split`."""
+
     outcome: Outcome
     split: Split
 
     def gain(self, before: Floats, after: Floats, rows: Ints | None = None) -> Gain:
+        outcome = self.outcome
         inside = np.ones(len(before), bool) if rows is None else mask_of(rows, len(before))
-        if not (size := int(inside.sum())):
+        if not inside.any():
             return Gain()
-        then, now = (self.outcome.with_predictions(each).loss for each in (before, after))
-        falls = (then - now)[inside]
-        inflation = self._inflation(then - now, inside & (before != after), inside)
-        estimate = paired_difference(Sample(falls, inflation))
-        if self.outcome.loss_is_share and np.isin(falls, [-1, 0, 1]).all():
+        old, new = (outcome.with_predictions(each).loss for each in (before, after))
+        falls, changed = (old - new)[inside], inside & (before != after)
+        estimate = paired_difference(Sample(falls, self._inflation(old - new, changed, inside)))
+        if outcome.loss_is_share and np.isin(falls, [-1, 0, 1]).all():
             estimate = estimate.clipped(1)
+        if isinstance(outcome, CostSensitive):
+            # As in a score test, the variance is at least that of changes which only break even.
+            costs = np.array(outcome.costs)
+            was, now, truth = (each[changed].astype(int) for each in (before, after, outcome.truth))
+            observed = (costs[truth] ** 2)[(truth == was) | (truth == now)].sum()
+            if 0 < observed < (at_break_even := costs[was] @ costs[now]):
+                estimate = estimate.widened(float(np.sqrt(at_break_even / observed)))
         return Gain(
             **vars(estimate),
-            rows=size,
+            rows=len(falls),
             helped=int((falls > 0).sum()),
             harmed=int((falls < 0).sum()),
-            loss_before=self.outcome.mean(then, inside),
-            loss_after=self.outcome.mean(now, inside),
+            loss_before=outcome.mean(old, inside),
+            loss_after=outcome.mean(new, inside),
         )
 
     def overall(self, proposals: Sequence[Proposal]) -> Gain:
         return self.gain(self.outcome.prediction, applied(self.outcome.prediction, proposals))
 
-    def of_part(self, proposal: Proposal, beneath: Sequence[Proposal]) -> Gain:
-        """On its own rows, beyond what the parts `beneath` it gain there."""
-        before = applied(self.outcome.prediction, beneath)
+    def of_part(self, proposal: Proposal, earlier: Sequence[Proposal]) -> Gain:
+        """Return a part's gain on its own rows, beyond what the `earlier` parts gain there."""
+        before = applied(self.outcome.prediction, earlier)
         return self.gain(before, applied(before, [proposal]), proposal.rows)
 
-    def helpful(self, proposals: Sequence[Proposal]) -> list[bool]:
-        """Each is judged on top of those before it that helped."""
-        kept: list[Proposal] = []
-        for proposal in proposals:
-            if (gain := self.of_part(proposal, kept)).is_clear and not gain.is_slight:
-                kept.append(proposal)
-        return [proposal in kept for proposal in proposals]
-
     def _inflation(self, falls: Floats, changed: Mask, inside: Mask) -> float:
-        """The variance inflation of the changed rows.
+        """Return the variance inflation of the changed rows.
 
-        They may stand together, as when two files were joined, and that is no autocorrelation.
+        That these rows are adjacent, as when two files were joined, is not autocorrelation.
         """
-        readings = [(falls, inside)]
+        signals = [(falls, inside)]
         # A few runs of rows cannot show how far the autocorrelation reaches, but the other rows do.
         if self.outcome.signed and changed.mean() < 0.5:
-            readings.append((self.outcome.error, np.ones_like(inside)))
-        return max(
-            Dependence.of(signal, changed, pool, self.split, len(pool) // 4).inflation(
-                changed * 1.0
-            )
-            for signal, pool in readings
-        )
-
-
-def scorer_at(point: OperatingPoint, outcome: Outcome, split: Split) -> Scorer:
-    return (CostScorer if point.costs else Scorer)(point.weighted(outcome), split)
-
-
-class CostScorer(Scorer):
-    outcome: CostSensitive
-
-    def gain(self, before: Floats, after: Floats, rows: Ints | None = None) -> Gain:
-        """As in a score test, the variance is at least that of changes which only break even."""
-        gain, costs = super().gain(before, after, rows), np.array(self.outcome.costs)
-        rows = np.arange(len(before)) if rows is None else rows
-        changed = rows[before[rows] != after[rows]]
-        then, now, truth = (e[changed].astype(int) for e in (before, after, self.outcome.truth))
-        observed = (costs[truth] ** 2)[(truth == then) | (truth == now)].sum()
-        if not 0 < observed < (at_break_even := costs[then] @ costs[now]):
-            return gain
-        return gain.widened(float(np.sqrt(at_break_even / observed)))
+            signals.append((self.outcome.error, np.ones_like(inside)))
+        split, lags = self.split, len(inside) // 4
+        estimates = (Dependence.of(signal, changed, pool, split, lags) for signal, pool in signals)
+        return max(each.inflation(changed * 1.0) for each in estimates)

@@ -26,13 +26,13 @@ class Linear:
     intercepts: tuple[float, ...]
     #: Per score, a weight for each of the layer's `design.columns`.
     weights: tuple[tuple[float, ...], ...] = ()
-    #: Each column's range in the fitting rows. New rows are clipped to it, not extrapolated to.
+    #: Each column's range in the training rows. New rows are clipped to it, to avoid extrapolation.
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
 
     @classmethod
-    def of(cls, intercepts: Floats, weights: Floats, seen: Floats | None = None) -> Linear:
-        ends = () if seen is None else (seen.min(axis=0), seen.max(axis=0))
+    def of(cls, intercepts: Floats, weights: Floats, training: Floats | None = None) -> Linear:
+        ends = () if training is None else (training.min(axis=0), training.max(axis=0))
         lines = tuple(map(tuple, weights.tolist()))
         return cls(tuple(intercepts.tolist()), lines, *(tuple(end.tolist()) for end in ends))
 
@@ -63,15 +63,15 @@ class Part:
     """The correction of one group, or of the overall bias."""
 
     name: str
-    #: Its rule, or what it does.
+    #: The group's rule, or what the part does.
     about: str = ""
     #: None for a part that cannot be applied.
     fix: Fix | None = None
-    #: The region that it corrects. With neither this nor a classifier, it takes every row.
+    #: The region to correct. A part with neither this nor a classifier takes every row.
     definition: Definition | None = None
     #: The paper's one-versus-rest classifier. A row goes to the part that scores it highest.
     classifier: Linear | None = None
-    #: Why it does or does not qualify.
+    #: Why the part does or does not qualify.
     remark: str = ""
 
 
@@ -92,12 +92,13 @@ class Bounds:
 
     low: float | None = None
     high: float | None = None
-    #: The model's largest error.
+    #: The largest absolute error among the analysed rows.
     reach: float = 0.0
 
     def clip(self, corrected: Floats, prediction: Floats) -> Floats:
-        """A prediction that passes a bound by more than the model ever erred shows it to be none,
-        as when a table of summer's temperatures is followed by winter's.
+        """Clip, except where the prediction itself passes a bound by more than the largest error.
+
+        The bound is then not a real one, as when summer's temperatures are followed by winter's.
         """
         clipped = np.clip(corrected, self.low, self.high)
         beyond = np.abs(prediction - np.clip(prediction, self.low, self.high))
@@ -110,7 +111,7 @@ class Layer:
 
     output: Output
     design: Design
-    #: Where two parts that are switched on take one row, the later has it.
+    #: Where two parts that are switched on take one row, the later one corrects it.
     parts: tuple[Part, ...]
     operating_point: OperatingPoint = OperatingPoint()  # noqa: RUF009
     bounds: Bounds = Bounds()
@@ -125,7 +126,7 @@ class Layer:
     def proposals(self, source: Source, allowed: Mask | bool = True) -> list[Proposal]:
         """Return each part's proposal for the `allowed` rows, whether or not the part is on."""
         coded = CodedTable(source, self.output)
-        # A class that the analysis never saw is not ours to correct, and neither is a gap.
+        # A missing prediction, or a class that the analysis never saw, is left alone.
         is_known, winners = coded.is_predicted & allowed, self._winners(coded)
         proposals = []
         for place, part in enumerate(self.parts):
@@ -135,15 +136,11 @@ class Layer:
         return proposals
 
     def _proposal(self, fix: Fix, coded: CodedTable, rows: Ints) -> Proposal:
-        prediction = coded.prediction
-        pieces = (
-            self.design.matrices(coded, rows)
-            if fix.model.weights
-            else [(rows, np.zeros((len(rows), 0)))]
-        )
-        values = [
-            fix.corrected(each, prediction[some], self.operating_point) for some, each in pieces
-        ]
+        prediction, point = coded.prediction, self.operating_point
+        # A constant needs no columns.
+        design = self.design if fix.model.weights else Design.from_features(())
+        pieces = design.matrices(coded, rows)
+        values = [fix.corrected(matrix, prediction[some], point) for some, matrix in pieces]
         return Proposal(rows, self.bounds.clip(np.concatenate(values), prediction[rows]))
 
     def _winners(self, coded: CodedTable) -> Ints:

@@ -12,22 +12,22 @@ from fifa_dash._utils.arrays import Floats, Ints, Mask, union
 from fifa_dash.data.outcome.tasks import Classification, Outcome
 from fifa_dash.stats.metrics import precision_recall_f1
 
-#: A cost that is estimated from labels may be off by this factor. A smaller one is not taken up,
+#: A cost that is estimated from labels may be off by this factor. A smaller cost is ignored,
 #: and a prediction is overruled only where it is wrong at any cost within that factor.
-LEEWAY = 2
+COST_TOLERANCE = 2
 #: A class is rare with less than this share of the rows of the commonest one.
 RARE = 2 / 3
-#: Fewer rows show neither a threshold nor a cost.
-FEWEST_SHOWING = 10
-#: Of the rows between a threshold and 0.5, the share that must follow it. A defect may upset some.
-FOLLOWING = 0.75
+#: The fewest rows from which a threshold or a cost is inferred.
+MIN_ROWS = 10
+#: Of the rows between a threshold and 0.5, the share that must follow it. A defect may flip some.
+MIN_AGREEMENT = 0.75
 #: Predictions of a class are uninformative with a precision below this many times its base rate.
-LEAST_LIFT = 1.5
+MIN_LIFT = 1.5
 
 
 @dataclass(frozen=True, eq=False)
 class CostSensitive(Classification):
-    """An error counts by the cost of its true class."""
+    """A classification whose loss weights each error by the cost of its true class."""
 
     costs: tuple[float, ...] = ()
 
@@ -38,11 +38,9 @@ class CostSensitive(Classification):
         return self.error * np.take(self.costs, self.truth.astype(int))
 
     def statistics(self) -> dict[str, float]:
-        dearest = int(np.argmax(self.costs))
-        label = self.variable.categories[dearest]
-        precision, recall, _ = precision_recall_f1(
-            self.truth == dearest, self.prediction == dearest
-        )
+        costliest = int(np.argmax(self.costs))
+        label, is_true = self.variable.categories[costliest], self.truth == costliest
+        precision, recall, _ = precision_recall_f1(is_true, self.prediction == costliest)
         return super().statistics() | {
             self.loss_name: self.mean_loss(),
             f"recall of {label!r}": recall,
@@ -52,25 +50,26 @@ class CostSensitive(Classification):
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """Without costs, all errors count alike."""
+    """The misclassification costs at which a model decides. With none, all errors count alike."""
 
-    #: Of missing a row, per true class. Their mean over the analysed rows is 1.
+    #: Per true class, the cost of missing a row. The mean over the analysed rows is 1.
     costs: tuple[float, ...] = ()
-    #: Whether they were estimated from labels, and not read off a threshold.
+    #: Whether the costs were estimated from labels, and not read off a threshold.
     is_estimated: bool = False
 
     @classmethod
     def of(cls, outcome: Outcome, groups: Sequence[Mask] = ()) -> OperatingPoint:
-        """False alarms that are confined to some of the `groups` are a defect, and no purpose."""
+        """Infer the costs. False alarms confined to some `groups` are a defect, and imply none."""
         if not isinstance(outcome, Classification):
             return cls()
         sizes = np.bincount(outcome.truth.astype(int), minlength=len(outcome.variable.categories))
-        threshold, usual = _threshold(outcome), int(sizes.argmax())
+        threshold, common = _threshold(outcome), int(sizes.argmax())
         costs = np.ones(len(sizes)) if threshold == 0.5 else np.array([threshold, 1 - threshold])
-        costs, is_estimated = costs / costs[usual], False
-        for rare in np.flatnonzero((sizes > 0) & (sizes < RARE * sizes[usual])).tolist():
+        costs, is_estimated = costs / costs[common], False
+        for rare in np.flatnonzero((sizes > 0) & (sizes < RARE * sizes[common])).tolist():
             # Class weights move the operating point, and leave the threshold where it was.
-            if (cost := _implied_cost(outcome, rare, usual, groups)) > max(LEEWAY * costs[rare], 1):
+            cost = _implied_cost(outcome, rare, common, groups)
+            if cost > max(COST_TOLERANCE * costs[rare], 1):
                 costs[rare], is_estimated = cost, True
         if (costs == 1).all():
             return cls()
@@ -81,19 +80,18 @@ class OperatingPoint:
             return outcome
         return CostSensitive(outcome.variable, outcome.truth, outcome.prediction, costs=self.costs)
 
-    def decide(self, log_probabilities: Floats, classes: Ints, prediction: Floats) -> Ints:
-        """Per row, that of the `classes` with the least expected cost."""
-        scores = log_probabilities
+    def decide(self, scores: Floats, classes: Ints, prediction: Floats) -> Ints:
+        """Return per row the class of least expected cost, given log-probabilities as `scores`."""
         if self.costs:
             # The code -1 stands for the classes that are too rare for a column of their own.
             scores = scores + np.log([*self.costs, 1])[classes]
         if self.is_estimated:
-            scores = scores + np.log(LEEWAY) * (prediction[:, None] == classes)
+            scores = scores + np.log(COST_TOLERANCE) * (prediction[:, None] == classes)
         return classes[scores.argmax(axis=1)]
 
 
 def _threshold(outcome: Classification) -> float:
-    """The probability of the second of two classes from which the model predicts that class."""
+    """Estimate a binary model's decision threshold: the cut that best reproduces its labels."""
     if outcome.probabilities is None or outcome.probabilities.shape[1] != 2:
         return 0.5
     probability, is_second = outcome.probabilities[:, 1], outcome.prediction == 1
@@ -109,25 +107,26 @@ def _threshold(outcome: Classification) -> float:
     best = int(np.cumsum(np.bincount(places, 1 - 2 * is_second))[:-1].argmax())
     threshold = float(values[best : best + 2].mean())
     between = (probability > threshold) != (probability >= 0.5)
-    follows = is_second[between] == (threshold < 0.5)
-    return threshold if len(follows) >= FEWEST_SHOWING and follows.mean() >= FOLLOWING else 0.5
+    agrees = is_second[between] == (threshold < 0.5)
+    return threshold if len(agrees) >= MIN_ROWS and agrees.mean() >= MIN_AGREEMENT else 0.5
 
 
-def _implied_cost(outcome: Outcome, rare: int, usual: int, groups: Sequence[Mask]) -> float:
-    """Of missing the rare class, in false alarms, by the response bias of signal detection theory.
+def _implied_cost(outcome: Outcome, rare: int, common: int, groups: Sequence[Mask]) -> float:
+    """Estimate the cost of missing the rare class, in false alarms.
 
-    It is the odds against that class for a row on the model's boundary between the two.
+    This is the odds against that class for a row on the model's decision boundary, by the response
+    bias of signal detection theory.
     """
-    is_rare, is_called = outcome.truth == rare, outcome.prediction == rare
-    rows = np.isin(outcome.truth, (rare, usual)) & np.isin(outcome.prediction, (rare, usual))
-    if (rows & is_called & ~is_rare).sum() < FEWEST_SHOWING:
+    is_rare, is_alarm = outcome.truth == rare, outcome.prediction == rare
+    rows = np.isin(outcome.truth, (rare, common)) & np.isin(outcome.prediction, (rare, common))
+    if (rows & is_alarm & ~is_rare).sum() < MIN_ROWS:
         return 0.0
-    least = LEAST_LIFT * outcome.mean(is_rare, rows)
-    defects = [each for each in groups if outcome.mean(is_rare, each & rows & is_called) < least]
+    least = MIN_LIFT * outcome.mean(is_rare, rows)
+    defects = [each for each in groups if outcome.mean(is_rare, each & rows & is_alarm) < least]
     # A weak model's predictions are uninformative too, and its groups may then hold them all.
-    if (is_called & (rest := rows & ~union(defects, len(rows)))).sum() >= FEWEST_SHOWING:
+    if (is_alarm & (rest := rows & ~union(defects, len(rows)))).sum() >= MIN_ROWS:
         rows = rest
-    sides = [is_called[rows & each] for each in (is_rare, ~is_rare)]
+    sides = [is_alarm[rows & each] for each in (is_rare, ~is_rare)]
     hit, false_alarm = scipy.stats.norm.ppf([(e.sum() + 0.5) / (len(e) + 1) for e in sides])
     odds = (len(sides[1]) + 1) / (len(sides[0]) + 1)
     return float(odds * np.exp((hit**2 - false_alarm**2) / 2))

@@ -1,6 +1,5 @@
-"""The two kinds of layer: which groups each takes, how it is fitted, and which parts it keeps."""
+"""The two kinds of layer: their groups, how each is fitted, and how its parts are selected."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -11,12 +10,11 @@ from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Mask, subsample, union
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.predictions import CodedTable, Output
-from fifa_dash.features.correction.classifiers import fitted
 from fifa_dash.features.correction.gains import Scorer
-from fifa_dash.features.correction.layer import NOTHING, Layer, Linear, Part, Proposal
-from fifa_dash.features.correction.learners import learner_for
+from fifa_dash.features.correction.layer import Layer, Linear, Part, Proposal
+from fifa_dash.features.correction.learners import fit_quietly, learner_for
 from fifa_dash.features.correction.operating_point import OperatingPoint
-from fifa_dash.features.correction.subjects import Subject, community_subjects, confirmed_subjects
+from fifa_dash.features.correction.subjects import Subject
 from fifa_dash.groups.discovery import Discovery
 from fifa_dash.groups.overall import overall_bias
 from fifa_dash.groups.regions.target import FEWEST_FITTED
@@ -25,91 +23,83 @@ from fifa_dash.stats.design import Design
 from fifa_dash.stats.splits import Split
 
 NO_INPUTS = "No input sets its rows apart, so they cannot be told in a new table."
+#: The values of C that the paper's classifiers choose from.
 GRID = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1_000.0)
+#: The most rows that fit one group's local model, and the paper's classifiers.
+LOCAL_ROWS, PAPER_ROWS = 10_000, 30_000
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """What one search has found, and the user's own groups after it."""
+    """What a layer is fitted to: a search, its groups and then the user's, and the costs."""
 
     discovery: Discovery
     subjects: Sequence[Subject]
     point: OperatingPoint
 
 
-class Recipe(ABC):
-    #: The values of C to choose from.
+class Local:
     grid: tuple[float, ...] = ()
 
-    def found(self, discovery: Discovery) -> list[Subject]:
-        return confirmed_subjects(discovery)
-
-    @abstractmethod
-    def layers(self, task: Task, rows: Mask, choice: int | None = None) -> list[Layer]:
-        """Fitted on these rows: one per value of the grid, or for that `choice` alone."""
-
-    @abstractmethod
-    def kept(self, task: Task, proposals: Sequence[Proposal], scorer: Scorer) -> list[bool]:
-        """Per part, whether it is switched on, given what it does to rows that it has not seen."""
-
-
-class Local(Recipe):
-    def layers(self, task: Task, rows: Mask, choice: int | None = None) -> list[Layer]:
-        context, subjects = task.discovery.context, [each.take(rows) for each in task.subjects]
+    def layers(self, problem: Task, rows: Mask, choice: int | None = None) -> list[Layer]:
+        context, groups = problem.discovery.context, [each.take(rows) for each in problem.subjects]
         dataset, split = context.dataset.take(rows), context.split.take(rows)
-        return [local_layer(dataset, split, subjects, task.point)]
+        return [local_layer(dataset, split, groups, problem.point)]
 
-    def kept(self, task: Task, proposals: Sequence[Proposal], scorer: Scorer) -> list[bool]:
-        context = task.discovery.context
+    def select(self, problem: Task, proposals: Sequence[Proposal], scorer: Scorer) -> list[bool]:
+        """Select each part that gains on held-out rows, on top of those selected before it."""
+        context, selected = problem.discovery.context, list[Proposal]()
+        bias = overall_bias(context.dataset.outcome, context.split, problem.discovery.ungrouped)
         # Any parts before those of the groups correct the overall bias.
-        if not overall_bias(context.dataset.outcome, context.split, task.discovery.ungrouped):
-            overall = len(proposals) - len(task.subjects)
-            proposals = [NOTHING] * overall + list(proposals[overall:])
-        return scorer.helpful(proposals)
+        first = 0 if bias else len(proposals) - len(problem.subjects)
+        for proposal in proposals[first:]:
+            gain = scorer.of_part(proposal, selected)
+            if gain.is_significant and not gain.is_negligible:
+                selected.append(proposal)
+        return [proposal in selected for proposal in proposals]
 
 
 @dataclass(frozen=True)
-class Paper(Recipe):
+class Paper:
     accuracy: float | None
     grid = GRID
 
-    def found(self, discovery: Discovery) -> list[Subject]:
-        if discovery.method.recipe == "paper":
-            return community_subjects(discovery)
-        return confirmed_subjects(discovery)
-
-    def layers(self, task: Task, rows: Mask, choice: int | None = None) -> list[Layer]:
-        context, subjects = task.discovery.context, [each.take(rows) for each in task.subjects]
-        # Held-out rows are in no community, and would teach that its like belong to the rest.
-        is_paper = task.discovery.method.recipe == "paper"
-        pool = context.split.search if is_paper else np.ones(len(rows), bool)
-        pool = pool[rows] if (pool & rows).any() else rows[rows]
+    def layers(self, problem: Task, rows: Mask, choice: int | None = None) -> list[Layer]:
+        """Fit on these rows a layer per value of C, or for the one at `choice` alone."""
+        context, groups = problem.discovery.context, [each.take(rows) for each in problem.subjects]
+        # Held-out rows are in no community, and would be false negatives for its classifier.
+        is_paper = problem.discovery.method.recipe == "paper"
+        pool = context.split.search if is_paper and (context.split.search & rows).any() else rows
         grid = GRID if choice is None else GRID[choice : choice + 1]
         dataset = context.dataset.take(rows)
-        return paper_layers(dataset, pool, subjects, self.accuracy, grid, task.point)
+        return paper_layers(dataset, pool[rows], groups, self.accuracy, grid, problem.point)
 
-    def kept(self, task: Task, proposals: Sequence[Proposal], scorer: Scorer) -> list[bool]:
-        """The paper's conditions choose among the groups, so the layer stands or falls whole."""
-        return [scorer.overall(proposals).is_clear] * len(proposals)
+    def select(self, problem: Task, proposals: Sequence[Proposal], scorer: Scorer) -> list[bool]:
+        """Select all parts or none, since the paper's conditions have chosen among the groups."""
+        return [scorer.overall(proposals).is_significant] * len(proposals)
+
+
+Recipe = Local | Paper
 
 
 def local_layer(
-    dataset: Dataset, split: Split, subjects: Sequence[Subject], point: OperatingPoint
+    dataset: Dataset, split: Split, groups: Sequence[Subject], point: OperatingPoint
 ) -> Layer:
     """Fit the default layer: any overall bias, and a small model inside each group."""
     learner, order = learner_for(dataset, point), split.order
-    inside = {each: each.definition.contains(dataset) for each in subjects if each.definition}
+    inside = {each: each.definition.contains(dataset) for each in groups if each.definition}
     rows = {
-        each: subsample(order[members[order]], 10_000)
+        each: subsample(order[members[order]], LOCAL_ROWS)
         for each, members in inside.items()
         if members.sum() >= FEWEST_FITTED
     }
-    design = learner.design(np.unique([*chain(*rows.values())]).astype(int))
-    fixed = dict(zip(rows, learner.local_fixes(design, list(rows.values())), strict=True))
-    grouped = [members for each, members in inside.items() if not each.is_own]
+    all_rows = np.unique([*chain(*rows.values())]).astype(int)
+    design = Design.of(dataset, all_rows, has_products=learner.has_products)
+    models = dict(zip(rows, learner.local_models(design, list(rows.values())), strict=True))
+    grouped = [members for each, members in inside.items() if not each.is_hand_picked]
     parts = learner.overall_parts(~union(grouped, dataset.size))
-    for each in subjects:
-        part = Part(each.name, each.about, fixed.get(each), each.definition)
+    for each in groups:
+        part = Part(each.name, each.about, models.get(each), each.definition)
         lack = "It has too few rows to learn from." if each in inside else NO_INPUTS
         parts.append(part if part.fix else replace(part, definition=None, remark=lack))
     return Layer(Output.of(dataset), design, tuple(parts), point, learner.bounds)
@@ -118,41 +108,41 @@ def local_layer(
 def paper_layers(
     dataset: Dataset,
     pool: Mask,
-    subjects: Sequence[Subject],
+    groups: Sequence[Subject],
     accuracy: float | None = None,
     grid: Sequence[float] = GRID,
     point: OperatingPoint = OperatingPoint(),  # noqa: B008
 ) -> list[Layer]:
     """Fit the paper's layer (sections 2.3.3, 2.8.1 and 2.9.1) on the rows of `pool`, once per C.
 
-    A classifier's groups must be below `accuracy`.
+    A classifier's group qualifies below `accuracy`, by default that of all rows.
     """
     from sklearn.linear_model import LogisticRegression
 
     learner, output = learner_for(dataset, point), Output.of(dataset)
-    rows = subsample(np.flatnonzero(pool), 30_000)
+    rows = subsample(np.flatnonzero(pool), PAPER_ROWS)
     design = Design.of(dataset, rows, is_plain=True)
     matrix = np.ascontiguousarray(design.matrix(CodedTable(dataset, output), rows))
-    bar = 1 - dataset.outcome.mean_error() if accuracy is None else accuracy
-    columns = []
-    for subject in subjects:
-        inside, size = subject.members[rows], int(subject.members.sum())
-        part = Part(subject.name, formatting.count(size, "row"))
+    accuracy = 1 - dataset.outcome.mean_error() if accuracy is None else accuracy
+    by_c: list[list[Part]] = [[] for _ in grid]
+    for group in groups:
+        inside, size = group.members[rows], int(group.members.sum())
+        part = Part(group.name, formatting.count(size, "row"))
         if size < FEWEST_ROWS:
             part = replace(part, remark=f"It has fewer than {FEWEST_ROWS} rows.")
         else:
-            part = learner.with_constant_fix(part, subject.members, bar)
+            part = learner.with_constant(part, group.members, accuracy)
         if not inside.any() or inside.all():
             part = replace(part, fix=None, remark="There is no rest to tell it from.")
-        # Each C starts from the one before.
-        model, parts = LogisticRegression(solver="newton-cholesky", warm_start=True), []
-        for strength in grid if part.fix else ():
-            fitted(model.set_params(C=strength), matrix, inside)
-            classified = replace(part, classifier=Linear.of(model.intercept_, model.coef_))
-            if len(picked := rows[model.predict(matrix)]):
-                parts.append(learner.qualified(classified, picked))
+        classifier = LogisticRegression(solver="newton-cholesky", warm_start=True)
+        for c, parts in zip(grid, by_c, strict=True):
+            if not part.fix:
+                parts.append(part)
+                continue
+            fit_quietly(classifier.set_params(C=c), matrix, inside)
+            linear = Linear.of(classifier.intercept_, classifier.coef_)
+            if len(picked := rows[classifier.predict(matrix)]):
+                parts.append(learner.qualified(replace(part, classifier=linear), picked))
             else:
                 parts.append(Part(part.name, part.about, remark="Its classifier picks no row."))
-        columns.append(parts or [part] * len(grid))
-    by_c = (tuple(each[c] for each in columns) for c in range(len(grid)))
-    return [Layer(output, design, parts, point, learner.bounds) for parts in by_c]
+    return [Layer(output, design, tuple(parts), point, learner.bounds) for parts in by_c]

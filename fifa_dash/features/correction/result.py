@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash._utils import formatting
+from fifa_dash._utils.arrays import Floats
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.encoder import Encoder
 from fifa_dash.data.frames import Table
@@ -17,8 +18,8 @@ from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.features.correction import view
 from fifa_dash.features.correction.corrector import Corrector
 from fifa_dash.features.correction.fitting import Fitted
-from fifa_dash.features.correction.gains import scorer_at
-from fifa_dash.features.correction.scorecard import Scorecard
+from fifa_dash.features.correction.gains import Gain, Scorer
+from fifa_dash.features.correction.layer import BIAS, Proposal, applied
 from fifa_dash.features.correction.settings import LayerChoice
 from fifa_dash.groups.findings import SearchContext
 from fifa_dash.render.blocks import Section
@@ -27,20 +28,23 @@ from fifa_dash.render.result import Result
 if TYPE_CHECKING:
     from fifa_dash.estimators.corrected import CorrectedClassifier, CorrectedRegressor
 
+_FIGURES = ("rows", "helped", "harmed", "loss_before", "loss_after", "gain", "low", "high")
+_COLUMNS = ("name", "kind", "on", *_FIGURES, "counted", "can_be_on", "rule", "reason")
+
 
 @dataclass(frozen=True)
 class Provenance:
-    """What a correction was fitted with, which tells when it must be fitted again."""
+    """What a correction was fitted with. When that changes, it must be fitted again."""
 
     accuracy: float | None
     #: A digest of the named groups.
     named: str
-    #: Per part, a digest of its rows, by which its switch is known again under another name.
+    #: Per part, a digest of its rows, by which its switch survives a change of name.
     rows: dict[str, str]
 
 
 class Correction(Result):
-    """A layer on top of the model. Its figures are of the parts that are switched on."""
+    """A layer on top of the model. Its figures describe the parts that are switched on."""
 
     feature = "correction"
 
@@ -55,15 +59,16 @@ class Correction(Result):
         self.dataset = dataset = context.dataset
         self.title, self.files, self.notes = dataset.frame.title, dataset.frame.files, ()
         self._parts = {part.name: part for part in fitted.layer.parts}
-        self._kept = dict(zip(self._parts, fitted.kept, strict=True))
+        self._selected = dict(zip(self._parts, fitted.kept, strict=True))
+        self._evidence = dict(zip(self._parts, fitted.evidence, strict=True))
         usable = {name for name, part in self._parts.items() if part.fix}
         #: Where the user has overruled the scores, by name.
         self.switches = {name: on for name, on in switches.items() if name in usable}
         #: The user's own names for groups that were found.
         self.aliases: dict[str, str] = {}
-        scoring = fitted.scoring
-        point, outcome = fitted.layer.operating_point, context.dataset.outcome
-        self._scorer = scorer_at(point, outcome.take(scoring), context.split.take(scoring))
+        #: The scoring rows before the correction. A gain is the fall in their loss.
+        self.outcome = fitted.layer.operating_point.weighted(dataset.outcome.take(fitted.scoring))
+        self._scorer = Scorer(self.outcome, context.split.take(fitted.scoring))
 
     @property
     def layer(self) -> str:
@@ -78,11 +83,6 @@ class Correction(Result):
         return LayerChoice(self.layer)
 
     @property
-    def outcome(self) -> Outcome:
-        """The scoring rows before the correction. A gain is the fall in their loss."""
-        return self._scorer.outcome
-
-    @property
     def scoring_rows(self) -> np.ndarray:
         """The positions in the table of the rows behind every figure."""
         return self.dataset.positions[self.fitted.scoring]
@@ -90,7 +90,7 @@ class Correction(Result):
     @property
     def on(self) -> list[str]:
         """The names of the parts that `predict` applies."""
-        return [name for name, is_on in (self._kept | self.switches).items() if is_on]
+        return [name for name, is_on in (self._selected | self.switches).items() if is_on]
 
     def switch(self, name: str, on: bool) -> None:
         """Overrule the scores for a group, or for the "Overall bias"."""
@@ -104,8 +104,8 @@ class Correction(Result):
             raise InputError(f"The correction has no part {name!r}. Its parts are: {listing}.")
         if on and not part.fix:
             raise InputError(f"{part.name} cannot be switched on. {part.remark}")
-        others = {each: state for each, state in self.switches.items() if each != part.name}
-        self.switches = others if on == self._kept[part.name] else {**others, part.name: bool(on)}
+        rest = {each: state for each, state in self.switches.items() if each != part.name}
+        self.switches = rest if on == self._selected[part.name] else rest | {part.name: bool(on)}
 
     @property
     def corrector(self) -> Corrector:
@@ -119,7 +119,7 @@ class Correction(Result):
         images: Any = None,
         probabilities: Any = None,
     ) -> np.ndarray:
-        """The corrected predictions for a table with the inputs and the model's predictions."""
+        """Return the corrected predictions for a table of inputs and the model's predictions."""
         beside = {"embeddings": embeddings, "images": images, "probabilities": probabilities}
         return self.corrector.predict(new_table, **beside)
 
@@ -128,25 +128,39 @@ class Correction(Result):
         return self.corrector.explain(new_table, **beside)
 
     def wrap(self, model: Any) -> CorrectedRegressor | CorrectedClassifier:
-        """A scikit-learn estimator: your fitted model, and then this correction."""
+        """Return a scikit-learn estimator: your fitted model, and then this correction."""
         from fifa_dash.estimators.corrected import wrapped
 
         return wrapped(model, self)
 
     def gains(self) -> pd.DataFrame:
-        """A line per part, as if it were on; then the whole correction, and the two baselines."""
-        return self._scorecard.gains()
+        """Return a line per part, as if it were on, then the whole correction and the baselines."""
+        scorer, lines, earlier = self._scorer, [], list[Proposal]()
+        for name, part in self._parts.items():
+            evidence, on, by_hand = self._evidence[name], name in self.on, name in self.switches
+            gain = scorer.of_part(evidence.proposal, earlier)
+            if on:
+                earlier.append(evidence.proposal)
+            reason = view.reason(part, evidence, gain, scorer, on=on, by_hand=by_hand)
+            line = _line(name, "bias" if name == BIAS else "group", gain, part.about, reason)
+            lines.append(line | {"on": on, "counted": on, "can_be_on": bool(part.fix)})
+        before, baselines = self.outcome.prediction, self.fitted.baselines.items()
+        lines.append(_line("Overall", "overall", scorer.gain(before, self._corrected)))
+        lines += [_line(name, "baseline", scorer.gain(before, after)) for name, after in baselines]
+        flags = dict.fromkeys(("on", "counted", "can_be_on"), "boolean")
+        return pd.DataFrame(lines, columns=_COLUMNS).astype(flags)
 
     def outcomes(self) -> dict[str, Outcome]:
-        """The scoring rows before the correction, after it, and after each baseline."""
-        return self._scorecard.outcomes
+        """Return the scoring rows before the correction, after it, and after each baseline."""
+        before, others = self.outcome, {"Corrected": self._corrected, **self.fitted.baselines}
+        return {"Before": before} | {name: before.with_predictions(p) for name, p in others.items()}
 
     def measures(self) -> pd.DataFrame:
-        """R², RMSE and the error's mean, spread and ends, or the accuracy, for each of those."""
+        """Return R², RMSE and the error's mean, spread and ends, or the accuracy, per outcome."""
         return pd.DataFrame({name: each.statistics() for name, each in self.outcomes().items()})
 
     def confusion(self) -> pd.DataFrame:
-        """A classifier's scoring rows by `truth` and `prediction`, `before` and `after`."""
+        """Count a classifier's scoring rows by `truth` and `prediction`, `before` and `after`."""
         self.outcome.as_classification("A regression has no confusion. See measures().")
         sides = {
             name: pd.DataFrame(each.label_columns).apply(each.decoded).value_counts()
@@ -155,14 +169,14 @@ class Correction(Result):
         return pd.DataFrame(sides).fillna(0).astype(int).sort_index().reset_index()
 
     def grid(self) -> pd.DataFrame:
-        """The paper's layer at each C. The `trial_gain` chooses; the scoring rows do not."""
+        """Return the paper's layer at each C. The `trial_gain` chooses C, not the scoring rows."""
         if not self.fitted.grid:
             raise InputError("Only the paper's layer has a grid of C. Ask for correction('paper').")
-        before = self._scorer.outcome
+        before = self.outcome
         return pd.DataFrame(
             {
                 **asdict(line),
-                "gain": self._scorer.gain(before.prediction, after).gain,
+                "gain": self._scorer.gain(before.prediction, after).value,
                 **before.with_predictions(after).statistics(),
             }
             for line, after in self.fitted.grid.items()
@@ -171,7 +185,8 @@ class Correction(Result):
     @property
     def statement(self) -> str:
         """The gain in a few sentences, and how it stands to the baselines."""
-        return self._scorecard.statement()
+        is_optimistic = bool(self.switches) or any(self._evidence[n].is_hopeful for n in self.on)
+        return view.statement(self.fitted, self._scorer, self._corrected, self.on, is_optimistic)
 
     def copy(self) -> Correction:
         return Correction(self.fitted, self._context, self.switches, self.provenance)
@@ -194,5 +209,10 @@ class Correction(Result):
         return [Section("correction", "What a correction would gain", view.blocks(self))]
 
     @property
-    def _scorecard(self) -> Scorecard:
-        return Scorecard(self.fitted, self._scorer, self.on, self.switches)
+    def _corrected(self) -> Floats:
+        """The scoring rows' predictions after the parts that are on."""
+        return applied(self.outcome.prediction, [self._evidence[name].proposal for name in self.on])
+
+
+def _line(name: str, kind: str, gain: Gain, rule: str = "", reason: str = "") -> dict[str, Any]:
+    return dict(vars(gain), name=name, kind=kind, gain=gain.value, rule=rule, reason=reason)

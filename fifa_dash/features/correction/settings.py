@@ -9,7 +9,7 @@ LAYERS = ("local", "paper")
 
 @dataclass(frozen=True)
 class LayerChoice(Settings):
-    """Without one, the layer follows the recipe."""
+    """The layer that the user chose. By default it follows the analysis's recipe."""
 
     feature = "correction"
     layer: str
@@ -20,5 +20,5 @@ class Switches(Settings):
     """The user's switches from earlier fits, which the next fit takes over."""
 
     feature = "correction"
-    #: By layer and by a digest of the part's rows, since its name may change. None is no switch.
+    #: Keyed by layer and by a digest of the part's rows, since its name may change. None is unset.
     states: dict[tuple[str, str], bool | None] = field(default_factory=dict)

@@ -14,15 +14,17 @@ from fifa_dash.groups.validation.selections import is_on_inputs, recogniser_of
 
 @dataclass(frozen=True, eq=False)
 class Subject:
+    """A group that a layer is to correct."""
+
     name: str
     members: Mask
     definition: Definition | None = None
     about: str = ""
-    #: Picked by the user, who may have had any rows in view but those that are `unseen`.
+    #: Only for a group that the user picked: the rows that were not in view at the time.
     unseen: Mask | None = None
 
     @property
-    def is_own(self) -> bool:
+    def is_hand_picked(self) -> bool:
         return self.unseen is not None
 
     def take(self, rows: Mask) -> Subject:
@@ -30,13 +32,9 @@ class Subject:
         return replace(self, members=self.members[rows], unseen=unseen)
 
     def recognised_by(self, context: SearchContext) -> Subject:
-        """With a definition that needs no context, and no components of other rows."""
-        definition, components = self.definition, set(context.dataset.components)
-        if (
-            definition
-            and is_on_inputs(definition, context)
-            and not components & {each.name for each in definition.variables}
-        ):
+        """Keep a definition on the plain inputs. Refit any other, such as one on components."""
+        own, components = self.definition, set(context.dataset.components)
+        if own and is_on_inputs(own, context) and not components & {v.name for v in own.variables}:
             return self
         return replace(self, definition=recogniser_of(self.members, context.split.search, context))
 
@@ -50,7 +48,7 @@ def confirmed_subjects(discovery: Discovery) -> list[Subject]:
 
 
 def community_subjects(discovery: Discovery) -> list[Subject]:
-    """The paper's groups, the largest first. They hold search rows only."""
+    """Return the paper's groups, the largest first. They hold search rows only."""
     dataset = discovery.context.dataset
     found = paper_communities(discovery.graph, dataset.outcome.error)
     return [

@@ -13,7 +13,8 @@ from fifa_dash._utils.arrays import Floats
 from fifa_dash._utils.formatting import count, listing, number, percent
 from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.features.correction.evidence import Evidence
-from fifa_dash.features.correction.gains import SLIGHT, Gain, Scorer
+from fifa_dash.features.correction.fitting import Fitted
+from fifa_dash.features.correction.gains import MIN_GAIN, Gain, Scorer
 from fifa_dash.features.correction.layer import BIAS, Part
 from fifa_dash.features.correction.learners import GLOBAL, OFFSET
 from fifa_dash.features.correction.operating_point import OperatingPoint
@@ -26,21 +27,24 @@ from fifa_dash.stats.splits import Basis
 if TYPE_CHECKING:
     from fifa_dash.features.correction.result import Correction
 
-#: The heading of the column that tells whether a part is switched on.
+#: The heading of the column that says whether a part is switched on.
 IN_USE = "In use"
+#: A baseline that leads by this share of the loss is named, even if the lead is not significant.
+NOTABLE_LEAD = 0.01
+_ROWS = {"time": "the latest {}", "order": "the last {} of the table", "blocks": "{} set aside"}
+_BASELINES = {OFFSET: "A constant offset", GLOBAL: "One global model"}
 
 
 def blocks(correction: Correction) -> list[Block]:
     before, after, *_ = correction.outcomes().values()
-    measures = _in_words(correction.measures().T, correction.outcome).T
+    measures = _formatted(correction.measures().T, correction.outcome).T
+    figures = partial(before_and_after, correction.dataset, before, after)
     return [
         Words(correction.statement),
         _gains(correction),
         Grid("measures", "", measures.reset_index(names="")),
         *([_grid_of_c(correction)] if correction.layer == "paper" else []),
-        Charts(
-            "Before and after", lambda: before_and_after(correction.dataset, before, after), 240
-        ),
+        Charts("Before and after", figures, 240),
     ]
 
 
@@ -83,10 +87,10 @@ def _grid_of_c(correction: Correction) -> Grid:
             "gain as scored": grid["gain"].map(outcome.show_gain),
         }
     )
-    return Grid("grid", "", cells.join(_in_words(grid[list(outcome.statistics())[:2]], outcome)))
+    return Grid("grid", "", cells.join(_formatted(grid[list(outcome.statistics())[:2]], outcome)))
 
 
-def _in_words(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+def _formatted(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     def show(name: str, value: float) -> str:
         is_loss = name == outcome.loss_name
         return outcome.show_finely(value) if is_loss else outcome.show_statistic(name, value)
@@ -95,16 +99,30 @@ def _in_words(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     return pd.DataFrame(texts).replace(["nan", "nan%"], formatting.NO_VALUE)
 
 
-_ROWS = {"time": "the latest {}", "order": "the last {} of the table", "blocks": "{} set aside"}
-_BASELINES = {OFFSET: "a constant offset", GLOBAL: "one global model"}
-
-
-def of_the_gain(
-    scorer: Scorer, after: Floats, basis: Basis, on: Sequence[str], *, is_blind: bool
+def statement(
+    fitted: Fitted, scorer: Scorer, after: Floats, on: Sequence[str], is_optimistic: bool
 ) -> str:
-    """What the parts that are `on` gain."""
+    """Say what the parts that are `on` gain, at which costs, and which baselines do better."""
+    sentences = _on_gain(scorer, after, fitted.basis, on, is_optimistic)
+    columns = (_entity_of(part, scorer) for part in fitted.layer.parts if part.name in on)
+    if column := next(filter(None, columns), None):
+        sentences.append(f"Groups that list values of {column!r} gain nothing for a new one.")
+    if fitted.layer.operating_point.costs:
+        sentences.append(_on_costs(scorer.outcome, fitted.layer.operating_point))
+    for name, words in _BASELINES.items():
+        lead = scorer.gain(after, fitted.baselines[name])
+        is_ahead = lead.low > 0 or lead.value > NOTABLE_LEAD * lead.loss_before
+        if is_ahead and lead.loss_after < scorer.outcome.mean_loss():
+            how = "does better" if lead.low > 0 else "may do better"
+            sentences.append(f"{words} {how}, with {scorer.outcome.show_finely(lead.loss_after)}.")
+    return " ".join(sentences)
+
+
+def _on_gain(
+    scorer: Scorer, after: Floats, basis: Basis, on: Sequence[str], is_optimistic: bool
+) -> list[str]:
     if not on:
-        return "No part is switched on, so predictions stay as they are."
+        return ["No part is switched on, so predictions stay as they are."]
     outcome, gain = scorer.outcome, scorer.gain(scorer.outcome.prediction, after)
     rows, show = _ROWS[basis].format(count(gain.rows, "row")), outcome.show_finely
     parts = ["the overall bias"] if BIAS in on else []
@@ -112,29 +130,28 @@ def of_the_gain(
         parts.append(count(groups, "group"))
     use = f"Refitted on all rows, it corrects {listing(parts)}."
     if not gain.helped + gain.harmed:
-        return f"On {rows}, the correction fitted without them changes nothing. {use}"
-    ends = (gain.low, gain.high) if gain.gain >= 0 else (-gain.high, -gain.low)
+        return [f"On {rows}, the correction fitted without them changes nothing.", use]
+    ends = (gain.low, gain.high) if gain.value >= 0 else (-gain.high, -gain.low)
     low, high = (outcome.show_gain(end, is_bare=True) for end in ends)
     sentences = [
         f"On {rows}, the correction fitted without them takes the {outcome.loss_name} from "
         f"{show(gain.loss_before)} to {show(gain.loss_after)}: "
-        f"{'a gain of' if gain.gain >= 0 else 'worse by'} {outcome.show_gain(abs(gain.gain))} "
+        f"{'a gain of' if gain.value >= 0 else 'worse by'} {outcome.show_gain(abs(gain.value))} "
         f"({low} to {high} at 95%)."
     ]
-    if gain.low <= 0 < gain.gain:
+    if gain.low <= 0 < gain.value:
         sentences.append("That could be luck.")
-    if not is_blind and gain.gain > 0:
+    if is_optimistic and gain.value > 0:
         sentences.append(
             "A group was drawn, or a switch set by hand, with those rows in view, so it may be "
             "too high."
         )
-    return " ".join([*sentences, use])
+    return [*sentences, use]
 
 
-def of_the_costs(outcome: Outcome, point: OperatingPoint) -> str:
-    if not (costs := point.costs):
-        return ""
-    labels, ratio = outcome.variable.categories, number(max(costs) / min(costs), 2)
+def _on_costs(outcome: Outcome, point: OperatingPoint) -> str:
+    costs, labels = point.costs, outcome.variable.categories
+    ratio = number(max(costs) / min(costs), 2)
     dear, cheap = (labels[costs.index(pick(costs))] for pick in (max, min))
     if point.is_estimated:
         cause = f"The model leans towards {dear!r}"
@@ -144,35 +161,16 @@ def of_the_costs(outcome: Outcome, point: OperatingPoint) -> str:
     return f"{cause}, and that is kept: missing a {dear!r} costs {ratio} times missing a {cheap!r}."
 
 
-def of_the_entities(on: Sequence[Part], scorer: Scorer) -> str:
-    if column := next(filter(None, (_entity_of(part, scorer) for part in on)), None):
-        return f"Groups that list values of {column!r} gain nothing for a new one."
-    return ""
-
-
 def _entity_of(part: Part, scorer: Scorer) -> str | None:
+    """Return the column of entities whose values the part lists, if any."""
     entities = named_in(part.definition, scorer.split.entities) if part.definition else None
     return entities.variable.readable if entities and entities.variable else None
-
-
-def of_the_baselines(scorer: Scorer, after: Floats, baselines: dict[str, Floats]) -> str:
-    """Those that beat both the correction and doing nothing."""
-    sentences, outcome = [], scorer.outcome
-    for name, words in _BASELINES.items():
-        lead = scorer.gain(after, baselines[name])
-        is_ahead = lead.low > 0 or lead.gain > lead.loss_before / 100
-        if is_ahead and lead.loss_after < outcome.mean_loss():
-            how = "does better" if lead.low > 0 else "may do better"
-            sentences.append(
-                f"{words.capitalize()} {how}, with {outcome.show_finely(lead.loss_after)}."
-            )
-    return " ".join(sentences)
 
 
 def reason(
     part: Part, evidence: Evidence, gain: Gain, scorer: Scorer, *, on: bool, by_hand: bool
 ) -> str:
-    """Why a part is on or off."""
+    """Say why a part is on or off."""
     sentences = [part.remark]
     if by_hand:
         sentences.append(f"You switched it {'on' if on else 'off'}.")
@@ -183,7 +181,7 @@ def reason(
         )
     elif part.fix and not on:
         sentences.append(_why_off(part, gain))
-    if evidence.is_hopeful and gain.gain > 0:
+    if evidence.is_hopeful and gain.value > 0:
         sentences.append(
             "Its rows were chosen with scoring rows in view, so its gain may be too high."
         )
@@ -197,14 +195,14 @@ def _why_off(part: Part, gain: Gain) -> str:
         return "Left out: none of the scoring rows is in it."
     if gain.helped + gain.harmed < FEWEST_JUDGED:
         return "Left out: it changes too few scoring rows to be judged."
-    if gain.gain <= 0:
+    if gain.value <= 0:
         return "Left out: it does not help."
-    if gain.is_slight:
-        new = " If its fault is new in the scoring rows, it cannot be tested yet." * (
-            part.name != BIAS
-        )
-        return f"Left out: it takes away under {percent(SLIGHT)} of the loss.{new}"
-    if not gain.is_clear:
+    if gain.is_negligible:
+        text = f"Left out: it takes away under {percent(MIN_GAIN)} of the loss."
+        if part.name != BIAS:
+            text += " If its fault is new in the scoring rows, it cannot be tested yet."
+        return text
+    if not gain.is_significant:
         return "Left out: its gain could be luck."
     if part.name == BIAS:
         return "Left out: the analysis found no overall bias."

@@ -28,9 +28,8 @@ def test_a_planted_offset_is_taken_out_and_other_rows_are_left_alone(analysis, c
     change = correction.predict(INPUTS) - NEW["prediction"]
     inside = analysis.groups[0].contains(INPUTS)
     assert change[NEW_FAULT].mean() == pytest.approx(-6, abs=0.3) and not change[~inside].any()
-    real = (NEW["prediction"] - NEW["truth"]).abs() - (
-        NEW["prediction"] + change - NEW["truth"]
-    ).abs()
+    error = NEW["prediction"] - NEW["truth"]
+    real = error.abs() - (error + change).abs()
     overall = line_of(correction, "Overall")
     assert 0 < overall["low"] < real.mean() < overall["high"]
 
@@ -95,7 +94,7 @@ def test_a_fault_that_has_ended_is_left_out():
     np.testing.assert_array_equal(correction.predict(INPUTS), NEW["prediction"])
 
 
-def test_without_a_time_the_last_rows_score_only_if_errors_linger():
+def test_without_a_time_the_last_rows_score_only_if_errors_are_autocorrelated():
     def scoring(memory):
         table = tables.with_error(tables.inputs(), tables.noise(3_000, memory=memory))
         return fifa.analyze(table).correction().scoring_rows
@@ -159,7 +158,7 @@ def test_hand_picked_groups_get_a_line_and_must_earn_their_place():
     assert analysis.correction() is not correction and analysis.correction().on == []
 
 
-def test_new_tables_may_have_gaps_strangers_and_other_spellings(correction):
+def test_new_tables_may_have_gaps_unseen_categories_and_other_spellings(correction):
     expected = correction.predict(INPUTS)
     odd = INPUTS.assign(grade="Z9", d=np.nan, c=1e12).rename(columns=str.upper).iloc[::-1]
     odd.loc[0, "PREDICTION"] = np.nan
@@ -209,23 +208,19 @@ def test_a_class_that_the_analysis_never_saw_stays():
 
 def test_probabilities_come_as_they_did_for_the_analysis():
     table, new = mistaken(0, (0, 1)), mistaken(1, (0, 1))
-    chances, others = (0.1 + 0.8 * np.eye(2)[each["prediction"]] for each in (table, new))
-    correction = fifa.analyze(table, probabilities=chances).correction()
+    given, others = (0.1 + 0.8 * np.eye(2)[each["prediction"]] for each in (table, new))
+    correction = fifa.analyze(table, probabilities=given).correction()
     assert (correction.predict(new, probabilities=others) == new["truth"]).mean() > 0.95
     with pytest.raises(InputError, match="Give probabilities="):
         correction.predict(new)
-    correction = fifa.analyze(table.assign(prediction=chances[:, 1])).correction()
+    correction = fifa.analyze(table.assign(prediction=given[:, 1])).correction()
     assert (correction.predict(new.assign(prediction=others[:, 1])) == new["truth"]).mean() > 0.95
 
 
-def test_two_files_end_to_end_are_not_taken_for_lingering_errors():
+def test_two_files_end_to_end_are_not_taken_for_autocorrelation():
     table = tables.inputs().sort_values("night", ignore_index=True)
-    overall = line_of(
-        fifa.analyze(
-            tables.with_error(table, tables.noise(3_000) + 6 * table["night"])
-        ).correction(),
-        "Overall",
-    )
+    table = tables.with_error(table, tables.noise(3_000) + 6 * table["night"])
+    overall = line_of(fifa.analyze(table).correction(), "Overall")
     assert overall["high"] - overall["low"] < overall["gain"] / 2
 
 
@@ -296,16 +291,16 @@ def test_a_switch_follows_its_rows_through_names_and_graphs(analysis):
     assert analysis.rebuild(recipe="paper").rebuild(recipe="guided").correction().on == ["Dark"]
 
 
-def test_what_cannot_be_used_is_told_and_percentages_are_refused(correction):
+def test_what_cannot_be_used_is_noted_and_percentages_are_refused(correction):
     notes = correction.explain(INPUTS.assign(c=np.nan, grade="Z9")).attrs["notes"]
     assert "'c' has no value" in notes[0] and "never saw: 'Z9'" in notes[1]
     assert correction.explain(INPUTS).attrs["notes"] == []
     thousands = correction.explain(INPUTS.assign(prediction=INPUTS["prediction"] / 1_000))
     assert "Check its unit" in thousands.attrs["notes"][0]
     table = mistaken(0, (0, 1))
-    chances = fifa.analyze(table.assign(prediction=0.1 + 0.8 * table["prediction"])).correction()
+    binary = fifa.analyze(table.assign(prediction=0.1 + 0.8 * table["prediction"])).correction()
     with pytest.raises(InputError, match="from 0 to 1"):
-        chances.predict(table.assign(prediction=10 + 80 * table["prediction"]))
+        binary.predict(table.assign(prediction=10 + 80 * table["prediction"]))
 
 
 def test_the_score_is_that_of_a_correction_made_from_the_earlier_rows_alone():
@@ -315,5 +310,5 @@ def test_the_score_is_that_of_a_correction_made_from_the_earlier_rows_alone():
     scored = fifa.analyze(table).correction().outcomes()["Corrected"].prediction
     alone = fifa.analyze(table[:2_250]).correction()
     assert len(alone.on) > 1
-    # Rows at the very edge of a group may lie outside the outline that all rows give.
+    # Rows at the very edge of a group may lie outside the region that all rows give.
     assert np.isclose(scored, alone.predict(table[2_250:])).mean() > 0.99

@@ -9,7 +9,7 @@ from sklearn.model_selection import FixedThresholdClassifier
 
 import fifa_dash as fifa
 from fifa_dash.data.loading import load_dataset
-from fifa_dash.features.correction.gains import scorer_at
+from fifa_dash.features.correction.gains import Scorer
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.stats.splits import quarters
 
@@ -78,20 +78,20 @@ def test_a_region_where_the_rare_class_is_missed_is_mended(outputs, layer):
 
 
 @pytest.mark.parametrize(("outputs", "cut"), [("probability", CUT), ("labels", 0.5)])
-def test_a_region_of_false_alarms_is_mended_and_not_taken_for_a_purpose(outputs, cut):
+def test_a_region_of_false_alarms_is_mended_and_implies_no_cost(outputs, cut):
     correction = fifa.analyze(screened(0, outputs, "false alarms", cut)).correction()
     new, sound = screened(1, outputs, "false alarms", cut), screened(1, outputs, cut=cut)
     assert (correction.predict(new) == sound["prediction"]).mean() > 0.97
 
 
-@pytest.mark.parametrize(("withdrawn", "is_clear"), [(20, False), (80, True)])
-def test_a_few_alarms_without_a_hit_are_not_known_to_be_false(withdrawn, is_clear):
+@pytest.mark.parametrize(("withdrawn", "is_significant"), [(20, False), (80, True)])
+def test_a_few_alarms_without_a_hit_are_not_known_to_be_false(withdrawn, is_significant):
     """At the threshold, 20 alarms hold no hit with a probability of 15%, and 80 with 0.05%."""
     outcome = (dataset := load_dataset(screened(0))).outcome
     after = outcome.prediction.copy()
     after[np.flatnonzero(outcome.prediction > outcome.truth)[::10][:withdrawn]] = 0
-    scorer = scorer_at(OperatingPoint.of(outcome), outcome, quarters(dataset))
-    assert scorer.gain(outcome.prediction, after).is_clear == is_clear
+    scorer = Scorer(OperatingPoint.of(outcome).weighted(outcome), quarters(dataset))
+    assert scorer.gain(outcome.prediction, after).is_significant == is_significant
 
 
 def test_one_of_several_classes_may_be_favoured():

@@ -61,7 +61,7 @@ def test_the_paper_s_recipe_takes_unconfirmed_groups_and_shows_each_c(table):
         correction.switch(refused.index[0], True)
 
 
-def test_a_classifier_s_rows_take_the_true_class_of_a_group_below_the_bar():
+def test_a_classifier_s_rows_take_the_true_class_of_a_group_below_the_accuracy():
     table = TABLE.assign(prediction=np.where(TABLE["b"] > 0, "x", "y"))
     table["truth"] = table["prediction"].mask(REGION, "z")
     analysis = fifa.analyze(table)

@@ -34,8 +34,8 @@ class _Corrected(VersionedEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Find where the estimator fails on these rows, and fit a correction there.
 
-        A fitted estimator stays as it is, and must not have been trained on these rows. Any other
-        is fitted here, and the correction learns from its cross-validated errors.
+        A fitted estimator stays as it is, and must not have been trained on these rows. An unfitted
+        one is fitted here, and the correction learns from its cross-validated errors.
         """
         inputs = _as_table(X)
         truth, prediction = unique_names([*inputs, "truth", "prediction"])[-2:]
@@ -85,6 +85,7 @@ class _Corrected(VersionedEstimator):
         return inputs.assign(**{output.variable.name: predicted}), probabilities
 
     def _adopt(self, correction: Correction, columns: list[str]) -> Self:
+        """Set the fitted attributes from a correction."""
         # The model itself gives plain probabilities, however the analysed table had them.
         encoder = (corrector := correction.corrector).encoder
         encoder = replace(encoder, setup=replace(encoder.setup, links=()))
@@ -107,7 +108,7 @@ class _Corrected(VersionedEstimator):
         """Return the model's probabilities in the columns that the analysis had."""
         classes, labels = list(self.estimator_.classes_), self.probability_classes_
         taken = {place_among(each, classes) for each in labels if each}
-        # A column of a class that occurred in no analysed row gets one that the others leave.
+        # A column whose class was in no analysed row takes the next class that has no column.
         others = (place for place in range(len(classes)) if place not in taken)
 
         def column(label: str | None) -> Any:
@@ -122,7 +123,7 @@ class _Corrected(VersionedEstimator):
 class CorrectedRegressor(RegressorMixin, _Corrected):
     """A regressor whose predictions are corrected in the groups where it fails.
 
-    `settings` are keywords of `analyze`. After `fit`, `gains_` tells what was gained.
+    `settings` are keywords of `analyze`. After `fit`, `gains_` holds the gains.
     """
 
     _task = "regression"
@@ -131,7 +132,7 @@ class CorrectedRegressor(RegressorMixin, _Corrected):
 class CorrectedClassifier(ClassifierMixin, _Corrected):
     """A classifier whose predictions are corrected in the groups where it fails.
 
-    `settings` are keywords of `analyze`. After `fit`, `gains_` tells what was gained.
+    `settings` are keywords of `analyze`. After `fit`, `gains_` holds the gains.
     """
 
     _task = "classification"
@@ -160,7 +161,7 @@ def wrapped(model: Any, correction: Correction) -> CorrectedRegressor | Correcte
 
 
 def _probability_classes(dataset: Dataset) -> list[str | None]:
-    """Per column of probabilities, its class: None for the predicted one, "" for an absent one."""
+    """Return each probability column's class: None for the predicted, "" for an absent one."""
     labels, codes = dataset.outcome.variable.categories, Confidence.of(dataset).columns.values()
     return [None if code is None else "" if code == ABSENT else labels[code] for code in codes]
 

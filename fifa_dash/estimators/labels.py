@@ -15,11 +15,14 @@ from fifa_dash.estimators.tables import TakesAnyTable, classes_of, inputs_of
 from fifa_dash.features.labels.quality import Doubts, own_chances
 from fifa_dash.features.patterns.items import checked_granularity
 
+#: The folds of the out-of-sample probabilities and patterns.
+FOLDS = 5
+
 
 class LabelChecker(TakesAnyTable, BaseEstimator):
-    """Rank rows by how much speaks against their labels.
+    """Rank rows by the evidence that their labels are wrong.
 
-    After `fit`, `ranking_` has positions, the most doubted first, and `evidence_` a line for each.
+    After `fit`, `ranking_` has positions, the most suspect first, and `evidence_` a line for each.
     `suspects_` are those with strong evidence. `granularity` is as for `TransparentClassifier`.
     """
 
@@ -32,24 +35,23 @@ class LabelChecker(TakesAnyTable, BaseEstimator):
         """Rank the rows. `probabilities` are out-of-sample ones, by sorted or named classes."""
         inputs = inputs_of(self, X)
         self.classes_, labels = classes_of(X, y)
-        parts = KFold(min(5, len(labels)), shuffle=True, random_state=self.random_state)
+        parts = KFold(min(FOLDS, len(labels)), shuffle=True, random_state=self.random_state)
         folds = [mask_of(rows, len(labels)) for _, rows in parts.split(labels)]
         if probabilities is None:
-            chances = own_chances(inputs, labels, folds)
+            probabilities = own_chances(inputs, labels, folds)
         else:
             named = list(getattr(probabilities, "columns", ()))
             places = [place_among(each, named) for each in self.classes_.tolist()]
             if set(places) == set(range(len(named))):
                 probabilities = probabilities.iloc[:, places]
-            chances = as_numbers(probabilities, "probabilities")
+            probabilities = as_numbers(probabilities, "probabilities")
             shape = (len(labels), len(self.classes_))
-            if chances.shape != shape or outside_0_to_1(chances).any():
+            if probabilities.shape != shape or outside_0_to_1(probabilities).any():
                 raise InputError(f"probabilities must lie between 0 and 1, in the shape {shape}.")
-        doubts = Doubts.of(
-            inputs, labels, chances, folds, checked_granularity(self.granularity), silent
-        )
-        self.ranking_, self.suspects_ = doubts.rows, doubts.suspects
-        self.evidence_ = doubts.table(self.classes_.tolist())
+        granularity = checked_granularity(self.granularity)
+        quality = Doubts.of(inputs, labels, probabilities, folds, granularity, silent)
+        self.ranking_, self.suspects_ = quality.rows, quality.suspects
+        self.evidence_ = quality.table(self.classes_.tolist())
         return self
 
     def fit_predict(self, X: Any, y: Any, probabilities: Any = None) -> np.ndarray:

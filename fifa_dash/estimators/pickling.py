@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator
 
 from fifa_dash.storage import pickles, records
 
-# A pickle names the estimator's class first, so this has run before any inner class is looked up.
+# A pickle names the estimator's class first, so this runs before any inner class is looked up.
 pickles.accept_released_pickles()
 
 

@@ -54,7 +54,7 @@ def place_of(given: object, classes: np.ndarray, option: str) -> int:
 
 
 class TakesAnyTable:
-    """Tells scikit-learn that X may hold text and gaps."""
+    """A mixin that declares to scikit-learn that X may hold text and gaps."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]

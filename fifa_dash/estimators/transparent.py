@@ -1,4 +1,4 @@
-"""Transparent classification."""
+"""Transparent classification, as a scikit-learn estimator."""
 
 import warnings
 from typing import Any, Self
@@ -28,10 +28,10 @@ class TransparentClassifier(TakesAnyTable, ClassifierMixin, VersionedEstimator):
         The bins per numeric column, or "values" to take each value as a category. By default a
         column with up to 12 values keeps them, and any other gets 5 bins.
     positive
-        Of two classes, that which a row gets if it holds one of its patterns, or none at all; by
-        default the second. Of more, each is set against the rest, and the strongest wins.
+        With two classes, the one predicted for a row that has one of its patterns, or no pattern
+        at all; by default the second. With more, each is fitted one-versus-rest; the best wins.
     max_rows, random_state
-        Of more rows, a sample is taken with a warning.
+        A longer table is subsampled to `max_rows`, with a warning.
     """
 
     _record = records.TransparentClassifier
@@ -55,15 +55,11 @@ class TransparentClassifier(TakesAnyTable, ClassifierMixin, VersionedEstimator):
         self.positive_, self.variables_ = self.classes_[place], inputs.variables
         self.encoder_ = Encoder(scales=scales_of(zip(inputs.variables, inputs.values, strict=True)))
         most = check_integer("max_rows", self.max_rows, 2, 10_000)
-        scale = checked_granularity(self.granularity)
-        training = Training.of(
-            inputs, labels, np.arange(len(labels)), scale, most, self.random_state
-        )
+        rows, granularity = np.arange(len(labels)), checked_granularity(self.granularity)
+        training = Training.of(inputs, labels, rows, granularity, most, self.random_state)
         if training.is_sampled:
-            warnings.warn(
-                f"Patterns come from a sample of {most:,} of the {len(labels):,} rows.",
-                stacklevel=2,
-            )
+            message = f"Patterns come from a sample of {most:,} of the {len(labels):,} rows."
+            warnings.warn(message, stacklevel=2)
         self.contradictory_, self.itemiser_ = training.dropped, training.itemiser
         places = [place % 2] if len(self.classes_) == 2 else range(len(self.classes_))
         self.learnt_ = {self.classes_[each]: Learnt.of(training, each) for each in places}
@@ -71,40 +67,38 @@ class TransparentClassifier(TakesAnyTable, ClassifierMixin, VersionedEstimator):
 
     def decision_function(self, X: Any) -> np.ndarray:
         codes = self._codes(X)
-        leanings = [each.scores(codes).leaning for each in self.learnt_.values()]
-        if len(leanings) > 1:
-            return np.column_stack(leanings)
-        return leanings[0] * (1 if self.positive_ == self.classes_[1] else -1)
+        margins = [each.scores(codes).leaning for each in self.learnt_.values()]
+        if len(margins) > 1:
+            return np.column_stack(margins)
+        return margins[0] * (1 if self.positive_ == self.classes_[1] else -1)
 
     def predict(self, X: Any) -> np.ndarray:
-        leaning = self.decision_function(X)
-        return self.classes_[leaning.argmax(axis=1) if leaning.ndim > 1 else (leaning > 0) * 1]
+        margins = self.decision_function(X)
+        return self.classes_[margins.argmax(axis=1) if margins.ndim > 1 else (margins > 0) * 1]
 
     def pattern_scores(self, X: Any, y: Any = None) -> pd.DataFrame:
-        """Each row's positive, negative and novelty score, and with `y` the `cause` of an error."""
+        """Return the positive, negative and novelty scores, and with `y` each error's `cause`."""
         codes = self._codes(X)
         scores = self.learnt_[self.positive_].scores(codes)
         table = scores.table().set_axis(X.index) if isinstance(X, pd.DataFrame) else scores.table()
-        return (
-            table if y is None else table.assign(cause=scores.causes(np.ravel(y) == self.positive_))
-        )
+        if y is not None:
+            table["cause"] = scores.causes(np.ravel(y) == self.positive_)
+        return table
 
     def explain(self, X: Any, most: int | None = 20) -> pd.DataFrame:
-        """The weightiest patterns of one row, and the positions of the training rows `behind`."""
+        """Return one row's weightiest patterns, with the training rows `behind` each."""
         X = X.to_frame().T if isinstance(X, pd.Series) else [X] if np.ndim(X) == 1 else X
         if len(codes := self._codes(X)) != 1:
             raise InputError(f"Give one row, such as X[5:6]; got {len(codes):,}.")
         return self.learnt_[self.positive_].held_by(codes[0], most)
 
     def patterns(self, most: int | None = 100) -> pd.DataFrame:
-        """The weightiest pure patterns of the positive class, and of the rest."""
+        """Return the weightiest pure patterns of the positive class, and of the rest."""
         check_is_fitted(self)
-        tables = (
-            side.describe(np.argsort(-side.pure.weights, kind="stable")[:most]).assign(
-                is_positive=flag
-            )
-            for flag, side in self.learnt_[self.positive_].sides.items()
-        )
+        tables = []
+        for is_positive, side in self.learnt_[self.positive_].sides.items():
+            weightiest = np.argsort(-side.pure.weights, kind="stable")[:most]
+            tables.append(side.describe(weightiest).assign(is_positive=is_positive))
         return pd.concat(tables, ignore_index=True)
 
     def _codes(self, X: Any) -> Ints:

@@ -1,4 +1,4 @@
-"""Apply thresholds to new rows. Like a corrector, this holds no analysed row."""
+"""Apply thresholds to new rows, alone or on top of a correction."""
 
 from __future__ import annotations
 
@@ -14,15 +14,16 @@ from fifa_dash.data.encoder import Encoder, NewTable
 from fifa_dash.data.frames import Table
 from fifa_dash.data.outcome.predictions import CodedTable, Confidence, Output
 from fifa_dash.features.correction.corrector import Corrector
-from fifa_dash.features.indecision.thresholds import UNDECIDED, Thresholds, are_below
+from fifa_dash.features.indecision.thresholds import UNDECIDED, Thresholds
+from fifa_dash.features.indecision.validation import are_below
 from fifa_dash.io.files import RawTable
 from fifa_dash.io.grid import unique_names
-
-UNSURE = "low confidence"
 
 
 @dataclass(frozen=True, eq=False)
 class Decider:
+    """All that deployed thresholds need, and none of the analysed rows."""
+
     thresholds: Thresholds
     encoder: Encoder
     output: Output
@@ -32,34 +33,26 @@ class Decider:
     def of(cls, thresholds: Thresholds, dataset: Dataset) -> Decider:
         return cls(thresholds, Encoder.of(dataset), Output.of(dataset), Confidence.of(dataset))
 
-    @property
-    def word(self) -> str:
-        """It is none of the classes."""
-        return unique_names([*self.output.variable.categories, UNDECIDED])[-1]
-
     def predict(self, table: Table | RawTable, **beside: Any) -> np.ndarray:
-        (new := self._taken(table, **beside)).warn()
-        return self._lines(new)["answer"].to_numpy(copy=True)
+        (new := self._encoded(table, **beside)).warn()
+        return self._explanation(new)["answer"].to_numpy(copy=True)
 
     def explain(self, table: Table | RawTable, **beside: Any) -> pd.DataFrame:
-        lines = self._lines(new := self._taken(table, **beside))
+        lines = self._explanation(new := self._encoded(table, **beside))
         lines.attrs["notes"] = list(new.notes)
         return lines.set_axis(table.index) if isinstance(table, pd.DataFrame) else lines
 
-    def _taken(self, table: Table | RawTable, **beside: Any) -> NewTable:
+    def _encoded(self, table: Table | RawTable, **beside: Any) -> NewTable:
         inputs = (each for group in self.thresholds.groups.values() for each in group.variables)
         needed = [self.output.column, *self.confidence.columns, *inputs]
         return self.encoder.take(table, needed, **beside)
 
-    def _lines(self, new: NewTable) -> pd.DataFrame:
+    def _explanation(self, new: NewTable) -> pd.DataFrame:
         thresholds, output = self.thresholds, self.output
         rows = CodedTable(new, output)
         codes, confidence = np.nan_to_num(rows.prediction).astype(int), self.confidence.read(rows)
-        because = np.where(
-            are_below(confidence, limits := thresholds.by_code(output.variable.categories)[codes]),
-            UNSURE,
-            "",
-        ).astype(object)
+        limits = thresholds.by_code(output.variable.categories)[codes]
+        because = np.where(are_below(confidence, limits), "low confidence", "").astype(object)
         for name, group in reversed(thresholds.groups.items()):
             because[group.contains(new) & ~new.is_empty] = name
         because[np.isnan(rows.prediction) | new.left_out()] = ""
@@ -75,7 +68,9 @@ class Decider:
         )
 
     def masked(self, labels: pd.Series, because: Any) -> pd.Series:
-        return labels.convert_dtypes().astype(object).mask(np.asarray(because) != "", self.word)
+        """Replace the labels that have a reason by "undecided", spelt unlike any class."""
+        word = unique_names([*self.output.variable.categories, UNDECIDED])[-1]
+        return labels.convert_dtypes().astype(object).mask(np.asarray(because) != "", word)
 
 
 class Tally(NamedTuple):
@@ -84,14 +79,14 @@ class Tally(NamedTuple):
     undecided: int = 0
 
     def __str__(self) -> str:
-        undecided = f", and left {self.undecided:,} undecided" * bool(self.undecided)
+        undecided = f", and left {self.undecided:,} undecided" if self.undecided else ""
         return f"Changed {self.changed:,} of {count(self.rows, 'prediction')}{undecided}."
 
 
 def corrected_columns(
     corrector: Corrector, decider: Decider | None, table: Table | RawTable, **beside: Any
 ) -> tuple[pd.DataFrame, Tally, list[str]]:
-    """What a corrected table gains, what was done, and notes on what could not be used."""
+    """Return the columns to add to a table, their tally, and notes on what could not be used."""
     lines = corrector.explain(table, **beside)
     before, notes = lines.pop("prediction"), lines.attrs.pop("notes")
     is_changed = lines["changed"] if "changed" in lines else (lines["corrected"] - before).abs() > 0

@@ -22,7 +22,8 @@ from fifa_dash.features.indecision.validation import CrossValidation
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
 
-BEFORE, AFTER = "always decide", "with indecision"
+#: The levels on a curve, besides the one in use.
+CURVE_POINTS = 21
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,36 +58,33 @@ class Indecision(Result):
 
     @cached_property
     def is_undecided(self) -> Mask:
-        return self.validation.undecided_by(self._limits)
+        return self.validation.undecided(self._limits)
 
     @property
-    def is_gain_clear(self) -> bool:
-        """Whether the undecided rows are right less often than all rows, beyond noise."""
-        validation = self.validation
-        known = validation.scored & validation.is_known
-        usual = validation.scores(known, interval=False)["precision"]
-        return validation.share_right(known & self._tried).high < usual
+    def is_gain_significant(self) -> bool:
+        """Whether the undecided rows are right significantly less often than all rows."""
+        validation, known = self.validation, self.validation.scored & self.validation.is_known
+        overall = validation.outcome.mean(validation.ranked.is_right, known)
+        return validation.precision(known & self._out_of_fold).high < overall
 
     def scores(self, rows: Any = None) -> pd.DataFrame:
-        """The share `decided`, the `accuracy` and the `precision`, without and with indecision."""
-        members, scores = self.dataset.members(rows), self.validation.scores
-        sides = [scores(members), scores(members, self.is_undecided, self._tried)]
-        return pd.DataFrame(sides, [BEFORE, AFTER])
+        """Return the share `decided`, `accuracy` and `precision`, without and with indecision."""
+        sides = self._sides(self.dataset.members(rows), interval=True)
+        return pd.DataFrame(sides, ["always decide", "with indecision"])
 
     def classes(self) -> pd.DataFrame:
-        """A line per predicted class: its `threshold`, the rows that set it, and what it gains."""
+        """Return per predicted class its `threshold`, the rows that set it, and what it gains."""
         validation, lines = self.validation, []
         for code, label in enumerate(self.dataset.outcome.variable.categories):
             if code != validation.catch_all:
-                own = validation.answers.predicted == code
-                before = validation.scores(own, interval=False)
-                after = validation.scores(own, self.is_undecided, self._tried, interval=False)
+                own = validation.ranked.predicted == code
+                before, after = self._sides(own, interval=False)
                 lines.append(
                     {
                         "class": label,
                         "predicted": int((own & validation.is_known).sum()),
                         "threshold": self._limits[code],
-                        "set_by": int((own & validation.setting).sum()),
+                        "set_by": int((own & validation.calibration).sum()),
                         "decided": after["decided"],
                         "precision_before": before["precision"],
                         "precision": after["precision"],
@@ -95,23 +93,22 @@ class Indecision(Result):
         return pd.DataFrame(lines)
 
     def curve(self, *, interval: bool = True) -> pd.DataFrame:
-        """The scores at other percentiles or precisions, as `level`. Their `interval` is slow."""
+        """Return the scores at other percentiles or precisions. Their `interval` is slow."""
         validation, every = self.validation, self.dataset.members(None)
+        grid = np.linspace(0, 100, CURVE_POINTS)
         if validation.catch_all is None:
-            least = min(validation.answers.is_right.mean(), self.thresholds.level, 0.98)
-            levels = np.linspace(np.floor(10 * least) / 10, 1, 21).clip(0.001, 0.999).round(4)
-        else:
-            levels = np.linspace(0, 100, 21)
-        wanted = np.union1d(levels, [self.thresholds.level]).tolist()
-        in_use = map(validation.undecided_by, validation.limits(wanted))
-        in_folds = validation.undecided_at(wanted)
+            least = min(validation.ranked.is_right.mean(), self.thresholds.level, 0.98)
+            grid = np.linspace(np.floor(10 * least) / 10, 1, CURVE_POINTS)
+            grid = grid.clip(0.001, 0.999).round(4)
+        levels = np.union1d(grid, [self.thresholds.level]).tolist()
+        in_use = map(validation.undecided, validation.limits(levels))
         return pd.DataFrame(
-            {"level": level, **validation.scores(every, undecided, tried, interval=interval)}
-            for level, undecided, tried in zip(wanted, in_use, in_folds, strict=True)
+            {"level": level, **validation.scores(every, *masks, interval=interval)}
+            for level, *masks in zip(levels, in_use, validation.out_of_fold(levels), strict=True)
         )
 
     def predict(self, new_table: Table, **beside: Any) -> np.ndarray:
-        """The model's predictions in a new table, or "undecided". It needs no truth."""
+        """Return the model's predictions in a new table, or "undecided". It needs no truth."""
         return Decider.of(self.thresholds, self.dataset).predict(new_table, **beside)
 
     def explain(self, new_table: Table, **beside: Any) -> pd.DataFrame:
@@ -131,13 +128,21 @@ class Indecision(Result):
         return super().facts() | {"catch_all": own.catch_all, **level, "groups": list(own.groups)}
 
     def sections(self) -> list[Section]:
-        return [Section("indecision", "When not to decide", view.blocks(self))]
+        blocks = [*view.score_blocks(self, None), view.map_block(self, None)]
+        return [Section("indecision", "When not to decide", blocks)]
+
+    def _sides(self, rows: Mask, *, interval: bool) -> list[dict[str, Any]]:
+        """Score these rows without and with indecision."""
+        none = np.zeros(len(rows), bool)
+        sides = (none, none), (self.is_undecided, self._out_of_fold)
+        return [self.validation.scores(rows, *masks, interval=interval) for masks in sides]
 
     @cached_property
-    def _tried(self) -> Mask:
+    def _out_of_fold(self) -> Mask:
+        """The rows that are undecided under thresholds that were set without them."""
         if self.thresholds.is_carried:
             return self.is_undecided
-        return next(self.validation.undecided_at([self.thresholds.level]))
+        return next(self.validation.out_of_fold([self.thresholds.level]))
 
     @cached_property
     def _limits(self) -> Floats:

@@ -10,7 +10,7 @@ from fifa_dash import InputError
 from fifa_dash.samples import SAMPLES
 from tests import tables
 
-CHANCES = ["p_dent", "p_inclusion", "p_scratch", "p_stain"]
+PROBABILITIES = ["p_dent", "p_inclusion", "p_scratch", "p_stain"]
 
 
 @pytest.fixture(scope="module")
@@ -25,13 +25,13 @@ def plates(inspection):
 
 def calibrated(size, seed=0):
     table = tables.inputs(size, seed)
-    chance = 1 / (1 + np.exp(-2.5 * table["a"]))
-    truth = (np.random.default_rng([seed, 3]).random(size) < chance) * 1
-    return table.assign(truth=truth, prediction=(chance >= 0.5) * 1, probability=chance)
+    probability = 1 / (1 + np.exp(-2.5 * table["a"]))
+    truth = (np.random.default_rng([seed, 3]).random(size) < probability) * 1
+    return table.assign(truth=truth, prediction=(probability >= 0.5) * 1, probability=probability)
 
 
-def wanted_answers(plates, percentile=30):
-    confidence = plates[CHANCES].max(axis=1)
+def expected_answers(plates, percentile=30):
+    confidence = plates[PROBABILITIES].max(axis=1)
     others = confidence[plates["fault"] == "other"].groupby(plates["predicted_fault"])
     limits = others.quantile(percentile / 100)
     is_sure = confidence >= plates["predicted_fault"].map(limits) - 1e-12
@@ -41,7 +41,7 @@ def wanted_answers(plates, percentile=30):
 @pytest.mark.parametrize("percentile", [None, 0, 75])
 def test_a_threshold_is_a_percentile_of_the_catch_all_rows(inspection, plates, percentile):
     indecision = inspection.indecision(percentile=percentile)
-    limits, answers = wanted_answers(plates, 30 if percentile is None else percentile)
+    limits, answers = expected_answers(plates, 30 if percentile is None else percentile)
     assert indecision.classes()["threshold"].tolist() == pytest.approx(limits.tolist())
     assert indecision.predict(plates.drop(columns="fault")).tolist() == answers.tolist()
     assert indecision.undecided.tolist() == np.flatnonzero(answers == "undecided").tolist()
@@ -49,7 +49,7 @@ def test_a_threshold_is_a_percentile_of_the_catch_all_rows(inspection, plates, p
 
 def test_the_scores_are_of_the_learnt_classes(inspection, plates):
     before, after = inspection.indecision().scores().to_dict("records")
-    known = plates.assign(answer=wanted_answers(plates)[1]).query("fault != 'other'")
+    known = plates.assign(answer=expected_answers(plates)[1]).query("fault != 'other'")
     is_right, is_decided = known["answer"] == known["fault"], known["answer"] != "undecided"
     assert before["accuracy"] == (known["predicted_fault"] == known["fault"]).mean()
     figures = [is_right.mean(), is_right[is_decided].mean(), is_decided.mean()]
@@ -97,14 +97,18 @@ def test_the_shares_that_are_shown_are_those_of_the_undecided_rows():
 @pytest.mark.parametrize("form", ["second", "first", "confidence", "as prediction", "array"])
 def test_every_form_of_a_binary_probability_gives_the_same_answers(form):
     table = calibrated(1_000)
-    chance, beside = table["probability"], {}
-    wanted = fifa.analyze(table.assign(p_0=1 - chance, p_1=chance).drop(columns="probability"))
+    probability, beside = table["probability"], {}
+    wanted = fifa.analyze(
+        table.assign(p_0=1 - probability, p_1=probability).drop(columns="probability")
+    )
     if form == "array":
-        beside = {"probabilities": np.column_stack([1 - chance, table.pop("probability")])}
+        beside = {"probabilities": np.column_stack([1 - probability, table.pop("probability")])}
     elif form == "as prediction":
         table["prediction"] = table.pop("probability")
     elif form != "second":
-        table["probability"] = 1 - chance if form == "first" else np.maximum(chance, 1 - chance)
+        table["probability"] = (
+            1 - probability if form == "first" else np.maximum(probability, 1 - probability)
+        )
     answers = fifa.analyze(table, **beside).indecision().predict(table, **beside)
     assert np.flatnonzero(answers == "undecided").tolist() == wanted.indecision().undecided.tolist()
 
@@ -161,7 +165,10 @@ def test_a_setting_that_cannot_work_is_refused(inspection, settings, message):
 def test_kept_thresholds_go_on_to_next_week(inspection, plates):
     (first := inspection.copy()).keep(first.indecision(percentile=60))
     for table in (plates[:150], plates[:300].query("fault != 'other'")):
-        later, wanted = fifa.analyze(table, like=first).indecision(), wanted_answers(plates, 60)[1]
+        later, wanted = (
+            fifa.analyze(table, like=first).indecision(),
+            expected_answers(plates, 60)[1],
+        )
         assert later.predict(plates).tolist() == wanted.tolist() and later.plots()
         decided = (wanted[table.query("fault != 'other'").index] != "undecided").mean()
         assert later.scores()["decided"].iloc[1] == pytest.approx(decided)
@@ -172,8 +179,8 @@ def test_the_estimator_keeps_the_catch_all_class_from_its_model(plates):
     model = fifa.IndecisionClassifier(LogisticRegression(max_iter=500), catch_all="other").fit(X, y)
     plain = LogisticRegression(max_iter=500).fit(X[y != "other"], y[y != "other"])
     table = plates.assign(predicted_fault=plain.predict(X))
-    table[CHANCES] = plain.predict_proba(X)
-    assert model.predict(X).tolist() == wanted_answers(table)[1].tolist()
+    table[PROBABILITIES] = plain.predict_proba(X)
+    assert model.predict(X).tolist() == expected_answers(table)[1].tolist()
     with pytest.raises(InputError, match="no predict_proba"):
         model.set_params(estimator=LinearSVC()).fit(X, y)
 

@@ -1,44 +1,35 @@
 """Place rows as points, so that Euclidean distance between them is the chosen metric."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Mask, subsample
 from fifa_dash._utils.errors import check_choice
 from fifa_dash.data.variables import Columns
+from fifa_dash.stats.design import Design, Feature, commonest_levels, median_and_scale
 
-METRICS = ("iqr", "variance")
-#: Rarer categories than these get no axis of their own.
-MOST_CATEGORIES = 20
+#: Among points, the commonest categories that get an axis, and the largest coordinate.
+MOST_CATEGORY_AXES, LARGEST_COORDINATE = 20, 1e6
 
 
 def normalised_points(
     inputs: Columns, metric: str, fit: Mask, components: Collection[str] = ()
 ) -> Floats:
-    """Divide each number by its interquartile range or its standard deviation on the `fit` rows.
+    """Return the rows as float32 points, with each number scaled by its spread on the `fit` rows.
 
-    A category gets an axis of 0 and 1. A gap stands at the median, and has such an axis too.
-    The `components` stay as they are, since they are made of values that were normalised already.
+    The `components` are not scaled, since they are made of values that were normalised already.
     """
-    check_choice("metric", metric, METRICS)
-    sample = subsample(np.flatnonzero(fit))
-    axes: list[Floats | Mask] = []
+    check_choice("metric", metric, ("iqr", "variance"))
+    sample, features = subsample(np.flatnonzero(fit)), []
     for variable, values in zip(inputs.variables, inputs.values, strict=True):
-        gaps, seen = np.isnan(values), values[sample]
-        seen = seen[~np.isnan(seen)]
-        if variable.kind == "category":
-            codes, counts = np.unique(seen, return_counts=True)
-            axes += [values == code for code in codes[np.argsort(-counts)[:MOST_CATEGORIES]]]
-        elif variable.name in components:
-            axes.append(values)
-        elif len(seen):
-            low, median, high = np.quantile(seen, [0.25, 0.5, 0.75])
-            # A column that is mostly one value has no interquartile range.
-            spread = (high - low if metric == "iqr" else 0) or seen.std() or 1
-            scaled = np.clip((values - median) / spread, -1e6, 1e6).astype(np.float32)
-            scaled[gaps] = 0
-            axes.append(scaled)
-        if gaps.any():
-            axes.append(gaps)
-    return np.ascontiguousarray(np.array(axes, np.float32).T)
+        seen, is_category = values[sample], variable.kind == "category"
+        levels = commonest_levels(seen, MOST_CATEGORY_AXES) if is_category else []
+        centre, scale = (0, 1) if variable.name in components else median_and_scale(seen, metric)
+        # Without a value to scale by, a number is like an empty category: only its gaps count.
+        variable = replace(variable, kind="category") if np.isnan(seen).all() else variable
+        has_gaps = bool(np.isnan(values).any())
+        features.append(Feature(variable, centre, scale, tuple(levels), has_gaps))
+    design = Design.from_features(features)
+    return np.ascontiguousarray(design.matrix(inputs, None, LARGEST_COORDINATE, np.float32))

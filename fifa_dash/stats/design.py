@@ -1,4 +1,7 @@
-"""The design matrix of a linear model: the inputs and the model's outputs as numeric columns."""
+"""Turn variables into a numeric matrix: centring, scaling, filling of gaps, and indicators.
+
+A `Design` serves linear models, and `normalised_points` whatever measures distances between rows.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +11,9 @@ from itertools import combinations_with_replacement
 from typing import Literal
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from fifa_dash._utils.arrays import Floats, Ints, subsample
+from fifa_dash._utils.arrays import Floats, Ints, magnitude, subsample
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.bins import FEW_VALUES
 from fifa_dash.data.dataset import Dataset
@@ -34,6 +38,49 @@ LARGEST_Z = 8
 LEAST_PROBABILITY = 1e-6
 
 
+def median_and_scale(values: Floats, spread: str) -> tuple[float, float]:
+    """Return the median and a measure of spread, ignoring gaps. The scale is never 0.
+
+    `spread` is "iqr", "largest" for the largest deviation from the median, "variance" for the
+    standard deviation, or "winsorised" for that within the 1st and 99th percentiles.
+    """
+    if not len(present := values[~np.isnan(values)]):
+        return 0.0, 1.0
+    median, scale = float(np.quantile(subsample(present), 0.5)), 0.0
+    match spread:
+        case "iqr":
+            scale = float(np.ptp(np.quantile(present, [0.25, 0.75])))
+        case "largest":
+            scale = magnitude(present - median)
+        case "winsorised":
+            scale = np.clip(present, *np.quantile(present, [0.01, 0.99])).std()
+    # A column that is mostly one value has no robust spread.
+    return median, float(scale or present.std() or 1)
+
+
+def mean_and_std(matrix: Floats) -> tuple[Floats, Floats]:
+    """Return each column's mean and standard deviation, ignoring gaps. A constant's scale is 1."""
+    counts = np.sum(~np.isnan(matrix), axis=0).clip(1).astype(matrix.dtype)
+    mean = np.nansum(matrix, axis=0) / counts
+    std = np.sqrt(np.nansum((matrix - mean) ** 2, axis=0) / counts)
+    return mean, np.where((np.fmax.reduce(matrix) > np.fmin.reduce(matrix)) & (std > 0), std, 1)
+
+
+def standardise(
+    values: Floats, centre: Floats | float, scale: Floats | float, limit: float = np.inf
+) -> Floats:
+    """Return z-scores, clipped at `limit`. A gap is filled with the centre, and so becomes 0."""
+    scores = (values - centre) / scale
+    scores[np.isnan(scores)] = 0
+    return scores.clip(-limit, limit, out=scores)
+
+
+def commonest_levels(values: Floats, most: int) -> list[float]:
+    """Return up to `most` distinct values, the most frequent first."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    return distinct[np.argsort(-counts, kind="stable")[:most]].tolist()
+
+
 @dataclass(frozen=True)
 class Feature:
     """How one variable is standardised, and which indicators it gets."""
@@ -45,21 +92,17 @@ class Feature:
     levels: tuple[float, ...]
     has_gaps: bool
     #: A probability is taken by its log-odds.
-    is_probability: bool
+    is_probability: bool = False
 
     @classmethod
     def of(cls, variable: Variable, values: Floats, *, is_probability: bool = False) -> Feature:
         """Centre on the median, and scale by the winsorised standard deviation."""
-        seen = _log_odds(values) if is_probability else values
-        seen = seen[~np.isnan(seen)]
-        distinct, counts = np.unique(seen, return_counts=True)
-        is_code = 2 < len(distinct) <= FEW_VALUES and not (distinct % 1).any()
-        common = distinct[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
-        levels = np.sort(common).tolist() if is_code or variable.kind == "category" else []
-        low, centre, high = np.quantile(seen, [0.01, 0.5, 0.99]) if len(seen) else (0, 0, 0)
-        scale = (np.clip(seen, low, high).std() or seen.std() or 1) if len(seen) else 1
-        has_gaps = len(seen) < len(values)
-        return cls(variable, float(centre), float(scale), tuple(levels), has_gaps, is_probability)
+        values = _log_odds(values) if is_probability else values
+        common = np.sort(commonest_levels(values, MOST_LEVELS))
+        is_code = 2 < len(common) <= FEW_VALUES and not (common % 1).any()
+        levels = tuple(common.tolist()) if is_code or variable.kind == "category" else ()
+        centre, scale = median_and_scale(values, "winsorised")
+        return cls(variable, centre, scale, levels, bool(np.isnan(values).any()), is_probability)
 
     def check(self, rows: CodedTable) -> None:
         """Refuse new rows in which a probability lies outside 0 to 1."""
@@ -70,10 +113,9 @@ class Feature:
                 f"{stray[0]:g}. Give it as the analysis had it."
             )
 
-    def standardised(self, values: Floats) -> Floats:
-        """Return z-scores. A gap stands at the centre."""
-        scaled = ((_log_odds(values) if self.is_probability else values) - self.centre) / self.scale
-        return np.clip(np.nan_to_num(scaled), -LARGEST_Z, LARGEST_Z)
+    def standardised(self, values: Floats, limit: float) -> Floats:
+        values = _log_odds(values) if self.is_probability else values
+        return standardise(values, self.centre, self.scale, limit)
 
 
 @dataclass(frozen=True)
@@ -127,17 +169,19 @@ class Design:
     def from_features(cls, features: Sequence[Feature], crossed: Sequence[int] = ()) -> Design:
         return cls(tuple(features), tuple(crossed), tuple(_columns_of(features, crossed)))
 
-    def matrix(self, source: Source, rows: Ints) -> Floats:
-        """Return these rows by the design's columns. An unseen category has no indicator."""
-        features = self.features
-        values = [source.values_of(each.variable)[rows] for each in features]
-        factors = {place: features[place].standardised(values[place]) for place in self.crossed}
-        matrix = np.empty((len(self.columns), len(rows)))
+    def matrix(
+        self, source: Source, rows: Ints | None, limit: float = LARGEST_Z, dtype: DTypeLike = float
+    ) -> Floats:
+        """Return these rows, or all, by the columns. An unseen category has no indicator."""
+        features, taken = self.features, slice(None) if rows is None else rows
+        values = [source.values_of(each.variable)[taken] for each in features]
+        factors = {at: features[at].standardised(values[at], limit) for at in self.crossed}
+        matrix = np.empty((len(self.columns), source.size if rows is None else len(rows)), dtype)
         for cells, column in zip(matrix, self.columns, strict=True):
             place = column.features[0]
             match column.kind:
                 case "value":
-                    cells[:] = features[place].standardised(values[place])
+                    cells[:] = features[place].standardised(values[place], limit)
                 case "level":
                     cells[:] = values[place] == column.level
                 case "gap":

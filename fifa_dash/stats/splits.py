@@ -29,6 +29,7 @@ from fifa_dash._utils.arrays import Floats, Ints, Mask, mask_of
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.entities import Entities
+from fifa_dash.data.fingerprints import duplicate_codes
 
 #: Enough that each fold samples the whole period, and few enough to keep most neighbours together.
 BLOCKS = 120
@@ -104,7 +105,7 @@ def blocked_holdout(dataset: Dataset, holdout: float, rng: np.random.Generator) 
     if not (isinstance(holdout, Real) and 0 <= holdout <= 0.75):
         raise InputError(f"holdout must be a share between 0 and 0.75; got {holdout!r}.")
     whole = [each.codes for each in dataset.entities if each.are_held_out]
-    cases = _cases(dataset, [dataset.ids, *whole, _repeats(list(dataset.inputs.values))])
+    cases = _cases(dataset, [dataset.ids, *whole, duplicate_codes(list(dataset.inputs.values))])
     is_sorted = _sorted_by_outcome(dataset)
     order = rng.permutation(dataset.size) if is_sorted else np.arange(dataset.size)
     if dataset.time is not None:
@@ -238,32 +239,12 @@ def _is_autocorrelated(error: Floats) -> bool:
 
 
 def _cases(dataset: Dataset, keys: list[Ints | None]) -> Ints:
-    """Join the rows that share a key, or that are equal in more detail than chance allows."""
+    """Return each row's case. Rows that share a key, or are duplicates, are one case."""
     rows = np.arange(dataset.size)
-    keys = [*keys, _repeats([*dataset.inputs.values, dataset.outcome.truth])]
+    keys = [*keys, duplicate_codes([*dataset.inputs.values, dataset.outcome.truth])]
     links = sparse.eye_array(dataset.size)
     for key in (key for key in keys if key is not None):
         known = rows[key >= 0]
         _, first, which = np.unique(key[known], return_index=True, return_inverse=True)
         links += sparse.coo_array((np.ones(len(known)), (known, known[first][which])), links.shape)
     return sparse.csgraph.connected_components(links, directed=False)[1]
-
-
-def _repeats(columns: list[Floats]) -> Ints | None:
-    """A number per distinct row, or -1 for a row that could recur by chance."""
-    size = len(columns[0])
-    hashes = np.zeros(size, np.uint64)
-    for column in columns:
-        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(column + 0.0)
-        if len(pd.unique(hashes)) == size:
-            return None
-    log_probability = np.zeros(size)
-    for column in columns:
-        codes = pd.factorize(column, use_na_sentinel=False)[0]
-        log_probability += np.log(np.bincount(codes)[codes] / size)
-    keys = pd.factorize(hashes)[0]
-    # Columns that move together make a row likelier than the product says, and it then abounds.
-    is_detailed = (log_probability + np.log(size) < np.log(0.01)) & (
-        np.bincount(keys)[keys] < size / 30
-    )
-    return np.where(is_detailed, keys, -1)

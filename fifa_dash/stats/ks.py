@@ -10,12 +10,15 @@ import scipy
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash._utils.threads import parallel_map
 
+#: Ranks are transposed this many rows at a time, so that each piece fits the cache.
+PIECE = 512
+
 
 @dataclass(frozen=True, eq=False)
 class Shifts:
-    """Per column, how one side differs from the other on the values present."""
+    """Each column's KS statistic, with the sizes of the two samples after dropping gaps."""
 
-    #: Positive where this side's values are higher; NaN where a side has none.
+    #: Positive where the first sample's values are higher; NaN where a sample is empty.
     signed_statistic: Floats
     present: Ints
     other_present: Ints
@@ -23,7 +26,7 @@ class Shifts:
 
 @dataclass(frozen=True, eq=False)
 class Ranks:
-    """The statistic can only peak at a value of the smaller side, so only that side is visited."""
+    """The ranks of each column's values, from which any two-way split of the rows is tested."""
 
     #: Rows by columns: the count of lower values in the column. Gaps rank last.
     below: Ints
@@ -54,13 +57,14 @@ class Ranks:
 
     def shifts(self, side: Mask) -> Shifts:
         """Compare the rows of `side` with all others."""
+        # The statistic can only peak at a value of the smaller sample, so only that is visited.
         if 2 * np.count_nonzero(side) > len(side):
             mirrored = self.shifts(~side)
             return Shifts(-mirrored.signed_statistic, mirrored.other_present, mirrored.present)
         rows = np.flatnonzero(side)
         ranks = np.empty((len(self.present), len(rows)), np.int32)
-        for start in range(0, len(rows), 512):  # In pieces that fit the cache, for the transpose.
-            ranks[:, start : start + 512] = self.below.take(rows[start : start + 512], axis=0).T
+        for start in range(0, len(rows), PIECE):
+            ranks[:, start : start + PIECE] = self.below.take(rows[start : start + PIECE], axis=0).T
         ranks.sort(axis=1)
         statistic, sizes = np.full(len(ranks), np.nan), np.empty(len(ranks), int)
         line, drawn_for, lead = np.empty(0), (0, 0), np.empty(len(rows))
@@ -70,7 +74,7 @@ class Ranks:
             )
             if not 0 < size < whole:
                 continue
-            # Were this side spread evenly, its ranks would lie on this line.
+            # Under the null hypothesis, the sample's ranks lie along this line.
             if (size, whole) != drawn_for:
                 line, drawn_for = np.arange(size) * (whole / size), (size, whole)
             ahead = np.subtract(below[:size], line, out=lead[:size])

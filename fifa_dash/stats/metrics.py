@@ -7,6 +7,9 @@ import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Mask
 
+#: Below this AUC, a classifier is called little better than guessing.
+WEAK_AUC = 0.6
+
 
 def confusion(truth: Mask, predicted: Mask) -> list[int]:
     """The true positives, false positives, false negatives and true negatives."""

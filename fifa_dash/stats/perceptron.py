@@ -1,6 +1,6 @@
-"""A feed-forward network as plain arrays, so that several copies can learn side by side.
+"""A multilayer perceptron as plain arrays, so that several copies can be trained at once.
 
-scikit-learn's own can neither hold layers still nor train more than one network in a step.
+scikit-learn's MLP can neither freeze layers nor train more than one network in a step.
 """
 
 from __future__ import annotations
@@ -14,7 +14,9 @@ import scipy
 
 from fifa_dash._utils.arrays import Floats
 
-#: By scikit-learn's names. Slopes are given in terms of the activation's own output.
+#: Adam's 1 - beta1, 1 - beta2 and epsilon, at their usual values.
+MEAN_RATE, SQUARE_RATE, EPSILON = 0.1, 0.001, 1e-8
+#: By scikit-learn's names. Each derivative is a function of the activation's output.
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "identity": lambda sums: sums,
     "relu": lambda sums: np.maximum(sums, 0),
@@ -23,7 +25,7 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "softmax": lambda sums: scipy.special.softmax(sums, axis=-1),
     "exp": lambda sums: np.exp(np.minimum(sums, 50)),
 }
-SLOPES: dict[str, Callable[[Floats], Floats]] = {
+DERIVATIVES: dict[str, Callable[[Floats], Floats]] = {
     "identity": np.ones_like,
     "relu": np.sign,
     "tanh": lambda output: 1 - output**2,
@@ -33,7 +35,7 @@ SLOPES: dict[str, Callable[[Floats], Floats]] = {
 
 @dataclass(frozen=True, eq=False)
 class Perceptron:
-    """Each layer is inputs by units, with the biases as one more line. Copies make a first axis."""
+    """Each layer is inputs by units, with the biases as a last row. Copies add a first axis."""
 
     layers: tuple[Floats, ...]
     activation: str
@@ -43,7 +45,7 @@ class Perceptron:
     def drawn(
         cls, widths: Sequence[int], copies: int, rng: np.random.Generator, activation: str
     ) -> Perceptron:
-        """With Glorot's uniform weights."""
+        """Return untrained copies, with Glorot's uniform initialisation."""
         layers = (
             rng.uniform(-1, 1, (copies, inputs + 1, units)) * np.sqrt(6 / (inputs + units))
             for inputs, units in pairwise(widths)
@@ -52,7 +54,7 @@ class Perceptron:
 
     @classmethod
     def mean_of(cls, members: Sequence[Perceptron]) -> Perceptron:
-        """One wider network, whose last sums are the mean of the members'."""
+        """Return one wider network, whose output before activation is the members' mean."""
         layers = []
         for place, parts in enumerate(zip(*(each.layers for each in members), strict=True)):
             weights, biases = [each[:-1] for each in parts], [each[-1:] for each in parts]
@@ -69,7 +71,7 @@ class Perceptron:
         return self.signals(inputs)[-1]
 
     def signals(self, inputs: Floats) -> list[Floats]:
-        """The inputs, and what each layer makes of them."""
+        """Run the forward pass, and return the inputs followed by each layer's output."""
         signals = [inputs]
         for place, layer in enumerate(self.layers, 1):
             sums = signals[-1] @ layer[..., :-1, :]
@@ -85,26 +87,26 @@ class Perceptron:
         return replace(self, layers=tuple(each[place] for each in self.layers))
 
     def trained(self, batches: Iterable[tuple[Floats, Floats]], rate: float | Floats) -> Perceptron:
-        """One step of Adam per batch of inputs and targets. Copies may have a `rate` each."""
+        """Take one Adam step per batch of inputs and targets. Copies may have a `rate` each."""
         network = replace(self, layers=tuple(each.copy() for each in self.layers))
         rate = np.asarray(rate, self.layers[0].dtype)[..., None, None]
         moments = [np.zeros((2, *each.shape), each.dtype) for each in self.layers]
         for step, (inputs, targets) in enumerate(batches, 1):
-            length = rate * ((1 - 0.999**step) ** 0.5 / (1 - 0.9**step))
-            slopes = network._slopes(inputs, targets)
-            for layer, slope, (mean, square) in zip(network.layers, slopes, moments, strict=True):
-                mean += 0.1 * (slope - mean)
-                square += 0.001 * (slope * slope - square)
-                layer -= length * mean / (np.sqrt(square) + 1e-8)
+            length = rate * ((1 - (1 - SQUARE_RATE) ** step) ** 0.5 / (1 - (1 - MEAN_RATE) ** step))
+            layers = zip(network.layers, network._gradients(inputs, targets), moments, strict=True)
+            for layer, gradient, (mean, square) in layers:
+                mean += MEAN_RATE * (gradient - mean)
+                square += SQUARE_RATE * (gradient * gradient - square)
+                layer -= length * mean / (np.sqrt(square) + EPSILON)
         return network
 
-    def _slopes(self, inputs: Floats, targets: Floats) -> list[Floats]:
-        """Of the loss that goes with the output: squared error, cross-entropy or deviance."""
+    def _gradients(self, inputs: Floats, targets: Floats) -> list[Floats]:
+        """Backpropagate the output's canonical loss: squared error, cross-entropy or deviance."""
         *signals, outputs = self.signals(inputs)
-        delta, slopes = (outputs - targets) / outputs.shape[-2], list[Floats]()
+        delta, gradients = (outputs - targets) / outputs.shape[-2], list[Floats]()
         ones = np.ones((1, outputs.shape[-2]), delta.dtype)
         for layer, signal in zip(self.layers[::-1], signals[::-1], strict=True):
-            slopes.insert(0, np.concatenate([signal.mT @ delta, ones @ delta], axis=-2))
+            gradients.insert(0, np.concatenate([signal.mT @ delta, ones @ delta], axis=-2))
             if signal is not inputs:
-                delta = (delta @ layer[..., :-1, :].mT) * SLOPES[self.activation](signal)
-        return slopes
+                delta = (delta @ layer[..., :-1, :].mT) * DERIVATIVES[self.activation](signal)
+        return gradients

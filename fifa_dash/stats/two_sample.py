@@ -10,8 +10,9 @@ import scipy
 
 from fifa_dash._utils.arrays import Floats, Ints
 
-#: With more categories than this, those too rare to tell anything are pooled.
-MANY_CATEGORIES = 20
+#: A category is rare if it expects fewer rows than the first number, as in Cochran's rule. Rare
+#: ones are pooled where there are more categories than the second.
+FEWEST_EXPECTED, MANY_CATEGORIES = 5, 20
 
 
 def total_variation(one: Ints, other: Ints) -> float:
@@ -19,7 +20,7 @@ def total_variation(one: Ints, other: Ints) -> float:
     difference = one / one.sum() - other / other.sum()
     if len(one) > MANY_CATEGORIES:
         smaller = min(one, other, key=np.sum)
-        rare = np.maximum(smaller, _expected(one, other)) < 5
+        rare = np.maximum(smaller, _expected(one, other)) < FEWEST_EXPECTED
         difference = np.append(difference[~rare], difference[rare].sum())
     return float(np.abs(difference).sum() / 2)
 
@@ -27,7 +28,7 @@ def total_variation(one: Ints, other: Ints) -> float:
 def chi_square_p_value(one: Ints, other: Ints) -> float:
     """Pearson's chi-square test of two sets of counts per category.
 
-    Cells that expect under 5 rows widen its distribution, as in Nass's test.
+    Rare categories widen the null distribution, as in Nass's test.
     """
     seen = one + other > 0
     if (freedom := seen.sum() - 1) < 1:
@@ -35,7 +36,7 @@ def chi_square_p_value(one: Ints, other: Ints) -> float:
     smaller, expected = min(one, other, key=np.sum)[seen], _expected(one, other)[seen]
     larger_share = 1 - smaller.sum() / (one + other).sum()
     statistic = ((smaller - expected) ** 2 / expected).sum() / larger_share
-    scale = 1 + (1 / expected[expected < 5]).sum() / (2 * freedom)
+    scale = 1 + (1 / expected[expected < FEWEST_EXPECTED]).sum() / (2 * freedom)
     return float(scipy.special.chdtrc(freedom / scale, statistic / scale))
 
 
@@ -91,5 +92,5 @@ def psi_bound(bins: int, one: int, other: int, level: float) -> float:
 
 
 def _expected(one: Ints, other: Ints) -> Floats:
-    """The rows per category that the smaller side would have if the sides were alike."""
+    """The expected counts of the smaller sample, under the null hypothesis."""
     return (one + other) * min(one.sum(), other.sum()) / (one + other).sum()

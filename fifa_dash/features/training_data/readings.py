@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -21,11 +22,15 @@ from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.features.training_data.settings import SelectionSettings
 from fifa_dash.io.column_names import find_column, find_columns, name_words
 
+#: The largest problem that the method takes.
 MOST_CATEGORIES, MOST_SENSORS = 60, 200
-#: What a table gains from a detector.
-OURS = ("event_ahead", "predicted_event_ahead", "error_over_threshold")
-CATEGORY_WORDS = {"grade", "product", "recipe", "category", "type", "material"}
-EVENT_WORDS = {"event", "break", "breaks", "failure", "fault", "trip", "anomaly", "defect"}
+#: The truth, the prediction and the score that a detector adds to a table.
+DETECTOR_COLUMNS = ("event_ahead", "predicted_event_ahead", "error_over_threshold")
+#: The words in a column's name from which its role is guessed.
+ROLE_WORDS = {
+    "category": {"grade", "product", "recipe", "category", "type", "material"},
+    "event": {"event", "break", "breaks", "failure", "fault", "trip", "anomaly", "defect"},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +49,13 @@ class Readings:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, frame: Frame, setup: Setup, plan: SelectionSettings) -> Readings:
+    def of(cls, frame: Frame, setup: Setup, settings: SelectionSettings) -> Readings:
         setup = spelt_as_in(frame.table, setup)
         table, notes = cleaned(frame.table, setup)
         kept, leaving = kept_rows(table, setup)
         notes = [*frame.notes, *notes, *leaving]
-        name = _column(table, plan.category, "category", notes)
-        event = _column(table, plan.event, "event", notes)
+        name = _column(table, settings.category, "category", notes)
+        event = _column(table, settings.event, "event", notes)
         if name is None or name == event:
             offered = names(choices(table)["category"], most=20) or "none here"
             raise InputError(
@@ -66,42 +71,20 @@ class Readings:
                 f"2 to {MOST_CATEGORIES}, such as the product's grade."
             )
         codes = category.encode(table[name])
-        time, usable = _time(table, setup, [name, event]), kept & ~np.isnan(codes)
-        usable &= ~np.isnan(time[1]) if time else True
+        free = [each for each in table if each not in (name, event)]
+        clock = find_column(table, setup.time, "time") if setup.time else guess_time(table, free)
+        time = None if clock is None else times_in(table[clock], setup)
+        usable = kept & ~np.isnan(codes) & (~np.isnan(time[1]) if time else True)
         if lost := int((kept & ~usable).sum()):
             notes.append(f"Left out {count(lost, 'row')} without a category or a time.")
         rows = np.flatnonzero(usable)
         rows = rows[np.argsort(time[1][rows], kind="stable")] if time else rows
         is_event = _events(table[event].iloc[rows], notes) if event else np.zeros(len(rows), bool)
-        taken = [
-            name,
-            event,
-            time and time[0].name,
-            setup.id,
-            setup.truth,
-            setup.prediction,
-            *setup.ignore,
-        ]
-        sensors = _sensors(table.iloc[rows], plan.inputs, taken, is_event, notes)
-        time = (time[0], time[1][rows]) if time else None
-        return cls(
-            frame,
-            setup,
-            rows,
-            category,
-            codes[rows].astype(int),
-            sensors,
-            event,
-            is_event,
-            time,
-            tuple(notes),
-        )
-
-    @cached_property
-    def normal(self) -> list[Ints]:
-        """Per category, its rows without an event."""
-        codes = np.where(self.is_event, -1, self.codes)
-        return [np.flatnonzero(codes == code) for code in range(len(self.category.categories))]
+        taken = [name, event, time and time[0].name, setup.id, setup.truth, setup.prediction]
+        taken += setup.ignore
+        sensors = _sensors(table.iloc[rows], settings.inputs, taken, is_event, notes)
+        own, time = codes[rows].astype(int), (time[0], time[1][rows]) if time else None
+        return cls(frame, setup, rows, category, own, sensors, event, is_event, time, tuple(notes))
 
     @cached_property
     def matrix(self) -> Floats:
@@ -110,46 +93,30 @@ class Readings:
 
 
 def choices(table: pd.DataFrame) -> dict[str, list[str]]:
-    """The columns that could be the category, and those that could mark events."""
+    """Return the columns that could be the category, and those that could mark events."""
     sample = table.iloc[subsample(np.arange(len(table)), 2_000)]
     few = (name for name in table if sample[name].astype("str").nunique() <= MOST_CATEGORIES)
     sizes = {name: len(Variable.of_labels(name, table[name]).categories) for name in few}
     is_whole = {n: table[n].dtype.kind != "f" or not (table[n].dropna() % 1).any() for n in sizes}
-    return {
-        "category": [
-            n for n, size in sizes.items() if 2 <= size <= MOST_CATEGORIES and is_whole[n]
-        ],
-        "event": [n for n, size in sizes.items() if size == 2 or (size == 1 and table[n].hasnans)],
-    }
-
-
-def guessed(columns: list[str], role: str) -> str | None:
-    words = CATEGORY_WORDS if role == "category" else EVENT_WORDS
-    found = [name for name in columns if name_words(name) & words]
-    found = [name for name in found if not name_words(name) & {"ahead", "predicted"}]
-    return found[0] if len(found) == 1 else None
+    categories = [n for n, size in sizes.items() if 2 <= size <= MOST_CATEGORIES and is_whole[n]]
+    events = [n for n, size in sizes.items() if size == 2 or (size == 1 and table[n].hasnans)]
+    return {"category": categories, "event": events}
 
 
 def _column(table: pd.DataFrame, given: str | None, role: str, notes: list[str]) -> str | None:
-    """An empty name says that there is none."""
+    """Find the given column, or guess one. An empty name says that there is none."""
     if given is not None:
         return find_column(table.columns, given, role) if given else None
-    named = [name for name in table if guessed([name], role)]
-    if found := guessed(choices(table[named])[role], role):
-        notes.append(f"Took {found!r} as the {role}.")
-    return found
-
-
-def _time(
-    table: pd.DataFrame, setup: Setup, taken: list[str | None]
-) -> tuple[Variable, Floats] | None:
-    free = [name for name in table if name not in taken]
-    name = find_column(table.columns, setup.time, "time") if setup.time else guess_time(table, free)
-    return None if name is None else times_in(table[name], setup)
+    named = [name for name in table if name_words(name) & ROLE_WORDS[role]]
+    named = [name for name in named if not name_words(name) & {"ahead", "predicted"}]
+    if len(found := choices(table[named])[role]) != 1:
+        return None
+    notes.append(f"Took {found[0]!r} as the {role}.")
+    return found[0]
 
 
 def _events(cells: pd.Series, notes: list[str]) -> Mask:
-    """People often mark the events alone, so an empty cell is no event."""
+    """Mark the events. People often fill in the events alone, so an empty cell is none."""
     variable = Variable.of_labels(str(cells.name), cells)
     codes, keys = variable.encode(cells), list(map(label_key, variable.categories))
     if len(keys) > 2:
@@ -175,8 +142,8 @@ def _sensors(
 ) -> Columns:
     taken = list(find_columns(table, filter(None, taken), "ignore"))
     offered = [n for n in find_columns(table, given or table.columns, "inputs") if n not in taken]
-    ids = [] if given else guess_ids(table, offered)
-    outputs = [n for n in offered if not given and (n in OURS or name_words(n) & PREDICTION_WORDS)]
+    outputs = [n for n in offered if n in DETECTOR_COLUMNS or name_words(n) & PREDICTION_WORDS]
+    ids, outputs = ([], []) if given else (guess_ids(table, offered), outputs)
     variables = [Variable.of(name, table[name]) for name in offered if name not in ids + outputs]
     numbers = [each for each in variables if each.kind == "number"]
     if len(numbers) > MOST_SENSORS:
@@ -188,20 +155,14 @@ def _sensors(
     columns = Columns.encode(numbers, table)
     normal = (values[~is_event & ~np.isnan(values)] for values in columns.values)
     # As in the paper, a flag is a category and no sensor.
-    varied = [
-        len(each) > 2 and ((each > each.min()) & (each < each.max())).any() for each in normal
-    ]
+    varied = np.array([len(e) > 2 and ((e > e.min()) & (e < e.max())).any() for e in normal], bool)
     reasons = {
         "ids name rows and do not describe them": ids,
         "a model's outputs are no sensors": outputs,
         "only numbers have covariances": [each.name for each in variables if each not in numbers],
-        "empty, constant or two-valued in the normal rows": [
-            v.name for v, ok in zip(numbers, varied, strict=True) if not ok
-        ],
+        "empty, constant or two-valued in the normal rows": [*compress(columns.places, ~varied)],
     }
     notes += [f"Left out {names(left)}: {reason}." for reason, left in reasons.items() if left]
     if sum(varied) < 2:
         raise InputError(" ".join(["The method needs two numeric columns that vary.", *notes]))
-    return Columns(
-        tuple(v for v, ok in zip(numbers, varied, strict=True) if ok), columns.values[varied]
-    )
+    return Columns(tuple(compress(numbers, varied)), columns.values[varied])

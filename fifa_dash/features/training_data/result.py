@@ -1,4 +1,4 @@
-"""The public `TrainingData`."""
+"""The public `TrainingData`: a choice of categories to train on."""
 
 from __future__ import annotations
 
@@ -21,11 +21,10 @@ from fifa_dash.data.frames import Frame
 from fifa_dash.data.setup import Setup
 from fifa_dash.features.training_data import view
 from fifa_dash.features.training_data.detection import Detection
-from fifa_dash.features.training_data.outlier_test import Oddness, median_distances
+from fifa_dash.features.training_data.detector import DetectorScores
 from fifa_dash.features.training_data.readings import Readings
 from fifa_dash.features.training_data.settings import SelectionSettings
-from fifa_dash.features.training_data.similarity import Likeness
-from fifa_dash.features.training_data.validation import DetectorScores
+from fifa_dash.features.training_data.similarity import OutlierTest, Similarity
 from fifa_dash.io.table_writers import write_rows
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
@@ -37,10 +36,10 @@ Analyse = Callable[[Dataset, Progress], Any]
 class TrainingData(Result):
     """Which categories behave alike in normal running, and so belong in one training set."""
 
-    likeness: Likeness
-    #: With the columns that were guessed.
+    likeness: Similarity
+    #: Any columns that were guessed are filled in.
     plan: SelectionSettings
-    #: Gives the `Analysis` of a dataset. It is handed in, since that layer builds on this one.
+    #: Makes an `Analysis`. It is passed in, since this layer must not import that one.
     analyse: Analyse
     title: str
     files: tuple[Path, ...]
@@ -49,21 +48,21 @@ class TrainingData(Result):
     feature = "training_data"
 
     def __post_init__(self) -> None:
-        _ = self.chosen
+        _ = self.chosen  # Refuses a wrong `choose` at once.
 
     @classmethod
     def of(
         cls,
         frame: Frame,
         setup: Setup,
-        plan: SelectionSettings,
+        given: SelectionSettings,
         analyse: Analyse,
         progress: Progress,
     ) -> TrainingData:
-        readings = Readings.of(frame, setup, plan)
-        likeness = Likeness.of(readings, plan.components, progress)
-        plan = replace(plan, category=readings.category.name, event=readings.event or "")
-        notes = (*readings.notes, *likeness.notes)
+        readings = Readings.of(frame, setup, given)
+        likeness = Similarity.of(readings, given.components, progress)
+        plan = replace(given, category=readings.category.name, event=readings.event or "")
+        notes = (*readings.notes, *likeness.notes())
         return cls(likeness, plan, analyse, frame.title, frame.files, notes)
 
     @property
@@ -80,11 +79,11 @@ class TrainingData(Result):
     @property
     def cut(self) -> float:
         """The distance up to which categories join one cluster."""
-        return self.plan.cut or self.likeness.usual_cut
+        return self.plan.cut or self.likeness.default_cut
 
     @property
     def widest_cut(self) -> float:
-        """In the tree's widest gap. It is the default, unless that gap could be noise."""
+        """The cut in the tree's widest gap. It is the default, unless that gap could be noise."""
         return self.likeness.widest_cut
 
     @cached_property
@@ -93,7 +92,7 @@ class TrainingData(Result):
 
     @cached_property
     def chosen_cluster(self) -> int:
-        """The largest, or the one that holds `choose`."""
+        """The largest cluster, or the one that holds `choose`."""
         if not self.plan.choose:
             return 1
         (code,) = self.readings.category.encode(pd.Series([self.plan.choose]))
@@ -119,15 +118,14 @@ class TrainingData(Result):
         return view.statement(self)
 
     def with_cut(self, cut: float | None = None, *, choose: object = None) -> TrainingData:
-        """The same tree, cut elsewhere or with another cluster chosen."""
+        """Return the same tree, cut elsewhere or with another cluster chosen."""
         return replace(self, plan=self.plan.changed(cut=cut, choose=choose))
 
     def categories(self) -> pd.DataFrame:
-        """A line per category: its rows, cluster and distance, and whether that makes it odd."""
+        """Return each category's rows, cluster, median distance and outlier test."""
         readings, likeness = self.readings, self.likeness
-        labels = readings.category.categories
-        apart = dict(zip(likeness.labels, median_distances(likeness.stack), strict=True))
-        tests = dict(zip(likeness.labels, likeness.oddities, strict=True))
+        distances = dict(zip(likeness.labels, likeness.pca.median_distances, strict=True))
+        tests = dict(zip(likeness.labels, likeness.tests, strict=True))
         return pd.DataFrame(
             {
                 "category": label,
@@ -135,14 +133,15 @@ class TrainingData(Result):
                 "events": int(readings.is_event[own].sum()),
                 "cluster": self.clusters[code] or None,
                 "is_chosen": label in self.chosen,
-                "distance": apart.get(label, np.nan),
-                **asdict(tests.get(label, Oddness())),
+                "distance": distances.get(label, np.nan),
+                **asdict(tests.get(label, OutlierTest())),
             }
-            for code, label in enumerate(labels)
+            for code, label in enumerate(readings.category.categories)
         ).astype({"cluster": "Int64"})
 
     def distances(self) -> pd.DataFrame:
-        return pd.DataFrame(self.likeness.stack.distances, *[self.likeness.labels] * 2)
+        labels = self.likeness.labels
+        return pd.DataFrame(self.likeness.pca.distances, labels, labels)
 
     def export(self, path: PathLike) -> None:
         """Write the chosen rows as .csv, .xlsx or .parquet."""
@@ -158,26 +157,23 @@ class TrainingData(Result):
         split: str | None = None,
         progress: Progress = silent,
     ) -> Detection:
-        """Train autoencoders on all data and on the chosen rows, and see which foretell events.
+        """Train autoencoders on all data and on the chosen rows, and compare their alarms.
 
-        `lead` is how much earlier: 2 rows by default, or a time such as "4min". The thresholds
-        let `false_alarms`, by default 0.04, of unseen normal rows through. `seeds` defaults to 10.
-        `split` holds out "stretches" of time, or else single "rows", which flatters.
+        `lead` is how early an event is to be detected: 2 rows by default, or a time such as "4min".
+        `false_alarms` (0.04) is each threshold's false-positive rate, and `seeds` (10) the number
+        of runs. `split` holds out "stretches" of time, or single "rows", which is optimistic.
         """
-        plan = self.plan.changed(lead=lead, false_alarms=false_alarms, seeds=seeds, split=split)
-        trial = DetectorScores.of(self.readings, self.clusters, self.chosen_cluster, plan, progress)
-        return Detection(replace(self, plan=plan), trial, self.title, self.files, trial.notes)
+        used = self.plan.changed(lead=lead, false_alarms=false_alarms, seeds=seeds, split=split)
+        found = DetectorScores.of(self.readings, self.clusters, self.chosen_cluster, used, progress)
+        return Detection(replace(self, plan=used), found, self.title, self.files, found.notes)
 
     def frames(self) -> dict[str, pd.DataFrame]:
         distances = self.distances().rename_axis("category").reset_index(allow_duplicates=True)
         return {"categories": self.categories(), "distances": distances}
 
     def facts(self) -> dict[str, Any]:
-        return super().facts() | {
-            "cut": self.cut,
-            "chosen": self.chosen,
-            "chosen_rows": len(self.rows),
-        }
+        own = {"cut": self.cut, "chosen": self.chosen, "chosen_rows": len(self.rows)}
+        return super().facts() | own
 
     def sections(self) -> list[Section]:
         return [Section("training", "Which data to train on", view.blocks(self))]

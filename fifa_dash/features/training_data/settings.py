@@ -1,4 +1,4 @@
-"""What the user decides about the choice of training data."""
+"""The settings for choosing training data, and for the detector that tests the choice."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from fifa_dash._utils.errors import InputError, check_between, check_choice, check_integer
+from fifa_dash._utils.formatting import count
 from fifa_dash.data.criteria import several
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.features.drift.periods import seconds_in
@@ -32,11 +33,15 @@ class SelectionSettings(Settings):
 
     @property
     def of_tree(self) -> tuple[Any, ...]:
-        """Those that decide the tree. The others only cut it, or concern the detector."""
+        """The settings that decide the tree. The others only cut it, or concern the detector."""
         return self.category, self.event, self.components
 
+    @property
+    def lead_text(self) -> str:
+        return self.lead if isinstance(self.lead, str) else count(self.lead, "row")
+
     def carried(self, then: Dataset, now: Dataset) -> Self:
-        """A cut is a distance in one table's tree."""
+        """Drop the cut for another table, since it is a distance in this table's tree."""
         return self if now.frame.has_the_table_of(then.frame) else replace(self, cut=None)
 
     @staticmethod
@@ -54,12 +59,10 @@ class SelectionSettings(Settings):
                 return check_between(name, value, 0)
             case "false_alarms":
                 return check_between(name, value, 0, 1)
-            case "lead" if isinstance(value, str) and not value.strip().isdecimal():
-                if seconds_in(value) is None:
-                    raise InputError(
-                        f"lead must be a number of rows, or such as 4min; got {value!r}."
-                    )
-                return value.strip()
-            case "lead":
+            case "lead" if not isinstance(value, str) or value.strip().isdecimal():
                 return check_integer(name, value, 0)
+            case "lead" if seconds_in(value) is None:
+                raise InputError(f"lead must be a number of rows, or such as 4min; got {value!r}.")
+            case "lead":
+                return value.strip()
         return str(value)

@@ -23,6 +23,7 @@ from fifa_dash.features.labels.quality import MOST_EXAMINED, Doubts, check_class
 from fifa_dash.features.patterns.items import checked_granularity
 from fifa_dash.features.patterns.learning import MOST_ROWS
 from fifa_dash.io.grid import unique_names
+from fifa_dash.io.table_writers import write_rows
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
 from fifa_dash.stats.splits import Split, blocked_folds, quarters
@@ -33,7 +34,7 @@ class Suspects(Result):
     """Rows whose true class may be wrong, the most doubted first. Nothing is relabelled."""
 
     dataset: Dataset
-    doubts: Doubts
+    quality: Doubts
     #: How many of the ranked rows are listed. None lists the clear suspects.
     most: int | None
     title: str
@@ -53,18 +54,15 @@ class Suspects(Result):
     ) -> Suspects:
         refusal = "Suspect labels are for classes, and this is a regression."
         outcome = dataset.outcome.as_classification(refusal)
-        most, scale = _checked(most), checked_granularity(granularity)
-        labels, folds = (
-            outcome.truth.astype(int),
-            blocked_folds(dataset, split or quarters(dataset)),
-        )
-        check_classes(np.unique(labels))
-        if (chances := _of_the_model(outcome)) is None:
+        most, bins = _checked(most), checked_granularity(granularity)
+        folds = blocked_folds(dataset, split or quarters(dataset))
+        check_classes(labels := outcome.truth.astype(int))
+        if (probabilities := _model_probabilities(outcome)) is None:
             progress("Fitting a logistic regression")
-            chances = own_chances(dataset.inputs, labels, folds)
-        doubts = Doubts.of(dataset.inputs, labels, chances, folds, scale, progress)
-        frame, notes = dataset.frame, _notes(outcome, chances, doubts)
-        return cls(dataset, doubts, most, frame.title, frame.files, notes)
+            probabilities = own_chances(dataset.inputs, labels, folds)
+        quality = Doubts.of(dataset.inputs, labels, probabilities, folds, bins, progress)
+        frame, notes = dataset.frame, _notes(outcome, probabilities, quality)
+        return cls(dataset, quality, most, frame.title, frame.files, notes)
 
     @cached_property
     def statement(self) -> str:
@@ -76,19 +74,17 @@ class Suspects(Result):
         return self.dataset.positions[self._listed]
 
     def first(self, most: int | str | None) -> Suspects:
-        """The list at another length. None gives the clear suspects."""
+        """Return the list at another length. None gives the clear suspects."""
         return replace(self, most=_checked(most))
 
     def table(self, rows: Any = None) -> pd.DataFrame:
-        """The listed rows with their evidence; or those of them in a group, positions or a mask."""
-        table = self.doubts.table(self.dataset.outcome.variable.categories).loc[self._listed]
+        """Return the evidence for the listed rows, or those in a group, positions or a mask."""
+        table = self.quality.table(self.dataset.outcome.variable.categories).loc[self._listed]
         is_among = self.dataset.members(rows)[table.index]
         return table.set_axis(positions_index(self.rows))[is_among]
 
     def export(self, path: PathLike, rows: Any = None) -> None:
-        """Write them with their own columns and their evidence, as .csv, .xlsx or .parquet."""
-        from fifa_dash.io.table_writers import write_rows
-
+        """Write the listed rows with their columns and evidence, as .csv, .xlsx or .parquet."""
         frame, table = self.dataset.frame, self._numbered(rows)
         own = frame.table.drop(columns=frame.embedded).iloc[table["row"] - 1]
         ours = unique_names([*own, *table])[own.shape[1] :]
@@ -103,7 +99,7 @@ class Suspects(Result):
 
     @property
     def _listed(self) -> Ints:
-        return self.doubts.rows[: self.most] if self.most else self.doubts.suspects
+        return self.quality.rows[: self.most] if self.most else self.quality.suspects
 
     def _numbered(self, rows: Any) -> pd.DataFrame:
         table = self.table(rows)
@@ -115,8 +111,8 @@ def _checked(most: object) -> int | None:
     return None if most is None else check_integer("The number of suspects", most, 1)
 
 
-def _of_the_model(outcome: Classification) -> Floats | None:
-    """With its confidence alone, the other classes share what is left."""
+def _model_probabilities(outcome: Classification) -> Floats | None:
+    """Return the model's probabilities. Given only a confidence, other classes share the rest."""
     if outcome.probabilities is not None or outcome.confidence is None:
         return outcome.probabilities
     codes, confidence = np.arange(len(outcome.variable.categories)), outcome.confidence[:, None]
@@ -125,19 +121,21 @@ def _of_the_model(outcome: Classification) -> Floats | None:
     return np.where(outcome.prediction[:, None] == codes, confidence, rest)
 
 
-def _notes(outcome: Classification, chances: Floats, doubts: Doubts) -> tuple[str, ...]:
+def _notes(outcome: Classification, probabilities: Floats, quality: Doubts) -> tuple[str, ...]:
     notes, size = [], len(outcome.truth)
     if outcome.confidence is None:
         notes.append("The table has no probabilities, so those of a logistic regression serve.")
-    if len(unknown := np.setdiff1d(outcome.truth, np.flatnonzero(np.nansum(chances, axis=0)))):
+    if len(
+        unknown := np.setdiff1d(outcome.truth, np.flatnonzero(np.nansum(probabilities, axis=0)))
+    ):
         listed = names(map(outcome.variable.show, unknown))
         notes.append(f"The model does not know {listed}, so those rows are not checked.")
-    if gaps := int(np.isnan(chances).any(axis=1).sum()):
+    if gaps := int(np.isnan(probabilities).any(axis=1).sum()):
         notes.append(f"Not checked, for lack of a probability: {count(gaps, 'row')}.")
-    if len(doubts.rows) == MOST_EXAMINED < size:
+    if len(quality.rows) == MOST_EXAMINED < size:
         notes.append(
             f"Of {size:,} rows, the {MOST_EXAMINED:,} with the least likely labels were checked."
         )
-    if doubts.is_sampled:
+    if quality.is_sampled:
         notes.append(f"The patterns come from samples of {MOST_ROWS:,} rows.")
     return tuple(notes)

@@ -25,8 +25,8 @@ BACKING = (
 
 
 def statement(suspects: Suspects) -> str:
-    doubts, table = suspects.doubts, suspects.first(None).table()
-    checked = count(len(doubts.rows), "checked label")
+    table = suspects.first(None).table()
+    checked = count(len(suspects.quality.rows), "checked label")
     sentences = [
         f"{len(table):,} of {checked} may be wrong."
         if len(table)
@@ -36,12 +36,13 @@ def statement(suspects: Suspects) -> str:
         pairs = table.value_counts(["label", "likelier"])
         (label, likelier), size = pairs.index[0], count(pairs.iloc[0], "row")
         sentences.append(f"Most often {label!r} looks like {likelier!r} ({size}).")
-    sentences += [f"The {len(suspects.rows):,} most doubted are listed."] * bool(suspects.most)
+    if suspects.most:
+        sentences.append(f"The {len(suspects.rows):,} most doubted are listed.")
     return " ".join([*sentences, "Nothing was relabelled."])
 
 
 def blocks(suspects: Suspects, selected: Any = None, *, is_narrowed: bool = False) -> list[Block]:
-    """The rows of the `selected` group stand out, or else are the only ones."""
+    """The rows of the `selected` group are shaded, or if `is_narrowed` are the only ones."""
     dataset, own = suspects.dataset, suspects.table(selected)
     whole = own if is_narrowed else suspects.table()
     where = f" in {selected.name}" if selected and is_narrowed else ""
@@ -54,16 +55,12 @@ def blocks(suspects: Suspects, selected: Any = None, *, is_narrowed: bool = Fals
         sides = (table[f"{side}_{kind}"].map(show) for side in ("likelier", "label"))
         return list(map(" to ".join, zip(*sides, strict=True)))
 
-    name = dataset.roles.id
+    ids = dataset.frame.table[dataset.roles.id].iloc[table.index] if dataset.roles.id else None
     quoted = zip(table["pattern"], pairs("holders", "{:,}".format), strict=True)
     cells = {
         "Rank": table["rank"].map("{:,}".format),
         "Row": [f"{each + 1:,}" for each in table.index],
-        **(
-            {"Id": dataset.frame.table[name].iloc[table.index].astype("str").fillna("").tolist()}
-            if name
-            else {}
-        ),
+        **({} if ids is None else {"Id": ids.astype("str").fillna("").tolist()}),
         "Label": table["label"],
         "Likelier": table["likelier"],
         "Probability": pairs("probability", lambda each: percent(round(each, 3))),
@@ -73,9 +70,8 @@ def blocks(suspects: Suspects, selected: Any = None, *, is_narrowed: bool = Fals
             f"{words} ({rows})" if words else "" for words, rows in quoted
         ],
     }
-    caption = f"{count(len(whole), 'listed row')}{where}" + f": the first {len(table)}" * (
-        len(table) < len(whole)
-    )
+    caption = f"{count(len(whole), 'listed row')}{where}"
+    caption += f": the first {len(table)}" if len(table) < len(whole) else ""
     marked = table.index.isin(own.index) & bool(selected and not is_narrowed)
     caption += f". Shaded: those in {selected.name} ({len(own):,})" if marked.any() else ""
     worded = ("Id", "Label", "Likelier", list(cells)[-1])

@@ -1,1 +1,1 @@
-"""Transparent classification: what two rows of one class share, and no row of another."""
+"""Transparent classification: by itemsets that rows of one class share and no other has."""

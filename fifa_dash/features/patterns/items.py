@@ -1,8 +1,7 @@
-"""Rows as sets of items: per column a value, a range of values, or a gap."""
+"""Discretise rows into itemsets: each column gives a value, a range of values, or a gap."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +13,10 @@ from fifa_dash.data.variables import Columns, Variable
 
 Granularity = int | str | None
 VALUES = "values"
-#: Unless told otherwise, a column with up to that many values keeps them, and others are binned.
+#: By default a column with up to 12 values keeps them, and any other gets 5 quantile bins.
 FEW_VALUES, USUAL_BINS, MOST_BINS = 12, 5, 1_000
-#: A value that no training row has is in no pattern.
-STRANGE, GAP = 0, 1
+#: The item codes. No pattern has a value that the training rows lack.
+UNSEEN, GAP, FIRST_VALUE = 0, 1, 2
 
 
 def checked_granularity(given: object) -> Granularity:
@@ -45,9 +44,8 @@ class Scale:
     @classmethod
     def of(cls, variable: Variable, values: Floats, granularity: Granularity) -> Scale:
         distinct = np.unique(values := np.sort(values[~np.isnan(values)]))
-        if variable.kind == "category" or granularity == VALUES:
-            return cls(variable, distinct, False)
-        if len(distinct) <= int(granularity or FEW_VALUES):
+        keeps_values = variable.kind == "category" or granularity == VALUES
+        if keeps_values or len(distinct) <= int(granularity or FEW_VALUES):
             return cls(variable, distinct, False)
         bins = int(granularity or USUAL_BINS)
         ends = values[-(-np.arange(1, bins) * len(values) // bins) - 1]
@@ -57,11 +55,10 @@ class Scale:
     def codes(self, values: Floats) -> Ints:
         places = np.searchsorted(self.marks, values)
         is_known = self.is_binned | (np.append(self.marks, np.nan)[places] == values)
-        return np.where(np.isnan(values), GAP, np.where(is_known, places + 2, STRANGE))
+        return np.where(np.isnan(values), GAP, np.where(is_known, places + FIRST_VALUE, UNSEEN))
 
     def words(self, code: int) -> str:
-        variable, place = self.variable, code - 2
-        name = variable.readable
+        variable, name, place = self.variable, self.variable.readable, code - FIRST_VALUE
         if code == GAP:
             return f"{name} is missing"
         if variable.kind == "category":
@@ -73,11 +70,9 @@ class Scale:
         )
         if not self.is_binned:
             return f"{name} is {high}"
-        return (
-            f"{name} {low} to {high}"
-            if low and high
-            else f"{name} {'> ' + low if low else '<= ' + high}"
-        )
+        if low and high:
+            return f"{name} {low} to {high}"
+        return f"{name} > {low}" if low else f"{name} <= {high}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +85,6 @@ class Itemiser:
         return cls(tuple(Scale.of(*pair, granularity) for pair in pairs))
 
     def codes(self, columns: Columns) -> Ints:
-        """Rows by columns."""
+        """Return the item codes, as rows by columns."""
         pairs = zip(self.scales, columns.values, strict=True)
         return np.stack([scale.codes(values) for scale, values in pairs], axis=1, dtype=np.int16)
-
-    def words(self, row: Ints, columns: Iterable[int]) -> list[str]:
-        return [self.scales[column].words(int(row[column])) for column in columns]

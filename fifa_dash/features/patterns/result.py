@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from numbers import Integral
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,7 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.positions import positions_index
 from fifa_dash.features.patterns import view
 from fifa_dash.features.patterns.items import checked_granularity
-from fifa_dash.features.patterns.learning import Side
-from fifa_dash.features.patterns.validation import HELD_OUT, SEQUENTIAL, Evaluation, Task
+from fifa_dash.features.patterns.validation import HELD_OUT, SEQUENTIAL, BinaryProblem, Evaluation
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
 from fifa_dash.stats.dependence import Dependence, Sample, contrast
@@ -29,26 +29,28 @@ from fifa_dash.stats.splits import Split, quarters
 from fifa_dash.stats.tests import binomial_p_value
 
 HOLDS, UNSURE, FAILS = "holds", "unsure", "did not hold"
-#: The probability that any of the listed patterns of a class holds by noise alone.
+#: The family-wise error rate over the listed patterns of a class.
 FALSE_ALARMS = 0.05
+#: The listed patterns are chosen to cover an even subsample of this many rows.
+MOST_COVERED = 2_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Patterns(Result):
-    """What training rows of one class share and no other has, tried on the remaining rows.
+    """The pure patterns of one class and of the rest, tested on the rows that did not train.
 
-    A method's `rows` is a group, positions or a mask.
+    Where a method takes `rows`, they are a group, positions or a mask.
     """
 
-    task: Task
+    task: BinaryProblem
     split: str
     evaluation: Evaluation
-    #: Of the class, between the tested rows.
+    #: How the class is correlated between test rows.
     dependence: Dependence
     title: str
     files: tuple[Path, ...]
     notes: tuple[str, ...]
-    #: What the report lists the patterns of, in place of all rows; and a row that it explains.
+    #: For the report: a group whose patterns it lists in place of all rows', and a row to explain.
     group: Any = None
     row: int | None = None
     _splits: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -67,7 +69,7 @@ class Patterns(Result):
         split: str = HELD_OUT,
     ) -> Patterns:
         check_choice("split", split, [HELD_OUT, *SEQUENTIAL])
-        task = Task.of(dataset, target, positive, checked_granularity(granularity))
+        task = BinaryProblem.of(dataset, target, positive, checked_granularity(granularity))
         held = held if held and held.held_out.any() else quarters(dataset)
         training = held.search if split == HELD_OUT else task.first_rows(split)
         if split != HELD_OUT and len(np.unique(task.is_positive[training])) < 2:
@@ -77,8 +79,7 @@ class Patterns(Result):
             )
         evaluation = task.evaluate(training, partial(progress, "Finding patterns"))
         tested, frame = held.take(mask_of(evaluation.tested, dataset.size)), dataset.frame
-        is_positive = evaluation.is_positive
-        dependence = Dependence.among(is_positive * 1.0, np.ones_like(is_positive), tested)
+        dependence = Dependence.among(evaluation.truth * 1.0, np.ones_like(tested.held_out), tested)
         return cls(task, split, evaluation, dependence, frame.title, frame.files, task.notes)
 
     @property
@@ -92,68 +93,62 @@ class Patterns(Result):
     @property
     def contradictory(self) -> np.ndarray:
         """The positions of the training rows that were dropped: both classes have their items."""
-        return self.dataset.positions[self.evaluation.learnt.training.dropped]
+        return self.dataset.positions[self.evaluation.model.training.dropped]
 
     @cached_property
     def statement(self) -> str:
         return view.statement(self)
 
     def scores(self, rows: Any = None) -> pd.DataFrame:
-        """Per tested row, or per given one: its three scores, its class and an error's `cause`."""
+        """Return the three scores, the class and any error's `cause`, by default for test rows."""
         evaluation, names = self.evaluation, np.array(self.task.names)
         places = evaluation.tested if rows is None else np.flatnonzero(self.dataset.members(rows))
-        scores = (
-            evaluation.scores if rows is None else evaluation.learnt.scores(self._codes(places))
-        )
+        scores = evaluation.scores if rows is None else evaluation.model.scores(self._codes(places))
         truth = self.task.is_positive[places]
         table = scores.table().assign(
             truth=names[truth * 1],
             called=names[scores.is_positive * 1],
             cause=scores.causes(truth),
-            is_training=np.isin(places, evaluation.learnt.training.rows),
+            is_training=np.isin(places, evaluation.model.training.rows),
         )
         return table.set_axis(positions_index(self.dataset.positions[places]))
 
     def errors(self, rows: Any = None) -> pd.DataFrame:
-        """The tested rows that were called wrongly, with their `cause`."""
-        return self.scores()[
-            (self.evaluation.causes != "") & self.dataset.members(rows)[self.evaluation.tested]
-        ]
+        """Return the misclassified test rows, with their `cause`."""
+        table = self.scores()
+        return table[(table["cause"] != "") & self.dataset.members(rows)[self.evaluation.tested]]
 
     def explain(self, row: int, most: int | None = 20) -> pd.DataFrame:
-        """The row's weightiest patterns of each class, with the training rows `behind` them."""
+        """Return the row's top patterns of each class, with the training rows `behind` them."""
         positions = self.dataset.positions
         if not (isinstance(row, Integral) and len(place := np.flatnonzero(positions == row))):
             raise InputError(f"Give the position of a row that was analysed; got {row!r}.")
-        table = self.evaluation.learnt.held_by(self._codes(place)[0], most)
+        table = self.evaluation.model.held_by(self._codes(place)[0], most)
         table.insert(0, "class", np.array(self.task.names)[table.pop("is_positive") * 1])
         return table.assign(behind=[positions[each].tolist() for each in table["behind"]])
 
     def strongest(self, rows: Any = None, most: int = 8) -> pd.DataFrame:
-        """A few patterns per class that cover these rows, and how each fares on tested ones."""
-        members, sides = self.dataset.members(rows), self.evaluation.learnt.sides
-        most = check_integer("most", most, 1)
-        wanted = [True] if self.task.target == "errors" else sides
-        return pd.concat(
-            [self._covering(e, sides[e], members, most) for e in wanted], ignore_index=True
-        )
+        """Return a few patterns per class that cover these rows, each with a test-set verdict."""
+        members, most = self.dataset.members(rows), check_integer("most", most, 1)
+        # Training rows choose the patterns if there are any, so that the test stays unbiased.
+        trained = members & mask_of(self.evaluation.model.training.rows, len(members))
+        covered = subsample(np.flatnonzero(trained if trained.any() else members), MOST_COVERED)
+        classes = [True] if self.task.target == "errors" else [True, False]
+        tables = (self._covering(each, self._codes(covered), most) for each in classes)
+        return pd.concat(tables, ignore_index=True)
 
     def splits(self, progress: Progress = silent) -> pd.DataFrame:
-        """Precision, recall and AUC when the first 1 to 9 tenths train, and the others test."""
+        """Return precision, recall and AUC when the first 1 to 9 tenths train and the rest test."""
         for split in (each for each in SEQUENTIAL if each not in self._splits):
             check = partial(progress, f"Trying the split {split}")
-            self._splits[split] = self.task.tried_at(split, check)
-        columns = ["split", *self.evaluation.measures(), "remark"]
-        return pd.DataFrame(
-            ({"split": n, **line} for n, line in self._splits.items()), columns=columns
-        )
+            self._splits[split] = {"split": split, **self.task.metrics_at(split, check)}
+        columns = ["split", *self.evaluation.metrics(), "remark"]
+        return pd.DataFrame(list(self._splits.values()), columns=columns)
 
     def reuse(self, other: Patterns | None) -> None:
-        """The table of splits is the same whichever split is shown."""
-        if other and all(
-            getattr(self.task, n) == getattr(other.task, n)
-            for n in ("dataset", "target", "names", "granularity")
-        ):
+        """Take over the other's table of splits, which does not depend on the split shown."""
+        key = attrgetter("dataset", "target", "names", "granularity")
+        if other and key(self.task) == key(other.task):
             self._splits.update(other._splits)
 
     def frames(self) -> dict[str, pd.DataFrame]:
@@ -170,38 +165,29 @@ class Patterns(Result):
         return super().facts() | own | {"contradictory_rows": (self.contradictory + 1).tolist()}
 
     def sections(self) -> list[Section]:
-        title = (
-            "Patterns of the errors" if self.task.target == "errors" else "Patterns of the classes"
-        )
+        title = f"Patterns of the {'errors' if self.task.target == 'errors' else 'classes'}"
         return [Section(f"patterns-{self.task.target}", title, view.blocks(self))]
 
-    def _covering(self, is_positive: bool, side: Side, members: Mask, most: int) -> pd.DataFrame:
-        evaluation = self.evaluation
-        # Chosen by training rows where there are any, so that the tested ones stay a fair judge.
-        taught = members & mask_of(evaluation.learnt.training.rows, len(members))
-        codes = self._codes(subsample(np.flatnonzero(taught if taught.any() else members), 2_000))
-        patterns, is_own = side.pure.covering(codes, most), evaluation.is_positive == is_positive
-        holders = np.array(
-            [side.pure.holders_of(each, evaluation.codes) for each in patterns], bool
-        )
+    def _covering(self, is_positive: bool, codes: Ints, most: int) -> pd.DataFrame:
+        test, own = self.evaluation, self.evaluation.model.sides[is_positive]
+        patterns, is_own = own.pure.covering(codes, most), test.truth == is_positive
+        holders = np.array([own.pure.holders_of(each, test.codes) for each in patterns], bool)
         holders = holders.reshape(len(patterns), len(is_own))
-        table = side.describe(patterns).assign(
+        table = own.describe(patterns).assign(
             tested_rows=holders.sum(axis=1),
             tested_alike=(holders & is_own).sum(axis=1),
-            verdict=pd.array(
-                [self._verdict(each, is_own, len(patterns)) for each in holders], "str"
-            ),
+            verdict=pd.array([self._verdict(e, is_own, len(patterns)) for e in holders], "str"),
         )
         table.insert(0, "class", self.task.names[is_positive])
         return table
 
     def _verdict(self, holders: Mask, is_own: Mask, comparisons: int) -> str:
-        """A binomial test of the tested rows that hold a pattern, against all tested rows."""
+        """Test the pattern's precision against the base rate, on the effective sample size."""
         inflation = self.dependence.inflation(contrast(holders, np.ones_like(holders)))
-        sample, usual = Sample(is_own[holders] * 1.0, inflation), float(is_own.mean())
-        if bonferroni(binomial_p_value(sample, usual), comparisons) < FALSE_ALARMS:
+        sample, base_rate = Sample(is_own[holders] * 1.0, inflation), float(is_own.mean())
+        if bonferroni(binomial_p_value(sample, base_rate), comparisons) < FALSE_ALARMS:
             return HOLDS
-        return FAILS if wilson_interval(sample).high < max(usual, 0.5) else UNSURE
+        return FAILS if wilson_interval(sample).high < max(base_rate, 0.5) else UNSURE
 
     def _codes(self, places: Ints) -> Ints:
-        return self.evaluation.learnt.training.itemiser.codes(self.dataset.inputs.take(places))
+        return self.evaluation.model.training.itemiser.codes(self.dataset.inputs.take(places))

@@ -1,10 +1,9 @@
-"""Learn patterns on one part of a table, and try them on the other."""
+"""Define a binary problem on a table, learn its patterns on some rows, and test on the rest."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,33 +14,41 @@ from fifa_dash._utils.formatting import names
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.labelled import has_model
 from fifa_dash.features.patterns.items import Granularity
-from fifa_dash.features.patterns.learning import CAUSES, Check, Learnt, Scores, Training
-from fifa_dash.stats import metrics
+from fifa_dash.features.patterns.learning import CAUSES, Learnt, PatternScores, Training
+from fifa_dash.features.patterns.mining import Check
+from fifa_dash.stats.metrics import auc, precision_recall_f1
 from fifa_dash.stats.splits import holdout_after
 
-HELD_OUT, MOST_TESTED = "held out", 5_000
+#: Of more test rows than this, an even subsample is scored.
+MOST_TESTED = 5_000
+#: A rarer class may be a typing error, and so is not taken as positive by default.
+FEWEST_POSITIVE = 10
+#: Where the loss is not 0 or 1, the rows above this quantile of it count as wrong.
+WRONG_QUANTILE = 0.9
+HELD_OUT = "held out"
+#: The splits by order, each with the tenths of the rows that train.
 SEQUENTIAL = {f"{tenths}:{10 - tenths}": tenths for tenths in range(1, 10)}
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class BinaryProblem:
     """Which rows are positive, and how the inputs are discretised."""
 
     dataset: Dataset
     target: str
-    #: Of the negative rows, and of the positive ones.
+    #: The negative class, then the positive one.
     names: tuple[str, str]
     is_positive: Mask
     granularity: Granularity
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, dataset: Dataset, target: str, positive: object, granularity: Granularity) -> Task:
+    def of(cls, dataset: Dataset, target: str, positive: object, granularity: Granularity) -> Self:
         check_choice("target", target, ("truth", "errors"))
         if target == "errors":
             if positive is not None:
                 raise InputError("Among errors, the wrong rows are positive. Give no class.")
-            return cls(dataset, target, ("right", "wrong"), *_wrong(dataset, granularity))
+            return cls._of_errors(dataset, granularity)
         outcome = dataset.outcome.as_classification(
             "A regression has no classes.", "Set target='errors' (--errors).", option="target"
         )
@@ -51,18 +58,32 @@ class Task:
             raise InputError(f"Every row is {labels[0]!r}. Patterns need two classes.")
         notes = []
         if positive is None:
-            # A slip of the pen is rarer still.
-            least = min(10, np.sort(sizes)[-2])
+            least = min(FEWEST_POSITIVE, np.sort(sizes)[-2])
             positive = labels[np.where(sizes >= least, sizes, np.inf).argmin()]
             notes = [f"Took the rare class {positive!r} as positive."]
         if (code := outcome.variable.encode(pd.Series([positive]))[0]) not in codes:
-            raise InputError(
-                f"No row has the class {positive!r}. The classes are {names(labels, 20)}."
-            )
-        others = [each for each in labels if each != outcome.variable.show(code)]
+            listed = names(labels, 20)
+            raise InputError(f"No row has the class {positive!r}. The classes are {listed}.")
         label = outcome.variable.show(code)
+        others = [each for each in labels if each != label]
         pair = (others[0] if len(others) == 1 else f"not {label}", label)
         return cls(dataset, target, pair, outcome.truth == code, granularity, tuple(notes))
+
+    @classmethod
+    def _of_errors(cls, dataset: Dataset, granularity: Granularity) -> Self:
+        if not has_model(dataset):
+            raise InputError(
+                "The table has no predictions, and so no errors. Give prediction= (--prediction)."
+            )
+        loss = dataset.outcome.loss
+        is_flag = np.isin(loss, [0, 1]).all()
+        is_wrong = loss > (0 if is_flag else np.quantile(loss, WRONG_QUANTILE))
+        if is_wrong.all() or not is_wrong.any():
+            raise InputError(
+                "Patterns of the errors need rows that are wrong and rows that are right."
+            )
+        notes = () if is_flag else ("The tenth with the largest loss counts as wrong.",)
+        return cls(dataset, "errors", ("right", "wrong"), is_wrong, granularity, notes)
 
     def evaluate(self, training_rows: Mask, check: Check) -> Evaluation:
         inputs, labels = self.dataset.inputs, self.is_positive.astype(int)
@@ -74,68 +95,46 @@ class Task:
                 raise InputError(
                     f"Every training row that is {name!r} is contradictory. Use more bins."
                 )
-        learnt = Learnt.of(training, 1, check)
+        model = Learnt.of(training, 1, check)
         tested = subsample(np.flatnonzero(~training_rows), MOST_TESTED)
         codes = training.itemiser.codes(inputs.take(tested))
-        return Evaluation(
-            learnt, tested, codes, self.is_positive[tested], learnt.scores(codes, check)
-        )
+        truth = self.is_positive[tested]
+        return Evaluation(model, tested, codes, truth, model.scores(codes, check))
 
     def first_rows(self, split: str) -> Mask:
-        """The training rows of a sequential split."""
+        """Return the training rows of a sequential split."""
         return ~holdout_after(self.dataset, (self.dataset.size * SEQUENTIAL[split] + 5) // 10)
 
-    def tried_at(self, split: str, check: Check) -> dict[str, Any]:
-        """The measures of a sequential split, with a remark on any that it lacks."""
+    def metrics_at(self, split: str, check: Check) -> dict[str, Any]:
+        """Return the metrics of a sequential split, with a remark if any is undefined."""
         try:
-            measures = self.evaluate(self.first_rows(split), check).measures()
+            found = self.evaluate(self.first_rows(split), check).metrics()
         except InputError as error:
             return {"remark": str(error)}
-        remark = "The tested rows are of one class." if np.isnan(measures["auc"]) else ""
-        return {**measures, "remark": remark}
+        remark = "The tested rows are of one class." if np.isnan(found["auc"]) else ""
+        return {**found, "remark": remark}
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """Patterns that were learnt on some rows, and their scores on the others."""
+    """A model that was fitted on the training rows, and its scores on the test rows."""
 
-    learnt: Learnt
-    #: Its other arrays count these rows.
+    model: Learnt
+    #: The other arrays run over these rows.
     tested: Ints
     codes: Ints
-    is_positive: Mask
-    scores: Scores
+    truth: Mask
+    scores: PatternScores
 
-    @cached_property
-    def causes(self) -> np.ndarray:
-        return self.scores.causes(self.is_positive)
-
-    def measures(self) -> dict[str, float]:
-        called, true, training = self.scores.is_positive, self.is_positive, self.learnt.training
-        precision, recall, _ = metrics.precision_recall_f1(true, called)
+    def metrics(self) -> dict[str, float]:
+        training, causes = self.model.training, self.scores.causes(self.truth)
+        precision, recall, _ = precision_recall_f1(self.truth, self.scores.is_positive)
         return {
             "training_rows": len(training.rows),
             "contradictory": len(training.dropped),
-            "tested_rows": len(true),
+            "tested_rows": len(self.truth),
             "precision": precision,
             "recall": recall,
-            "auc": metrics.auc(true, self.scores.leaning),
-            **{f"cause_{cause}": int((self.causes == cause).sum()) for cause in CAUSES},
+            "auc": auc(self.truth, self.scores.leaning),
+            **{f"cause_{cause}": int((causes == cause).sum()) for cause in CAUSES},
         }
-
-
-def _wrong(dataset: Dataset, granularity: Granularity) -> tuple[Mask, Granularity, tuple[str, ...]]:
-    if not has_model(dataset):
-        raise InputError(
-            "The table has no predictions, and so no errors. Give prediction= (--prediction)."
-        )
-    loss = dataset.outcome.loss
-    is_flag = np.isin(loss, [0, 1]).all()
-    is_wrong = loss > (0 if is_flag else np.quantile(loss, 0.9))
-    if is_wrong.all() or not is_wrong.any():
-        raise InputError("Patterns of the errors need rows that are wrong and rows that are right.")
-    return (
-        is_wrong,
-        granularity,
-        ("The tenth with the largest loss counts as wrong.",) * (not is_flag),
-    )

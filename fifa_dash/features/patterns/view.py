@@ -7,19 +7,21 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from fifa_dash._utils.formatting import count, listing, number, percent
+from fifa_dash._utils.formatting import NO_VALUE, count, listing, number, percent
 from fifa_dash.data.variables import Variable
 from fifa_dash.features.patterns.learning import CAUSES, MOST_ROWS
 from fifa_dash.features.patterns.validation import HELD_OUT, MOST_TESTED
 from fifa_dash.render import theme
 from fifa_dash.render.blocks import Block, Charts, Grid, Words, notes_of
 from fifa_dash.render.figures.shares import shares_along
+from fifa_dash.stats.metrics import WEAK_AUC
 
 if TYPE_CHECKING:
     from fifa_dash.features.patterns.result import Patterns
 
 MOST_ERRORS = 10
-READING = (
+SCORES = ("positive", "negative", "novelty")
+METHOD_NOTE = (
     "A row is called positive if it holds a pure positive pattern, or no pure pattern at all. A "
     "pattern scores its count of pairs times its size squared, which is our reading of the paper."
 )
@@ -27,20 +29,21 @@ READING = (
 
 def statement(patterns: Patterns) -> str:
     evaluation, (negative, positive) = patterns.evaluation, patterns.task.names
-    figures, learnt = evaluation.measures(), evaluation.learnt
+    figures, model = evaluation.metrics(), evaluation.model
     where = "held-out" if patterns.split == HELD_OUT else "later"
     found = (
-        f"{count(len(learnt.training.rows), 'training row')} give "
-        f"{count(len(learnt.positive.pure), 'pure pattern')} of {positive!r} and "
-        f"{len(learnt.negative.pure):,} of {negative!r}."
+        f"{count(len(model.training.rows), 'training row')} give "
+        f"{count(len(model.positive.pure), 'pure pattern')} of {positive!r} and "
+        f"{len(model.negative.pure):,} of {negative!r}."
     )
     tested = count(len(evaluation.tested), f"{where} row")
-    if figures["auc"] != figures["auc"]:
+    if pd.isna(figures["auc"]):
         return f"{found} The {tested} are all of one class, so they cannot judge them."
+    weak = " That is little better than guessing." if figures["auc"] < WEAK_AUC else ""
     return (
         f"{found} On {tested}, the recall of {positive!r} is {percent(figures['recall'], 3)}, the "
-        f"precision {percent(figures['precision'], 3)} and the AUC {figures['auc']:.3f}."
-    ) + " That is little better than guessing." * bool(figures["auc"] < 0.6)
+        f"precision {percent(figures['precision'], 3)} and the AUC {figures['auc']:.3f}.{weak}"
+    )
 
 
 def blocks(patterns: Patterns) -> list[Block]:
@@ -80,16 +83,13 @@ def error_blocks(patterns: Patterns, selected: Any = None) -> list[Block]:
         return [Words(f"The patterns call no tested row{where} wrongly.")]
     sizes = errors["cause"].value_counts().sort_index()
     causes = listing(f"{size:,} as {CAUSES[cause]} ({cause})" for cause, size in sizes.items())
-    # Misses first: they are the rarer errors, and the graver.
+    # False negatives come first, since they are rarer and graver.
     first = errors.sort_values("cause", ascending=False, kind="stable").head(MOST_ERRORS)
     cells = {
         "Row": [f"{each + 1:,}" for each in first.index],
         "Truth": first["truth"],
         "Cause": first["cause"],
-        **{
-            e.capitalize(): first[f"{e}_score"].map(number)
-            for e in ("positive", "negative", "novelty")
-        },
+        **{each.capitalize(): first[f"{each}_score"].map(number) for each in SCORES},
     }
     caption = "Their scores" if len(first) == len(errors) else f"The scores of {len(first)} of them"
     return [
@@ -100,14 +100,10 @@ def error_blocks(patterns: Patterns, selected: Any = None) -> list[Block]:
 
 def of_row(patterns: Patterns, row: int) -> str:
     line = patterns.scores([row]).iloc[0]
-    scores = ", ".join(
-        f"{e} {number(line[f'{e}_score'])}" for e in ("positive", "negative", "novelty")
-    )
+    scores = ", ".join(f"{each} {number(line[f'{each}_score'])}" for each in SCORES)
     cause = f" Cause {line['cause']}: {CAUSES[line['cause']]}." if line["cause"] else ""
-    return (
-        f"Row {row + 1:,} is {line['truth']!r}, and is called {line['called']!r} ({scores}).{cause}"
-        + " It is a training row." * bool(line["is_training"])
-    )
+    text = f"Row {row + 1:,} is {line['truth']!r}, and is called {line['called']!r} ({scores})."
+    return text + cause + (" It is a training row." if line["is_training"] else "")
 
 
 def _row_blocks(patterns: Patterns, row: int) -> list[Block]:
@@ -119,27 +115,25 @@ def _row_blocks(patterns: Patterns, row: int) -> list[Block]:
         "Training rows": held["behind"].map(numbered),
     }
     grid = Grid("row", "Its weightiest patterns", pd.DataFrame(cells), ("Pattern", "Training rows"))
-    return [Words(of_row(patterns, row)), *[grid] * bool(len(held))]
+    return [Words(of_row(patterns, row)), *([grid] if len(held) else [])]
 
 
 def split_blocks(patterns: Patterns) -> list[Block]:
     table = patterns.splits().rename(columns={"auc": "AUC"})
-    measures = ["precision", "recall", "AUC"]
+    metrics = ["precision", "recall", "AUC"]
+    shown = table[metrics].map(lambda value: NO_VALUE if pd.isna(value) else f"{value:.3f}")
     cells = {
         "Split": table["split"],
         "Training rows": table["training_rows"].map(number),
         "Dropped": table["contradictory"].map(number),
-        **{
-            e[0].upper() + e[1:]: table[e].map(lambda v: f"{v:.3f}" if v == v else number(v))
-            for e in measures
-        },
+        **{each[0].upper() + each[1:]: shown[each] for each in metrics},
         **{cause: table[f"cause_{cause}"].map(number) for cause in CAUSES},
     }
 
     def draw() -> dict[str, go.Figure]:
         title = theme.axis_of(Variable("training rows to tested rows"))["title"]
         axis = theme.axis_of_labels(table["split"].tolist(), 5, title=title)
-        return {"splits": shares_along(table[measures].astype(float), axis, None)}
+        return {"splits": shares_along(table[metrics].astype(float), axis, None)}
 
     remarks = table[table["remark"] != ""].groupby("remark", sort=False)["split"]
     order = "by time" if patterns.dataset.time else "in the order of the file"
@@ -151,7 +145,7 @@ def split_blocks(patterns: Patterns) -> list[Block]:
 
 
 def notes(patterns: Patterns) -> list[Words]:
-    training, lines = patterns.evaluation.learnt.training, [*patterns.notes]
+    training, lines = patterns.evaluation.model.training, [*patterns.notes]
     if len(dropped := patterns.contradictory):
         lines.append(
             f"Dropped {count(len(dropped), 'training row')} whose items both classes have: "
@@ -164,4 +158,4 @@ def notes(patterns: Patterns) -> list[Words]:
         )
     if len(patterns.evaluation.tested) < (others := patterns.dataset.size - training.offered):
         lines.append(f"{MOST_TESTED:,} of the {others:,} other rows were tested, evenly spread.")
-    return notes_of([*lines, READING])
+    return notes_of([*lines, METHOD_NOTE])

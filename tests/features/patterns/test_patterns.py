@@ -126,7 +126,7 @@ def test_a_class_missing_from_the_training_part_is_told(mistaken):
 def test_beyond_the_limit_a_sample_keeps_the_rare_class_and_says_so():
     table = tables.inputs(9_000).assign(truth=lambda t: t["a"] > 2)
     patterns = fifa.find_patterns(table[["a", "grade", "truth"]], granularity=50)
-    training = patterns.evaluation.learnt.training
+    training = patterns.evaluation.model.training
     assert "2,000 of 6,750 training rows were sampled" in str(patterns.sections()[0].blocks[-2])
     tested = patterns.scores().index
     taught = table["truth"].iloc[np.append(training.rows, training.dropped)]

@@ -1,4 +1,4 @@
-"""The ways in: `analyze` a table, `load` a saved analysis, or check one that has no predictions."""
+"""The entry points: `analyze`, `load`, and the methods for a table without predictions."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -80,10 +80,10 @@ def analyze(
     ----------
     table
         A DataFrame, or the path of a file for `read_table`. It is never changed. A list of
-        them is joined on `join_on`, a column or one per table, or else on the id that all have.
-        Of a Dask DataFrame, or a folder of Parquet files, a sample is analysed; see `totals`.
+        tables is joined on `join_on` (a column, or one per table), or else on their common id.
+        For a Dask DataFrame or a folder of Parquet files, a sample is analysed; see `totals`.
     truth, prediction
-        Column names. They may be left out where the names make them plain.
+        The columns of the true values and of the model's predictions; guessed from the names.
     task
         "regression" or "classification"; guessed from the truth and the prediction.
     inputs
@@ -91,33 +91,32 @@ def analyze(
     context
         Columns that are compared and plotted, but form no groups.
     ignore
-        Columns that get no role.
+        Columns that are not used at all.
     id, time
-        What names a row, and what orders the rows. Both are guessed.
+        The column that identifies a row, and the one that orders the rows. Both are guessed.
     entity
-        The patient, machine or batch of each row, whose rows are not independent. It is guessed
-        from its name or its repeats. A rule must then hold by entity, or else name the entities.
+        The column of the patient, machine or batch, within which rows are dependent; guessed from
+        its name or its repeats. A rule must then hold across entities, or else name them.
     probabilities
         A classifier's probabilities, as column names or an array; guessed from the names.
     embeddings
-        Further inputs with a line per row, such as activations: an array, a dict of them by
-        layer, or a .npy or .npz file. Over 128 values are reduced to principal components.
+        Further inputs with a vector per row, such as activations: an array, a dict of them by
+        layer, or a .npy or .npz file. Over 128 dimensions are reduced by PCA.
     images
         An array or its file, a column of file names, or the columns of pixels. Columns are
-        guessed. Without embeddings, a model or `inputs`, the pixels are the embeddings.
+        guessed. Without `embeddings`, `model` or `inputs`, the pixels serve as embeddings.
     model, layers
-        What made the predictions from the images: a PyTorch module, the path of an ONNX file, or
-        a function. It gives saliency, and the embeddings: the activations of `layers`, by
-        default the last hidden one.
+        The image model: a PyTorch module, the path of an ONNX file, or a function. It supplies
+        saliency maps, and as embeddings the activations of `layers`, by default the last hidden.
     saliency
-        Maps of your own, one per image: an array, a dict of them by name, or a file.
+        Your own saliency maps, one per image: an array, a dict of them by name, or a file.
     loss, tolerance
         For regression: "absolute" (the default), "squared" or "percentage" error. With a
         tolerance, a row's loss is 1 if its error goes beyond it, and otherwise 0.
     leave_out
         Conditions such as `("grade", "is", "A4")`. A row that meets any of them is not analysed.
     gaps
-        Placeholders that stand for a gap: a list for all columns, or a dict of lists by column.
+        Placeholders for missing values: a list for all columns, or a dict of lists by column.
     types, names, units
         Dicts by column: "number", "category" or "date"; a readable name; a unit.
     sheet, decimal, dayfirst
@@ -131,17 +130,17 @@ def analyze(
     detail
         "coarse" lists wide regions whole; "medium", the default, and "fine" list their cores apart.
     lenses, metric, cover, clusterer
-        Replace that part of the recipe. Any kmapper cover and scikit-learn clusterer will do,
-        as will "k-means", "single-linkage", "dbscan" or "hdbscan", alone or as `("k-means", 4)`.
+        Replace that part of the recipe. Any kmapper cover or scikit-learn clusterer works, as do
+        "k-means", "single-linkage", "dbscan" or "hdbscan", alone or as `("k-means", 4)`.
     holdout
-        The share of the rows kept back to judge the groups, by default 0.25. With 0, none can
-        be confirmed.
+        The share of the rows held out to test the groups, by default 0.25. With 0, none can be
+        confirmed.
     random_state
         The seed, by default 0. The same table and seed give the same groups.
     sample
         The rows to draw from a partitioned table; by default a million, or 50 million cells.
     progress
-        Called with a few words as each stage begins. An error raised there cancels the work.
+        Called with a few words as each stage begins. An exception in it cancels the work.
     """
     arguments = dict(locals())
     if progress is not None and not callable(progress):
@@ -182,9 +181,9 @@ def analyze(
 
 
 def load(path: PathLike, *, model: Any = None) -> Analysis:
-    """Open a file that `Analysis.save` wrote. That runs no code from the file.
+    """Open a file that `Analysis.save` wrote, without running any code from the file.
 
-    For the same reason it holds no PyTorch module or function. Give that again as `model`.
+    The file therefore holds no PyTorch module or function. Give that again as `model`.
     """
     from fifa_dash.analysis import loading
 
@@ -213,23 +212,24 @@ def select_training_data(
     table
         As for `analyze`. It needs no predictions.
     category, event
-        The columns of the product's grade, and of the events that a model is to foretell. Both
+        The columns of the product's grade, and of the events that a model should predict. Both
         are guessed from their names. Without events, every row is normal.
     inputs
         The sensors. The default is every other numeric column.
     components
-        The principal components of the covariance matrices that are kept, by default 2.
+        The number of principal components of the covariance matrices to keep, by default 2.
     cut, choose
-        The distance up to which categories join, by default in the tree's widest gap, unless that
-        could be noise; and a category whose cluster is chosen, in place of the largest.
+        The distance at which the dendrogram is cut, by default in its widest gap unless that could
+        be noise; and a category whose cluster is chosen instead of the largest cluster.
     setup
         `time`, `ignore`, `leave_out`, `gaps` and the reader's options, as for `analyze`.
     """
     _check_keywords(setup)
     given = {"category": category, "event": event, "inputs": inputs, "components": components}
-    plan, reading = SelectionSettings().changed(**given, cut=cut, choose=choose), Setup.of(**setup)
+    settings = SelectionSettings().changed(**given, cut=cut, choose=choose)
+    reading = Setup.of(**setup)
     progress(READING)
-    return TrainingData.of(as_frame(table, reading), reading, plan, Analysis.of, progress)
+    return TrainingData.of(as_frame(table, reading), reading, settings, Analysis.of, progress)
 
 
 def find_patterns(
@@ -242,7 +242,7 @@ def find_patterns(
     progress: Progress = silent,
     **setup: Any,
 ) -> Patterns:
-    """As `Analysis.patterns`, but it needs no predictions. `setup` is as for `analyze`."""
+    """Run `Analysis.patterns` on a table that needs no predictions. `setup` is as for `analyze`."""
     dataset = _labelled(table, progress, setup)
     found = Patterns.of(dataset, None, progress, target, positive, granularity, split)
     return replace(found, notes=(*dataset.notes, *found.notes))
@@ -256,7 +256,7 @@ def suspect_labels(
     progress: Progress = silent,
     **setup: Any,
 ) -> Suspects:
-    """As `Analysis.suspects`, but it needs no predictions. `setup` is as for `analyze`."""
+    """Run `Analysis.suspects` on a table that needs no predictions. `setup` is as for `analyze`."""
     dataset = _labelled(table, progress, setup)
     found = Suspects.of(dataset, None, progress, most, granularity)
     return replace(found, notes=(*dataset.notes, *found.notes))

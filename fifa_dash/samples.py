@@ -1,4 +1,4 @@
-"""The bundled samples. sample_data/README.md tells how each was made."""
+"""The bundled samples. sample_data/README.md describes how each was made."""
 
 from dataclasses import dataclass
 from importlib.resources import as_file, files
@@ -11,14 +11,14 @@ from fifa_dash.io.files import read_table
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleTable:
     file: str
     title: str
     about: str
     #: Columns that are known only after the outcome, and so cannot define a group.
     context: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
-    #: For a sample with images, whose file and model have its own name: the layers to look into.
+    #: For images: the layers to analyse. The .npz and .onnx files are named like the table.
     layers: tuple[str, ...] = ()
 
     def analyze(self) -> Analysis:
@@ -37,44 +37,44 @@ _ENERGY_TERMS = (
     *("burner", "oxidation", "hot_heel", "demand", "effective"),
 )
 SAMPLES = {
-    "furnace": Sample(
+    "furnace": SampleTable(
         "simulated_furnace.csv",
         "Simulated arc furnace",
         "Simulated heats, and a neural network that predicts the electrical energy of each in kWh.",
         context=(*(f"{term}_energy" for term in _ENERGY_TERMS), "power_on_time", "power_off_time"),
     ),
-    "preheater": Sample(
+    "preheater": SampleTable(
         "simulated_preheater.csv",
         "Simulated air preheater",
         "Simulated hourly readings of a power plant that drifts away from its model. "
         "See the tabs Drift and Update.",
     ),
-    "paper-machine": Sample(
+    "paper-machine": SampleTable(
         "simulated_paper_machine.csv",
         "Simulated paper machine",
         "Simulated readings of six grades, and an autoencoder that warns of sheet breaks. "
         "See the tab Training data.",
         ignore=("sheet_break",),
     ),
-    "inspection": Sample(
+    "inspection": SampleTable(
         "simulated_inspection.csv",
         "Simulated surface inspection",
         "Simulated faults on steel plates, and a classifier that was not trained on 'other'. "
         "See the tabs Confidence, Patterns and Labels.",
     ),
-    "power-plant": Sample(
+    "power-plant": SampleTable(
         "power_plant.csv",
         "Combined-cycle power plant",
         "A small neural network predicts the hourly output in MW. "
         "Data: Tüfekci and Kaya, UCI Machine Learning Repository, CC BY 4.0.",
     ),
-    "land-cover": Sample(
+    "land-cover": SampleTable(
         "land_cover.csv",
         "Land cover from satellite",
         "A logistic regression tells six kinds of land cover from Landsat pixels. "
         "Data: Srinivasan, UCI Machine Learning Repository, CC BY 4.0.",
     ),
-    "noisy-digits": Sample(
+    "noisy-digits": SampleTable(
         "noisy_digits.csv",
         "Noisy digits",
         "A small convolutional network, trained on clean digits, meets some with simulated noise. "

@@ -1,10 +1,11 @@
-"""The `Analysis`: all that is known of one table."""
+"""`Analysis`: the findings on one table, and the entry point to every feature."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +13,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Mask, mask_of
 from fifa_dash._utils.errors import InputError, check_choice
+from fifa_dash._utils.formatting import count, names, percent
 from fifa_dash._utils.progress import Progress, silent
 from fifa_dash._utils.writing import PathLike, check_output_path
 from fifa_dash.analysis import corrections
-from fifa_dash.analysis.carrying import carry_over, changes
-from fifa_dash.analysis.group import SELECTION, Group, listed, summary, with_children
+from fifa_dash.analysis.carrying import notes_on_changes, transfer_groups
+from fifa_dash.analysis.group import SELECTION, Group, SharedContext, numbered_groups, summary
 from fifa_dash.analysis.my_groups import MyGroups
-from fifa_dash.analysis.shared import SharedContext
-from fifa_dash.analysis.statement import statement_of
 from fifa_dash.analysis.store import Store
 from fifa_dash.analysis.unanswered import Unanswered
 from fifa_dash.data.criteria import Criterion, several
@@ -71,10 +70,17 @@ SAMPLED = (
     "The search was guided by samples of about 60,000 rows, which keep rare errors. "
     "Each group's rows, its figures and its verdict come from every analysed row."
 )
+#: The statement says that a group lies in an episode if this share of its rows does, and that is
+#: at least this many times the episode's share of the table.
+EPISODE_SHARE, EPISODE_LIFT = 0.25, 2
 
 
 class Analysis:
-    """The graph of a model's errors, the groups found in it, and those that the user has named."""
+    """The groups of rows on which a model fails, as `analyze` and `load` return them.
+
+    Start with `statement` and `summary()`, or open the dashboard with `show()`. `groups`,
+    `candidates` and `episodes` are lists of `Group`, and `my_groups` has those that you name.
+    """
 
     def __init__(
         self,
@@ -89,14 +95,15 @@ class Analysis:
         self.shared = shared = my_groups.shared
         self.dataset: Dataset = shared.context.dataset
         self.split = shared.context.split
-        found = discovery.findings
-        #: The groups that held on held-out rows, the most excess loss first. They share no rows.
-        self.groups = listed("Group ", (each for each in found if each.is_confirmed), shared)
-        #: Found but not confirmed. Each one's `verdict` says why.
-        self.candidates = listed("Candidate ", (f for f in found if not f.is_confirmed), shared)
+        confirmed = [each for each in discovery.findings if each.is_confirmed]
+        others = [each for each in discovery.findings if not each.is_confirmed]
+        #: The groups confirmed on held-out rows, by decreasing excess loss. They share no rows.
+        self.groups = numbered_groups("Group ", confirmed, shared)
+        #: The groups that were found but not confirmed. Each one's `verdict` says why.
+        self.candidates = numbered_groups("Candidate ", others, shared)
         #: Stretches of time with raised loss that no group explains.
-        self.episodes = listed("Episode ", discovery.episodes, shared)
-        #: The partitioned table of which the analysed one is a sample.
+        self.episodes = numbered_groups("Episode ", discovery.episodes, shared)
+        #: The partitioned table that the analysed rows were sampled from, if any.
         self.whole = whole
         self._store = store or Store()
         self._maps: dict[str, RowMap] = {}
@@ -109,9 +116,10 @@ class Analysis:
         method: Method | None = None,
         earlier: Analysis | None = None,
     ) -> Analysis:
-        """Search a dataset. It takes over the named groups and the settings of an `earlier` one."""
+        """Search a dataset, taking over the named groups and settings of an `earlier` analysis."""
         if earlier:
-            dataset = replace(dataset, notes=(*changes(earlier.dataset, dataset), *dataset.notes))
+            changes = notes_on_changes(earlier.dataset, dataset)
+            dataset = replace(dataset, notes=(*changes, *dataset.notes))
         if dataset.size > MOST_UNSAMPLED:
             dataset = replace(dataset, notes=(*dataset.notes, SAMPLED))
         context = search_context(dataset, method := method or Method())
@@ -121,12 +129,12 @@ class Analysis:
         whole = None
         if earlier.whole and dataset.frame.has_the_table_of(earlier.dataset.frame):
             whole = replace(earlier.whole, dataset=dataset, sums={}, notes=[])
-        named = carry_over(earlier.my_groups, discovery, shared)
+        named = transfer_groups(earlier.my_groups, discovery, shared)
         return cls(discovery, named, earlier.store.carried(earlier.dataset, dataset), whole)
 
     @property
     def store(self) -> Store:
-        """The settings and results of its features."""
+        """The settings and results of the features."""
         return self._store
 
     @property
@@ -139,14 +147,14 @@ class Analysis:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The keywords with which `analyze` gives this result again."""
+        """The keywords with which `analyze` reproduces this result."""
         return self.dataset.settled.keywords() | self.method.keywords()
 
     def rebuild(self, progress: Progress = silent, **settings: Any) -> Analysis:
-        """Another graph of the same table, which shares the named groups and the selection.
+        """Return an analysis with another graph, which shares the named groups and the selection.
 
-        It takes `recipe`, `detail`, `lenses`, `metric`, `cover` and `clusterer`. Those left out
-        stay as they are, and None stands for the recipe's own.
+        The keywords are `recipe`, `detail`, `lenses`, `metric`, `cover` and `clusterer`, as for
+        `analyze`. One that is left out keeps its value, and None restores the recipe's default.
         """
         parts = vars(self.method.settings)
         for name in settings:
@@ -160,41 +168,41 @@ class Analysis:
         return rebuilt
 
     def with_detail(self, detail: str) -> Analysis:
-        """The same table and held-out rows, at "coarse", "medium" or "fine" detail."""
+        """Rebuild the analysis at "coarse", "medium" or "fine" detail."""
         return self.rebuild(detail=detail)
 
     def copy(self) -> Analysis:
-        """The same findings, with named groups and a selection of its own."""
-        shared = replace(self.shared, turns=AlphaSpending(self.shared.turns.keys))
-        return self.with_groups(
-            MyGroups(shared, (g.copy(shared=shared) for g in self.my_groups.values()))
-        )
+        """Return a copy whose named groups and selection are independent of this one's."""
+        shared = replace(self.shared, alpha_spending=AlphaSpending(self.shared.alpha_spending.keys))
+        groups = (group.copy(shared=shared) for group in self.my_groups.values())
+        return self.with_groups(MyGroups(shared, groups))
 
     def with_groups(self, groups: MyGroups) -> Analysis:
         return Analysis(self.discovery, groups, self.store.copy(), self.whole)
 
     @cached_property
     def bias(self) -> Bias | None:
-        """A regression's overall bias, if it has one. It is a finding apart from the groups."""
+        """A regression's overall bias, which is reported apart from the groups, or None."""
         return overall_bias(self.dataset.outcome, self.split, self.discovery.ungrouped)
 
     @cached_property
     def unanswered(self) -> Unanswered | None:
-        """The rows that have a truth and no prediction, and where they gather."""
+        """The rows that have a truth but no prediction, and the groups they form, or None."""
         return Unanswered.of(self.dataset, self.method)
 
     @cached_property
     def detectable(self) -> Detectable:
-        """The smallest effect that this many rows could have shown."""
+        """The smallest effect that could have been confirmed with this many rows."""
         return smallest_detectable(self.shared.context)
 
     @property
     def questions(self) -> tuple[str, ...]:
-        """About inputs that may have been recorded after the outcome."""
+        """Questions about inputs that may leak the outcome, by having been recorded after it."""
         return tuple(self.dataset.questions.values())
 
     @property
     def roles(self) -> Roles:
+        """The columns that were taken as the truth, the prediction, the inputs and so on."""
         return self.dataset.roles
 
     @property
@@ -203,18 +211,31 @@ class Analysis:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What was guessed, left out or passed over."""
+        """Sentences on what was guessed, left out or skipped."""
         return self.whole.beside(self.dataset.notes) if self.whole else self.dataset.notes
 
     @property
     def held_out(self) -> np.ndarray:
-        """The positions in the table of the rows that judge the groups."""
+        """The positions in the table of the rows on which the groups are tested."""
         return self.dataset.positions[self.split.held_out]
 
     @property
     def statement(self) -> str:
-        """The result in a few sentences."""
-        return statement_of(self)
+        """The result in a few sentences, starting with what concerns the whole model."""
+        sentences = [str(each) for each in (self.unanswered, self.bias) if each]
+        sentences += [self._describe_groups(), *self.entity_effects]
+        if self.episodes:
+            sentences.append(f"{count(len(self.episodes), 'episode')} of raised loss.")
+        # A rule on the inputs may be confounded with a period in which something else went wrong.
+        for group, episode in product(self.groups, self.episodes):
+            share = episode.members[group.members].mean()
+            if share >= max(EPISODE_SHARE, EPISODE_LIFT * episode.members.mean()):
+                where = f"{percent(share)} of {group.name} lies in {episode.name}"
+                sentences.append(f"{where}, so the time may be what sets it apart.")
+        for name, group in self.my_groups.items():
+            if not group.size:
+                sentences.append(f"Your group {name!r} has no rows here. {group.verdict.reason}")
+        return " ".join(sentences)
 
     @cached_property
     def entity_effects(self) -> list[str]:
@@ -225,30 +246,30 @@ class Analysis:
 
     @property
     def layout(self) -> Layout:
-        """Where the graph's nodes are drawn."""
+        """The positions and sizes of the graph's nodes."""
         return self.discovery.layout
 
     def summary(self, *, candidates: bool = False) -> pd.DataFrame:
-        """One line per confirmed group, or else per candidate."""
+        """Return a table with a row per confirmed group, or per candidate if `candidates`."""
         return summary(self.candidates if candidates else self.groups)
 
     @property
     def by_name(self) -> dict[str, Group]:
-        """Every group that has a name, the user's own last."""
-        found = with_children(self.groups + self.episodes + self.candidates)
-        return {**{group.name: group for group in found}, **self.my_groups}
+        """Every group, child, episode and candidate by its name, and then your named groups."""
+        found = _with_children(self.groups + self.episodes + self.candidates)
+        return {group.name: group for group in found} | dict(self.my_groups)
 
     def mark(self, group: Group) -> str:
-        """Its sign in lists and pictures: 1 for Group 1, E1, C1, and M1 for the first named one."""
+        """Return a short label: 1 for Group 1, E1, C1, or M1 for the first named group."""
         if group.name in self.my_groups:
             return f"M{list(self.my_groups).index(group.name) + 1}"
         label, _, number = group.name.partition(" ")
         return number if label == "Group" else label[0] + number.strip("()")
 
     def select(self, rows: ArrayLike, *, judge: bool = True) -> Group:
-        """Make a group from positions in the table, or from a mask over it, as a lasso does.
+        """Make a group from row positions in the table, or from a mask over the table.
 
-        Set `judge=False` if the rows were picked by eye from held-out errors.
+        Set `judge=False` if you saw held-out errors when choosing. The group then gets no verdict.
         """
         members = as_mask(rows, self.dataset.frame)[self.dataset.positions]
         if not members.any():
@@ -268,7 +289,7 @@ class Analysis:
 
     @property
     def selection(self) -> Group | None:
-        """What is selected in the dashboard of `show`. Setting it selects there."""
+        """The group that is selected in the dashboard of `show`. Assign to it to select there."""
         return self.my_groups.selection
 
     @selection.setter
@@ -278,13 +299,13 @@ class Analysis:
         self.my_groups.selection = chosen
 
     def rows(self, group: Group | str | None = None) -> pd.DataFrame:
-        """The analysed rows, or a group's, with their original values, error and groups."""
+        """Return the analysed rows, or a group's, with their original values, error and groups."""
         members = np.ones(self.dataset.size, bool) if group is None else self.named(group).members
         groups = {each.name: each.members for each in self.reported}
         return Rows(self.dataset).frame(np.flatnonzero(members), groups)
 
     def tsne(self, space: str | None = None) -> pd.DataFrame:
-        """Each row's place in a t-SNE of its "inputs", its "embeddings" or the "graph"'s space."""
+        """Return each row's t-SNE coordinates, for the "inputs", "embeddings" or "graph" space."""
         rows = self.row_map(space or spaces(self.dataset)[0])
         places = pd.DataFrame(rows.places, positions_index(self.dataset.positions), ["x", "y"])
         return places.assign(in_sample=mask_of(rows.sample, self.dataset.size))
@@ -306,11 +327,11 @@ class Analysis:
         accuracy: float | None = None,
         progress: Progress = silent,
     ) -> Correction:
-        """Correct the model in its confirmed groups and in yours, and score that on unseen rows.
+        """Fit a correction for the confirmed and the named groups, and score it on unseen rows.
 
-        The `layer` is "local", a small model per group, or "paper", as published. It follows the
-        recipe, unless one was chosen in the dashboard. The paper's layer corrects a classifier in
-        the groups below `accuracy`: at first that of all rows, and then the one given last.
+        `layer` is "local", a small model per group, or "paper", the published method. The default
+        is the dashboard's choice, or else follows the recipe. On a classifier, the paper's layer
+        corrects the groups below `accuracy`: by default the last given, or the overall accuracy.
         """
         layer = layer or corrections.default_layer(self)
         return corrections.correction_of(self, layer, accuracy, progress)
@@ -326,34 +347,30 @@ class Analysis:
     ) -> Indecision:
         """Set a confidence threshold per predicted class, below which the answer is "undecided".
 
-        What is left out stays as in the thresholds that were kept, or is chosen and noted.
+        Options that are left out come from the kept thresholds, or else are chosen and noted.
 
         Parameters
         ----------
         catch_all, percentile
-            A true class that the model was not trained on. Each threshold is that percentile,
-            by default 30, of the confidence with which its rows are taken for the class.
+            A true class that the model was not trained on. Each class's threshold is that
+            percentile (30) of the confidence of the catch-all rows predicted as the class.
         precision
-            Or else the share of the decided rows that is to be right, in every class.
+            Instead of `catch_all`: the precision that the decided rows of each class must reach.
         groups
             Confirmed groups whose rows are always undecided. True takes all that were found.
         """
         chosen = self.groups if groups is True else several(groups or ())
         definitions = {each.name: self._failure_mode(each) for each in map(self.named, chosen)}
         progress("Setting the thresholds")
+        context, kept = self.shared.context, self.store.settings(Thresholds)
+        undecided = None if groups is None else definitions
         return fit_indecision(
-            self.shared.context,
-            self.store.settings(Thresholds),
-            catch_all,
-            percentile,
-            precision,
-            None if groups is None else definitions,
-            self.first_map,
+            context, kept, catch_all, percentile, precision, undecided, self.first_map
         )
 
     @property
     def decider(self) -> Decider | None:
-        """The thresholds that were kept, for a new table."""
+        """The kept confidence thresholds, ready to apply to a new table, or None."""
         thresholds = self.store.settings(Thresholds)
         return Decider.of(thresholds, self.dataset) if thresholds else None
 
@@ -366,21 +383,20 @@ class Analysis:
         split: str = HELD_OUT,
         progress: Progress = silent,
     ) -> Patterns:
-        """Find the pure patterns of a class, or of the model's errors, and try them on other rows.
+        """Mine patterns that occur only in one class, or only in errors, and test them.
 
         Parameters
         ----------
         target, positive
-            "truth" sets a class, by default the rarest, against the others. "errors" sets the
-            model's wrong rows against its right ones.
+            "truth" contrasts the class `positive`, by default the rarest, with the others.
+            "errors" contrasts the model's wrong rows with its right ones.
         granularity
             The bins per numeric column, or "values" to take each value as a category. By default
             a column with up to 12 values keeps them, and any other gets 5 bins.
         split
-            The rows that are tested: those "held out", or the later ones of "1:9" to "9:1".
+            The test rows: "held out", or the later part of a split from "1:9" to "9:1".
         """
-        held = self.shared.context.split
-        return Patterns.of(self.dataset, held, progress, target, positive, granularity, split)
+        return Patterns.of(self.dataset, self.split, progress, target, positive, granularity, split)
 
     def suspects(
         self,
@@ -389,8 +405,8 @@ class Analysis:
         granularity: int | str | None = None,
         progress: Progress = silent,
     ) -> Suspects:
-        """Rank the rows whose true class may be wrong. It lists `most`, or the clear suspects."""
-        return Suspects.of(self.dataset, self.shared.context.split, progress, most, granularity)
+        """Rank the rows whose label may be wrong: the top `most`, or else the clear suspects."""
+        return Suspects.of(self.dataset, self.split, progress, most, granularity)
 
     def drift(
         self,
@@ -407,25 +423,25 @@ class Analysis:
         images: Any = None,
         progress: Progress = silent,
     ) -> Drift:
-        """Set later rows, or a new table, against a reference period, and sound the alarm.
+        """Compare later rows, or a new table, with a reference period, and run the drift alarm.
 
         Parameters
         ----------
         reference
-            A condition such as `("year", "is", 2011)`, a group, positions or a mask. By default
-            it is the first quarter of the rows; against a new table, all of them.
+            A condition such as `("year", "is", 2011)`, a group, positions or a mask. The default
+            is the first quarter of the rows, or all of them if there is a new table.
         period
             "hour", "day", "week", "month", "year", a length such as "8h", a number of rows, or a
-            column that names each row's batch. By default a day, if that holds rows enough.
+            column that names each row's batch. The default is a day, if that has enough rows.
         timezone
-            Whose midnight ends a day, for times that have a zone.
+            The time zone whose midnight ends a day, for times that have a zone.
         factor, times, measure
-            The alarm rings when the "rmse", or else the "mae", is above `factor` (2) times the
-            reference error `times` (3) periods running. A classifier has its error rate.
+            The alarm rings when `measure`, "rmse" or "mae", exceeds `factor` (2) times the
+            reference error for `times` (3) periods in a row. A classifier uses its error rate.
         reference_error
-            In place of the error on the reference, as when the model was trained on that.
+            Replaces the error measured on the reference, as when the model was trained on it.
         """
-        watch = (self.store.settings(DriftSettings) or DriftSettings()).changed(
+        settings = (self.store.settings(DriftSettings) or DriftSettings()).changed(
             reference=None if reference is None else self._reference(reference),
             period=period,
             timezone=timezone,
@@ -435,15 +451,15 @@ class Analysis:
             reference_error=reference_error,
         )
         progress("Looking for drift")
-        return self.drift_under(watch, new_table, embeddings=embeddings, images=images)
+        return self.drift_under(settings, new_table, embeddings=embeddings, images=images)
 
     def drift_under(
-        self, watch: DriftSettings, new_table: Table | RawTable | None = None, **beside: Any
+        self, settings: DriftSettings, new_table: Table | RawTable | None = None, **beside: Any
     ) -> Drift:
         context, groups = self.shared.context, self._known_groups()
         if new_table is not None:
-            return drift_into(context, groups, watch, new_table, **beside)
-        drift = drift_within(context, groups, watch)
+            return drift_into(context, groups, settings, new_table, **beside)
+        drift = drift_within(context, groups, settings)
         if not (self.whole and self.whole.sampling):
             return drift
         caveat = f"This is of {self.whole.sampling}, which may miss an alarm or ring a false one."
@@ -458,20 +474,20 @@ class Analysis:
         progress: Progress = silent,
         **settings: Any,
     ) -> Updates:
-        """Replay the rows after the reference, updating a network in three ways.
+        """Replay the rows after the reference period, and compare three ways to update a network.
 
         Parameters
         ----------
         model
             A fitted scikit-learn MLP, alone or in a pipeline. It is never changed. Without one,
-            a stand-in is trained on the reference.
+            a surrogate network is trained on the reference.
         batches
             The batch sizes to try, in periods. An update learns from the latest two batches.
         when
-            "alarm" updates when that rings, and the ensemble after every batch from then on.
-            "batch" updates all of them after every batch.
+            "alarm" updates the networks when the drift alarm rings, and the ensemble after every
+            batch from then on. "batch" updates all three after every batch.
         settings
-            As for `drift`.
+            The keywords of `drift`.
         """
         from fifa_dash.storage.pickles import pickle_updated_models_as_records
 
@@ -480,28 +496,26 @@ class Analysis:
         return compare_updates(drift, model, batches, when, self.method.random_state, progress)
 
     def training_data(self, *, progress: Progress = silent, **settings: Any) -> TrainingData:
-        """As `select_training_data`, on this table and its inputs."""
+        """Run `select_training_data` on this table and its inputs."""
         kept = self.store.settings(SelectionSettings) or SelectionSettings()
         return self.training_data_under(kept.changed(**settings), progress)
 
     def training_data_under(
-        self, plan: SelectionSettings, progress: Progress = silent
+        self, settings: SelectionSettings, progress: Progress = silent
     ) -> TrainingData:
         dataset = self.dataset
-        inputs = plan.inputs or dataset.roles.inputs
-        found = TrainingData.of(
-            dataset.frame, dataset.settled, replace(plan, inputs=inputs), Analysis.of, progress
-        )
-        return replace(found, plan=replace(found.plan, inputs=plan.inputs))
+        filled = replace(settings, inputs=settings.inputs or dataset.roles.inputs)
+        found = TrainingData.of(dataset.frame, dataset.settled, filled, Analysis.of, progress)
+        return replace(found, plan=replace(found.plan, inputs=settings.inputs))
 
     def totals(self) -> pd.DataFrame:
-        """A line per confirmed or named group and one for all rows, over every partition."""
+        """Return the size and loss of each confirmed or named group, and of all the partitions."""
         return self._whole().totals(self._definitions())
 
     def drift_totals(self, new_table: Any = None, **settings: Any) -> DriftTotals:
-        """Each variable's PSI, and the alarm, over every partition.
+        """Compute the drift alarm and each variable's PSI over all partitions.
 
-        `new_table` is a Dask DataFrame or a folder of Parquet files. The settings are `drift`'s.
+        `new_table` is a Dask DataFrame or a folder of Parquet files. `settings` are as for `drift`.
         """
         if new_table is None:
             return DriftTotals.within(self._whole(), self.drift(**settings))
@@ -516,9 +530,8 @@ class Analysis:
     ) -> list[str]:
         """Write each partition as Parquet, with its rows' `groups` and any correction.
 
-        `table` is a Dask DataFrame or a folder of Parquet files; by default the analysed one.
-        Kept thresholds go with a correction. It gives sentences on what was done, and on what
-        in the table could not be used.
+        `table` is a Dask DataFrame or a folder of Parquet files, by default the analysed one. Kept
+        thresholds are applied with a correction. Return notes on what was done or was unusable.
         """
         correcting = (correction.corrector if correction else None, self.decider)
         work = (self.dataset, self._definitions(), correcting, folder)
@@ -528,18 +541,18 @@ class Analysis:
         return write_rows(partitions, *work) + partitions.notes
 
     def told_totals(self, groups: Iterable[Group] | None = None) -> dict[str, str]:
-        """A sentence by group's name. There is none for a table that was analysed whole."""
+        """Return a sentence per group on its totals over all partitions, if there are any."""
         return self.whole.sentences(self._definitions(groups)) if self.whole else {}
 
     def keep(self, result: Result) -> None:
-        """Have the report and the dashboard show it, and later calls start from its settings."""
+        """Add a result to the report and the dashboard, and make its settings the defaults."""
         if not (isinstance(result, Result) and result.is_of(self.dataset)):
             raise InputError("Give a result of this analysis, such as that of its drift().")
         self.store.keep(result)
 
     @property
     def reported(self) -> list[Group]:
-        """What a report tells of, unless it is given other groups."""
+        """The groups that a report covers by default."""
         return [*self.groups, *self.episodes, *self.my_groups.values()]
 
     def report(
@@ -548,23 +561,24 @@ class Analysis:
         groups: Group | str | Iterable[Group | str] | None = None,
         progress: Progress = silent,
     ) -> None:
-        """Write .html, .xlsx, .csv (the rows), or .png or .graphml (the graph), by the ending."""
+        """Export to .html, .xlsx, .csv (the rows), or .png or .graphml (the graph)."""
         from fifa_dash.analysis.report.export import export
 
         chosen = None if groups is None else list(map(self.named, several(groups)))
         export(self, path, chosen, progress)
 
     def save(self, path: PathLike) -> Path | None:
-        """Write the table, the graph, the groups and any correction to a file for `load`.
+        """Write the table, the graph, the groups and any correction to a .fifa file for `load`.
 
-        If the file has named groups or notes that this analysis never had, it is first copied
-        beside itself, and the path of that copy is returned.
+        If the file exists and has named groups or notes that this analysis never had, it is backed
+        up in its folder first, and the path of the backup is returned.
         """
-        from fifa_dash.analysis.saving import save, set_aside
+        from fifa_dash.analysis.saving import back_up_if_needed, save
 
-        earlier = set_aside(file := check_output_path(path, [".fifa"]), self.my_groups.ever)
+        file = check_output_path(path, [".fifa"])
+        backup = back_up_if_needed(file, self.my_groups.all_versions)
         save(self, file)
-        return earlier
+        return backup
 
     def show(self, *, port: int | None = None, browser: bool = True) -> None:
         """Open the dashboard: inline in a notebook, otherwise in a browser until Ctrl-C."""
@@ -573,47 +587,53 @@ class Analysis:
         show(self, port=port, browser=browser)
 
     def named(self, given: object) -> Group:
-        """The group of that name or number."""
+        """Look up a group by its name or its number."""
         if isinstance(given, Group) and given.shared.context is self.shared.context:
             return given
         if not isinstance(given := str(given) if type(given) is int else given, str):
             raise InputError("Give a group of this analysis, or its name.")
         known = {name.casefold(): group for name, group in self.by_name.items()}
         if (group := known.get(given.casefold()) or known.get(f"group {given}")) is None:
-            listing = formatting.names(self.by_name, most=20) or "none"
+            listing = names(self.by_name, most=20) or "none"
             raise InputError(f"There is no group {given!r}. The groups are: {listing}.")
         return group
 
+    def _describe_groups(self) -> str:
+        outcome, groups, size = self.dataset.outcome, self.groups, self.dataset.size
+        if not outcome.loss.any():
+            beyond = " beyond the tolerance" if outcome.error.any() else ""
+            return f"The model makes no errors{beyond} on these {size:,} rows."
+        if outcome.loss_is_share and (outcome.loss == 1).all():
+            return "Every prediction is wrong. Check the columns of the truth and the prediction."
+        if not groups:
+            return f"No group was confirmed, which is not an all-clear. {self.detectable}"
+        rows, loss = sum(g.size for g in groups) / size, sum(g.loss_share for g in groups)
+        return (
+            f"{count(len(groups), 'group')} confirmed on held-out rows, with "
+            f"{percent(rows)} of the rows and {percent(loss)} of the loss."
+        )
+
     def _reference(self, given: Any) -> Mask:
-        dataset = self.dataset
         if isinstance(given, str) and given in self.my_groups:
             given = self.my_groups[given]
+        elif isinstance(given, tuple | list) and given and isinstance(given[0], str | tuple | list):
+            given = self.where(*([given] if isinstance(given[0], str) else given))
         if isinstance(given, Group):
             if given.shared.context is not self.shared.context:
                 raise InputError("Give a group of this analysis as the reference.")
-            return mask_of(given.rows, dataset.table_size)
-        is_list = isinstance(given, tuple | list) and len(given)
-        if is_list and isinstance(given[0], str | tuple | list):
-            met = self.where(*([given] if isinstance(given[0], str) else given))
-            return mask_of(met.rows, dataset.table_size)
+            return mask_of(given.rows, self.dataset.table_size)
         if isinstance(given, str | slice):
             raise InputError(
                 "Give the reference as a condition such as ('time', '<', '2025-03-01'), a group, "
                 f"row positions or a mask; got {given!r}."
             )
-        return as_mask(given, dataset.frame)
+        return as_mask(given, self.dataset.frame)
 
     def _known_groups(self) -> Groups:
-        """Those that inputs tell. One picked by its errors or its time would explain itself."""
-        context = self.shared.context
-        return {
-            group.name: definition
-            for group in (*self.groups, *self.my_groups.values())
-            if group.size
-            and (definition := group.definition)
-            and is_on_inputs(definition, context)
-            and group.choice.is_blind
-        }
+        """Return the groups that may explain drift. One picked by error or time is circular."""
+        groups = (g for g in (*self.groups, *self.my_groups.values()) if g.choice.is_blind)
+        definitions = self._definitions(groups).items()
+        return {name: each for name, each in definitions if is_on_inputs(each, self.shared.context)}
 
     def _failure_mode(self, group: Group) -> Definition:
         definition = group.definition if group.size else None
@@ -634,3 +654,9 @@ class Analysis:
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.dataset.size:,} rows. {self.statement}>"
+
+
+def _with_children(groups: Iterable[Group]) -> Iterator[Group]:
+    for group in groups:
+        yield group
+        yield from _with_children(group.children)

@@ -1,15 +1,14 @@
-"""Carry named groups over: to a later table, or to the same table under other settings."""
+"""Transfer named groups to a later table, or to the same table under other settings."""
 
 from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
-from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Ints, Mask, mask_of
-from fifa_dash.analysis.group import Before, Group
+from fifa_dash._utils.formatting import count, names, percent
+from fifa_dash.analysis.group import Before, Group, SharedContext
 from fifa_dash.analysis.my_groups import MyGroups
-from fifa_dash.analysis.shared import SharedContext
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.encoder import scales_of
 from fifa_dash.data.fingerprints import Fingerprint, met
@@ -22,85 +21,83 @@ from fifa_dash.groups.validation.selections import Choice, is_on_inputs
 from fifa_dash.groups.validation.verdicts import SignificanceTest, Verdict
 from fifa_dash.io.column_names import matching_column
 
+#: A categorical column counts as recoded if more than this share of its values are new.
+RECODED_SHARE = 0.9
 
-def carry_over(earlier: MyGroups, discovery: Discovery, shared: SharedContext) -> MyGroups:
+
+def transfer_groups(earlier: MyGroups, discovery: Discovery, shared: SharedContext) -> MyGroups:
     if not (groups := list(earlier.values())):
         return MyGroups(shared)
     then, now = earlier.shared.context, shared.context.dataset
     shared = replace(shared, past=earlier.shared.past)
     if (origins := now.frame.origins_in(then.dataset.frame)) is not None:
-        shared.turns.keys.extend(earlier.shared.turns.keys)
-        carried = [
-            _in_the_same_table(group, origins, shared, discovery, len(groups)) for group in groups
-        ]
-    else:
-        # Only what the older tables do not tell already, or cumulative exports would pile up.
-        old, searched = met(shared.past, then.dataset)
-        if (news := ~old | (then.split.search & ~searched)).any():
-            last = Fingerprint.of(then.dataset, then.split.held_out).take(news)
-            shared = replace(shared, past=(*shared.past, last))
-        old, searched = met(shared.past, now)
-        # For a retrained model on the same rows, only those that were held out are unseen.
-        judges = ~old if (~old).sum() >= FEWEST_ROWS else ~searched
-        carried = [_in_a_later_table(group, shared, judges, len(groups), old) for group in groups]
-    return MyGroups(shared, carried)
+        shared.alpha_spending.keys.extend(earlier.shared.alpha_spending.keys)
+        groups = [_to_same_table(each, origins, shared, discovery, len(groups)) for each in groups]
+        return MyGroups(shared, groups)
+    # Store only what the older fingerprints lack, or cumulative exports would pile up.
+    old, searched = met(shared.past, then.dataset)
+    if (is_new := ~old | (then.split.search & ~searched)).any():
+        last = Fingerprint.of(then.dataset, then.split.held_out).take(is_new)
+        shared = replace(shared, past=(*shared.past, last))
+    old, searched = met(shared.past, now)
+    # For a retrained model on the same rows, only the rows that were held out are unseen.
+    tested = ~old if (~old).sum() >= FEWEST_ROWS else ~searched
+    return MyGroups(shared, [_to_later_table(g, shared, tested, len(groups), old) for g in groups])
 
 
-def changes(earlier: Dataset, now: Dataset) -> list[str]:
-    """Notes on the inputs that a later table no longer has, or has on another scale."""
-    own = [
-        each for each, _ in earlier.every_column.values() if each.name not in earlier.frame.embedded
-    ]
+def notes_on_changes(earlier: Dataset, now: Dataset) -> list[str]:
+    """Return notes on the inputs that a later table lacks, or has on another scale."""
+    own = [v for v, _ in earlier.every_column.values() if v.name not in earlier.frame.embedded]
     return [*missing_inputs(earlier, now.frame.table.columns), *_rescaled(earlier, now, own)]
 
 
 def missing_inputs(earlier: Dataset, columns: Collection[str]) -> list[str]:
-    """A note on the earlier table's inputs that are not among these columns, if there are any."""
+    """Return a note on the earlier table's inputs that are not among `columns`, if any."""
     if gone := [name for name in earlier.own_inputs if not matching_column(columns, name)]:
-        return [f"This table lacks {formatting.names(gone)}, which the earlier one had."]
+        return [f"This table lacks {names(gone)}, which the earlier one had."]
     return []
 
 
 def _rescaled(then: Dataset, now: Dataset, variables: Collection[Variable]) -> list[str]:
-    """A sentence for each of these that has another unit, by its own word or by its size."""
+    """Return a note for each variable whose stated unit or order of magnitude has changed."""
     shared = [
         v
         for v in variables
         if v.name != then.roles.time
         and all(matching_column(each.frame.table.columns, v.name) for each in (then, now))
     ]
-    doubts = {
+    notes = {
         scale.name: scale.doubt(now.values_of(Variable(scale.name)))
         for scale in scales_of((each, then.values_of(each)) for each in shared)
     }
     for name, unit in then.frame.units.items():
         if (own := now.frame.units.get(name, unit)) != unit:
-            doubts[name] = f"{name!r} is in {own} here, and was in {unit}."
-    return [doubts[each.name] for each in variables if doubts.get(each.name)]
+            notes[name] = f"{name!r} is in {own} here, and was in {unit}."
+    return [notes[each.name] for each in variables if notes.get(each.name)]
 
 
-def _in_the_same_table(
+def _to_same_table(
     group: Group, origins: Ints, shared: SharedContext, discovery: Discovery, comparisons: int
 ) -> Group:
-    """The group keeps its rows, as far as they are still analysed.
+    """Return the group with those of its rows that are still analysed.
 
-    `origins` says where each row of the table stood before, since a join may have moved it.
+    `origins` has each row's earlier position in the table, which a join may have changed.
     """
     then, now = group.shared.context.dataset, shared.context.dataset
     choice = group.choice
-    if choice.conditions and _has_lost_its_meaning(choice.conditions, then, now):
+    if choice.conditions and _has_other_embeddings(choice.conditions, then, now):
         choice = replace(choice, definition=None, stand_in=None)
     definition = choice.definition
     unseen = choice.unseen_in(group.shared.context)[origins]
     if group.before:
         old = mask_of(then.positions[met(group.shared.past, then)[0]], then.table_size)[origins]
-        judges = unseen[now.positions]
-        carried = _in_a_later_table(group, shared, judges, comparisons, old[now.positions])
-        return carried.copy(before=group.before, choice=replace(carried.choice, unseen=unseen))
+        tested = unseen[now.positions]
+        moved = _to_later_table(group, shared, tested, comparisons, old[now.positions])
+        return moved.copy(before=group.before, choice=replace(moved.choice, unseen=unseen))
     picked = np.flatnonzero(np.isin(origins, [] if definition else [*group.rows, *choice.aside]))
     aside = tuple(np.setdiff1d(picked, now.positions).tolist())
     members = definition.contains(now) if definition else np.isin(now.positions, picked)
-    # One that the search has found again has its verdict from there.
+    # A group that the search has found again takes its verdict from the search.
     found = (*discovery.findings, *discovery.episodes)
     finding = next((each for each in found if np.array_equal(each.members, members)), None)
     if not members.any():
@@ -110,25 +107,23 @@ def _in_the_same_table(
     return Group(group.name, choice, shared, finding, note=group.note)
 
 
-def _in_a_later_table(
-    group: Group, shared: SharedContext, judges: Mask, comparisons: int, old: Mask
+def _to_later_table(
+    group: Group, shared: SharedContext, tested: Mask, comparisons: int, old: Mask
 ) -> Group:
-    """`judges` are the rows that played no part in defining the group."""
-    now, before = shared.context.dataset, _figures(group) if group.size else group.before
-    definition = group.stand_in.definition if group.stand_in else None
-    name, note, group = group.name, group.note, group.stand_in or group
-    are_new = not (judges & old).any()
+    """Apply the group's definition, and test it on rows that played no part in defining it."""
+    now, before = shared.context.dataset, _before(group) if group.size else group.before
+    definition = group.surrogate.definition if group.surrogate else None
+    name, note, group = group.name, group.note, group.surrogate or group
+    are_new = not (tested & old).any()
     members, kind = np.zeros(now.size, bool), group.finding.kind
     if definition is None:
         reason = "No input set its rows apart, so they cannot be told here."
-    elif _has_lost_its_meaning(definition, group.shared.context.dataset, now):
+    elif _has_other_embeddings(definition, group.shared.context.dataset, now):
         reason, definition = "It rests on embeddings, and this table has other ones or none.", None
-    elif lacking := _lacking([definition], now):
-        reason = f"It needs {formatting.names(lacking)}, which this table lacks."
-    elif respelt := _respelt(definition, now):
-        reason = (
-            f"{formatting.names(respelt)} has other values in this table, so it cannot be told."
-        )
+    elif lacking := _missing_columns([definition], now):
+        reason = f"It needs {names(lacking)}, which this table lacks."
+    elif recoded := _recoded(definition, now):
+        reason = f"{names(recoded)} has other values in this table, so it cannot be told."
     elif rescaled := _rescaled(group.shared.context.dataset, now, definition.variables):
         members, reason = definition.contains(now), rescaled[0]
     elif not (members := definition.contains(now)).any():
@@ -141,55 +136,46 @@ def _in_a_later_table(
     if reason or definition is None:
         verdict = Verdict("no verdict", reason)
     else:
-        split = shared.context.split.judged_by(judges)
+        split = shared.context.split.judged_by(tested)
         judge = SignificanceTest(now.outcome, split, judges="new" if are_new else "held-out")
         verdict = judge.verdict(members, kind, left_free(definition, now), comparisons, definition)
-    boxes = () if not definition or (members.any() and _lacking(group.boxes, now)) else group.boxes
-    unseen = mask_of(now.positions[judges], now.table_size)
-    return Group(
-        name,
-        Choice(members, definition, group.choice.is_blind, unseen),
-        shared,
-        Finding(members, members, kind, definition, verdict, boxes=boxes),
-        note=note,
-        before=before,
-    )
+    has_rule = definition and not (members.any() and _missing_columns(group.boxes, now))
+    boxes = group.boxes if has_rule else ()
+    unseen = mask_of(now.positions[tested], now.table_size)
+    choice = Choice(members, definition, group.choice.is_blind, unseen)
+    finding = Finding(members, members, kind, definition, verdict, boxes=boxes)
+    return Group(name, choice, shared, finding, note=note, before=before)
 
 
-def _has_lost_its_meaning(definition: Definition, then: Dataset, now: Dataset) -> bool:
-    """Another model's activations have the same column names, and are not the same thing."""
+def _has_other_embeddings(definition: Definition, then: Dataset, now: Dataset) -> bool:
+    """Whether the definition's embeddings are gone, or another model's under the same names."""
     used = {each.name for each in definition.variables} & set(then.frame.embedded)
     if (embeddings := now.frame.embeddings) is None:
         return not used <= set(now.frame.table)
     return bool(used) and not (embeddings.is_inherited or embeddings is then.frame.embeddings)
 
 
-def _lacking(parts: Collection[Definition | Shape], dataset: Dataset) -> list[str]:
+def _missing_columns(parts: Collection[Definition | Shape], dataset: Dataset) -> list[str]:
     needed = dict.fromkeys(variable.name for part in parts for variable in part.variables)
     return [name for name in needed if not matching_column(dataset.frame.table.columns, name)]
 
 
-def _figures(group: Group) -> Before:
+def _before(group: Group) -> Before:
     dataset = group.shared.context.dataset
-    outcome, share, other = dataset.outcome, group.size / dataset.size, group.stand_in
+    outcome, share, other = dataset.outcome, group.size / dataset.size, group.surrogate
     sentence = (
-        f"Before: {formatting.count(group.size, 'row')} ({formatting.percent(share)}), "
+        f"Before: {count(group.size, 'row')} ({percent(share)}), "
         f"{outcome.loss_name} {outcome.show_loss(group.loss)}, "
         f"rest {outcome.show_loss(group.rest_loss)}."
     )
     if other and not np.array_equal(other.members, group.members):
-        sentence += (
-            f" Its rule picked {formatting.count(other.size, 'row')} then, "
-            f"with {outcome.show_loss(other.loss)}."
-        )
+        loss = outcome.show_loss(other.loss)
+        sentence += f" Its rule picked {count(other.size, 'row')} then, with {loss}."
     return Before(group.size, group.loss, group.rest_loss, outcome.loss_name, sentence)
 
 
-def _respelt(definition: Definition, dataset: Dataset) -> list[str]:
-    """Columns that hold next to none of their earlier values, as when True has become "yes"."""
-    shares = {
-        each.name: np.mean(dataset.values_of(each) == UNSEEN)
-        for each in definition.variables
-        if each.kind == "category"
-    }
-    return [name for name, share in shares.items() if share > 0.9]
+def _recoded(definition: Definition, dataset: Dataset) -> list[str]:
+    """Return the columns with few of their earlier categories, as when True has become "yes"."""
+    categorical = (each for each in definition.variables if each.kind == "category")
+    shares = {each.name: np.mean(dataset.values_of(each) == UNSEEN) for each in categorical}
+    return [name for name, share in shares.items() if share > RECODED_SHARE]

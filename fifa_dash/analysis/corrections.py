@@ -1,4 +1,4 @@
-"""Fit an analysis's correction when first asked for, and again when its named groups change."""
+"""Fit an analysis's correction on first use, and again when the named groups change."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ from fifa_dash.groups.validation.selections import is_on_inputs
 if TYPE_CHECKING:
     from fifa_dash.analysis.analysis import Analysis
 
-#: Names that the layer gives its own parts.
+#: The names that a correction gives to parts of its own.
 _RESERVED = re.compile(rf"{BIAS}|community \d+", re.IGNORECASE)
 
 
@@ -44,7 +44,7 @@ def fitted_corrections(store: Store) -> list[Correction]:
 
 
 def switches_in(store: Store) -> Switches:
-    """Every switch that the user has set: in the present fits, and in earlier ones."""
+    """Return every switch that the user has set, in the current fits and in earlier ones."""
     present = {
         (correction.layer, rows): correction.switches.get(name)
         for correction in fitted_corrections(store)
@@ -54,18 +54,16 @@ def switches_in(store: Store) -> Switches:
 
 
 def set_switches(store: Store, switches: Switches) -> None:
-    """Put these in place of every switch, in the present fits too."""
+    """Replace every switch, including those of the current fits."""
     store.configure(switches)
     for correction in fitted_corrections(store):
-        rows = correction.provenance.rows
-        states = {
-            name: switches.states.get((correction.layer, each)) for name, each in rows.items()
-        }
+        layer, rows = correction.layer, correction.provenance.rows
+        states = {name: switches.states.get((layer, each)) for name, each in rows.items()}
         correction.switches = {name: on for name, on in states.items() if on is not None}
 
 
 def is_fitted(analysis: Analysis, layer: str) -> bool:
-    """Whether the store has that layer, fitted with today's named groups."""
+    """Whether the store has that layer, fitted with the current named groups."""
     kept = analysis.store.latest(Correction, layer)
     return kept is not None and kept.provenance.named == _digest(analysis.my_groups.values())
 
@@ -77,9 +75,8 @@ def correction_of(
     correction = analysis.store.latest(Correction, layer)
     if correction and accuracy is None:
         accuracy = correction.provenance.accuracy
-    if not (
-        correction and is_fitted(analysis, layer) and correction.provenance.accuracy == accuracy
-    ):
+    is_current = is_fitted(analysis, layer)
+    if not (correction and is_current and correction.provenance.accuracy == accuracy):
         analysis.store.add(correction := _fit(analysis, layer, accuracy, progress))
     rows = correction.provenance.rows
     parts = {digest: name for name, digest in rows.items()}
@@ -118,18 +115,20 @@ def _fit(analysis: Analysis, layer: str, accuracy: float | None, progress: Progr
 
 def _subjects(analysis: Analysis, layer: str, named: list[Group]) -> list[Subject]:
     if layer == "paper" and analysis.method.recipe == "paper":
-        listed = analysis.groups + analysis.candidates
-        found = [_as_listed(each, listed) for each in community_subjects(analysis.discovery)]
+        groups = analysis.groups + analysis.candidates
+        found = [
+            _named_after_group(each, groups) for each in community_subjects(analysis.discovery)
+        ]
         return found + list(map(_named_subject, named))
     found = [Subject(g.name, g.members, g.definition, g.rule) for g in analysis.groups]
-    # A found group that the user has only named is that group.
+    # A named group with the same rows as a found one is corrected once.
     others = (g for g in named if not any(np.array_equal(g.members, f.members) for f in found))
     return found + list(map(_named_subject, others))
 
 
-def _as_listed(community: Subject, listed: list[Group]) -> Subject:
-    """The community under the name of the group that grew from it, if one did."""
-    grown = (g for g in listed if np.array_equal(g.finding.seed, community.members))
+def _named_after_group(community: Subject, groups: list[Group]) -> Subject:
+    """Give a community the name of the group that grew from it, if there is one."""
+    grown = (g for g in groups if np.array_equal(g.finding.seed, community.members))
     return replace(community, name=group.name) if (group := next(grown, None)) else community
 
 

@@ -1,10 +1,10 @@
-"""A set of rows, with what is known about it."""
+"""`Group`: a set of rows with its rule, its verdict and its comparisons with other rows."""
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
@@ -18,23 +18,25 @@ from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress, silent
-from fifa_dash.analysis.shared import SharedContext
 from fifa_dash.data.encoder import Encoder
 from fifa_dash.data.entities import Entities
+from fifa_dash.data.fingerprints import Fingerprint
 from fifa_dash.data.frames import Table
 from fifa_dash.data.images.tiles import contact_sheet
 from fifa_dash.data.outcome.tasks import Kind
 from fifa_dash.data.variables import Variable
+from fifa_dash.explain.comparison import Comparer, Neurons
 from fifa_dash.explain.distributions import Distribution, cumulative_curves, distribution
 from fifa_dash.explain.images import gallery
+from fifa_dash.explain.images.explainer import Explainer
 from fifa_dash.explain.images.saliency import Saliency
-from fifa_dash.groups.findings import Finding
+from fifa_dash.groups.findings import Finding, SearchContext
 from fifa_dash.groups.regions.shapes import Definition, Operation, Shape, left_free
 from fifa_dash.groups.rules.code import Query, Sql
 from fifa_dash.groups.rules.rule import Match, Rule, own_boxes
 from fifa_dash.groups.rules.wording import Words
 from fifa_dash.groups.validation.by_entity import named_in
-from fifa_dash.groups.validation.selections import LEAST_MATCH, Choice
+from fifa_dash.groups.validation.selections import LEAST_MATCH, AlphaSpending, Choice, examine
 from fifa_dash.groups.validation.verdicts import Verdict, rest_for
 from fifa_dash.io.column_names import find_column
 from fifa_dash.render.figures.distribution import cumulative_figure, distribution_figure
@@ -43,13 +45,13 @@ from fifa_dash.render.figures.errors import outcome_figures, time_figure
 SELECTION = "Selection"
 #: How many neurons and classes get saliency maps by default, as in the paper's Table 4.
 NEURONS, CLASSES = 5, 3
-#: What `Analysis.summary` tells of a group, and where each figure comes from.
-FIGURES = {
-    **{
-        name: name
-        for name in ("name", "rule", "kind", "size", "error", "loss", "rest_loss", "loss_share")
-    },
-    "entities": "entities",
+#: `rule_note` says where a rule's extra rows lie unless its precision is above the first number,
+#: and names each group that holds more than the second as a share of those rows.
+HIGH_PRECISION, MENTIONED_SHARE = 0.95, 0.2
+#: The columns of `Analysis.summary`, with the attribute behind each if that has another name.
+SUMMARY_COLUMNS = {
+    **dict.fromkeys(["name", "rule", "kind", "size", "error", "loss", "rest_loss", "loss_share"]),
+    "entities": None,
     "rule_fit": "rule_fit.overlap",
     "verdict": "verdict.status",
     "held_out_rows": "verdict.rows",
@@ -58,14 +60,33 @@ FIGURES = {
     "effect_high": "verdict.high",
     "p_value": "verdict.p_value",
     "confusions": "leading_confusions",
-    "query": "query",
-    "sql": "sql",
+    "query": None,
+    "sql": None,
 }
+
+
+@dataclass(frozen=True, eq=False)
+class SharedContext:
+    """The state that all groups of one table share. It is kept when the graph is rebuilt."""
+
+    context: SearchContext
+    comparer: Comparer
+    neurons: Neurons
+    explainer: Explainer
+    #: The selections that the user has tested, each of which makes the next test stricter.
+    alpha_spending: AlphaSpending = field(default_factory=AlphaSpending)
+    #: The earlier tables from which the named groups were transferred.
+    past: tuple[Fingerprint, ...] = ()
+
+    @classmethod
+    def of(cls, context: SearchContext) -> SharedContext:
+        dataset = context.dataset
+        return cls(context, Comparer(dataset), Neurons(dataset), Explainer(dataset))
 
 
 @dataclass(frozen=True)
 class Before:
-    """How a group did in the table from which it was carried over."""
+    """A named group's size and loss in the earlier table, for an analysis made with `like=`."""
 
     size: int
     loss: float
@@ -78,7 +99,11 @@ class Before:
 
 
 class Group:
-    """A group that the analysis found, or one picked by hand. `|`, `&` and `-` combine them."""
+    """A set of rows that the analysis found, or that you selected.
+
+    `a | b`, `a & b` and `a - b` give the union, intersection and difference of two groups. A
+    group's recogniser is the condition on the inputs that identifies its rows in any table.
+    """
 
     def __init__(
         self,
@@ -92,7 +117,7 @@ class Group:
     ) -> None:
         self.name, self.note, self.before = name, note, before
         self.choice, self.shared = choice, shared
-        #: Per row of the analysis's dataset. `rows` gives the same as positions in the table.
+        #: A mask over the analysed rows. `rows` gives the same rows as positions in the table.
         self.members = choice.members
         self._dataset = shared.context.dataset
         if finding:
@@ -100,12 +125,15 @@ class Group:
 
     @cached_property
     def finding(self) -> Finding:
-        # A selection is described at once, and examined only when its verdict or rule is wanted.
-        return self.shared.examine(self.choice)
+        # Testing a selection takes time, so it waits until the verdict or the rule is needed.
+        choice, context = self.choice, self.shared.context
+        rows = choice.members[context.split.search]
+        comparisons = self.shared.alpha_spending.comparisons(rows) if choice.is_blind else 1
+        return examine(choice, context, comparisons)
 
     @cached_property
     def rows(self) -> Ints:
-        """Sorted positions in the table, held-out rows included."""
+        """The sorted positions of the group's rows in the table, including held-out rows."""
         return self._dataset.positions[self.members]
 
     @property
@@ -114,12 +142,12 @@ class Group:
 
     @property
     def entities(self) -> int | None:
-        """How many entities its rows belong to. None if the table has no entities."""
+        """The number of entities among the rows, or None if the table has no entities."""
         return self._entities.count_in(self.members) if self._entities else None
 
     @property
     def extent(self) -> str:
-        """Its size in words, such as "240 rows from 8 values of 'patient'"."""
+        """The size in words, such as "240 rows from 8 values of 'patient'"."""
         rows, entities = formatting.count(self.size, "row"), self._entities
         return f"{rows} from {entities.in_words(self.entities or 0)}" if entities else rows
 
@@ -130,28 +158,28 @@ class Group:
 
     @property
     def has_rest(self) -> bool:
-        """Whether there are rows both in it and outside it, and so something to compare."""
+        """Whether there are rows both inside and outside the group, as a comparison needs."""
         return 0 < self.size < len(self.members)
 
     @property
     def kind(self) -> Kind:
-        """Either "over", "under", "erratic" or "misclassified"."""
+        """The kind of error: "over", "under", "erratic" or "misclassified"."""
         return self._dataset.outcome.kind_of(self.members)
 
     @property
     def headline(self) -> str:
-        """What the model does here, such as "Predicts 172 too low"."""
+        """The error in words, such as "Predicts 172 too low"."""
         return self._dataset.outcome.headline(self.members) if self.size else "No rows"
 
     @property
     def confusions(self) -> pd.DataFrame:
-        """A classifier's mistakes here, commonest first: `truth`, `prediction` and `rows`."""
+        """A classifier's mistakes as `truth`, `prediction` and `rows`, the commonest first."""
         counted = self._dataset.outcome.confusions(self.members)
         return pd.DataFrame(counted, columns=["truth", "prediction", "rows"])
 
     @property
     def leading_confusions(self) -> str:
-        """The two commonest in words; empty for a regression."""
+        """A classifier's two commonest mistakes in words. Empty for a regression."""
         counted = self._dataset.outcome.confusions(self.members)[:2]
         return formatting.listing(
             f"'{true}' taken for '{predicted}' ({formatting.count(rows, 'row')})"
@@ -160,16 +188,17 @@ class Group:
 
     @property
     def error(self) -> float:
-        """The mean of prediction minus truth, or the share of wrong classes."""
+        """The mean of prediction minus truth, or a classifier's error rate."""
         return self._dataset.outcome.mean_error(self.members)
 
     @property
     def loss(self) -> float:
+        """The mean loss of the group's rows."""
         return self._dataset.outcome.mean_loss(self.members)
 
     @property
     def rest_loss(self) -> float:
-        """The mean loss of all other rows, less any far worse ones that would hide this group."""
+        """The mean loss of the other rows, without any far worse ones that would mask the group."""
         outcome, members = self._dataset.outcome, self.members
         if self.loss > (loss := outcome.mean_loss(~members)) or not self.has_rest:
             return loss
@@ -178,24 +207,24 @@ class Group:
 
     @property
     def excess_loss(self) -> float:
-        """The loss that would go if these rows did as well as the rest."""
+        """The total loss that would be saved if the group's rows did as well as the rest."""
         return self.size * (self.loss - self.rest_loss)
 
     @property
     def loss_share(self) -> float:
-        """This group's part of the model's total loss."""
+        """The group's share of the model's total loss."""
         return self._dataset.outcome.loss_share(self.members)
 
     @property
     def rule(self) -> str:
-        """The closest short description."""
+        """The short list of conditions that best describes the rows, or an episode's period."""
         if self.finding.is_episode:
             return self._period()
         return Words(self._dataset.setup).write(self._rule) or "no short rule describes these rows"
 
     @property
     def query(self) -> str | None:
-        """The rule for `DataFrame.query`. None where no input describes the rows."""
+        """The rule for `DataFrame.query`, or None if no rule on inputs describes the rows."""
         return Query(self._dataset).write(self._rule)
 
     @property
@@ -205,27 +234,27 @@ class Group:
 
     @property
     def rule_fit(self) -> Match:
-        """How well the rows that meet the rule stand for the group."""
+        """The `precision`, `recall` and `overlap` of the rule's rows against the group's."""
         return Match(1, 1, 1) if self.finding.is_episode else self._rule.fit
 
     def rule_note(self, groups: Iterable[Group]) -> str:
-        """How well the rule fits, and which of `groups` hold the other rows that it picks."""
+        """Describe how well the rule fits, and which of `groups` hold its false positives."""
         extra = self._rule.picked & ~self.members
-        holders = [group for group in groups if (group.members & extra).sum() > extra.sum() / 5]
-        held = sum((group.members & extra).sum() for group in holders)
-        if self.rule_fit.precision > 0.95 or held <= extra.sum() / 2 or not self.choice.definition:
+        holders = [g for g in groups if (g.members & extra).sum() > MENTIONED_SHARE * extra.sum()]
+        is_most = sum((group.members & extra).sum() for group in holders) > extra.sum() / 2
+        if self.rule_fit.precision > HIGH_PRECISION or not (is_most and self.choice.definition):
             return str(self.rule_fit)
         where = formatting.listing(group.name for group in holders)
         return f"{self.rule_fit} That part is mostly in {where}."
 
     @property
     def verdict(self) -> Verdict:
-        """What the held-out rows say of the group's recogniser."""
+        """The result of testing on held-out rows whether the recogniser's rows do worse."""
         return self.finding.verdict
 
     @property
     def judgement(self) -> str:
-        """The verdict's reason, and on which rows it is where those are not the group's own."""
+        """The verdict's reason, with a remark if the tested rows differ from the selected ones."""
         recogniser, reason = self.finding.recogniser, self.verdict.reason
         if recogniser in (None, self.choice.definition) or self.verdict.status == "no verdict":
             return reason
@@ -234,31 +263,31 @@ class Group:
 
     @property
     def seed(self) -> Ints:
-        """The rows that the recogniser grew from: a community of the graph, or the selection."""
+        """The positions of the rows that the group grew from: a graph community or a selection."""
         return self._dataset.positions[self.finding.seed]
 
     @cached_property
     def match(self) -> Match:
-        """How well the recogniser's rows stand for the seed."""
+        """The `precision`, `recall` and `overlap` of the recogniser's rows against the seed."""
         return self.shared.context.match(self.finding)
 
     @cached_property
     def children(self) -> list[Group]:
         """Sharper confirmed groups inside this one. The paper's recipe looks for none."""
-        return listed(f"{self.name}.", self.finding.children, self.shared)
+        return numbered_groups(f"{self.name}.", self.finding.children, self.shared)
 
     def figures(self) -> dict[str, object]:
-        """This group's line of the summary."""
-        return {name: attrgetter(path)(self) for name, path in FIGURES.items()}
+        """Return the group's row of `Analysis.summary`."""
+        return {name: attrgetter(path or name)(self) for name, path in SUMMARY_COLUMNS.items()}
 
     @property
     def definition(self) -> Definition | None:
-        """What tells its rows in another table: its own conditions, or else its recogniser."""
+        """What identifies the rows in another table: the user's conditions, or the recogniser."""
         return self.choice.conditions or self.finding.recogniser
 
     @cached_property
-    def stand_in(self) -> Group | None:
-        """The group that another table will have in its place. None if no input describes it."""
+    def surrogate(self) -> Group | None:
+        """This group as a definition picks it, for use in other tables. None if none fits."""
         if self.choice.definition or not self.size:
             return self if self.definition else None
         if definition := self.choice.stand_in:
@@ -271,17 +300,17 @@ class Group:
 
     @property
     def outlook(self) -> str:
-        """What will become of picked rows in another table. Empty where conditions define them."""
+        """A sentence on the rule that will replace hand-picked rows in another table, or ""."""
         if self.choice.definition or not self.size or self.finding.is_episode:
             return ""
-        if (other := self.stand_in) is None:
+        if (other := self.surrogate) is None:
             return "No input sets these rows apart, so in another table this group will be empty."
         fit = Match.of(other.members, self.members)
         return f"In another table this group will be the rows where {other.rule}. {fit}"
 
     @property
     def boxes(self) -> tuple[Shape, ...]:
-        """The conditions behind `rule`."""
+        """The conditions of `rule`, as shapes."""
         return self._rule.boxes
 
     def contains(
@@ -292,7 +321,7 @@ class Group:
         images: Any = None,
         probabilities: Any = None,
     ) -> Mask:
-        """Whether each row belongs here, told without its truth or prediction."""
+        """Return a mask of the new table's rows that belong to the group, from inputs alone."""
         if self.definition is None:
             raise InputError(f"{self.name} has no recogniser: no input sets its rows apart.")
         beside = {"embeddings": embeddings, "images": images, "probabilities": probabilities}
@@ -301,42 +330,45 @@ class Group:
         return self.definition.contains(table) & ~table.is_empty
 
     def compare(self, other: Group | None = None) -> pd.DataFrame:
-        """How each variable differs from the rest, or from `other`; the most different first."""
-        sides = self._sides(other)
-        return self.shared.comparer.compare(sides[0], None if other is None else sides[1])
+        """Compare each variable with the rest, or with `other`, the most different first.
+
+        Numbers get the Kolmogorov-Smirnov (KS) statistic, and categories the total variation
+        distance. `p_adjusted` is Holm's correction for the number of variables.
+        """
+        return self.shared.comparer.compare(self._sides(other)[0], other.members if other else None)
 
     def distribution(self, variable: str, other: Group | None = None) -> Distribution:
-        """The binned values of `variable`, here and in the rest or in `other`."""
+        """Return the histogram of `variable` in this group and in the rest, or in `other`."""
         return distribution(*self._column(variable), *self._sides(other))
 
     def plot(
         self, variable: str, other: Group | None = None, *, cumulative: bool = False
     ) -> go.Figure:
-        """The figure of `distribution`, or the cumulative curves with the KS gap marked."""
+        """Plot `distribution`, or the cumulative distributions with the KS statistic marked."""
         names, column = (self.name, other.name if other else "Rest"), self._column(variable)
         if cumulative and (curves := cumulative_curves(*column, *self._sides(other))):
             return cumulative_figure(curves, names)
         return distribution_figure(self.distribution(variable, other), names)
 
     def error_plots(self) -> dict[str, go.Figure]:
-        """By name: "parity" and "histogram", or "confusion" and "probabilities"; and "time"."""
+        """Plot the errors: "parity" and "histogram", or "confusion" and "probabilities"; "time"."""
         figures = outcome_figures(self._dataset, self.members, self.name)
         if self._dataset.time:
             figures["time"] = time_figure(self._dataset, self.members, self.name)
         return figures
 
     def gallery(self, most: int = 32) -> Image.Image:
-        """A picture of images spread over its rows, each with its truth and its prediction."""
-        rows = subsample(np.flatnonzero(self._sides(None)[0]), most)
+        """Draw up to `most` of the group's images, each with its truth and its prediction."""
+        rows = subsample(np.flatnonzero(self._sides()[0]), most)
         return contact_sheet(gallery.row_tiles(self._dataset, rows))
 
     def mean_images(self, other: Group | None = None) -> tuple[Floats, Floats]:
-        """Its mean image and that of the rest, or of `other`, as height by width by channels."""
-        here, there = (gallery.mean_image(self._dataset, side) for side in self._sides(other))
-        return here, there
+        """Return the group's mean image and the rest's, or `other`'s: (height, width, channel)."""
+        here, there = self._sides(other)
+        return gallery.mean_image(self._dataset, here), gallery.mean_image(self._dataset, there)
 
     def neurons(self, layer: str | None = None, other: Group | None = None) -> pd.DataFrame:
-        """KS per neuron of a layer of the embeddings, against the rest or `other`."""
+        """Compare each neuron of a layer with the rest, or with `other`, by the KS statistic."""
         neurons, (here, there) = self.shared.neurons, self._sides(other)
         return neurons.compare(neurons.checked(layer), here, None if other is None else there)
 
@@ -349,29 +381,29 @@ class Group:
         most: int | None = None,
         progress: Progress = silent,
     ) -> list[Saliency]:
-        """For these neurons, or else the five that set it apart most, on `most` of its images."""
+        """Map `neurons`, by default the five that differ most, on up to `most` of the images."""
         layer = self.shared.neurons.checked(layer)
         if neurons is None:
             neurons = self.neurons(layer, other)["neuron"].head(NEURONS).tolist()
         chosen = np.ravel(neurons).tolist()
-        return self.shared.explainer.of_neurons(self._sides(None)[0], layer, chosen, most, progress)
+        return self.shared.explainer.of_neurons(self._sides()[0], layer, chosen, most, progress)
 
     def class_saliency(
         self, *classes: object, most: int | None = None, progress: Progress = silent
     ) -> list[Saliency]:
-        """For these classes, or else those most confused here; or for a regression's output."""
-        explainer, members = self.shared.explainer, self._sides(None)[0]
+        """Map the saliency of `classes`, by default the most confused, or a regression's output."""
+        explainer, members = self.shared.explainer, self._sides()[0]
         labels = classes or explainer.leading_classes(members, CLASSES)
         return explainer.of_classes(members, list(labels), most, progress)
 
     def own_saliency(self, *, most: int | None = None) -> list[Saliency]:
-        """The maps that you brought with `saliency=`, for its images."""
+        """Return the maps that you gave to `analyze(saliency=)`, for the group's images."""
         if not (maps := self._dataset.frame.maps):
             raise InputError("The analysis has no maps of yours. Give saliency= (--saliency).")
-        return [self.shared.explainer.brought(self._sides(None)[0], name, most) for name in maps]
+        return [self.shared.explainer.user_maps(self._sides()[0], name, most) for name in maps]
 
     def sharpen(self) -> Group:
-        """The rows that the recogniser picks, in place of a rough selection."""
+        """Return the rows that the recogniser picks, as a cleaner form of a rough selection."""
         recogniser = self.finding.recogniser
         if recogniser is None or not self.size:
             raise InputError("No input sets these rows apart, so there is nothing to sharpen to.")
@@ -379,25 +411,22 @@ class Group:
         choice = replace(
             self.choice, members=members, definition=recogniser, aside=(), stand_in=None
         )
-        # The verdict was on these very rows.
+        # The test was on the recogniser's rows, so the verdict still holds.
         finding = replace(self.finding, members=members, children=(), boxes=None)
         return Group(SELECTION, choice, self.shared, finding)
 
     def copy(self, **changes: Any) -> Group:
-        """The same rows and verdict, with another `name`, `note` or `shared`."""
+        """Return a copy with the same rows and verdict, and another `name`, `note` or `shared`."""
         twin = copy.copy(self)
-        for derived in ("children", "stand_in"):
+        for derived in ("children", "surrogate"):
             vars(twin).pop(derived, None)
         vars(twin).update(changes)
         return twin
 
     def combined(self, operation: Operation, other: Group) -> Group:
         self._check(other)
-        return Group(
-            SELECTION,
-            self.choice.combined(operation, other.choice, self.shared.context),
-            self.shared,
-        )
+        choice = self.choice.combined(operation, other.choice, self.shared.context)
+        return Group(SELECTION, choice, self.shared)
 
     def __or__(self, other: Group) -> Group:
         return self.combined("add", other)
@@ -418,7 +447,7 @@ class Group:
         columns = self._dataset.every_column
         return columns[find_column(columns, variable, "a distribution")]
 
-    def _sides(self, other: Group | None) -> tuple[Mask, Mask]:
+    def _sides(self, other: Group | None = None) -> tuple[Mask, Mask]:
         if other is not None:
             self._check(other)
         for group in (self, other or self):
@@ -431,7 +460,7 @@ class Group:
             raise InputError("Give a group of the same analysis, or one from its select().")
 
     def _period(self) -> str:
-        """An episode's rule: no input defines it."""
+        """Describe an episode by its first and last time, or row."""
         order = self.shared.context.split.order
         ends = order[self.members[order]][[0, -1]]
         if self._dataset.time is None:
@@ -441,13 +470,12 @@ class Group:
         return f"{variable.readable} from {first} to {last}"
 
     def __repr__(self) -> str:
-        return (
-            f"<{self.name}: {self.size:,} rows. {self.headline} where {self.rule} ({self.verdict})>"
-        )
+        finding = f"{self.headline} where {self.rule} ({self.verdict})"
+        return f"<{self.name}: {self.size:,} rows. {finding}>"
 
 
-def listed(prefix: str, findings: Iterable[Finding], shared: SharedContext) -> list[Group]:
-    """The findings as groups, numbered from the most excess loss down."""
+def numbered_groups(prefix: str, findings: Iterable[Finding], shared: SharedContext) -> list[Group]:
+    """Return the findings as groups, numbered in order of decreasing excess loss."""
     groups = [Group("", Choice.of(each, shared.context), shared, each) for each in findings]
     groups.sort(key=lambda group: -group.excess_loss)
     for number, group in enumerate(groups, 1):
@@ -455,11 +483,5 @@ def listed(prefix: str, findings: Iterable[Finding], shared: SharedContext) -> l
     return groups
 
 
-def with_children(groups: Iterable[Group]) -> Iterator[Group]:
-    for group in groups:
-        yield group
-        yield from with_children(group.children)
-
-
 def summary(groups: Iterable[Group]) -> pd.DataFrame:
-    return pd.DataFrame([group.figures() for group in groups], columns=list(FIGURES))
+    return pd.DataFrame([group.figures() for group in groups], columns=list(SUMMARY_COLUMNS))

@@ -4,9 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from fifa_dash.analysis.analysis import Analysis
-from fifa_dash.analysis.group import Before, Group
+from fifa_dash.analysis.group import Before, Group, SharedContext
 from fifa_dash.analysis.my_groups import MyGroups
-from fifa_dash.analysis.shared import SharedContext
 from fifa_dash.analysis.store import Store
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.networks.network import Network
@@ -53,7 +52,7 @@ def restore_my_groups(
     record: records.MyGroups, shared: SharedContext
 ) -> tuple[SharedContext, list[Group]]:
     """Return the context with the record's alpha spending, and the named groups in that context."""
-    shared = replace(shared, turns=AlphaSpending(record.turns))
+    shared = replace(shared, alpha_spending=AlphaSpending(record.turns))
     return shared, [_restore_named(each, shared) for each in record.my_groups]
 
 

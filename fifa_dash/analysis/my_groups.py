@@ -13,24 +13,23 @@ import pandas as pd
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names
-from fifa_dash.analysis.group import Group, summary
-from fifa_dash.analysis.shared import SharedContext
+from fifa_dash.analysis.group import Group, SharedContext, summary
 
 LONGEST_NAME, LONGEST_NOTE = 80, 10_000
-#: The analysis numbers its own groups like this, and does so anew for each graph.
+#: The names that the analysis gives to its own groups, anew for each graph.
 _RESERVED = re.compile(r"(group|candidate|episode) [\d.]+|selection|the rest", re.IGNORECASE)
 
 
 class MyGroups(Mapping[str, Group]):
-    """Groups by name. Every change can be undone, and all outlast a rebuilt graph."""
+    """Your named groups, by name. They survive `rebuild`, and every change can be undone."""
 
     def __init__(self, shared: SharedContext, groups: Iterable[Group] = ()) -> None:
         self.shared = shared
         self._history = [{group.name: group for group in groups}]
         self._lock = threading.RLock()
-        #: Rises with each change, so that a view can tell when it is out of date.
+        #: The number of changes so far, by which a view can tell that it is out of date.
         self.edition = 0
-        #: The one group that needs no name. Like the others, it outlasts the graph.
+        #: The selected group. Like the named ones, it is kept when the graph is rebuilt.
         self.selection: Group | None = None
 
     def __getitem__(self, name: str) -> Group:
@@ -52,12 +51,11 @@ class MyGroups(Mapping[str, Group]):
         return self._change([], group.copy(name=name, note=note))
 
     def edit(self, name: str, *, new_name: str | None = None, note: str | None = None) -> Group:
-        """Rename and annotate in one step."""
+        """Change a group's name, its note or both, as one step to undo."""
         group = self[name]
-        changed = group.copy(
-            name=name if new_name is None else new_name, note=group.note if note is None else note
-        )
-        return self._change([name], changed)
+        new_name = name if new_name is None else new_name
+        note = group.note if note is None else note
+        return self._change([name], group.copy(name=new_name, note=note))
 
     def rename(self, name: str, new_name: str) -> Group:
         return self.edit(name, new_name=new_name)
@@ -66,20 +64,21 @@ class MyGroups(Mapping[str, Group]):
         return self.edit(name, note=note)
 
     def merge(self, name: str, *others: Group | str) -> Group:
-        """The rows and notes of the others join this group. Those given by name go."""
+        """Add the others' rows and notes to a group, and delete the others given by name."""
         parts = list(dict.fromkeys(map(self._given, (name, *others))))
         note = "\n".join(part.note for part in parts if part.note)
         replaced = [each for each in (name, *others) if isinstance(each, str)]
         return self._change(replaced, reduce(or_, parts).copy(name=name, note=note))
 
     def subtract(self, name: str, other: Group | str) -> Group:
-        """Take the rows of `other` out of this group."""
+        """Remove the rows of `other` from a group."""
         left = self[name] - self._given(other)
         if not left.size:
             raise InputError(f"That would leave {name!r} no row. Delete the group instead.")
         return self._change([name], left.copy(name=name, note=self[name].note))
 
     def sharpen(self, name: str) -> Group:
+        """Replace a group's rows by those that its recogniser picks."""
         return self._change([name], self[name].sharpen().copy(name=name, note=self[name].note))
 
     def delete(self, name: str) -> None:
@@ -88,8 +87,8 @@ class MyGroups(Mapping[str, Group]):
             self._record([group for group in self.values() if group is not gone])
 
     @property
-    def ever(self) -> set[Group]:
-        """Every group as it is now, and as it was before each change."""
+    def all_versions(self) -> set[Group]:
+        """Every group in its current form and in each earlier one."""
         return {group for state in self._history for group in state.values()}
 
     @property
@@ -104,7 +103,7 @@ class MyGroups(Mapping[str, Group]):
             self.edition += 1
 
     def summary(self) -> pd.DataFrame:
-        """As `Analysis.summary`, with the notes and, for a group carried over, earlier figures."""
+        """Return `Analysis.summary` for these groups, with notes and any earlier figures."""
         table = summary(self.values())
         table["note"] = [group.note for group in self.values()]
         if any(group.before for group in self.values()):
@@ -117,7 +116,7 @@ class MyGroups(Mapping[str, Group]):
 
     @contextmanager
     def one_step(self) -> Iterator[None]:
-        """The changes within are undone as one, and none is made if one fails."""
+        """Make a transaction: its changes are undone together, and rolled back if one fails."""
         with self._lock:
             start = len(self._history)
             try:
@@ -133,20 +132,19 @@ class MyGroups(Mapping[str, Group]):
         return self[group] if isinstance(group, str) else group
 
     def _change(self, replaced: list[str], group: Group) -> Group:
-        """The group takes the place of the first that it replaces."""
+        """Put the group in the position of the first that it replaces, or else at the end."""
         with self._lock:
             group.name = _checked(group.name, group.note, set(self) - set(replaced))
-            groups = [
-                group if [name] == replaced[:1] else each
-                for name, each in self.items()
-                if name not in replaced or name == replaced[0]
-            ]
+            groups = dict(self)
+            for name in set(replaced[1:]) - set(replaced[:1]):
+                del groups[name]
+            groups[replaced[0] if replaced else group.name] = group
             if any(self.selection is self[name] for name in replaced):
                 self.selection = group
-            self._record(groups if replaced else [*groups, group])
+            self._record(groups.values())
         return group
 
-    def _record(self, groups: list[Group]) -> None:
+    def _record(self, groups: Iterable[Group]) -> None:
         self._history.append({group.name: group for group in groups})
         self.edition += 1
 
@@ -155,7 +153,7 @@ class MyGroups(Mapping[str, Group]):
 
 
 class UnknownGroupError(InputError, KeyError):
-    """Both, as a mapping must raise the one and this package the other."""
+    """A missing name. A mapping must raise `KeyError`, and this package raises `InputError`."""
 
     __str__ = InputError.__str__
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fifa_dash.analysis.corrections import fitted_corrections
-from fifa_dash.analysis.group import Group
-from fifa_dash.analysis.shared import SharedContext
+from fifa_dash.analysis.group import Group, SharedContext
 from fifa_dash.analysis.store import Store
 from fifa_dash.features.correction.settings import LayerChoice, Switches
 from fifa_dash.groups.findings import Finding
@@ -53,15 +52,15 @@ def store_settings(store: Store) -> dict[str, Any]:
 
 def store_my_groups(named: Iterable[Group], shared: SharedContext) -> dict[str, Any]:
     """Return the fields of `records.MyGroups`."""
-    return {"my_groups": tuple(map(_store_named, named)), "turns": tuple(shared.turns.keys)}
+    groups = tuple(map(_store_named, named))
+    return {"my_groups": groups, "turns": tuple(shared.alpha_spending.keys)}
 
 
 def _store_corrections(store: Store, arrays: Arrays) -> dict[str, Any]:
     chosen, earlier = store.settings(LayerChoice), store.settings(Switches) or Switches()
+    fitted = fitted_corrections(store)
     return {
-        "corrections": {
-            c.layer: parts.store_correction(c, arrays) for c in fitted_corrections(store)
-        },
+        "corrections": {each.layer: parts.store_correction(each, arrays) for each in fitted},
         "chosen_layer": chosen and chosen.layer,
         "earlier_switches": tuple((*key, on) for key, on in earlier.states.items()),
     }
@@ -93,11 +92,8 @@ def _store_totals(whole: Whole) -> records.Totals:
     return records.Totals(size=whole.size, asked=whole.asked, sums=sums, notes=tuple(whole.notes))
 
 
-def set_aside(path: Path, known: Iterable[Group]) -> Path | None:
-    """Copy the file beside itself if it has named groups or notes beyond the `known` groups.
-
-    Saving over it would erase those. Return the path of the copy.
-    """
+def back_up_if_needed(path: Path, known: Iterable[Group]) -> Path | None:
+    """Back up a file that has named groups or notes beyond `known`, and return the backup."""
     if not path.is_file() or not path.stat().st_size:
         return None
     saved, known = archive.named_groups_in(path), list(known)
@@ -112,5 +108,5 @@ def _is_same(saved: records.NamedGroup, group: Group) -> bool:
         return False
     definition = from_record(saved.definition or saved.stand_in or saved.finding.recogniser)
     has_same_rows = saved.finding.members == parts.store_mask(group.members)
-    # A group that was carried over has the rows of another table.
+    # A transferred group has the rows of another table.
     return definition == group.definition and (has_same_rows or group.before is not None)

@@ -18,7 +18,7 @@ class _Slot:
     """What the store holds for one feature."""
 
     settings: dict[type, Any] = field(default_factory=dict)
-    #: By class and variant.
+    #: The results by their class and variant.
     results: dict[tuple[type, str | None], Any] = field(default_factory=dict)
     #: The keys of the results whose settings have changed since.
     outdated: set[tuple[type, str | None]] = field(default_factory=set)
@@ -26,7 +26,7 @@ class _Slot:
 
 @dataclass(frozen=True, eq=False)
 class Store:
-    """It changes only through its methods, so that no result outlives its settings unnoticed."""
+    """Settings and results. Only its methods change it, so an outdated result is always known."""
 
     _slots: dict[str, _Slot] = field(default_factory=lambda: {f.name: _Slot() for f in FEATURES})
 
@@ -34,11 +34,11 @@ class Store:
         return self._slots[kind.feature].settings.get(kind)
 
     def result(self, kind: type[R]) -> R | None:
-        """The kept result of that class, unless it is outdated."""
+        """Return the kept result of that class, unless it is outdated."""
         return None if (kind, None) in self._slots[kind.feature].outdated else self.latest(kind)
 
     def latest(self, kind: type[R], variant: str | None = None) -> R | None:
-        """The kept result, outdated or not, for a computation that can reuse parts of it."""
+        """Return the kept result even if it is outdated, so that parts of it can be reused."""
         return self._slots[kind.feature].results.get((kind, variant))
 
     def results_of(self, feature: Feature) -> list[Result]:
@@ -49,13 +49,13 @@ class Store:
         return bool(self._slots[feature.name].settings)
 
     def configure(self, settings: Settings) -> None:
-        """If they differ from those in force, the results that rest on those are outdated."""
+        """Put settings in force. If they differ, the old settings' results become outdated."""
         if settings != self.settings(type(settings)):
             self.reset(type(settings))
             self._slots[settings.feature].settings[type(settings)] = settings
 
     def reset(self, kind: type[Settings]) -> None:
-        """Go back to a feature's defaults."""
+        """Restore a feature's default settings."""
         self._slots[kind.feature].settings.pop(kind, None)
         for slot in self._slots.values():
             results = list(slot.results.items())
@@ -91,13 +91,13 @@ class Store:
         )
 
     def for_another_graph(self) -> Store:
-        """It shares with this store whatever does not depend on the graph."""
+        """Return a store that shares with this one whatever does not depend on the graph."""
         return Store(
             {f.name: _Slot() if f.follows_graph else self._slots[f.name] for f in FEATURES}
         )
 
     def carried(self, then: Dataset, now: Dataset) -> Store:
-        """The settings that still apply to a later table, or to this one set up anew."""
+        """Return the settings that still apply to a later table, or to this one set up anew."""
         store = Store()
         for slot in self._slots.values():
             for settings in list(slot.settings.values()):

@@ -1,1 +1,1 @@
-"""What sets a group apart: comparisons, distributions, rows, maps, saliency and patterns."""
+"""What sets a group apart: comparisons, distributions, rows, t-SNE, saliency and SHAP."""

@@ -1,4 +1,4 @@
-"""The distribution of one variable on two sides, binned so that it stays small."""
+"""Histograms and cumulative distributions of one variable, for two sets of rows (the sides)."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.variables import Variable
 
-#: The share of the values left out, half at each end, so that wild readings do not set the scale.
+#: The share of the values left out, half at each end, so that outliers do not set the scale.
 TRIM = 0.001
 BARS, CURVE_STEPS = 30, 120
 MOST_CATEGORIES = 10
@@ -16,9 +16,9 @@ MOST_CATEGORIES = 10
 @dataclass(frozen=True, eq=False)
 class Distribution:
     variable: Variable
-    #: Both sides by bars: the rows in each.
+    #: The number of rows, by side and bar.
     counts: Ints
-    #: Per side: all rows, and those with a gap.
+    #: For each side: the number of rows, and of missing values.
     sizes: Ints
     gaps: Ints
     #: The bars' edges for a number or a date, or their labels for categories.
@@ -35,18 +35,14 @@ def distribution(variable: Variable, values: Floats, rows: Mask, other: Mask) ->
     if variable.kind == "category":
         counts, labels = _category_counts(variable, sides)
         return Distribution(variable, counts, sizes, gaps, labels=labels)
-    kept = [_trimmed(side) for side in sides]
-    edges = _edges(np.concatenate(kept))
-    counts = np.array(
-        [np.histogram(side, len(edges) - 1, (edges[0], edges[-1]))[0] for side in sides]
-    )
-    return Distribution(
-        variable, counts, sizes, gaps, edges, trimmed=int((sizes - gaps).sum() - counts.sum())
-    )
+    edges = _edges(np.concatenate([_trimmed(side) for side in sides]))
+    counts = np.array([np.histogram(s, len(edges) - 1, (edges[0], edges[-1]))[0] for s in sides])
+    trimmed = int((sizes - gaps).sum() - counts.sum())
+    return Distribution(variable, counts, sizes, gaps, edges, trimmed=trimmed)
 
 
 def _trimmed(values: Floats) -> Floats:
-    """Each side is trimmed on its own: a small group may be the other side's whole tail."""
+    """Trim one side on its own, since a small group may be the whole tail of the other side."""
     if len(values) * TRIM < 1:
         return values
     cut = max(1, round(len(values) * TRIM / 2))
@@ -57,7 +53,7 @@ def _edges(values: Floats) -> Floats:
     low, high = (values.min(), values.max()) if len(values) else (0, 0)
     if low == high:
         return np.array([low - 0.5, high + 0.5])
-    # Bars are whole steps of the readings, or some would hold two values and others one.
+    # Each bar spans whole steps of discrete values, or some would hold two values and others one.
     distinct = np.unique(values[:: max(1, len(values) // 5_000)])
     step = np.median(np.diff(distinct)) if len(distinct) > 1 else high - low
     if (high - low) / step > 10 * BARS:
@@ -67,7 +63,7 @@ def _edges(values: Floats) -> Floats:
 
 
 def _category_counts(variable: Variable, sides: list[Floats]) -> tuple[Ints, tuple[str, ...]]:
-    """The categories with the largest share on either side, the first side's commonest first."""
+    """Count the commonest categories, in the first side's order, and pool the others."""
     width = len(variable.categories)
     counts = np.array([np.bincount(side.astype(int), minlength=width) for side in sides])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -83,16 +79,16 @@ def _category_counts(variable: Variable, sides: list[Floats]) -> tuple[Ints, tup
 @dataclass(frozen=True, eq=False)
 class Curves:
     variable: Variable
-    #: Values in rising order, and for both sides the share of their values up to each.
+    #: Ascending values, and each side's empirical distribution function at those values.
     values: Floats
     shares: Floats
     sizes: Ints
-    #: The place in `values` at which the curves are furthest apart, which is the KS statistic.
+    #: The index in `values` of the largest gap between the curves, which is the KS statistic.
     widest: int
 
 
 def cumulative_curves(variable: Variable, values: Floats, rows: Mask, other: Mask) -> Curves | None:
-    """None for categories, which have no order, and where a side has only gaps."""
+    """Return None for categories, which have no order, or if a side has only gaps."""
     sides = [np.sort(values[side & ~np.isnan(values)]) for side in (rows, other)]
     if variable.kind == "category" or not all(map(len, sides)):
         return None

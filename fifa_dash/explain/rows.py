@@ -1,4 +1,4 @@
-"""The rows themselves, with the values that the user's table holds."""
+"""The analysed rows with their original values, for display and export."""
 
 import math
 from collections.abc import Mapping
@@ -17,30 +17,30 @@ from fifa_dash.io.grid import unique_names
 
 
 class Rows:
-    """The table with three columns of ours: the row's number, its error and its groups."""
+    """The user's table with three added columns: the row's number, its error and its groups."""
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset, roles, table = dataset, dataset.roles, dataset.frame.table
         # The user's own columns keep their names.
         self.number, self.error, self.groups = unique_names([*table, "row", "error", "groups"])[-3:]
         first = [self.number, roles.id, roles.entity, roles.time, roles.truth, roles.prediction]
-        ours = [*filter(None, first), self.error, self.groups]
-        self.columns: list[str] = list(dict.fromkeys([*ours, *table]))
+        added = [*filter(None, first), self.error, self.groups]
+        self.columns: list[str] = list(dict.fromkeys([*added, *table]))
 
     def frame(self, rows: Ints, groups: Mapping[str, Mask]) -> pd.DataFrame:
-        """These rows of the dataset. The index is the position, and "row" counts from 1."""
+        """Return these rows of the dataset, indexed by position. "row" counts from 1."""
         dataset = self._dataset
         positions = dataset.positions[rows]
         table = dataset.frame.table.iloc[positions].set_axis(positions_index(positions))
-        ours = {
+        added = {
             self.number: positions + 1,
-            self.error: _without_float_dust(dataset, rows),
+            self.error: _rounded_errors(dataset, rows),
             self.groups: group_names({n: each[rows] for n, each in groups.items()}, len(rows)),
         }
-        return pd.concat([table, pd.DataFrame(ours, table.index)], axis=1)[self.columns]
+        return pd.concat([table, pd.DataFrame(added, table.index)], axis=1)[self.columns]
 
     def title(self, column: str) -> str:
-        """With the user's readable name and unit."""
+        """Return a column's heading, with the user's readable name and unit."""
         dataset = self._dataset
         if column == self.error:
             return dataset.outcome.error_heading(column)
@@ -48,7 +48,7 @@ class Rows:
         return (known[0] if known else labelled(Variable(column), dataset.setup)).title
 
     def ordered(self, members: Mask, by: str | None = None, *, descending: bool = False) -> Ints:
-        """The rows in the order of a column, with gaps last. The default is the worst first."""
+        """Sort the rows by a column, with gaps last, or by default from the worst to the best."""
         rows, dataset = np.flatnonzero(members), self._dataset
         if by is None:
             outcome = dataset.outcome
@@ -61,7 +61,7 @@ class Rows:
 
 
 def group_names(groups: Mapping[str, Mask], size: int) -> Any:
-    """Per row, those that hold it. Each combination is written once."""
+    """Return the names of each row's groups. Each combination is formatted only once."""
     texts, codes = [""], np.zeros(size, int)
     for name, members in groups.items():
         earlier, places = np.unique(codes[members], return_inverse=True)
@@ -71,21 +71,19 @@ def group_names(groups: Mapping[str, Mask], size: int) -> Any:
 
 
 def cell_text(cell: object) -> str:
-    """A cell as the table has it, less the last digits of a long float."""
+    """Format a cell as it is in the table, but shorten a long float."""
     if isinstance(cell, float | np.floating) and math.isfinite(cell):
         text = text if len(text := str(cell).removesuffix(".0")) <= 12 else f"{cell:.7g}"
         return formatting.number(float(cell), 7).replace(",", "") if "e" in text else text
     if pd.isna(cell) is True:
         return ""
-    if isinstance(cell, pd.Timestamp):
-        return (
-            str(cell).removesuffix(":00").removesuffix(" 00:00") if cell.tz is None else str(cell)
-        )
+    if isinstance(cell, pd.Timestamp) and cell.tz is None:
+        return str(cell).removesuffix(":00").removesuffix(" 00:00")
     return str(cell)
 
 
-def _without_float_dust(dataset: Dataset, rows: Ints) -> np.ndarray:
-    """441.3 - 440.23 is 1.07, and not 1.0699999999999932."""
+def _rounded_errors(dataset: Dataset, rows: Ints) -> np.ndarray:
+    """Round off floating-point noise: 441.3 - 440.23 is 1.07, not 1.0699999999999932."""
     outcome = dataset.outcome
     size = np.maximum(np.abs(outcome.truth[rows]), np.abs(outcome.prediction[rows]))
     scale = 10.0 ** np.clip(12 - np.ceil(np.log10(size + 1e-300)), 0, 22)

@@ -1,60 +1,61 @@
-"""A t-SNE map of the rows, on which neighbours stay neighbours."""
+"""A two-dimensional t-SNE map of the rows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
+from fifa_dash._utils.progress import Progress
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.variables import Columns
 from fifa_dash.mapper.graph import Graph, affordable, nearest
 from fifa_dash.mapper.metrics import normalised_points
 
+#: The rows that are embedded, and the principal components to which wide inputs are reduced.
 MOST_ROWS, MOST_AXES = 10_000, 50
-#: The cost of a step grows with the neighbours; a third of them is the perplexity.
+#: The cost of an iteration grows with the neighbours. The perplexity is a third of them.
 NEIGHBOURS = 30
-#: Exaggerated steps and plain ones, for `MOST_ROWS` rows. Fewer rows get up to three times as many.
+#: Iterations with early exaggeration and without. Fewer rows get up to three times as many.
 STEPS = np.array([50, 100])
 STAGES = ("Finding neighbours", "Forming clusters", "Spreading them out", "Placing the other rows")
 
 
 @dataclass(frozen=True, eq=False)
 class RowMap:
-    #: Each row's place, from 0 to 1 both ways. One outside the sample lies on its nearest in it.
+    #: Each row's x and y, from 0 to 1. A row outside the sample lies on its nearest landmark.
     places: Floats
     sample: Ints
     space: str = ""
 
     def rows_within(self, corners: Floats) -> Mask:
-        """By winding number, so that a lasso which laps its own start holds what it circled."""
+        """Return the rows in a polygon, by winding number, so that a lasso may overlap itself."""
         near = ((self.places >= corners.min(axis=0)) & (self.places <= corners.max(axis=0))).all(1)
         x, y = self.places[near].T
-        turns = np.zeros(len(x))
+        winding = np.zeros(len(x))
         for (x0, y0), (x1, y1) in zip(corners, np.roll(corners, -1, axis=0), strict=True):
             if y0 != y1:
                 crosses = ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
-                turns += np.sign(y1 - y0) * crosses
-        near[near] = turns != 0
+                winding += np.sign(y1 - y0) * crosses
+        near[near] = winding != 0
         return near
 
 
 def spaces(dataset: Dataset) -> list[str]:
-    """What can be mapped."""
-    return [name for name in ("inputs", "embeddings") if _places(dataset, name)] + ["graph"]
+    """Return the spaces that can be mapped. The first is the default."""
+    return [name for name in ("inputs", "embeddings") if _columns_in(dataset, name)] + ["graph"]
 
 
 def points_in(space: str, dataset: Dataset, graph: Graph) -> Floats:
     if space == "graph":
         return graph.points
-    inputs, places = dataset.inputs, _places(dataset, space)
+    inputs, places = dataset.inputs, _columns_in(dataset, space)
     if space == "embeddings":  # Their axes already share one scale.
         return np.nan_to_num(inputs.values[places].T.astype(np.float32))
     chosen = Columns(tuple(inputs.variables[place] for place in places), inputs.values[places])
     return normalised_points(chosen, "variance", np.ones(dataset.size, bool))
 
 
-def map_rows(points: Floats, progress: Callable[[str], object]) -> RowMap:
+def map_rows(points: Floats, progress: Progress) -> RowMap:
     from sklearn.decomposition import PCA
 
     rng = np.random.default_rng(0)
@@ -63,27 +64,25 @@ def map_rows(points: Floats, progress: Callable[[str], object]) -> RowMap:
     if points.shape[1] > 2 * MOST_AXES and len(sample) > MOST_AXES and np.ptp(points, axis=0).any():
         points = PCA(MOST_AXES, random_state=0).fit(points[sample]).transform(points)
     points = points - points[sample].mean(axis=0)
-    places = _embedded(points[sample], rng, progress)
-    # The longer side lies along the screen's.
+    places = _embed(points[sample], rng, progress)
+    # Rotate the map so that its longer side is horizontal.
     places = PCA(2).fit_transform(places)
     places = (places - places.min(axis=0)) / np.ptp(places, axis=0)
-    twins = np.empty(len(points), int)
-    twins[sample] = np.arange(len(sample))
+    sources = np.empty(len(points), int)
+    sources[sample] = np.arange(len(sample))
     if len(others := np.setdiff1d(np.arange(len(points)), sample, assume_unique=True)):
         progress(STAGES[3])
         landmarks = subsample(np.arange(len(sample)), affordable(len(sample), len(others)))
-        twins[others] = landmarks[nearest(points, points[sample[landmarks]])[others]]
-    return RowMap(places[twins], sample)
+        sources[others] = landmarks[nearest(points, points[sample[landmarks]])[others]]
+    return RowMap(places[sources], sample)
 
 
-def _embedded(
-    points: Floats, rng: np.random.Generator, progress: Callable[[str], object]
-) -> Floats:
-    """A start from the principal components needs far fewer steps than the usual 750."""
+def _embed(points: Floats, rng: np.random.Generator, progress: Progress) -> Floats:
+    """Run t-SNE from a PCA initialisation, which needs far fewer iterations than the usual 750."""
     from openTSNE import TSNEEmbedding, affinity, initialization, nearest_neighbors
     from sklearn.neighbors import NearestNeighbors
 
-    # Equal rows could never part, and a single column has no second component.
+    # A single column would have no second component, and without jitter equal rows never separate.
     points = np.column_stack([points, np.zeros(len(points))])
     points += rng.normal(scale=1e-4 * (points.std() or 1), size=points.shape)
     k = min(NEIGHBOURS, len(points) - 1)
@@ -103,10 +102,6 @@ def _embedded(
     return np.array(embedding.optimize(late, momentum=0.8))
 
 
-def _places(dataset: Dataset, space: str) -> list[int]:
-    embedded = set(dataset.frame.embedded)
-    return [
-        place
-        for name, place in dataset.inputs.places.items()
-        if (name in embedded) == (space == "embeddings")
-    ]
+def _columns_in(dataset: Dataset, space: str) -> list[int]:
+    embedded, wanted = set(dataset.frame.embedded), space == "embeddings"
+    return [place for name, place in dataset.inputs.places.items() if (name in embedded) == wanted]

@@ -1,1 +1,1 @@
-"""A `Result` and its blocks, the theme and figures, and their HTML, xlsx and text forms."""
+"""`Result` and the blocks of its view, the theme, the figures and the HTML templates."""

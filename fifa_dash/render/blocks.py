@@ -1,4 +1,4 @@
-"""The blocks of a result's view. The screen, the HTML report and the terminal each draw them."""
+"""The blocks of a result's view, which the dashboard, the HTML report and the terminal draw."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class Words:
 
 
 @dataclass(frozen=True)
-class Line:
+class GridRow:
     cells: list[str]
     is_marked: bool
     remark: str
@@ -28,24 +28,24 @@ class Line:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """A table whose cells are all text."""
+    """A table whose cells are already formatted as strings."""
 
     name: str
     caption: str
     cells: pd.DataFrame
-    #: The columns that hold words. The others hold numbers, and are set to the right.
+    #: The columns that hold text. The others hold numbers, and are aligned right.
     worded: tuple[str, ...] = ()
-    #: Per line, whether it stands out.
+    #: For each row, whether it is highlighted.
     marked: Sequence[bool] = ()
-    #: Per line, a sentence to stand beneath it.
+    #: For each row, a sentence to show beneath it.
     remarks: Sequence[str] = ()
 
     kind = "grid"
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[GridRow]:
         size = len(self.cells)
         marks, remarks = list(self.marked) or [False] * size, self.remarks or [""] * size
-        return list(map(Line, self.cells.to_numpy().tolist(), map(bool, marks), remarks))
+        return list(map(GridRow, self.cells.to_numpy().tolist(), map(bool, marks), remarks))
 
     @property
     def headings(self) -> list[str]:
@@ -53,7 +53,7 @@ class Grid:
 
     @property
     def are_words(self) -> list[bool]:
-        """Per column. The first one always names its line."""
+        """For each column, whether it holds text. The first always does, as it names the row."""
         return [not place or name in self.worded for place, name in enumerate(self.cells)]
 
     def __str__(self) -> str:
@@ -61,8 +61,8 @@ class Grid:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         padded = (
             "  ".join(
-                text.ljust(width) if is_words else text.rjust(width)
-                for text, is_words, width in zip(row, self.are_words, widths, strict=True)
+                text.ljust(width) if is_text else text.rjust(width)
+                for text, is_text, width in zip(row, self.are_words, widths, strict=True)
             ).rstrip()
             for row in rows
         )
@@ -72,7 +72,7 @@ class Grid:
 
 @dataclass(frozen=True, eq=False)
 class Charts:
-    """Figures under one caption, two to a line unless they are wide. The terminal draws none."""
+    """Figures under one caption, two to a row unless they are wide. The terminal omits them."""
 
     caption: str
     draw: Callable[[], dict[str, go.Figure]]

@@ -1,32 +1,43 @@
-"""The `Result` that every feature returns, and the `Settings` that it was computed under."""
+"""The base classes of the features' results and settings, and the writer of HTML pages."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, BinaryIO, ClassVar, Self
 
+import jinja2
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
 
 from fifa_dash._utils.errors import check_choice
 from fifa_dash._utils.writing import PathLike, atomic_write, check_not_input
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.io.table_writers import write_sheets
 from fifa_dash.render.blocks import Charts, Section
-from fifa_dash.render.html import write_sections
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("fifa_dash.render", "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["static_json"] = lambda f: f.update_layout(dragmode=False, meta=None).to_json()
 
 
 @dataclass(frozen=True)
 class Settings:
-    """What the user has decided about one feature. An analysis keeps it for later calls."""
+    """The user's choices for one feature, which an analysis keeps for later calls."""
 
     #: The feature's name in `FEATURES`.
     feature: ClassVar[str]
 
     def changed(self, **keywords: Any) -> Self:
-        """A copy with those keywords that are not None, each of them checked."""
+        """Return a copy with the keywords that are not None, after validating each."""
         given = {name: value for name, value in keywords.items() if value is not None}
         for name in given:
             check_choice("A setting", name, list(vars(self)))
@@ -34,20 +45,20 @@ class Settings:
 
     @staticmethod
     def checked(name: str, value: Any) -> Any:
-        """The value as its field holds it. A wrong one raises `InputError`."""
+        """Return the value in its field's type, or raise `InputError` if it is invalid."""
         return value
 
     def carried(self, then: Dataset, now: Dataset) -> Self | None:
-        """What still applies in an analysis that follows this one through `like=`."""
+        """Return what still applies in a later analysis that was made with `like=`."""
         return None
 
 
 class Result(ABC):
-    """What a feature has found: a statement, tables, and sections that any renderer can draw."""
+    """What a feature has found: a `statement`, tables, figures and a report."""
 
     #: The feature's name in `FEATURES`.
     feature: ClassVar[str]
-    #: The name of the table, and the files that no export may replace.
+    #: The table's name, and its files, which an export must not overwrite.
     title: str
     files: tuple[Path, ...]
     notes: tuple[str, ...]
@@ -59,11 +70,11 @@ class Result(ABC):
 
     @abstractmethod
     def frames(self) -> dict[str, pd.DataFrame]:
-        """Its tables by name, as the workbook and `--json` have them."""
+        """Return the result's tables by name, as the workbook and `--json` have them."""
 
     @abstractmethod
     def sections(self) -> list[Section]:
-        """Its view, for the report and the terminal."""
+        """Return the result's view, for the report and the terminal."""
 
     @property
     def base(self) -> Result | None:
@@ -72,24 +83,24 @@ class Result(ABC):
 
     @property
     def used_settings(self) -> Settings | None:
-        """What later calls start from, once this result is kept."""
+        """The settings that become the defaults when this result is kept."""
         return self.base.used_settings if self.base else None
 
     @property
     def variant(self) -> str | None:
-        """What tells it from others of its class, if an analysis holds several side by side."""
+        """The key that distinguishes results of one class, if an analysis holds several."""
         return None
 
     @property
     def is_notable(self) -> bool:
-        """Whether it belongs in a report that did not ask for it."""
+        """Whether a report should include this result without being asked to."""
         return True
 
     def is_of(self, dataset: Dataset) -> bool:
         return self.base.is_of(dataset) if self.base else getattr(self, "dataset", None) is dataset
 
     def copy(self) -> Self:
-        """For a copy of the analysis. A result that cannot change is shared."""
+        """Return the result for a copy of the analysis. An immutable one is shared."""
         return self
 
     def statements(self) -> list[str]:
@@ -99,23 +110,31 @@ class Result(ABC):
         return {name.replace("_", " ").capitalize(): each for name, each in self.frames().items()}
 
     def facts(self) -> dict[str, Any]:
-        """What `--json` has besides the tables."""
+        """Return what `--json` prints besides the tables."""
         return {"statement": " ".join(self.statements()), "notes": list(self.notes)}
 
     def plots(self) -> dict[str, go.Figure]:
-        """Every figure of its report, by name."""
+        """Return every figure of the report, by name."""
         blocks = (block for section in self.sections() for block in section.blocks)
         charts = (block for block in blocks if isinstance(block, Charts))
         return {name: figure for each in charts for name, figure in each.draw().items()}
 
     def report(self, path: PathLike) -> None:
-        """Write it as .html or .xlsx."""
+        """Write the result to an .html or .xlsx file."""
         with atomic_write(file := check_not_input(path, [".html", ".xlsx"], self.files)) as stream:
             if file.suffix.lower() == ".html":
-                write_sections(self.title, self.sections(), stream)
+                context = {"heading": "FiFa Dash", "title": self.title, "results": self.sections()}
+                write_page("result.html", stream, has_charts=True, **context)
             else:
                 about = pd.DataFrame({self.title: [*self.statements(), *self.facts()["notes"]]})
                 write_sheets({"Summary": about, **self.sheets()}, stream)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}. {self.statement}>"
+
+
+def write_page(template: str, stream: BinaryIO, *, has_charts: bool, **context: Any) -> None:
+    """Write a single HTML file that needs no network and prints on A4 or Letter."""
+    plotly = get_plotlyjs() if has_charts else ""
+    page = _TEMPLATES.get_template(template).render(today=date.today(), plotly=plotly, **context)
+    stream.write(page.encode(errors="replace"))

@@ -1,4 +1,4 @@
-"""The colours and type of every figure. The page's own are in assets/style.css."""
+"""The colours, fonts and axes that all figures share. The page's own are in assets/style.css."""
 
 import html
 import textwrap
@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
-from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Ints
+from fifa_dash._utils.formatting import count
 from fifa_dash.data.variables import Variable
 
 # These suit a light page and a dark one. The style sheet recolours a dark page's text and grid.
@@ -22,7 +23,7 @@ RIGHT_TO_WRONG = (
     (0.501, "rgba(221,102,53,0.15)"),
     (1, "rgba(221,102,53,0.8)"),
 )
-#: Okabe and Ito's palette.
+#: Okabe and Ito's palette, which is safe for colour-blind readers.
 CATEGORICAL = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
 HOVER_TEXT: dict[str, Any] = {"hovertemplate": "%{text}<extra></extra>"}
@@ -30,10 +31,7 @@ HOVER_TEXT: dict[str, Any] = {"hovertemplate": "%{text}<extra></extra>"}
 
 @dataclass(frozen=True)
 class Palette:
-    """Ordinary is grey, and the worse an error, the more it stands out from the page.
-
-    Blue against orange-red stays distinct under every common colour blindness.
-    """
+    """Grey for ordinary errors. Blue and orange-red stay distinct for colour-blind readers."""
 
     ink: str
     paper: str
@@ -81,39 +79,26 @@ def layout(**settings: Any) -> dict[str, Any]:
 
 
 def key(entries: dict[str, str]) -> dict[str, Any]:
-    """A legend in one line. Plotly's own wraps where long labels narrow the plot."""
-    text = "   ".join(
-        f'<span style="color:{colour}">■</span> {name}' for colour, name in entries.items()
-    )
-    title = {
-        "text": text,
-        "x": 0,
-        "y": 1,
-        "yanchor": "top",
-        "pad": {"t": 8},
-        "font": {"size": 11.5},
-    }
+    """Return a one-line legend of names by colour. Plotly's own wraps in a narrow plot."""
+    text = "   ".join(f'<span style="color:{c}">■</span> {name}' for c, name in entries.items())
+    top_left = {"x": 0, "y": 1, "yanchor": "top", "pad": {"t": 8}}
+    title = {"text": text, "font": {"size": 11.5}, **top_left}
     return {"title": title, "showlegend": False, "margin": {"l": 8, "r": 8, "t": 28, "b": 8}}
 
 
 def key_of_sides(names: Sequence[str], sizes: Sequence[int] | Ints) -> dict[str, Any]:
-    """The selection and what it is compared with, each with its rows."""
-    return key(
-        {
-            colour: f"{as_text(name, 26)} ({formatting.count(int(size), 'row')})"
-            for colour, name, size in zip((SELECTION, REST), names, sizes, strict=True)
-            if size
-        }
-    )
+    """Return the legend of the selection and the rest, with their numbers of rows."""
+    sides = zip((SELECTION, REST), names, sizes, strict=True)
+    return key({c: f"{as_text(name, 26)} ({count(int(n), 'row')})" for c, name, n in sides if n})
 
 
 def brushed(**meta: Any) -> dict[str, Any]:
-    """Dragging draws a brush. assets/brushes.js reads from `meta` what it has caught."""
+    """Let dragging select a range, which assets/brushes.js interprets by means of `meta`."""
     return {"dragmode": "select", "selectdirection": "d" if "y" in meta else "h", "meta": meta}
 
 
 def along(variable: Variable, values: Floats) -> list[float]:
-    """Plotly counts dates in milliseconds."""
+    """Return axis coordinates. Plotly counts dates in milliseconds."""
     return (values * (1_000 if variable.kind == "date" else 1)).tolist()
 
 
@@ -122,17 +107,20 @@ def axis_of(variable: Variable, **settings: Any) -> dict[str, Any]:
     return axis(title=title, type="date" if variable.kind == "date" else "linear", **settings)
 
 
+def time_axis(variable: Variable, **settings: Any) -> dict[str, Any]:
+    """Return `axis_of` the variable, without a title if its values are dates."""
+    return axis_of(variable, **settings) | ({"title": None} if variable.kind == "date" else {})
+
+
 def axis_of_labels(labels: Sequence[str], longest: int, **settings: Any) -> dict[str, Any]:
-    """By position, as plotly would take a label such as 007 for a number."""
-    ticks = {
-        "tickvals": list(range(len(labels))),
-        "ticktext": [as_text(e, longest) for e in labels],
-    }
+    """Return an axis of positions, as plotly would read a label such as 007 as a number."""
+    texts = [as_text(label, longest) for label in labels]
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": texts}
     return axis(**ticks | settings, showgrid=False, ticks="", ticklabeloverflow="allow")
 
 
 def axis_across(labels: Sequence[str], **settings: Any) -> dict[str, Any]:
-    """Labels side by side, in up to three short lines each."""
+    """Return a horizontal axis of labels, each wrapped to at most three short lines."""
     width = max(3, 44 // len(labels))
     wrapper = textwrap.TextWrapper(width, max_lines=3, placeholder="…", break_long_words=False)
     text = ["<br>".join(as_text(line, width + 2) for line in wrapper.wrap(e)) for e in labels]
@@ -155,8 +143,27 @@ def axis(**settings: Any) -> dict[str, Any]:
     }
 
 
+def line_trace(colour: str, marker: dict[str, Any], **parts: Any) -> go.Scatter:
+    line = {"color": colour, "width": 1.5}
+    return go.Scatter(mode="lines+markers", line=line, marker=marker, **parts)
+
+
+def segment(x: Sequence[float], y: Sequence[float], **line: Any) -> dict[str, Any]:
+    """Return the layout shape of a straight line, by default a thin grey one."""
+    line = {"color": GUIDE, "width": 1} | line
+    return {"type": "line", "x0": x[0], "x1": x[1], "y0": y[0], "y1": y[1], "line": line}
+
+
+def heatmap(values: Floats, scale: Any, *, size: int, gap: int, **parts: Any) -> go.Heatmap:
+    """Return a heatmap of values from -1 to 1, with `text` in that font size and `hovertext`."""
+    font = {"color": LIGHT.ink, "size": size}
+    parts |= {"texttemplate": "%{text}", "hovertemplate": "%{hovertext}<extra></extra>"}
+    parts |= {"colorscale": scale, "zmin": -1, "zmax": 1, "showscale": False}
+    return go.Heatmap(z=values.tolist(), textfont=font, xgap=gap, ygap=gap, **parts)
+
+
 def shades(scale: tuple[str, ...], places: Floats) -> list[str]:
-    """The colours at `places`, which run from 0 to 1 along the scale."""
+    """Interpolate the colours at `places`, which run from 0 to 1 along the scale."""
     stops = np.array([hex_to_rgb(colour) for colour in scale])
     along = np.linspace(0, 1, len(scale))
     mixed = np.column_stack([np.interp(np.nan_to_num(places), along, part) for part in stops.T])
@@ -165,7 +172,7 @@ def shades(scale: tuple[str, ...], places: Floats) -> list[str]:
 
 
 def as_text(text: str, longest: int = 60) -> str:
-    """Plotly reads tags and templates in its labels, so the user's text is escaped."""
-    if len(text) > longest:  # Names that start alike tend to differ at the end.
+    """Shorten and escape the user's text, since plotly interprets tags and templates."""
+    if len(text) > longest:  # Cut the middle, as similar names tend to differ at the end.
         text = f"{text[: longest // 2]}…{text[-(longest // 2) :]}"
     return html.escape(text, quote=False).replace("%{", "&#37;{")

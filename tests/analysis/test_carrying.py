@@ -60,7 +60,7 @@ def test_a_category_that_is_absent_for_a_week_is_not_forgotten(earlier):
     assert third.rows.tolist() == table.query("grade in ['B1', 'B2'] and b >= -2").index.tolist()
 
 
-def test_a_group_that_cannot_be_told_stays_listed_with_the_reason(earlier, tmp_path):
+def test_a_group_that_cannot_be_identified_stays_listed_with_the_reason(earlier, tmp_path):
     now = fifa.analyze(next_week().drop(columns=["grade", "c"]), like=earlier)
     assert "'grade', which this table lacks" in now.my_groups["B grades"].verdict.reason
     assert now.my_groups["B grades"].rule == earlier.my_groups["B grades"].rule

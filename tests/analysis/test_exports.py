@@ -73,7 +73,7 @@ def test_the_workbook_has_the_librarys_numbers_and_only_text_for_text(named, tmp
     assert sheets["Rows"]["heat_id"].is_unique and sheets["Rows"]["heat_id"].str.len().eq(5).all()
 
 
-def test_the_report_tells_of_each_group_and_its_code_gives_them_again(marked, named, tmp_path):
+def test_the_report_describes_each_group_and_its_code_reproduces_them(marked, named, tmp_path):
     named.report(tmp_path / "groups.html")
     page = (tmp_path / "groups.html").read_text(encoding="utf-8")
     assert SCRIPT not in page and "<b>t" not in page

@@ -28,7 +28,7 @@ def test_rows_without_an_answer_are_a_finding_with_a_rule(rows, answer, rule, tm
     assert rule in fifa.load(tmp_path / "run.fifa").statement
 
 
-def test_an_outage_is_told_by_its_time():
+def test_an_outage_is_described_by_its_time():
     table = TABLE.assign(time=pd.date_range("2025", periods=3_000, freq="h"))
     table.loc[2_400:2_639, "prediction"] = np.nan
     assert "time from 2025-04-11 00:00 to 2025-04-20 23:00" in fifa.analyze(table).statement

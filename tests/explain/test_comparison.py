@@ -46,8 +46,8 @@ def test_a_category_with_many_rare_values_does_not_stand_out_by_chance(table):
 
 
 def test_a_distribution_trims_the_extremes_and_counts_every_row(table):
-    wild = table.assign(d=table["d"].mask(table.index == 7, 65_535))
-    shown = fifa.analyze(wild).select(table["a"] > 1).distribution("d")
+    with_outlier = table.assign(d=table["d"].mask(table.index == 7, 65_535))
+    shown = fifa.analyze(with_outlier).select(table["a"] > 1).distribution("d")
     assert shown.edges[-1] < 10
     assert 1 <= shown.trimmed <= 3
     assert shown.counts.sum() + shown.gaps.sum() + shown.trimmed == len(table)

@@ -14,8 +14,8 @@ def test_clusters_stay_apart_and_rows_beyond_the_sample_join_their_own(monkeypat
     points, clusters = make_blobs(1_500, 120, centers=5, random_state=0)
     rows = tsne.map_rows(points, lambda stage: None)
     assert len(rows.sample) == 600
-    judge = KNeighborsClassifier().fit(rows.places[rows.sample], clusters[rows.sample])
-    assert judge.score(rows.places, clusters) == 1
+    classifier = KNeighborsClassifier().fit(rows.places[rows.sample], clusters[rows.sample])
+    assert classifier.score(rows.places, clusters) == 1
     assert trustworthiness(points[rows.sample], rows.places[rows.sample]) > 0.9
 
 

@@ -53,13 +53,13 @@ def test_the_marked_gap_between_the_curves_is_the_ks_statistic(table, analysis, 
 
 def test_a_classifiers_plots_count_its_confusions_and_span_its_probabilities():
     table = tables.with_mistakes(tables.inputs(600), 0.2, ("x", "y", "z"))
-    chances = np.random.default_rng(0).dirichlet([1, 1, 1], 600)
-    table[["p_x", "p_y", "p_z"]], rows = chances, table["a"] > 0
+    probabilities = np.random.default_rng(0).dirichlet([1, 1, 1], 600)
+    table[["p_x", "p_y", "p_z"]], rows = probabilities, table["a"] > 0
     plots = fifa.analyze(table).select(rows).error_plots()
     counts = [[int(cell or 0) for cell in line] for line in plots["confusion"].data[0].text]
     assert counts == confusion_matrix(table["truth"][rows], table["prediction"][rows]).tolist()
     medians = plots["probabilities"].data[0].median
-    assert medians == pytest.approx(np.median(chances[rows], axis=0), abs=1e-3)
+    assert medians == pytest.approx(np.median(probabilities[rows], axis=0), abs=1e-3)
 
 
 def test_error_over_time_shows_a_step_and_the_scatter_keeps_an_outlier(table):

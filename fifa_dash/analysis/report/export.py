@@ -7,15 +7,21 @@ from fifa_dash._utils.progress import Progress
 from fifa_dash._utils.writing import PathLike, atomic_write, check_output_path, is_one_of
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.group import Group
-from fifa_dash.analysis.report import graph_files, page, workbook
-from fifa_dash.analysis.report.contents import Contents
+from fifa_dash.analysis.report.contents import (
+    Report,
+    write_csv,
+    write_graphml,
+    write_html,
+    write_png,
+    write_xlsx,
+)
 
 WRITERS = {
-    ".html": page.write_html,
-    ".xlsx": workbook.write_xlsx,
-    ".csv": workbook.write_csv,
-    ".png": graph_files.write_png,
-    ".graphml": graph_files.write_graphml,
+    ".html": write_html,
+    ".xlsx": write_xlsx,
+    ".csv": write_csv,
+    ".png": write_png,
+    ".graphml": write_graphml,
 }
 
 
@@ -27,4 +33,4 @@ def export(
     if is_one_of(file, [*analysis.dataset.frame.files, *earlier]):
         raise InputError(f"{path} is a table that was analysed. Choose another name.")
     with atomic_write(file) as stream:
-        WRITERS[file.suffix.lower()](Contents(analysis, groups, progress), stream)
+        WRITERS[file.suffix.lower()](Report(analysis, groups, progress), stream)

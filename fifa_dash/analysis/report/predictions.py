@@ -1,4 +1,4 @@
-"""A new table with corrected or updated predictions. Its own cells stay as they were written."""
+"""Write a new table with corrected or updated predictions, and its own cells unchanged."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -23,9 +23,9 @@ from fifa_dash.io.units import unit_of
 def write_corrected(
     corrector: Corrector, decider: Decider | None, new: RawTable, path: Path, **beside: Any
 ) -> list[str]:
-    """Gives sentences on what was done, and on what in the table could not be used."""
-    lines, tally, notes = corrected_columns(corrector, decider, new, **beside)
-    write_beside(new, lines, path, "Corrected")
+    """Write the file, and return notes on what was done and what could not be used."""
+    added, tally, notes = corrected_columns(corrector, decider, new, **beside)
+    _write_with_columns(new, added, path, "Corrected")
     return [str(tally), *notes]
 
 
@@ -34,26 +34,22 @@ def write_predicted(
 ) -> list[str]:
     """As `write_corrected`, with the predictions of an updated network."""
     predictions = updates.predict(new, *which, **beside)
-    name = "stand_in" if updates.is_stand_in else "updated"
-    write_beside(
-        new,
-        predictions.to_frame(f"{name}_{updates.drift.dataset.roles.prediction}"),
-        path,
-        "Predicted",
-    )
+    prefix = "stand_in" if updates.is_stand_in else "updated"
+    column = f"{prefix}_{updates.drift.dataset.roles.prediction}"
+    _write_with_columns(new, predictions.to_frame(column), path, "Predicted")
     done = f"Predicted {count(predictions.count(), 'row')} with {updates.describe(*which)}."
     return [done, *predictions.attrs["notes"]]
 
 
-def write_beside(new: RawTable, lines: pd.DataFrame, path: Path, sheet: str) -> None:
+def _write_with_columns(new: RawTable, added: pd.DataFrame, path: Path, sheet: str) -> None:
     own = new.table if path.suffix.lower() == ".csv" else _typed(new)
-    table = pd.concat([own.reset_index(drop=True), lines], axis=1)
+    table = pd.concat([own.reset_index(drop=True), added], axis=1)
     table = table.set_axis(unique_names(table.columns), axis=1)
     write_by_suffix(table, path, sheet, new.separator or ",", _decimal_mark(new))
 
 
 def _decimal_mark(new: RawTable) -> str:
-    """The mark for our own numbers in a CSV file."""
+    """Return the decimal mark that a CSV file uses, for the numbers that are added to it."""
     if new.separator in {None, ","}:
         return "."
     cells = new.table.head(TYPE_SAMPLE_SIZE).stack()
@@ -61,16 +57,16 @@ def _decimal_mark(new: RawTable) -> str:
 
 
 def _typed(new: RawTable) -> pd.DataFrame:
-    """For a format with types: each column that loses no word, unit or time zone by getting one."""
+    """Convert each text column to its type, unless that loses a word, a unit or a time zone."""
     if not new.is_text:
         return new.table
     table = new.table.copy()
-    # A column that no other one settles stays as it was written.
+    # A column whose decimal mark is ambiguous stays text, unless the other columns settle the mark.
     mark = infer_locale([number_candidates(table[n]) for n in table if n not in new.stored])
     for name, cells in new.table.items():
         with suppress(InputError):
             typed = replace(new, table=cells.to_frame()).typed(mark)[name]
-            is_whole = typed.count() == (cells != "").sum() and typed.dtype != "str"
-            if is_whole and not getattr(typed.dtype, "tz", None) and not unit_of(cells):
+            is_complete = typed.count() == (cells != "").sum() and typed.dtype != "str"
+            if is_complete and not getattr(typed.dtype, "tz", None) and not unit_of(cells):
                 table[name] = typed
     return table

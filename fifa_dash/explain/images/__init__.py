@@ -1,1 +1,1 @@
-"""What sets a group's images apart: galleries, neurons and saliency."""
+"""What sets a group's images apart: galleries and saliency."""

@@ -1,10 +1,11 @@
-"""Ask the model which pixels a neuron or a class responds to."""
+"""Compute saliency maps with the model."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from numbers import Integral
 
 import numpy as np
@@ -20,13 +21,14 @@ from fifa_dash.data.images.images import Images
 from fifa_dash.data.networks.check import ModelCheck, scores_of
 from fifa_dash.data.networks.network import OUTPUT, Network, failures_told
 from fifa_dash.explain.images.gallery import images_of
-from fifa_dash.explain.images.occlusion import occlusion
 from fifa_dash.explain.images.saliency import Saliency
 
-#: Unless the user asks for more, maps are made for this many small images, or large ones.
-MANY, FEW, SMALL_IMAGE = 100, 24, 64 * 64
-#: The images between two reports of progress.
+#: How many small or large images get maps by default, and the most pixels of a small one.
+SMALL_IMAGES, LARGE_IMAGES, SMALL_PIXELS = 100, 24, 64 * 64
+#: The number of images between two reports of progress.
 STEP = 8
+#: This many occlusion patches fit along each side. A patch moves by half its size.
+PATCHES = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,58 +43,49 @@ class Explainer:
     @property
     def usual(self) -> int:
         height, width, _ = images_of(self.dataset).shape
-        return MANY if height * width <= SMALL_IMAGE else FEW
+        return SMALL_IMAGES if height * width <= SMALL_PIXELS else LARGE_IMAGES
 
     def of_neurons(
-        self,
-        members: Mask,
-        layer: str,
-        neurons: Sequence[int],
-        most: int | None,
-        progress: Progress,
+        self, rows: Mask, layer: str, neurons: Sequence[int], most: int | None, progress: Progress
     ) -> list[Saliency]:
         embeddings = self.dataset.frame.embeddings
         assert embeddings is not None
         width = embeddings.projection.layers[layer]
-        if stray := [n for n in neurons if not (isinstance(n, Integral) and 0 <= n < width)]:
-            raise InputError(f"{layer!r} has the neurons 0 to {width - 1:,}; got {stray[0]!r}.")
+        if invalid := [n for n in neurons if not (isinstance(n, Integral) and 0 <= n < width)]:
+            raise InputError(f"{layer!r} has the neurons 0 to {width - 1:,}; got {invalid[0]!r}.")
         units = {f"Neuron {neuron}": int(neuron) for neuron in neurons}
-        return self._mapped(members, self._in_the_model(layer), units, most, progress)
+        return self._saliency(rows, self._model_layer(layer), units, most, progress)
 
     def of_classes(
         self, members: Mask, labels: Sequence[object], most: int | None, progress: Progress
     ) -> list[Saliency]:
-        """A regression has one output, and needs no label."""
+        """Map each class, or the single output of a regression, which needs no label."""
         classes, units = self.dataset.outcome.variable, {}
         if not classes.categories:
-            return self._mapped(members, OUTPUT, {"Prediction": 0}, most, progress)
+            return self._saliency(members, OUTPUT, {"Prediction": 0}, most, progress)
         for label, code in zip(labels, classes.encode(pd.Series(labels)), strict=True):
             if not code >= 0:
-                raise InputError(
-                    f"There is no class {label!r}. There are {names(classes.categories)}."
-                )
+                known = names(classes.categories)
+                raise InputError(f"There is no class {label!r}. There are {known}.")
             if int(code) not in self._check.units:
                 raise InputError(f"The model has no output for the class {label!r}.")
             units[f"Class '{classes.show(code)}'"] = self._check.units[int(code)]
-        return self._mapped(members, OUTPUT, units, most, progress)
+        return self._saliency(members, OUTPUT, units, most, progress)
 
     def leading_classes(self, members: Mask, count: int) -> list[str]:
-        """Those in the commonest mistakes here, and then the commonest predictions."""
+        """Return the classes in the commonest mistakes, and then the commonest predictions."""
         outcome = self.dataset.outcome
         confused = [label for pair in outcome.confusions(members) for label in pair[1::-1]]
         predicted = pd.Series(outcome.prediction[members]).value_counts().index
-        return list(dict.fromkeys([*confused, *map(outcome.variable.show, predicted[:count])]))[
-            :count
-        ]
+        labels = [*confused, *map(outcome.variable.show, predicted[:count])]
+        return list(dict.fromkeys(labels))[:count]
 
-    def brought(self, members: Mask, name: str, most: int | None) -> Saliency:
-        maps = self.dataset.frame.maps
+    def user_maps(self, members: Mask, name: str, most: int | None) -> Saliency:
         rows = subsample(np.flatnonzero(members), most or len(members))
-        return Saliency(
-            name, "your own", maps[name][self.dataset.positions[rows]], self.dataset, rows
-        )
+        maps = self.dataset.frame.maps[name][self.dataset.positions[rows]]
+        return Saliency(name, "your own", maps, self.dataset, rows)
 
-    def _mapped(
+    def _saliency(
         self, members: Mask, layer: str, units: dict[str, int], most: int | None, progress: Progress
     ) -> list[Saliency]:
         images, places = images_of(self.dataset), list(units.values())
@@ -107,12 +100,12 @@ class Explainer:
             progress(f"Mapping image {start + 1:,} of {len(rows):,}")
             batch = images[self.dataset.positions[rows[start : start + STEP]]]
             with failures_told(batch):
-                slopes = self._network.gradients(batch, layer, places)
-            if slopes is not None:
-                method, maps = "gradients", np.abs(slopes).max(axis=4)
+                gradients = self._network.gradients(batch, layer, places)
+            if gradients is not None:
+                method, maps = "gradients", np.abs(gradients).max(axis=4)
             else:
                 method, maps = "occlusion", occlusion(values, batch, images.background)
-                # A neuron that does not fire passes nothing on, whatever a patch might wake in it.
+                # An inactive neuron has no effect on the output, even if a patch activates it.
                 maps[(values(batch) == 0) & (layer != OUTPUT)] = 0
             parts.append(maps)
         maps = np.nan_to_num(np.concatenate(parts))
@@ -141,8 +134,8 @@ class Explainer:
             return scores_of(self._network, batch, self.dataset.outcome)
         return self._network.outputs(batch, [layer])[layer].astype(float)
 
-    def _in_the_model(self, layer: str) -> str:
-        """The model's name for a layer of the embeddings, if its activations match them."""
+    def _model_layer(self, layer: str) -> str:
+        """Return the model's name for the layer whose activations match these embeddings."""
         frame, positions = self.dataset.frame, self.dataset.positions[:8]
         assert frame.embeddings is not None
         network, batch = self._network, images_of(self.dataset)[positions]
@@ -157,3 +150,32 @@ class Explainer:
             "embeddings= out, and they are taken from the model.",
             option="layers",
         )
+
+
+def occlusion(values: Callable[[Images], Floats], images: Images, cover: np.ndarray) -> Floats:
+    """Return maps (image, unit, height, width) of the mean change when a pixel is covered."""
+    down, across = (_strips(side) for side in images.shape[:2])
+    patches, maps = list(product(down, across)), []
+    weights_down, weights_across = _pixel_weights(down), _pixel_weights(across)
+    for image in images.pixels:
+        covered = np.repeat(image[None], len(patches) + 1, axis=0)
+        for copy, patch in zip(covered[1:], patches, strict=True):
+            copy[patch] = cover
+        results = values(replace(images, pixels=covered))
+        changes = np.abs(results[1:] - results[0]).T.reshape(-1, len(down), len(across))
+        maps.append(weights_down @ changes @ weights_across.T)
+    return np.array(maps, np.float32)
+
+
+def _pixel_weights(strips: list[slice]) -> Floats:
+    """Return the weights (pixel, strip) that average over the strips that contain each pixel."""
+    holds = np.zeros((strips[-1].stop, len(strips)))
+    for place, strip in enumerate(strips):
+        holds[strip, place] = 1
+    return holds / holds.sum(axis=1, keepdims=True)
+
+
+def _strips(side: int) -> list[slice]:
+    size = max(1, round(side / PATCHES))
+    starts = {*range(0, side - size, max(1, size // 2)), side - size}
+    return [slice(start, start + size) for start in sorted(starts)]

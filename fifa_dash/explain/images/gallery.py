@@ -1,4 +1,4 @@
-"""The images of some rows, and their mean beside that of others."""
+"""Example images and mean images of a set of rows."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.images.images import Images
 from fifa_dash.data.images.tiles import Tile, drawn, heated
 
-#: A mean image looks the same from this many.
+#: Averaging more images than this makes no visible difference.
 MOST_AVERAGED = 5_000
 
 
@@ -22,12 +22,10 @@ def images_of(dataset: Dataset) -> Images:
 
 
 def row_tiles(dataset: Dataset, rows: Ints) -> list[Tile]:
-    """Each with its truth and its prediction."""
+    """Return the rows' images, each captioned with its truth and its prediction."""
     images, outcome, tiles = images_of(dataset), dataset.outcome, []
     for row, position in zip(rows, dataset.positions[rows].tolist(), strict=True):
-        true, predicted = (
-            outcome.variable.show(v[row]) for v in (outcome.truth, outcome.prediction)
-        )
+        true, predicted = map(outcome.variable.show, (outcome.truth[row], outcome.prediction[row]))
         is_wrong = bool(outcome.confusions(np.array([row])))
         between = "\n" if len(true + predicted) > 6 else " "
         picture = drawn(images.pixels[position], images.span)
@@ -41,7 +39,7 @@ def mean_image(dataset: Dataset, members: Mask, most: int | None = None) -> Floa
 
 
 def mean_tiles(dataset: Dataset, sides: Sequence[Mask], names: Sequence[str]) -> list[Tile]:
-    """The mean of each side that has rows, on one scale, and where the two differ."""
+    """Return the mean image of each non-empty side, on one scale, and their difference."""
     shown = [(side, name) for side, name in zip(sides, names, strict=True) if side.any()]
     means = [mean_image(dataset, side, MOST_AVERAGED) for side, _ in shown]
     span = (images_of(dataset).span[0], float(np.max(means)))

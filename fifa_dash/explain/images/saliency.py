@@ -1,4 +1,4 @@
-"""The maps of one neuron or class, over the images of some rows."""
+"""Saliency maps: the pixels that a neuron or a class responds to, by gradients or occlusion."""
 
 from __future__ import annotations
 
@@ -15,14 +15,16 @@ from fifa_dash.explain.images.gallery import images_of, row_tiles
 
 @dataclass(frozen=True, eq=False)
 class Saliency:
-    #: Such as "Neuron 24", and "gradients", "occlusion" or "your own".
+    """The saliency maps of one unit, such as "Neuron 24", for some of a group's images."""
+
     name: str
+    #: "gradients", "occlusion" or "your own".
     method: str
-    #: Images by height by width, never negative.
+    #: Non-negative values, of shape (images, height, width).
     maps: Floats = field(repr=False)
     _dataset: Dataset = field(repr=False)
     _rows: Ints = field(repr=False)
-    #: Empty, unless the model seems not to be the one behind the table's predictions.
+    #: A warning if the model does not seem to be the one that made the table's predictions.
     caution: str = ""
 
     @property
@@ -36,36 +38,25 @@ class Saliency:
 
     @property
     def blank(self) -> float:
-        """The share of the maps that show nothing, as those of a neuron that does not fire."""
-        return float(np.mean(self._peaks == 0))
-
-    @property
-    def _peaks(self) -> Floats:
-        return self.maps.max(axis=(1, 2))
+        """The share of the maps that are all zero, as those of an inactive neuron are."""
+        return float(np.mean(self.maps.max(axis=(1, 2)) == 0))
 
     def mean_tile(self) -> Tile:
         images = images_of(self._dataset)
         return Tile(heated(drawn(images.mean(self.rows), images.span), self.mean), "Mean")
 
     def pairs(self, most: int) -> list[tuple[Tile, Tile]]:
-        """Images spread over the rows, each with its map. Blank ones come last."""
-        is_blank = self._peaks == 0
+        """Return up to `most` evenly spaced images, each with its map. Blank maps come last."""
+        is_blank, pairs = self.maps.max(axis=(1, 2)) == 0, []
         lit = subsample(np.flatnonzero(~is_blank), most)
         places = np.concatenate([lit, np.flatnonzero(is_blank)])[:most]
-        return [
-            (
-                tile,
-                replace(
-                    tile,
-                    picture=heated(tile.picture, self.maps[n]),
-                    caption="blank" * bool(is_blank[n]),
-                ),
-            )
-            for n, tile in zip(places, row_tiles(self._dataset, self._rows[places]), strict=True)
-        ]
+        for n, tile in zip(places, row_tiles(self._dataset, self._rows[places]), strict=True):
+            overlay, caption = heated(tile.picture, self.maps[n]), "blank" if is_blank[n] else ""
+            pairs.append((tile, replace(tile, picture=overlay, caption=caption)))
+        return pairs
 
     def plot(self, most: int = 15) -> Image.Image:
-        """The mean map, and then images beside their maps."""
+        """Draw the mean map, and then up to `most` images beside their maps."""
         mean = self.mean_tile()
         title = Tile(Image.new("RGB", mean.picture.size, "white"), self.name)
         return contact_sheet([title, mean, *(tile for pair in self.pairs(most) for tile in pair)])

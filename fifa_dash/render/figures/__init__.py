@@ -1,1 +1,1 @@
-"""Plotly figures, the colours of the graph, and the theme that they share."""
+"""The figures that the groups, or several features, have in common."""

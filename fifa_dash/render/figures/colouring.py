@@ -1,4 +1,4 @@
-"""Colour the nodes by the error or by any column. Only search rows count."""
+"""Colour the graph's nodes by the error or by any column, without the held-out rows."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ class Legend:
 
 @dataclass(frozen=True)
 class Colouring:
-    #: Per node: its colour, and its value in words.
+    #: For each node: its colour, and its value as text.
     colours: list[str]
     values: list[str]
     legend: Legend
@@ -37,19 +37,19 @@ def by_error(graph: Graph, outcome: Outcome, palette: Palette) -> Colouring:
     title = f"{outcome.error_name} ({outcome.error_meaning})"
     if not outcome.signed:
         return _by_excess(title, graph, means, outcome, palette)
-    # A few wild rows alone in a node must not fade the rest, nor may noise look alarming.
+    # Quantiles set the scale, so that outliers do not fade the rest, nor noise look alarming.
     typical = np.quantile(outcome.absolute_error[graph.search], 0.8)
-    reach = max(np.quantile(np.abs(means), 0.96), typical) or np.abs(means).max() or 1
-    reach, legend = diverging(title, float(reach), palette)
-    colours = theme.shades(palette.diverging, (means / reach + 1) / 2)
+    limit = max(np.quantile(np.abs(means), 0.96), typical) or np.abs(means).max() or 1
+    limit, legend = diverging(title, float(limit), palette)
+    colours = theme.shades(palette.diverging, (means / limit + 1) / 2)
     return Colouring(colours, list(map(show, means)), legend)
 
 
-def diverging(title: str, reach: float, palette: Palette) -> tuple[float, Legend]:
-    """A round error at which the colours end, and their legend."""
-    reach = float(f"{reach:.2g}")
-    size = formatting.number(reach)
-    return reach, Legend(title, palette.diverging, (f"{size} too low", "0", f"{size} too high"))
+def diverging(title: str, limit: float, palette: Palette) -> tuple[float, Legend]:
+    """Return the rounded error at which a diverging colour scale ends, and its legend."""
+    limit = float(f"{limit:.2g}")
+    size = formatting.number(limit)
+    return limit, Legend(title, palette.diverging, (f"{size} too low", "0", f"{size} too high"))
 
 
 def by_loss(graph: Graph, outcome: Outcome, palette: Palette) -> Colouring:
@@ -74,11 +74,11 @@ def by_column(graph: Graph, variable: Variable, values: Floats, palette: Palette
 def _by_excess(
     title: str, graph: Graph, means: Floats, outcome: Outcome, palette: Palette
 ) -> Colouring:
-    """Grey up to the overall loss, and ever warmer beyond it."""
-    show, usual = outcome.show_loss, outcome.mean_loss(graph.search)
-    worst = max(float(np.quantile(means, 0.98)), min(2 * usual, float(outcome.loss.max())))
-    colours = theme.shades(palette.rising, (means - usual) / ((worst - usual) or 1))
-    labels = (f"{show(usual)} or less", show(worst))
+    """Colour nodes grey up to the overall loss, and warmer the more they exceed it."""
+    show, overall = outcome.show_loss, outcome.mean_loss(graph.search)
+    worst = max(float(np.quantile(means, 0.98)), min(2 * overall, float(outcome.loss.max())))
+    colours = theme.shades(palette.rising, (means - overall) / ((worst - overall) or 1))
+    labels = (f"{show(overall)} or less", show(worst))
     return Colouring(colours, list(map(show, means)), Legend(title, palette.rising, labels))
 
 
@@ -87,16 +87,17 @@ def _by_category(graph: Graph, variable: Variable, values: Floats, palette: Pale
     codes = np.nan_to_num(values, nan=len(labels) - 1).astype(int)
     one_hot = sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
     counts = graph.search_members @ one_hot
-    leaders = counts.argmax(axis=1)
+    modes = counts.argmax(axis=1)
     shares = counts.max(axis=1).toarray() / counts.sum(axis=1)
-    led, nodes = np.unique(leaders, return_counts=True)
-    shown = np.sort(led[np.argsort(-nodes, kind="stable")[: len(theme.CATEGORICAL)]])
+    distinct, nodes = np.unique(modes, return_counts=True)
+    shown = np.sort(distinct[np.argsort(-nodes, kind="stable")[: len(theme.CATEGORICAL)]])
     colours = dict(zip(shown, theme.CATEGORICAL, strict=False))
     legend = [(colour, labels[code]) for code, colour in colours.items()]
-    legend += [(palette.ordinary, "others")] * (len(led) > len(shown))
+    if len(distinct) > len(shown):
+        legend.append((palette.ordinary, "others"))
     scale, names = zip(*legend, strict=True)
     return Colouring(
-        [colours.get(code, palette.ordinary) for code in leaders],
-        [f"{labels[c]} ({formatting.percent(s)})" for c, s in zip(leaders, shares, strict=True)],
+        [colours.get(code, palette.ordinary) for code in modes],
+        [f"{labels[c]} ({formatting.percent(s)})" for c, s in zip(modes, shares, strict=True)],
         Legend(f"commonest {variable.readable}", scale, names, is_gradient=False),
     )

@@ -1,4 +1,4 @@
-"""One variable's distribution: the selection over the faded rest, with a bar for gaps."""
+"""Plot one variable's distribution in the selection and in the rest, with a bar for gaps."""
 
 from itertools import pairwise
 from typing import Any
@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from fifa_dash._utils import formatting
+from fifa_dash._utils.formatting import count, distinct_digits, percent
 from fifa_dash.explain.distributions import MOST_CATEGORIES, TRIM, Curves, Distribution
 from fifa_dash.render import theme
 
+#: The tick steps from which the axis of shares takes the smallest that fits.
 _STEPS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
 
 
 def distribution_figure(
     shown: Distribution, names: tuple[str, str], brush: dict[str, Any] | None = None
 ) -> go.Figure:
-    """Bars are shares of each side's rows, so sides of any size can be compared."""
-    has_gaps, upright = bool(shown.gaps.any()), shown.edges is not None
+    """Plot each bar as a share of its side's rows, so that sides of any size are comparable."""
+    has_gaps, is_numeric = bool(shown.gaps.any()), shown.edges is not None
     bars = []
     for side, colour, opacity in ((1, theme.REST, 1.0), (0, theme.SELECTION, 0.75)):
         style = {
@@ -28,10 +29,13 @@ def distribution_figure(
             **theme.HOVER_TEXT,
         }
         if shown.sizes[side]:
-            bars += [style | bar for bar in (_histogram if upright else _categories)(shown, side)]
-    step = next(each for each in _STEPS if _tallest(shown) <= 4 * each)
+            bars += [
+                style | bar for bar in (_histogram if is_numeric else _categories)(shown, side)
+            ]
+    tallest = (shown.counts / np.maximum(shown.sizes, 1)[:, None]).max()
+    step = next(each for each in _STEPS if tallest <= 4 * each)
     shares = theme.axis(tickformat=".0%" if step >= 0.01 else ".1%", dtick=step)
-    if upright:
+    if is_numeric:
         domain = [0, 0.88 if has_gaps else 1]
         axes = {
             "xaxis": theme.axis_of(shown.variable, showgrid=False, domain=domain),
@@ -41,8 +45,8 @@ def distribution_figure(
         if has_gaps:
             axes["xaxis2"] = theme.axis(domain=[0.92, 1], anchor="y", showgrid=False)
     else:
-        # The bar of the pooled categories picks none, and that of the gaps has no label.
-        labels = [*shown.labels[:MOST_CATEGORIES], *[False] * len(shown.labels[MOST_CATEGORIES:])]
+        # A click on the bar of pooled categories (False) selects nothing. The gaps have no label.
+        labels = [each if n < MOST_CATEGORIES else False for n, each in enumerate(shown.labels)]
         axes = {
             "xaxis": shares | {"title": theme.axis_of(shown.variable)["title"]},
             "yaxis": theme.axis_of_labels(_labels(shown), 24, autorange="reversed"),
@@ -93,13 +97,12 @@ def trim_note(shown: Distribution) -> str:
         return "Bars are shares of each side's rows."
     if not shown.trimmed:
         return f"The scale trims the extreme {TRIM:.1%}; here all values fit."
-    left_out = formatting.count(shown.trimmed, "value")
-    return f"The extreme {TRIM:.1%} is trimmed: {left_out}."
+    return f"The extreme {TRIM:.1%} is trimmed: {count(shown.trimmed, 'value')}."
 
 
 def _histogram(shown: Distribution, side: int) -> list[dict[str, Any]]:
     assert shown.edges is not None
-    digits = formatting.distinct_digits(shown.edges[0], shown.edges[-1])
+    digits = distinct_digits(shown.edges[0], shown.edges[-1])
     ends = [shown.variable.show(edge, digits) for edge in shown.edges]
     labels = [f"{low} to {high}" for low, high in pairwise(ends)]
     edges = np.array(theme.along(shown.variable, shown.edges))
@@ -125,13 +128,6 @@ def _labels(shown: Distribution) -> list[str]:
 
 
 def _heights(counts: np.ndarray, size: int, labels: list[str]) -> tuple[list[float], list[str]]:
-    text = [
-        f"{theme.as_text(label)}: {formatting.count(rows, 'row')}, "
-        f"{formatting.percent(rows / size)}"
-        for label, rows in zip(labels, counts, strict=True)
-    ]
+    bars = zip(map(theme.as_text, labels), counts, strict=True)
+    text = [f"{label}: {count(rows, 'row')}, {percent(rows / size)}" for label, rows in bars]
     return (counts / size).tolist(), text
-
-
-def _tallest(shown: Distribution) -> float:
-    return float((shown.counts / np.maximum(shown.sizes, 1)[:, None]).max())

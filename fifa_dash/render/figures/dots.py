@@ -12,7 +12,7 @@ from fifa_dash.render.figures.colouring import Legend, diverging
 from fifa_dash.render.theme import Palette
 
 SIDE, SHADES = 1_000, 15
-#: The rows of each colour. Later ones are drawn on top.
+#: The rows of each colour. Later layers are drawn on top.
 Layers = list[tuple[str, Mask]]
 
 
@@ -21,19 +21,19 @@ def dots(rows: RowMap, layers: Layers) -> str:
 
 
 def ringed(rows: RowMap, layers: Layers, picked: Mask, palette: Palette) -> str:
-    """The picked rows alone, each in its own colour on a ring, to lie on top of `dots`."""
+    """Draw only the selected rows, each on a ring, as an overlay for `dots`."""
     own = [(colour, members & picked, 0.0) for colour, members in layers]
     return _svg(rows, [(palette.ink, picked, 2.0), *own])
 
 
 def _svg(rows: RowMap, layers: list[tuple[str, Mask, float]]) -> str:
     size, paths = float(np.clip(250 / np.sqrt(len(rows.sample)), 3, 7)), []
-    for colour, members, grown in layers:
+    for colour, members, extra_width in layers:
         places = (rows.places[rows.sample[members[rows.sample]]] * SIDE).round().astype(int)
         steps = "".join(f"M{x} {y}h.01" for x, y in places.tolist())
-        stroke = f'stroke="{colour}" stroke-width="{size + grown:.1f}"'
+        stroke = f'stroke="{colour}" stroke-width="{size + extra_width:.1f}"'
         paths.append(f'<path {stroke} vector-effect="non-scaling-stroke" d="{steps}"/>')
-    # The margin that keeps the outermost dots whole is known to assets/brushes.js too.
+    # The margin keeps the outermost dots whole. assets/brushes.js assumes the same margin.
     return (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="-20 -20 1040 1040" '
         'preserveAspectRatio="none" stroke-linecap="round">'
@@ -42,15 +42,15 @@ def _svg(rows: RowMap, layers: list[tuple[str, Mask, float]]) -> str:
 
 
 def by_error(outcome: Outcome, search: Mask, palette: Palette) -> tuple[Layers, Legend]:
-    """Held-out rows get no colour, so that they stay a fair judge of a lasso."""
+    """Colour by error, except the held-out rows, which must stay unseen to test a lasso."""
     if not outcome.signed:
         wrong = search & (outcome.error > 0)
         shown = {"right": (palette.ordinary, search & ~wrong), "wrong": (palette.rising[2], wrong)}
-        return _listed("Prediction", shown, [(palette.faint, ~search)])
+        return _with_legend("Prediction", shown, [(palette.faint, ~search)])
     errors = outcome.absolute_error[search]
     usual = float(np.quantile(errors, 0.95) or errors.max() or 1)
-    reach, legend = diverging(f"error ({outcome.error_meaning})", usual, palette)
-    shade = np.round((np.clip(outcome.error / reach, -1, 1) + 1) / 2 * (SHADES - 1))
+    limit, legend = diverging(f"error ({outcome.error_meaning})", usual, palette)
+    shade = np.round((np.clip(outcome.error / limit, -1, 1) + 1) / 2 * (SHADES - 1))
     colours = theme.shades(palette.diverging, np.linspace(0, 1, SHADES))
     worst_last = np.argsort(np.abs(np.arange(SHADES) - SHADES // 2), kind="stable")
     layers = [(palette.faint, ~search), *((colours[s], search & (shade == s)) for s in worst_last)]
@@ -61,10 +61,8 @@ def by_class(
     outcome: Outcome, codes: Floats, search: Mask, palette: Palette
 ) -> tuple[Layers, Legend]:
     commonest = np.argsort(-np.bincount(codes.astype(int)), kind="stable")
-    classes = {
-        outcome.variable.show(code): search & (codes == code)
-        for code in np.sort(commonest[: len(theme.CATEGORICAL)])
-    }
+    shown = np.sort(commonest[: len(theme.CATEGORICAL)])
+    classes = {outcome.variable.show(code): search & (codes == code) for code in shown}
     return _coloured("Class", classes, search, palette)
 
 
@@ -75,16 +73,14 @@ def by_group(groups: Mapping[str, Mask], size: int, palette: Palette) -> tuple[L
 def _coloured(
     title: str, parts: Mapping[str, Mask], among: Mask, palette: Palette
 ) -> tuple[Layers, Legend]:
-    shown = {
-        name: (colour, rows)
-        for (name, rows), colour in zip(parts.items(), theme.CATEGORICAL, strict=False)
-    }
+    shown = {name: (c, parts[name]) for name, c in zip(parts, theme.CATEGORICAL, strict=False)}
     others = among & ~union((rows for _, rows in shown.values()), len(among))
-    listed = ({"others": (palette.ordinary, others)} if others.any() else {}) | shown
-    return _listed(title, listed, [(palette.faint, ~among)])
+    if others.any():
+        shown = {"others": (palette.ordinary, others)} | shown
+    return _with_legend(title, shown, [(palette.faint, ~among)])
 
 
-def _listed(
+def _with_legend(
     title: str, shown: Mapping[str, tuple[str, Mask]], beneath: Layers
 ) -> tuple[Layers, Legend]:
     colours = tuple(colour for colour, _ in shown.values())

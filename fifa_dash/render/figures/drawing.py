@@ -1,21 +1,27 @@
-"""The graph in pixels: its nodes, and the outlined and numbered regions beneath them."""
+"""The Mapper graph in pixels, with its groups outlined: as SVG, and as PNG without a browser."""
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from fifa_dash._utils.arrays import Floats, Ints
 from fifa_dash.mapper.layout import Layout
+from fifa_dash.render import theme
+from fifa_dash.render.figures.colouring import Colouring, Legend
 from fifa_dash.render.theme import Palette
 
-#: The drawing's longer side, and the most that one unit of the layout may take.
+#: In pixels: the drawing's longer side, and the largest size of one unit of the layout.
 SIDE, LARGEST_UNIT = 640, 40
-PADDING, RIM = 5.0, 1.2
+PADDING, RIM, MARGIN, LEGEND = 5.0, 1.2, 24, np.array([280, 52])
 MOST_OUTLINES = 6
+#: Pillow does not anti-alias shapes, so they are drawn this much larger and then shrunk.
+SMOOTHING = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +41,7 @@ class Drawing:
     radii: Floats
     edges: Ints
     regions: list[Ints]
-    #: One node of each region bears the region's mark.
+    #: Each region's label, by the node that it is shown at.
     labels: dict[int, str]
 
     @classmethod
@@ -58,7 +64,7 @@ class Drawing:
         return self.centres.max(axis=0) + self.radii.max() + 2 * PADDING
 
     def blobs(self, palette: Palette) -> Iterator[Blob]:
-        """Each region comes twice, the second time a little thinner, which leaves only its rim."""
+        """Yield each region twice, the second time slightly thinner, which leaves an outline."""
         for nodes in reversed(self.regions):
             inner = self.centres[self.edges[np.isin(self.edges, nodes).all(axis=1)]]
             for colour, reach in ((palette.outline, PADDING + RIM), (palette.region, PADDING)):
@@ -66,7 +72,7 @@ class Drawing:
                 yield Blob(colour, self.centres[nodes], radii, inner.reshape(-1, 4), 2 * reach + 4)
 
     def outlines(self, palette: Palette) -> str:
-        """The regions as SVG."""
+        """Return the regions as SVG."""
         parts = []
         for blob in self.blobs(palette):
             path = "".join("M{:.1f} {:.1f}L{:.1f} {:.1f}".format(*ends) for ends in blob.lines)
@@ -77,3 +83,57 @@ class Drawing:
             ]
         size = 'width="{:.0f}" height="{:.0f}"'.format(*self.size)
         return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{"".join(parts)}</svg>'
+
+
+def thumbnail(drawing: Drawing, colouring: Colouring) -> bytes:
+    """Draw a PNG that is too small for a legend or labels, and so has a bold outline."""
+    bold = replace(theme.LIGHT, outline=theme.SELECTION, region="#b9b0f5")
+    return _png(replace(drawing, labels={}), colouring, bold, SMOOTHING, legend=False)
+
+
+def picture(drawing: Drawing, colouring: Colouring) -> bytes:
+    return _png(drawing, colouring, theme.LIGHT, 2 * SMOOTHING, legend=True)
+
+
+def _png(
+    drawing: Drawing, colouring: Colouring, palette: theme.Palette, zoom: int, *, legend: bool
+) -> bytes:
+    size = np.maximum(drawing.size, LEGEND * legend) + 2 * MARGIN + [0, LEGEND[1] * legend]
+    image = Image.new("RGB", tuple((size * zoom).astype(int).tolist()), "white")
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(12 * zoom)
+
+    def at(*coordinates: float) -> list[float]:
+        return [(each + MARGIN) * zoom for each in coordinates]
+
+    for blob in drawing.blobs(palette):
+        for ends in blob.lines:
+            pen.line(at(*ends), blob.colour, round(blob.width * zoom))
+        for centre, radius in zip(blob.centres, blob.radii, strict=True):
+            pen.circle(at(*centre), radius * zoom, blob.colour)
+    for ends in drawing.centres[drawing.edges]:
+        pen.line(at(*ends.ravel()), palette.edge, zoom)
+    nodes = zip(drawing.centres, drawing.radii, colouring.colours, strict=True)
+    for centre, radius, colour in nodes:
+        pen.circle(at(*centre), radius * zoom, colour, palette.edge, zoom // 2)
+    for node, mark in drawing.labels.items():
+        x, y = drawing.centres[node] - [0, drawing.radii[node] + 14]
+        half = 5 + pen.textlength(mark, font) / zoom / 2
+        pen.rounded_rectangle(at(x - half, y - 9, x + half, y + 9), 4 * zoom, palette.ink)
+        pen.text(at(x, y), mark, "white", font, "mm")  # type: ignore[arg-type]
+    if legend:
+        left, top = map(int, at(0, drawing.size[1] + 8))
+        image.paste(_legend(colouring.legend, zoom), (left, top))
+    image.reduce(SMOOTHING).save(content := io.BytesIO(), "PNG", compress_level=3)
+    return content.getvalue()
+
+
+def _legend(legend: Legend, zoom: int) -> Image.Image:
+    width, height = (LEGEND * zoom).tolist()
+    image = Image.new("RGB", (width, height), "white")
+    pen, font, ink = ImageDraw.Draw(image), ImageFont.load_default(11 * zoom), theme.LIGHT.ink
+    pen.text((0, 0), legend.title, ink, font)
+    for x, colour in enumerate(theme.shades(legend.scale, np.linspace(0, 1, width))):
+        pen.line((x, 18 * zoom, x, 27 * zoom), colour)
+    for place, label in zip(np.linspace(0, 1, len(legend.labels)), legend.labels, strict=True):
+        pen.text((place * (width - pen.textlength(label, font)), 31 * zoom), label, ink, font)
+    return image

@@ -1,6 +1,6 @@
-"""How the model goes wrong on a set of rows, beside the rest.
+"""Plot the model's errors on a set of rows, beside those on the rest.
 
-A figure's `layout.meta` names the columns along its axes, so that a brush can become conditions.
+A figure's `layout.meta` names the columns on its axes, so that a brush can become conditions.
 """
 
 from collections.abc import Iterator
@@ -19,19 +19,22 @@ from fifa_dash.explain.distributions import distribution
 from fifa_dash.render import theme
 from fifa_dash.render.figures.distribution import distribution_figure
 
+#: The plot over time has at most this many periods.
 PERIODS = 60
-#: The scatter has one dot per cell of a grid this fine, so no outlier is lost to sampling.
+#: The scatter plot shows one row per cell of a grid this fine, so that no outlier is sampled away.
 CELLS = 48
-#: Beyond the second number of classes, their names do not fit side by side.
+#: The most classes that are shown, and the most whose names fit side by side.
 MOST_CLASSES, MOST_NAMED = 10, 6
 
 
 class Sides:
-    """The rest and then the rows, each with its colour, as far as they have any rows."""
+    """A selection and the rest. Iteration gives the rows and colour of each that is not empty."""
 
     def __init__(self, rows: Mask, name: str) -> None:
         self.rows, self.names = rows, (name, "Rest" if rows.any() else "All")
         self.key = theme.key_of_sides(self.names, [rows.sum(), (~rows).sum()])
+        #: What a plot of a single side shows: the selection, or all rows if there is none.
+        self.main, self.main_name = (rows, name) if rows.any() else (~rows, "All")
 
     def __iter__(self) -> Iterator[tuple[Mask, str]]:
         sides = ((~self.rows, theme.REST), (self.rows, theme.SELECTION))
@@ -39,13 +42,14 @@ class Sides:
 
 
 def outcome_figures(dataset: Dataset, rows: Mask, name: str) -> dict[str, go.Figure]:
-    """Two figures that suit the task, or one for a classifier without probabilities."""
+    """Plot the two figures that suit the task, or one for a classifier without probabilities."""
     outcome, sides = dataset.outcome, Sides(rows, name)
     if not isinstance(outcome, Classification):
-        return {
-            "parity": parity_figure(dataset, sides),
-            "histogram": histogram_figure(dataset, sides),
-        }
+        error = outcome.error_variable(f"error: {outcome.error_meaning}")
+        shown = distribution(error, outcome.error, rows, ~rows)
+        brush = theme.brushed(has_errors=True, is_error=True)
+        histogram = distribution_figure(shown, sides.names, brush)
+        return {"parity": parity_figure(dataset, sides), "histogram": histogram}
     figures = {"confusion": confusion_figure(dataset, sides)}
     if outcome.confidence is not None:
         figures["probabilities"] = probabilities_figure(outcome, sides)
@@ -69,7 +73,7 @@ def before_and_after(dataset: Dataset, before: Outcome, after: Outcome) -> dict[
 
 
 def time_figure(dataset: Dataset, rows: Mask, name: str) -> go.Figure:
-    """The mean error in periods of equally many rows."""
+    """Plot the mean error in periods that have equal numbers of rows."""
     assert dataset.time is not None
     (variable, times), outcome, sides = dataset.time, dataset.outcome, Sides(rows, name)
     known = ~np.isnan(times)
@@ -88,38 +92,26 @@ def time_figure(dataset: Dataset, rows: Mask, name: str) -> go.Figure:
             f"{formatting.count(size, 'row')}"
             for moment, mean, size in zip(when, error, counts, strict=True)
         ]
-        traces.append(
-            go.Scatter(
-                x=theme.along(variable, when),
-                y=error.tolist(),
-                text=text,
-                mode="lines+markers",
-                line={"color": colour, "width": 1.5},
-                marker={"size": sizes.tolist(), "line": {"width": 0}, "opacity": 1},
-                **theme.HOVER_TEXT,
-            )
-        )
-    layout = theme.layout(
-        **sides.key,
-        **theme.brushed(x=variable.name, has_errors=True),
-        xaxis=theme.axis_of(variable) | ({"title": None} if variable.kind == "date" else {}),
-        yaxis=theme.axis_of(
-            Variable(outcome.error_name), zeroline=True, tickformat=outcome.tick_format
-        ),
-    )
+        points = {"x": theme.along(variable, when), "y": error.tolist(), "text": text}
+        marker = {"size": sizes.tolist(), "line": {"width": 0}, "opacity": 1}
+        traces.append(theme.line_trace(colour, marker, **points, **theme.HOVER_TEXT))
+    title = Variable(outcome.error_name)
+    axis = theme.axis_of(title, zeroline=True, tickformat=outcome.tick_format)
+    brush = theme.brushed(x=variable.name, has_errors=True)
+    layout = theme.layout(**sides.key, **brush, xaxis=theme.time_axis(variable), yaxis=axis)
     return go.Figure(traces, layout)
 
 
 def parity_figure(dataset: Dataset, sides: Sides) -> go.Figure:
     (truth, x), (prediction, y) = list(dataset.every_column.values())[:2]
-    low, high = min(x.min(), y.min()), max(x.max(), y.max())
+    ends = min(x.min(), y.min()), max(x.max(), y.max())
     cells = _cells(x) * (CELLS + 1) + _cells(y)
     traces = []
     for side, colour in sides:
-        firsts = np.zeros((CELLS + 1) ** 2, int)
-        firsts[cells[side]] = np.flatnonzero(side)
-        counts = np.bincount(cells[side], minlength=len(firsts))
-        shown, counts = firsts[counts > 0], counts[counts > 0]
+        examples = np.zeros((CELLS + 1) ** 2, int)
+        examples[cells[side]] = np.flatnonzero(side)
+        counts = np.bincount(cells[side], minlength=len(examples))
+        shown, counts = examples[counts > 0], counts[counts > 0]
         # One trace per shade is far quicker to draw than a shade per dot.
         shades = np.ceil(2 * np.log(counts) / np.log(counts.max() + 1))
         traces += [
@@ -132,11 +124,10 @@ def parity_figure(dataset: Dataset, sides: Sides) -> go.Figure:
             )
             for shade in np.unique(shades).tolist()
         ]
-    line = {"color": theme.GUIDE, "width": 1, "dash": "dot"}
     layout = theme.layout(
         **sides.key,
         **theme.brushed(x=truth.name, y=prediction.name, has_errors=True),
-        shapes=[{"type": "line", "x0": low, "y0": low, "x1": high, "y1": high, "line": line}],
+        shapes=[theme.segment(ends, ends, dash="dot")],
         xaxis=theme.axis_of(truth),
         yaxis=theme.axis_of(Variable("prediction")),
     )
@@ -147,20 +138,12 @@ def _cells(values: Floats) -> Ints:
     return ((values - values.min()) / (np.ptp(values) or 1) * CELLS).astype(int)
 
 
-def histogram_figure(dataset: Dataset, sides: Sides) -> go.Figure:
-    outcome = dataset.outcome
-    error = outcome.error_variable(f"error: {outcome.error_meaning}")
-    shown = distribution(error, outcome.error, sides.rows, ~sides.rows)
-    return distribution_figure(shown, sides.names, theme.brushed(has_errors=True, is_error=True))
-
-
 def confusion_figure(dataset: Dataset, sides: Sides) -> go.Figure:
-    outcome, rows = dataset.outcome, sides.rows if sides.rows.any() else ~sides.rows
-    classes = len(outcome.variable.categories)
+    outcome, rows = dataset.outcome, sides.main
     shown, here, rest = _confusions(outcome, rows)
     size = len(shown)
     labels = [outcome.variable.categories[code] for code in shown]
-    text = [
+    hover = [
         [
             f"'{theme.as_text(one)}' taken for '{theme.as_text(other)}': "
             f"{here[i, j]:,} here, {rest[i, j]:,} in the rest"
@@ -168,26 +151,14 @@ def confusion_figure(dataset: Dataset, sides: Sides) -> go.Figure:
         ]
         for i, one in enumerate(labels)
     ]
-    # Right and wrong have a scale each, or the right ones would fade every mistake.
+    # The diagonal has its own colour scale, or its large counts would fade every mistake.
     right = np.eye(size, dtype=bool)
     depth = np.where(right, -here / max(here.max(), 1), here / here[~right].max(initial=1))
-    heatmap = go.Heatmap(
-        z=depth.tolist(),
-        zmin=-1,
-        zmax=1,
-        colorscale=theme.RIGHT_TO_WRONG,
-        showscale=False,
-        xgap=2,
-        ygap=2,
-        text=[[f"{cell:,}" if cell else "" for cell in line] for line in here],
-        texttemplate="%{text}",
-        textfont={"color": theme.LIGHT.ink, "size": 11},
-        hovertext=text,
-        hovertemplate="%{hovertext}<extra></extra>",
-    )
-    name = sides.names[0] if sides.rows.any() else sides.names[1]
-    title = f"{theme.as_text(name, 30)} ({formatting.count(int(rows.sum()), 'row')})"
-    title += f": {size} of {classes:,} classes" * bool(here.sum() < rows.sum())
+    text = [[f"{cell:,}" if cell else "" for cell in line] for line in here]
+    heatmap = theme.heatmap(depth, theme.RIGHT_TO_WRONG, size=11, gap=2, text=text, hovertext=hover)
+    title = f"{theme.as_text(sides.main_name, 30)} ({formatting.count(int(rows.sum()), 'row')})"
+    if here.sum() < rows.sum():
+        title += f": {size} of {len(outcome.variable.categories):,} classes"
     roles, across, down = dataset.roles, labels, labels
     if size > MOST_NAMED and max(map(len, labels)) > 3:
         across = [f"#{number}" for number in range(1, size + 1)]
@@ -202,11 +173,12 @@ def confusion_figure(dataset: Dataset, sides: Sides) -> go.Figure:
 
 
 def _confusions(outcome: Outcome, rows: Mask) -> tuple[Ints, Ints, Ints]:
-    """The classes with most mistakes here, and their matrix here and in the rest."""
+    """Return the classes with most mistakes, and their confusion matrices here and in the rest."""
     classes = len(outcome.variable.categories)
     true, predicted = outcome.truth.astype(int), outcome.prediction.astype(int)
+    # A mistake weighs far more than a right answer in choosing the classes to show.
     weights = np.tile(1 + 100 * outcome.error[rows], 2)
-    shown = _leading(np.bincount(np.append(true[rows], predicted[rows]), weights, classes))
+    shown = _top_classes(np.bincount(np.append(true[rows], predicted[rows]), weights, classes))
     place = np.full(classes, size := len(shown))
     place[shown] = np.arange(size)
     pairs = place[true] * (size + 1) + place[predicted]
@@ -218,35 +190,27 @@ def _confusions(outcome: Outcome, rows: Mask) -> tuple[Ints, Ints, Ints]:
 
 
 def probabilities_figure(outcome: Classification, sides: Sides) -> go.Figure:
-    """The paper's Figure 7. Boxes span the quartiles, and whiskers 5% to 95%."""
+    """Plot the paper's Figure 7. Boxes span the quartiles, and whiskers 5% to 95%."""
     assert outcome.confidence is not None
-    chances, labels = outcome.probabilities, list(outcome.variable.categories)
-    if chances is None:
-        chances, labels = outcome.confidence[:, None], ["the predicted class"]
-    rows = subsample(np.flatnonzero(sides.rows if sides.rows.any() else ~sides.rows))
-    shown = _leading(np.nansum(chances[rows], axis=0) + 1e-9)
+    probabilities, labels = outcome.probabilities, list(outcome.variable.categories)
+    if probabilities is None:
+        probabilities, labels = outcome.confidence[:, None], ["the predicted class"]
+    rows = subsample(np.flatnonzero(sides.main))
+    shown = _top_classes(np.nansum(probabilities[rows], axis=0) + 1e-9)
     traces = []
     for side, colour in reversed(list(sides)):
-        values = chances[subsample(np.flatnonzero(side))][:, shown]
+        values = probabilities[subsample(np.flatnonzero(side))][:, shown]
         if len(values := values[~np.isnan(values).any(axis=1)]):
-            traces.append(
-                go.Box(
-                    y=list(range(len(shown))),
-                    orientation="h",
-                    line={"color": colour, "width": 1.5},
-                    name="",
-                    **box_parts(values),
-                )
-            )
+            style = {"orientation": "h", "line": {"color": colour, "width": 1.5}, "name": ""}
+            traces.append(go.Box(y=list(range(len(shown))), **style, **box_parts(values)))
+    title = Variable("predicted probability")
     layout = theme.layout(
         **sides.key,
         boxmode="group",
         boxgap=0.15,
         boxgroupgap=0.1,
         yaxis=theme.axis_of_labels([labels[code] for code in shown], 20, autorange="reversed"),
-        xaxis=theme.axis_of(
-            Variable("predicted probability"), range=[-0.03, 1.03], tickformat=".0%"
-        ),
+        xaxis=theme.axis_of(title, range=[-0.03, 1.03], tickformat=".0%"),
     )
     return go.Figure(traces, layout)
 
@@ -260,7 +224,7 @@ def _title(text: str) -> dict[str, Any]:
     return {"text": text, "standoff": 4, "font": {"size": 12}}
 
 
-def _leading(weights: Floats | Ints) -> Ints:
-    """The classes that matter most here, in their own order."""
+def _top_classes(weights: Floats | Ints) -> Ints:
+    """Return the codes of the classes with the largest weights, in ascending order."""
     order = np.argsort(-weights, kind="stable")[:MOST_CLASSES]
     return np.sort(order[weights[order] > 0])

@@ -1,4 +1,4 @@
-"""Figures over periods, and the split heatmap of correlations."""
+"""Plot measures per period, and the correlations before and after drift."""
 
 from __future__ import annotations
 
@@ -18,20 +18,20 @@ from fifa_dash.render import theme
 
 ALARM, ERROR = theme.CATEGORICAL[5], theme.CATEGORICAL[0]
 NO_ANSWER = theme.CATEGORICAL[1]
-#: More periods than this are pooled, where a figure has a line for each of several things.
+#: A figure with several lines pools its periods into at most this many points.
 MOST_POINTS = 80
-#: More dots than this would run into each other in the alarm's figure.
+#: More dots than this would overlap in the alarm's figure.
 MOST_DOTS = 400
 
 
 @dataclass(frozen=True, eq=False)
 class Course:
-    """The periods along a figure's axis."""
+    """The periods on a figure's horizontal axis."""
 
     variable: Variable
     places: Floats
     labels: Sequence[str]
-    #: What assets/brushes.js adds to the points' periods to make a step of the selection.
+    #: The settings that assets/brushes.js needs to select brushed periods. None disables the brush.
     picks: dict[str, Any] | None
 
     @property
@@ -43,25 +43,19 @@ class Course:
         return np.split(periods, np.arange(0, len(periods), -(-len(periods) // MOST_POINTS))[1:])
 
     def pooled(self, pools: list[np.ndarray]) -> dict[str, Any]:
-        """The part of a trace that places its points, and says which periods each holds."""
+        """Return a trace's `x`, and each point's first and last period as `customdata`."""
         starts = self.places[[pool[0] for pool in pools]]
         spans = [[int(pool[0]), int(pool[-1])] for pool in pools]
         return {"x": theme.along(self.variable, starts), "customdata": spans}
 
     def label(self, pool: np.ndarray) -> str:
-        more = f" and the next {len(pool) - 1}" * (len(pool) > 1)
-        return theme.as_text(self.labels[pool[0]]) + more
+        first = theme.as_text(self.labels[pool[0]])
+        return f"{first} and the next {len(pool) - 1}" if len(pool) > 1 else first
 
     def layout(self, key: dict[str, str], yaxis: dict[str, Any], **settings: Any) -> dict[str, Any]:
-        is_dated = self.variable.kind == "date"
-        return theme.layout(
-            **theme.key(key),
-            **(theme.brushed(picks=self.picks, has_errors=True) if self.picks else {}),
-            xaxis=theme.axis_of(self.variable, showgrid=False)
-            | ({"title": None} if is_dated else {}),
-            yaxis=yaxis,
-            **settings,
-        )
+        brush = theme.brushed(picks=self.picks, has_errors=True) if self.picks else {}
+        xaxis = theme.time_axis(self.variable, showgrid=False)
+        return theme.layout(**theme.key(key), **brush, xaxis=xaxis, yaxis=yaxis, **settings)
 
 
 def error_axis(name: str, outcome: Outcome) -> dict[str, Any]:
@@ -69,31 +63,18 @@ def error_axis(name: str, outcome: Outcome) -> dict[str, Any]:
     return theme.axis_of(variable, rangemode="tozero", tickformat=outcome.tick_format)
 
 
-def level(height: float) -> dict[str, Any]:
-    line = {"color": ALARM, "width": 1, "dash": "dash"}
-    return {
-        "type": "line",
-        "xref": "paper",
-        "x0": 0,
-        "x1": 1,
-        "y0": height,
-        "y1": height,
-        "line": line,
-    }
-
-
 def _run_length(periods: int) -> int:
     return -(-2 * periods // MOST_DOTS)
 
 
 def thinning(periods: int, noun: str) -> str:
-    """What the alarm's figure leaves out, if anything."""
+    """Return a note on the periods that the alarm's figure leaves out, if any."""
     run = formatting.count(_run_length(periods), noun)
-    return f"Of every {run}, the best and the worst are drawn." * (periods > MOST_DOTS)
+    return f"Of every {run}, the best and the worst are drawn." if periods > MOST_DOTS else ""
 
 
 def _extremes(table: pd.DataFrame, measure: str) -> Ints:
-    """Means would hide a bad day among good ones. One that rang is worse than any other."""
+    """Return the best and worst period of each run, an alarm being worst. Means hide bad days."""
     if len(table) <= MOST_DOTS:
         return np.arange(len(table))
     keys = pd.DataFrame({"rang": table["state"] == "alarm", "error": table[measure]})
@@ -110,47 +91,34 @@ def alarm_figure(
     outcome: Outcome,
     unanswered: Sequence[tuple[float, float]],
 ) -> go.Figure:
-    """`table` has a line per period. The first of its `measures` is the alarm's.
+    """Plot the error per period, from a `table` with a row for each.
 
-    `unanswered` are the stretches in which it rang for lack of answers.
+    The first of `measures` is the alarm's. `unanswered` has the spans with too few predictions.
     """
     show = outcome.show_size
     table = table.iloc[shown := _extremes(table, measures[0])]
     x, y = np.array(course.x)[shown], table[measures[0]].to_numpy()
-    text = np.array(
-        [
-            f"{theme.as_text(line['period'])}<br>{formatting.count(line['rows'], 'row')}: "
-            + theme.as_text(", ".join(f"{name} {show(line[name])}" for name in measures), 120)
-            + f"<br>{line['state']}"
-            for line in table.to_dict("records")
-        ]
-    )
+    text = [
+        f"{theme.as_text(line['period'])}<br>{formatting.count(line['rows'], 'row')}: "
+        + theme.as_text(", ".join(f"{name} {show(line[name])}" for name in measures), 120)
+        + f"<br>{line['state']}"
+        for line in table.to_dict("records")
+    ]
     size = 7 if len(table) <= 60 else 5
 
     def dots(rows: Mask, **marker: Any) -> go.Scatter:
         at = np.flatnonzero(rows & ~np.isnan(y))
-        points = {"x": x[at].tolist(), "y": y[at].tolist(), "text": text[at].tolist()}
-        spans = np.column_stack([shown[at], shown[at]]).tolist()
-        return go.Scatter(
-            **points,
-            customdata=spans,
-            mode="markers",
-            marker={"size": size, **marker},
-            **theme.HOVER_TEXT,
-        )
+        points = {"x": x[at].tolist(), "y": y[at].tolist(), "text": [text[n] for n in at]}
+        points["customdata"] = np.column_stack([shown[at], shown[at]]).tolist()
+        marker = {"size": size, **marker}
+        return go.Scatter(**points, mode="markers", marker=marker, **theme.HOVER_TEXT)
 
-    state, is_reference = table["state"].to_numpy(), table["reference"].to_numpy()
+    state = table["state"].to_numpy()
     colours = dict(zip((ERROR, theme.CATEGORICAL[4]), measures, strict=False))
+    faint = {"mode": "lines", "hoverinfo": "skip", "opacity": 0.6}
     lines = [
-        go.Scatter(
-            x=x.tolist(),
-            y=table[name].tolist(),
-            mode="lines",
-            hoverinfo="skip",
-            line={"color": colour, "width": 1},
-            opacity=0.6,
-        )
-        for colour, name in reversed(colours.items())
+        go.Scatter(x=x.tolist(), y=table[name].tolist(), line={"color": c, "width": 1}, **faint)
+        for c, name in reversed(colours.items())
     ]
     ring = {"symbol": "circle-open", "color": theme.SELECTION, "line": {"width": 2}}
     marks = [
@@ -161,47 +129,36 @@ def alarm_figure(
         dots(state == "alarm", color=ALARM),
         dots(table["picked"].to_numpy(), **ring, size=size + 5),
     ]
-    key = (
-        colours
-        | {ALARM: "alarm and its limit"}
-        | ({theme.GUIDE: "reference"} if is_reference.any() else {})
-        | ({NO_ANSWER: "no answer"} if unanswered else {})
-    )
+    key = colours | {ALARM: "alarm and its limit"}
+    if table["reference"].any():
+        key[theme.GUIDE] = "reference"
+    if unanswered:
+        key[NO_ANSWER] = "no answer"
+    level = theme.segment((0, 1), (limit, limit), color=ALARM, dash="dash") | {"xref": "paper"}
     band = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "opacity": 0.2}
     bands = [
         band | {"x0": start, "x1": end, "fillcolor": NO_ANSWER, "line": {"width": 0}}
         for start, end in (theme.along(course.variable, np.array(each)) for each in unanswered)
     ]
     axis = error_axis(measures[0] if len(measures) == 1 else "error", outcome)
-    return go.Figure([*lines, *marks], course.layout(key, axis, shapes=[level(limit), *bands]))
+    return go.Figure([*lines, *marks], course.layout(key, axis, shapes=[level, *bands]))
 
 
 def shares_figure(course: Course, table: pd.DataFrame, column: str, title: str) -> go.Figure:
-    """`table` has each group's periods in turn, and those of the other rows last."""
+    """Plot each group's share per period. `table` has the groups in turn, and the rest last."""
     groups, pools = list(table.groupby("group", sort=False)), course.pools()
     amounts = np.array(
         [each["rows"] * (1 if column == "share" else each["loss"].fillna(0)) for _, each in groups]
     )
     sums = np.add.reduceat(amounts, [pool[0] for pool in pools], axis=1)
     shares = sums / np.where(sums.any(axis=0), sums.sum(axis=0), np.nan)
-    key = dict(
-        zip(theme.CATEGORICAL[:5], (theme.as_text(n, 14) for n, _ in groups[:-1]), strict=False)
-    )
-    traces = [
-        go.Scatter(
-            **course.pooled(pools),
-            y=line.tolist(),
-            text=[
-                f"{name}, {course.label(p)}: {formatting.percent(s)}"
-                for p, s in zip(pools, line, strict=True)
-            ],
-            mode="lines+markers",
-            line={"color": colour, "width": 1.5},
-            marker={"size": 3},
-            **theme.HOVER_TEXT,
-        )
-        for (colour, name), line in zip(key.items(), shares, strict=False)
-    ]
+    names = (theme.as_text(name, 14) for name, _ in groups[:-1])
+    key, traces = dict(zip(theme.CATEGORICAL[:5], names, strict=False)), []
+    for (colour, name), line in zip(key.items(), shares, strict=False):
+        pairs = zip(pools, line, strict=True)
+        text = [f"{name}, {course.label(pool)}: {formatting.percent(s)}" for pool, s in pairs]
+        points = course.pooled(pools) | {"y": line.tolist(), "text": text}
+        traces.append(theme.line_trace(colour, {"size": 3}, **points, **theme.HOVER_TEXT))
     axis = theme.axis_of(Variable(title), rangemode="tozero", tickformat=".0%")
     return go.Figure(traces, course.layout(key, axis))
 
@@ -209,7 +166,7 @@ def shares_figure(course: Course, table: pd.DataFrame, column: str, title: str) 
 def correlations_figure(table: pd.DataFrame, later: str) -> go.Figure:
     labels, values = list(table.index), table.to_numpy(float, copy=True)
     np.fill_diagonal(values, np.nan)
-    text = [
+    hover = [
         [
             f"{theme.as_text(one)} and {theme.as_text(other)}<br>"
             f"Reference {formatting.number(values[max(i, j), min(i, j)], 2)}, "
@@ -218,38 +175,14 @@ def correlations_figure(table: pd.DataFrame, later: str) -> go.Figure:
         ]
         for i, one in enumerate(labels)
     ]
-    scale = [
-        (0, "rgba(62,130,196,0.85)"),
-        (0.5, "rgba(133,144,163,0.05)"),
-        (1, "rgba(221,102,53,0.85)"),
-    ]
-    heatmap = go.Heatmap(
-        z=values.tolist(),
-        text=np.where(np.isnan(values), "", np.char.mod("%.1f", values.round(1) + 0.0)).tolist(),
-        hovertext=text,
-        texttemplate="%{text}",
-        textfont={"size": 9, "color": theme.LIGHT.ink},
-        hovertemplate="%{hovertext}<extra></extra>",
-        hoverongaps=False,
-        colorscale=scale,
-        zmin=-1,
-        zmax=1,
-        showscale=False,
-        xgap=1,
-        ygap=1,
-    )
-    end = len(labels) - 0.5
-    diagonal = {
-        "type": "line",
-        "x0": -0.5,
-        "y0": -0.5,
-        "x1": end,
-        "y1": end,
-        "line": {"color": theme.GUIDE, "width": 1},
-    }
+    scale = ["rgba(62,130,196,0.85)", "rgba(133,144,163,0.05)", "rgba(221,102,53,0.85)"]
+    text = np.where(np.isnan(values), "", np.char.mod("%.1f", values.round(1) + 0.0)).tolist()
+    parts = {"text": text, "hovertext": hover, "hoverongaps": False}
+    heatmap = theme.heatmap(values, scale, size=9, gap=1, **parts)
+    ends = (-0.5, len(labels) - 0.5)
     layout = theme.layout(
         xaxis=theme.axis_of_labels(labels, 16, tickangle=-45),
         yaxis=theme.axis_of_labels(labels, 20, autorange="reversed"),
-        shapes=[diagonal],
+        shapes=[theme.segment(ends, ends)],
     )
     return go.Figure([heatmap], layout)

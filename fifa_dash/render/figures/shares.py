@@ -1,4 +1,4 @@
-"""A few shares, each as a line along one setting."""
+"""A line plot of shares against one setting."""
 
 from typing import Any
 
@@ -9,26 +9,16 @@ from fifa_dash.render import theme
 
 
 def shares_along(table: pd.DataFrame, xaxis: dict[str, Any], marked: float | None) -> go.Figure:
-    """The index is the setting, and a dashed line stands at its `marked` value."""
+    """Plot each column of shares against the index, with a dashed line at the `marked` value."""
     colours = dict(zip(theme.CATEGORICAL, table, strict=False))
-    traces = [
-        go.Scatter(
-            x=table.index.tolist(),
-            y=table[name].tolist(),
-            mode="lines+markers",
-            line={"color": colour, "width": 1.5},
-            marker={"size": 4},
-            hovertemplate=f"{name} %{{y:.1%}}<extra></extra>",
-        )
-        for colour, name in colours.items()
-    ]
-    line = {"color": theme.CATEGORICAL[5], "width": 1.5, "dash": "dash"}
-    mark = {"type": "line", "x0": marked, "x1": marked, "yref": "paper", "y0": 0, "y1": 1}
-    layout = theme.layout(
-        **theme.key(colours),
-        xaxis=xaxis,
-        yaxis=theme.axis(tickformat=".0%"),
-        hovermode="x",
-        shapes=[mark | {"line": line}] * (marked is not None),
-    )
+    traces, shapes = [], []
+    for colour, name in colours.items():
+        points = {"x": table.index.tolist(), "y": table[name].tolist()}
+        hover = f"{name} %{{y:.1%}}<extra></extra>"
+        traces.append(theme.line_trace(colour, {"size": 4}, **points, hovertemplate=hover))
+    if marked is not None:
+        style = {"color": theme.CATEGORICAL[5], "width": 1.5, "dash": "dash"}
+        shapes.append(theme.segment((marked, marked), (0, 1), **style) | {"yref": "paper"})
+    axes = {"xaxis": xaxis, "yaxis": theme.axis(tickformat=".0%")}
+    layout = theme.layout(**theme.key(colours), **axes, hovermode="x", shapes=shapes)
     return go.Figure(traces, layout)

@@ -115,21 +115,16 @@ def _fit(analysis: Analysis, layer: str, accuracy: float | None, progress: Progr
 
 def _subjects(analysis: Analysis, layer: str, named: list[Group]) -> list[Subject]:
     if layer == "paper" and analysis.method.recipe == "paper":
-        groups = analysis.groups + analysis.candidates
-        found = [
-            _named_after_group(each, groups) for each in community_subjects(analysis.discovery)
-        ]
+        # A community takes the name of the first group that grew from it, if there is one.
+        groups = reversed(analysis.groups + analysis.candidates)
+        names = {digest_of(group.finding.seed): group.name for group in groups}
+        communities = community_subjects(analysis.discovery)
+        found = [replace(c, name=names.get(digest_of(c.members), c.name)) for c in communities]
         return found + list(map(_named_subject, named))
     found = [Subject(g.name, g.members, g.definition, g.rule) for g in analysis.groups]
     # A named group with the same rows as a found one is corrected once.
     others = (g for g in named if not any(np.array_equal(g.members, f.members) for f in found))
     return found + list(map(_named_subject, others))
-
-
-def _named_after_group(community: Subject, groups: list[Group]) -> Subject:
-    """Give a community the name of the group that grew from it, if there is one."""
-    grown = (g for g in groups if np.array_equal(g.finding.seed, community.members))
-    return replace(community, name=group.name) if (group := next(grown, None)) else community
 
 
 def _named_subject(group: Group) -> Subject:

@@ -95,7 +95,7 @@ class _RankedColumns:
             direction[place] = "more gaps" if gaps[place] > other_gaps[place] else "fewer gaps"
         direction[statistic < NEGLIGIBLE] = "same"
 
-        table = {
+        columns = {
             "variable": self.names,
             "statistic": statistic,
             "p_value": p_value,
@@ -107,7 +107,7 @@ class _RankedColumns:
             "role": self.roles,
             "label": self.labels,
         }
-        return _by_statistic(table)
+        return _by_statistic(columns)
 
 
 def shift_in_words(line: Any) -> str:

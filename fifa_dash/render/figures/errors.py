@@ -105,7 +105,8 @@ def time_figure(dataset: Dataset, rows: Mask, name: str) -> go.Figure:
 def parity_figure(dataset: Dataset, sides: Sides) -> go.Figure:
     (truth, x), (prediction, y) = list(dataset.every_column.values())[:2]
     ends = min(x.min(), y.min()), max(x.max(), y.max())
-    cells = _cells(x) * (CELLS + 1) + _cells(y)
+    across, up = (((v - v.min()) / (np.ptp(v) or 1) * CELLS).astype(int) for v in (x, y))
+    cells = across * (CELLS + 1) + up
     traces = []
     for side, colour in sides:
         examples = np.zeros((CELLS + 1) ** 2, int)
@@ -132,10 +133,6 @@ def parity_figure(dataset: Dataset, sides: Sides) -> go.Figure:
         yaxis=theme.axis_of(Variable("prediction")),
     )
     return go.Figure(traces, layout)
-
-
-def _cells(values: Floats) -> Ints:
-    return ((values - values.min()) / (np.ptp(values) or 1) * CELLS).astype(int)
 
 
 def confusion_figure(dataset: Dataset, sides: Sides) -> go.Figure:

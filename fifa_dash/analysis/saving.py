@@ -57,12 +57,13 @@ def store_my_groups(named: Iterable[Group], shared: SharedContext) -> dict[str, 
 
 
 def _store_corrections(store: Store, arrays: Arrays) -> dict[str, Any]:
-    chosen, earlier = store.settings(LayerChoice), store.settings(Switches) or Switches()
+    chosen, earlier = store.settings(LayerChoice), store.settings(Switches)
+    states = earlier.states if earlier else {}
     fitted = fitted_corrections(store)
     return {
         "corrections": {each.layer: parts.store_correction(each, arrays) for each in fitted},
         "chosen_layer": chosen and chosen.layer,
-        "earlier_switches": tuple((*key, on) for key, on in earlier.states.items()),
+        "earlier_switches": tuple((*key, on) for key, on in states.items()),
     }
 
 

@@ -18,29 +18,18 @@ from fifa_dash._utils import limits
 from fifa_dash._utils.errors import InputError
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.dashboard.factory import create_app
-from fifa_dash.dashboard.guard import is_loopback
-from fifa_dash.dashboard.proxy import checked_prefix
-from fifa_dash.dashboard.workspace import analysed_sample
+from fifa_dash.dashboard.middleware import checked_prefix, is_loopback
+from fifa_dash.dashboard.state import analysed_sample
 
 FIRST_PORT = 8050
 
 
-def serve(
-    analysis: Analysis | None,
-    *,
-    is_linked: bool = False,
-    host: str = "127.0.0.1",
-    port: int | None = None,
-    prefix: str | None = None,
-    browser: bool = True,
-) -> None:
-    """Serve until Ctrl-C."""
-    server, address = create_server(
-        analysis, is_linked=is_linked, host=host, port=port, prefix=prefix
-    )
+def serve(analysis: Analysis | None, *, browser: bool = True, **settings: Any) -> None:
+    """Serve until Ctrl-C. The `settings` are those of `create_server`."""
+    server, address = create_server(analysis, **settings)
     print(f"FiFa Dash is at {address}  (Ctrl-C stops it)", file=sys.stderr, flush=True)
     if analysis is None:
-        # While the browser loads the page.
+        # Analyse the first sample while the browser loads the page.
         threading.Thread(target=analysed_sample, daemon=True).start()
     if browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
@@ -51,6 +40,7 @@ def serve(
 
 
 def show(analysis: Analysis, *, port: int | None, browser: bool) -> None:
+    """Serve a dashboard that is linked to `analysis`. In a notebook, show it inline."""
     if "ipykernel" not in sys.modules:
         serve(analysis, is_linked=True, port=port, browser=browser)
         return
@@ -69,7 +59,7 @@ def create_server(
     port: int | None = None,
     prefix: str | None = None,
 ) -> tuple[Any, str]:
-    """A listening server that is yet to be run, and the address to open."""
+    """Return a server that is listening but not yet running, and its URL."""
     prefix = checked_prefix(prefix or os.environ.get("FIFA_DASH_PREFIX"))
     # A prefix means a proxy, through which others can reach even a loopback address.
     is_private = is_loopback(host) and prefix == "/"
@@ -79,18 +69,16 @@ def create_server(
     # A page's first requests always outnumber the threads, which is no cause for a warning.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     name = "127.0.0.1" if host in {"0.0.0.0", "::"} else f"[{host}]" if ":" in host else host
-    address = f"http://{name}:{listener.getsockname()[1]}{prefix}" + (
-        f"?token={quote(token)}" if token else ""
-    )
+    query = f"?token={quote(token)}" if token else ""
     server = waitress.create_server(
         app.server,
         sockets=[listener],
         threads=6,
         max_request_body_size=limits.FILE.most + 1,
-        # The guard must see that a proxy has been at a request. Nothing trusts these headers.
+        # The guard needs these headers to detect a proxy. Their values are never trusted.
         clear_untrusted_proxy_headers=False,
     )
-    return server, address
+    return server, f"http://{name}:{listener.getsockname()[1]}{prefix}{query}"
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
@@ -102,7 +90,6 @@ def _listen(host: str, port: int | None) -> socket.socket:
             return socket.create_server((host, candidate), family=family)
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
-                raise InputError(
-                    f"Cannot listen on {host}, port {candidate}: {error.strerror}."
-                ) from None
+                message = f"Cannot listen on {host}, port {candidate}: {error.strerror}."
+                raise InputError(message) from None
     raise InputError(f"Port {candidate} is in use. Choose another with port= (--port).")

@@ -1,9 +1,10 @@
-"""Small pieces that several panels use."""
+"""Components and callback wiring that several panels share."""
 
 import re
 from typing import Any
 from urllib.parse import quote
 
+import dash_cytoscape as cyto
 import numpy as np
 from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
@@ -19,26 +20,25 @@ def field(label: str, control: Any, about: str = "", **settings: Any) -> html.Di
 
 
 def dropdown(id: str, label: str, about: str = "", **settings: Any) -> html.Div:
-    """Dash names a dropdown by its value alone, so a group around it carries the label."""
+    """Return a dropdown in a labelled group, since Dash labels it with its value alone."""
     control = dcc.Dropdown(id=id, **{"clearable": False, "placeholder": "Choose", **settings})
     return field(label, control, about, role="group", title=label)
 
 
 def entry(id: str, label: str, about: str, size: str = "", **settings: Any) -> html.Div:
-    """A short text among a tab's tools."""
-    return field(
-        label, dcc.Input(id=id, value="", className=f"entry {size}", **settings), title=about
-    )
+    """Return a short text field for a tab's toolbar."""
+    control = dcc.Input(id=id, value="", className=f"entry {size}", **settings)
+    return field(label, control, title=about)
 
 
 def entries(*ids: str) -> list[Input | State]:
-    """Wiring that fires when the user leaves one of them, and not when it is filled in for them."""
+    """Return wiring that fires on Enter or blur, but not when a callback sets the values."""
     endings = [Input(id, event) for id in ids for event in ("n_submit", "n_blur")]
     return [*endings, *(State(id, "value") for id in ids)]
 
 
 def options(labels: dict[Any, str]) -> list[Any]:
-    """As a list, since a browser sorts the keys of a dict if they look like numbers."""
+    """Return options as a list, since a browser sorts an object's keys if they look numeric."""
     return [{"value": value, "label": label} for value, label in labels.items()]
 
 
@@ -52,19 +52,25 @@ def button(id: str, text: str, *, is_main: bool = False, **settings: Any) -> htm
     return html.Button(text, id=id, className="main" if is_main else "plain", **settings)
 
 
+def close_button(label: str, **settings: Any) -> html.Button:
+    return html.Button("\u00d7", className="close", **aria(label=label), **settings)
+
+
+def upload_button(purpose: str, text: str, about: str) -> list[html.Button | dcc.Store]:
+    """Return a tab's file chooser, and the store that assets/upload.js sets after the upload."""
+    chooser = button(f"{purpose}-file", text, title=about, **data(chooses=purpose))
+    return [chooser, dcc.Store(f"to-{purpose}")]
+
+
 def dialog(id: str, title: str, body: list[Any], actions: list[Any], kind: str = "") -> html.Dialog:
-    close = html.Button("\u00d7", className="close", **data(closes=id), **aria(label="Close"))
-    return html.Dialog(
-        [
-            html.Div([html.H2(title, id=f"{id}-title"), close], className="bar"),
-            html.Div(body, className="body"),
-            html.Div([html.P(id=f"{id}-alert", role="alert"), *actions], className="actions"),
-        ],
-        id=id,
-        className=kind,
-        disable_n_clicks=True,
-        **aria(labelledby=f"{id}-title"),
-    )
+    close = close_button("Close", **data(closes=id))
+    parts = [
+        html.Div([html.H2(title, id=f"{id}-title"), close], className="bar"),
+        html.Div(body, className="body"),
+        html.Div([html.P(id=f"{id}-alert", role="alert"), *actions], className="actions"),
+    ]
+    labelled = aria(labelledby=f"{id}-title")
+    return html.Dialog(parts, id=id, className=kind, disable_n_clicks=True, **labelled)
 
 
 def plot(id: str | dict[str, str], figure: Any = None) -> dcc.Graph:
@@ -73,16 +79,22 @@ def plot(id: str | dict[str, str], figure: Any = None) -> dcc.Graph:
     return dcc.Graph(id=id, config=config, responsive=True, style={"height": None}, **drawn)
 
 
-def register_brush(app: Dash, id: str, how: str = "set") -> None:
-    """A brush or a click in the plot sets the selection, or else narrows it."""
+def network(id: str, **settings: Any) -> cyto.Cytoscape:
+    """Return a graph that fills its parent, and whose nodes Cytoscape neither drags nor selects."""
+    style = {"position": "absolute", "inset": 0}
+    return cyto.Cytoscape(id=id, style=style, autoungrabify=True, autounselectify=True, **settings)
+
+
+def register_brush(app: Dash, id: str | dict[str, Any], function: str = "setByBrush") -> None:
+    """Pass a brush or a click in the plot to a clientside function that changes the selection."""
     wiring = (Input(id, "selectedData"), Input(id, "clickData"), State(id, "figure"))
-    in_browser(app, "narrowByBrush" if how == "narrow" else "setByBrush", *wiring)
+    clientside(app, function, *wiring)
 
 
-def number_in(
+def parse_number(
     text: str | None, decimal: str | None, what: str, least: float = 0, most: float = np.inf
 ) -> float | None:
-    """By the table's `decimal` mark. A number field would drop a slip without a word."""
+    """Parse a text field with the table's decimal mark. A number input would drop typos unseen."""
     if not (text := (text or "").strip()):
         return None
     if not least <= (number := parse_entry(text, decimal)) <= most:
@@ -96,7 +108,7 @@ def badge(status: str) -> html.Span:
 
 
 def rule(text: str, **settings: Any) -> html.Span:
-    """Lines break between conditions rather than inside one."""
+    """Return a rule whose lines break between conditions rather than inside one."""
     parts = [each for part in re.split(" (?=and )", text) for each in (html.Span(part), " ")]
     return html.Span(parts[:-1], className="rule", **settings)
 
@@ -118,20 +130,20 @@ def legend(shown: Legend) -> list[Component]:
     return [title, html.Div(swatches, className="swatches")]
 
 
-def svg_address(svg: str) -> str:
+def svg_url(svg: str) -> str:
     return "data:image/svg+xml," + quote(svg, safe=" /=:")
 
 
-def in_browser(
+def clientside(
     app: Dash, name: str, *wiring: Input | Output | State, at_start: bool = False
 ) -> None:
-    """Run the function of that name in assets/."""
+    """Register the function `fifa.<name>` in assets/ as a clientside callback."""
     function = ClientsideFunction("fifa", name)
     app.clientside_callback(function, *wiring, prevent_initial_call=not at_start)
 
 
 def data(**values: str) -> dict[str, Any]:
-    """Attributes for the scripts in assets/, which answer clicks on the elements that have them."""
+    """Return data-* attributes, by which the scripts in assets/ handle clicks."""
     return {f"data-{name}": value for name, value in values.items()}
 
 

@@ -10,8 +10,8 @@ import pytest
 import fifa_dash as fifa
 from fifa_dash import InputError
 from fifa_dash.analysis.corrections import default_layer
-from fifa_dash.dashboard import scratch
 from fifa_dash.dashboard.backups import Backup, fingerprint
+from fifa_dash.dashboard.files import temporary
 from fifa_dash.features.correction.settings import LayerChoice
 from fifa_dash.features.training_data.settings import SelectionSettings
 from fifa_dash.storage.records import VERSION
@@ -24,8 +24,8 @@ def named(analysis):
     return own
 
 
-def notes_in(shelf):
-    analyses = (Backup(shelf / name).read() for name in Backup.listed(shelf))
+def notes_in(parent):
+    analyses = (Backup(parent / name).read() for name in Backup.titles_in(parent))
     return sorted(each.my_groups["Hot"].note for each in analyses)
 
 
@@ -69,59 +69,59 @@ def test_a_backup_is_taken_over_by_the_same_table_alone(analysis, table):
 def test_temporary_files_go_at_the_end_or_after_a_kill_at_the_next_start(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    code = f"import runpy; kept = runpy.run_path({scratch.__file__!r})['Folder']()"
+    code = f"import runpy; kept = runpy.run_path({temporary.__file__!r})['TempFolder']()"
     code += "; print(flush=True); input()"
     subprocess.run([sys.executable, "-c", code], input=b"\n", capture_output=True, check=True)
     assert not list(tmp_path.iterdir())
     with subprocess.Popen([sys.executable, "-c", code], stdin=-1, stdout=-1) as server:
         server.stdout.readline()
-        scratch.sweep()
+        temporary.sweep()
         assert len(list(tmp_path.iterdir())) == 1
         server.kill()
-    scratch.sweep()
+    temporary.sweep()
     assert not list(tmp_path.iterdir())
 
 
-def opened(analysis, folder):
-    (backup := Backup(folder)).start_from(analysis)
+def backup_of(analysis, folder):
+    (backup := Backup(folder)).set_baseline(analysis)
     return backup
 
 
 @pytest.mark.parametrize("is_named_first", [False, True])
 def test_switches_and_settings_outlive_a_restart(analysis, home, is_named_first):
-    backup = opened(own := analysis.copy(), home / "one")
+    backup = backup_of(own := analysis.copy(), home / "one")
     if is_named_first:
         own.my_groups.add("Cold", own.where(("b", "<", -2)))
-        backup.catch_up(own)
+        backup.sync(own)
     own.correction().switch("Group 1", False)
     own.keep(own.drift(factor=3))
     own.store.configure(LayerChoice("paper"))
-    assert backup.catch_up(own) and not backup.catch_up(own)
+    assert backup.sync(own) and not backup.sync(own)
     again = Backup(home / "one").read()
     assert "Group 1" not in again.correction("local").on
     assert (default_layer(again), again.drift().watch.factor) == ("paper", 3)
     # The fitted correction is on the disk by now, with the switch off.
     own.correction("local").switch("Group 1", True)
-    backup.catch_up(own)
+    backup.sync(own)
     assert "Group 1" in Backup(home / "one").read().correction("local").on
 
 
 def test_looking_backs_up_nothing_and_nor_does_a_change_that_is_undone(analysis, home):
-    backup = opened(own := analysis.copy(), home / "one")
+    backup = backup_of(own := analysis.copy(), home / "one")
     own.store.configure(LayerChoice("local"))
     own.store.configure(SelectionSettings("grade", "night"))
-    backup.catch_up(own)
-    assert not Backup.listed(home)
-    backup.catch_up(own.with_detail("fine"))
+    backup.sync(own)
+    assert not Backup.titles_in(home)
+    backup.sync(own.with_detail("fine"))
     assert Backup(home / "one").read().detail == "fine"
-    backup.catch_up(own)
-    assert not Backup.listed(home)
+    backup.sync(own)
+    assert not Backup.titles_in(home)
 
 
 def test_a_served_file_whose_settings_have_changed_goes_before_the_backup(named, home):
-    backup = opened(own := named.copy(), home / "one")
+    backup = backup_of(own := named.copy(), home / "one")
     own.keep(own.drift(factor=3))
-    backup.catch_up(own)
+    backup.sync(own)
     assert Backup(home / "one").read(named).drift().watch.factor == 3
     named.keep(named.drift(factor=4))
     assert Backup(home / "one").read(named).drift().watch.factor == 4
@@ -132,7 +132,7 @@ def test_a_backup_of_every_format_version_is_recovered_whole(version, home):
     stem = Path(__file__).parents[1] / "storage" / f"backup-v{version}"
     expected = json.loads(stem.with_suffix(".json").read_text())
     shutil.copytree(stem, home / "one")
-    assert Backup.listed(home)["one"].startswith("Your table (recovered")
+    assert Backup.titles_in(home)["one"].startswith("Your table (recovered")
     analysis = (backup := Backup(home / "one")).read()
     assert named_groups(analysis) == expected
     # Its groups are then of the present version, and its .fifa file still of the earlier one.

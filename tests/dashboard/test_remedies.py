@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 import fifa_dash as fifa
-from fifa_dash.dashboard.remote import on_screen
+from fifa_dash.dashboard.client import error_message
 
 
 def test_an_error_names_its_option_and_column_and_the_screen_names_the_control(tmp_path):
@@ -13,7 +13,7 @@ def test_an_error_names_its_option_and_column_and_the_screen_names_the_control(t
     # Dask's workers send their errors as pickles.
     error = pickle.loads(pickle.dumps(raised.value))
     assert (error.option, error.column, str(error)) == ("dayfirst", "day", str(raised.value))
-    assert on_screen(error) == (
+    assert error_message(error) == (
         "In column 'day', '01/02/2024' could be day or month first. Choose the order of the dates."
     )
 
@@ -21,5 +21,5 @@ def test_an_error_names_its_option_and_column_and_the_screen_names_the_control(t
 def test_a_column_that_is_named_like_a_remedy_is_shown_as_it_is(analysis):
     with pytest.raises(fifa.InputError) as raised:
         analysis.where(("Set decimal=x", ">", 1))
-    assert "'Set decimal=x' for a condition" in on_screen(raised.value)
+    assert "'Set decimal=x' for a condition" in error_message(raised.value)
     assert raised.value.column == "Set decimal=x"

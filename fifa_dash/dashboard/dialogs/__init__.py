@@ -1,1 +1,1 @@
-"""What opens on top of the screen. Each module has a layout and its callbacks."""
+"""The modal dialogs. Each module has a layout and its callbacks."""

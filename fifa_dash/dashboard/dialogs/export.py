@@ -1,15 +1,14 @@
-"""Save and export."""
+"""The Save button and the Export dialog."""
 
 from typing import Any
 
 from dash import ALL, Dash, Input, State, ctx, dcc, html, set_props
 
 from fifa_dash._utils.formatting import count
-from fifa_dash.dashboard import downloads, remote
-from fifa_dash.dashboard.downloads import stem_of
-from fifa_dash.dashboard.opened import Selection, View
+from fifa_dash.dashboard import client
+from fifa_dash.dashboard.files.downloads import start_download
+from fifa_dash.dashboard.state import Selection, Sessions, View
 from fifa_dash.dashboard.widgets import dialog, options, switch
-from fifa_dash.dashboard.workspace import Workspace
 
 FORMATS = {
     ".html": ("Report", "One HTML file that opens offline, and prints to PDF"),
@@ -25,45 +24,43 @@ def layout() -> html.Dialog:
         html.Button([html.Strong(title), about], id={"export": ending[1:]}, className="card")
         for ending, (title, about) in FORMATS.items()
     ]
-    body = [
-        switch("exported", "What to export", {"all": "All groups"}),
-        *formats,
-        dcc.Store("download"),
-    ]
-    return dialog("export", "Export", body, [])
+    scope = switch("exported", "What to export", {"all": "All groups"})
+    return dialog("export", "Export", [scope, *formats, dcc.Store("download")], [])
 
 
-def register(app: Dash, workspace: Workspace) -> None:
+def register(app: Dash, sessions: Sessions) -> None:
     @app.callback(Input("save", "n_clicks"), State("view", "data"))
     def save(clicks: int, view: View) -> None:
-        analysis = workspace.holder(view).analysis
-        downloads.offer(
-            workspace, stem_of(analysis.title), ".fifa", lambda file, _: analysis.save(file)
-        )
+        analysis = sessions.document(view).analysis
+        start_download(sessions, analysis.title, "", ".fifa", lambda file, _: analysis.save(file))
 
     @app.callback(Input("start-export", "n_clicks"), State("selection", "data"))
     def offer(clicks: int, selection: Selection) -> None:
-        opened = workspace.holder(selection)
+        document = sessions.document(selection)
         choices = {"all": "All groups"}
-        if group := opened.group(selection):
+        if group := document.group(selection):
             choices["one"] = f"Only {group.name} ({count(group.size, 'row')})"
         set_props("exported", {"options": options(choices), "value": "all"})
-        remote.show_dialog("export")
+        client.show_dialog("export")
 
     @app.callback(
         Input({"export": ALL}, "n_clicks"),
         State("exported", "value"),
         State("selection", "data"),
-        on_error=remote.telling("export-alert"),
+        on_error=client.error_handler("export-alert"),
     )
     def export(clicks: list[int], exported: str, selection: Selection) -> None:
         pressed: Any = ctx.triggered_id
-        opened = workspace.holder(selection)
-        analysis, group = opened.analysis, opened.group(selection) if exported == "one" else None
-        downloads.offer(
-            workspace,
-            f"{stem_of(analysis.title)}-{group.name if group else 'groups'}",
+        document = sessions.document(selection)
+        analysis, group = (
+            document.analysis,
+            document.group(selection) if exported == "one" else None,
+        )
+        start_download(
+            sessions,
+            analysis.title,
+            f"-{group.name if group else 'groups'}",
             f".{pressed['export']}",
-            lambda file, announce: analysis.report(file, group, announce),
+            lambda file, progress: analysis.report(file, group, progress),
             alert="export-alert",
         )

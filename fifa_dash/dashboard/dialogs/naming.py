@@ -5,18 +5,16 @@ from dash import Dash, Input, State, ctx, dcc, html, set_props
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count
 from fifa_dash.analysis.my_groups import LONGEST_NAME
-from fifa_dash.dashboard import remote
-from fifa_dash.dashboard.opened import Opened, Selection, Step
+from fifa_dash.dashboard import client
+from fifa_dash.dashboard.state import Selection, Sessions, Step
 from fifa_dash.dashboard.widgets import button, dialog, dropdown, field
-from fifa_dash.dashboard.workspace import Workspace
 
 
 def layout() -> html.Dialog:
+    merging = "Add its rows. A named group goes, into this one."
     combining = [
-        dropdown("other-group", "Another group", placeholder="Choose"),
-        button(
-            "merge-groups", "Merge in", title="Add its rows. A named group goes, into this one."
-        ),
+        dropdown("other-group", "Another group"),
+        button("merge-groups", "Merge in", title=merging),
         button("subtract-group", "Subtract", title="Take its rows out of this group"),
     ]
     body = [
@@ -29,70 +27,58 @@ def layout() -> html.Dialog:
     return dialog("naming", "", body, actions)
 
 
-def register(app: Dash, workspace: Workspace) -> None:
+def register(app: Dash, sessions: Sessions) -> None:
     @app.callback(Input("start-naming", "n_clicks"), State("selection", "data"))
     def offer(clicks: int, selection: Selection) -> None:
-        opened = workspace.holder(selection)
-        if (group := opened.group(selection)) is None:
+        document = sessions.document(selection)
+        if (group := document.group(selection)) is None:
             return
-        is_named = group.name in opened.analysis.my_groups
-        others = [name for name in opened.analysis.by_name if name != group.name]
+        is_named = group.name in document.analysis.my_groups
+        others = [name for name in document.analysis.by_name if name != group.name]
         title = "Edit the group" if is_named else f"Name these {count(group.size, 'row')}"
         set_props("naming-title", {"children": title})
-        set_props("group-name", {"value": group.name * is_named})
+        set_props("group-name", {"value": group.name if is_named else ""})
         set_props("group-note", {"value": group.note})
         set_props("outlook", {"children": group.outlook})
         set_props("other-group", {"options": others, "value": None})
         for part in ("combining", "delete-group"):
             set_props(part, {"hidden": not is_named})
-        remote.show_dialog("naming")
+        client.show_dialog("naming")
 
     buttons = ("keep-group", "merge-groups", "subtract-group", "delete-group")
+    presses = [Input("group-name", "n_submit"), *(Input(id, "n_clicks") for id in buttons)]
 
     @app.callback(
-        inputs={
-            "presses": [Input("group-name", "n_submit"), *(Input(b, "n_clicks") for b in buttons)]
-        },
+        inputs={"presses": presses},
         state={
             "selection": State("selection", "data"),
             "name": State("group-name", "value"),
             "note": State("group-note", "value"),
             "other": State("other-group", "value"),
         },
-        on_error=remote.telling("naming-alert"),
+        on_error=client.error_handler("naming-alert"),
     )
     def change(
         presses: list[int], selection: Selection, name: str, note: str, other: str | None
     ) -> None:
-        _change(
-            workspace.holder(selection),
-            str(ctx.triggered_id),
-            selection,
-            name or "",
-            note or "",
-            other,
-        )
-
-
-def _change(
-    opened: Opened, action: str, selection: Selection, name: str, note: str, other: str | None
-) -> None:
-    groups, steps = opened.analysis.my_groups, list[Step]()
-    if (group := opened.group(selection)) is None:
-        raise InputError("Nothing is selected.")
-    if action == "delete-group":
-        groups.delete(group.name)
-    elif group.name not in groups:
-        steps = [{"group": groups.add(name, group, note).name}]
-    else:
-        # What was typed is kept too, and one undo takes back both.
-        with groups.one_step():
-            name = groups.edit(group.name, new_name=name, note=note).name
-            if action in {"merge-groups", "subtract-group"}:
-                if other is None:
-                    raise InputError("Choose the other group first.")
-                partner = other if other in groups else opened.analysis.by_name[other]
-                (groups.merge if action == "merge-groups" else groups.subtract)(name, partner)
-        steps = [{"group": name}]
-    remote.groups_changed(opened, steps, isEdit=True)
-    remote.show_dialog("naming", False)
+        document, action = sessions.document(selection), ctx.triggered_id
+        name, note = name or "", note or ""
+        groups, steps = document.analysis.my_groups, list[Step]()
+        if (group := document.group(selection)) is None:
+            raise InputError("Nothing is selected.")
+        if action == "delete-group":
+            groups.delete(group.name)
+        elif group.name not in groups:
+            steps = [{"group": groups.add(name, group, note).name}]
+        else:
+            # The typed name and note are saved too, in the same undo step as the merge.
+            with groups.one_step():
+                name = groups.edit(group.name, new_name=name, note=note).name
+                if action in {"merge-groups", "subtract-group"}:
+                    if other is None:
+                        raise InputError("Choose the other group first.")
+                    partner = other if other in groups else document.analysis.by_name[other]
+                    (groups.merge if action == "merge-groups" else groups.subtract)(name, partner)
+            steps = [{"group": name}]
+        client.groups_changed(document, steps, isEdit=True)
+        client.show_dialog("naming", False)

@@ -1,76 +1,81 @@
-"""The wait for a job. The old view stays behind it, dimmed, until the new one is ready."""
+"""The progress dialog. The old view stays behind it, dimmed, until the job has ended."""
 
 import time
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from dash import Dash, Input, State, html, set_props
 
 from fifa_dash._utils.progress import Progress
-from fifa_dash.dashboard import remote, waiting
+from fifa_dash.dashboard import client, jobs
 from fifa_dash.dashboard.jobs import Job
-from fifa_dash.dashboard.opened import View
+from fifa_dash.dashboard.state import ModalJob, Sessions, View
 from fifa_dash.dashboard.widgets import button, dialog
-from fifa_dash.dashboard.workspace import Task, Workspace
 
-Work = Callable[[Progress], Callable[[], None]]
+T = TypeVar("T")
 
 
-def start(
-    workspace: Workspace, title: str, work: Work, alert: str, stages: Sequence[str] = ()
+def run_modal(
+    sessions: Sessions,
+    title: str,
+    work: Callable[[Progress], T],
+    on_done: Callable[[T], object],
+    alert: str,
+    stages: Sequence[str] = (),
 ) -> None:
-    """What `work` returns is called once it has ended, unless the user has cancelled."""
-    user = workspace.user
-    if user.task:
-        user.task.job.cancel()
-    user.task = Task(title, Job(work, stages), alert)
+    """Run `work` behind the dialog. Unless it is cancelled, `on_done` then gets its result."""
+    session = sessions.current
+    if session.modal:
+        session.modal.job.cancel()
+    session.modal = ModalJob(title, Job(work, stages), on_done, alert)
     set_props(alert, {"children": None})
-    _show(user.task)
-    waiting.show_stage("job", user.task.job)
+    _show(session.modal)
+    jobs.show_stage("job", session.modal.job)
     now = time.time_ns() // 1_000
     set_props("job-timer", {"n_intervals": now, "max_intervals": now})
 
 
 def layout() -> html.Dialog:
-    body = waiting.indicator("job", "Progress")
+    body = jobs.progress_bar("job", "Progress")
     return dialog("progress", "", body, [button("cancel-job", "Cancel")])
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    # At the start too, since a reload must not lose a job.
+def register(app: Dash, sessions: Sessions) -> None:
+    # Also called on page load, so that a reload picks up a running job.
     @app.callback(
         Input("job-timer", "n_intervals"), State("view", "data"), prevent_initial_call=False
     )
     def follow(ticks: int, view: View | None) -> None:
-        user = workspace.user
-        if (task := user.task) is None:
-            remote.show_dialog("progress", False)
-        elif not waiting.poll("job", task.job):
-            if user.task is task:
-                _show(task)
-        elif user.task is task:
-            user.task = None
-            _end(workspace, view)
+        session = sessions.current
+        if (modal := session.modal) is None:
+            client.show_dialog("progress", False)
+        elif not jobs.poll("job", modal.job):
+            if session.modal is modal:
+                _show(modal)
+        elif session.modal is modal:
+            session.modal = None
+            _end(sessions, view)
             try:
-                task.job.result()()
+                modal.on_done(modal.job.result())
             except Exception as error:
-                remote.telling(task.alert if ticks else "failure")(error)
+                client.error_handler(modal.alert if ticks else "failure")(error)
 
     @app.callback(Input("cancel-job", "n_clicks"), State("view", "data"))
     def cancel(clicks: int, view: View | None) -> None:
-        user = workspace.user
-        if task := user.task:
-            user.task = None
-            task.job.cancel()
-        _end(workspace, view)
+        session = sessions.current
+        if modal := session.modal:
+            session.modal = None
+            modal.job.cancel()
+        _end(sessions, view)
 
 
-def _show(task: Task) -> None:
-    set_props("progress-title", {"children": task.title})
-    remote.show_dialog("progress")
+def _show(modal: ModalJob) -> None:
+    set_props("progress-title", {"children": modal.title})
+    client.show_dialog("progress")
 
 
-def _end(workspace: Workspace, view: View | None) -> None:
-    remote.show_dialog("progress", False)
-    # The switch moved when it was pressed, and must go back if nothing came of that.
-    if view and (opened := workspace.user.opened.get(view["source"])):
-        set_props("detail", {"value": opened.analysis.detail})
+def _end(sessions: Sessions, view: View | None) -> None:
+    client.show_dialog("progress", False)
+    # The Detail switch moves when clicked, and must move back if the rebuild did not finish.
+    if view and (document := sessions.current.documents.get(view["source"])):
+        set_props("detail", {"value": document.analysis.detail})

@@ -1,1 +1,1 @@
-"""What is always on the screen. Each module has a layout and its callbacks."""
+"""The panels that are always on the screen. Each module has a layout and its callbacks."""

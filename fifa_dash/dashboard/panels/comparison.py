@@ -2,17 +2,17 @@
 
 from typing import Any
 
-import pandas as pd
 from dash import Dash, Input, Output, State, ctx, html, no_update
 
 from fifa_dash._utils import formatting
-from fifa_dash.dashboard.opened import Selection, View
+from fifa_dash.dashboard.state import Selection, Sessions, View, matches_view
 from fifa_dash.dashboard.widgets import data, dropdown, options, plot, register_brush, switch
-from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.explain.comparison import shift_in_words
 from fifa_dash.render.figures.distribution import distribution_figure, trim_note
 
 LINES = 10
+#: A difference whose adjusted p-value is above this is marked as possible chance.
+SIGNIFICANCE = 0.01
 REST = "the rest"
 HEADINGS = {
     "Variable": "Click one to plot it. Those in italics are context, and form no groups.",
@@ -29,21 +29,18 @@ def layout() -> html.Div:
         dropdown("compare-with", "from", options=[REST], value=REST, searchable=False),
     ]
     shapes = switch("shape", "Kind of plot", {"bars": "Bars", "curves": "Cumulative"})
-    return html.Div(
-        [
-            html.Div(tools, className="tools"),
-            html.Div(html.Table([head, html.Tbody(id="ks-table")]), className="scroll"),
-            html.Div([dropdown("variable", "Plot"), shapes], className="tools"),
-            plot("distribution"),
-            html.P(id="trim-note"),
-        ],
-        id="comparison",
-        hidden=True,
-    )
+    parts = [
+        html.Div(tools, className="tools"),
+        html.Div(html.Table([head, html.Tbody(id="ks-table")]), className="scroll"),
+        html.Div([dropdown("variable", "Plot"), shapes], className="tools"),
+        plot("distribution"),
+        html.P(id="trim-note"),
+    ]
+    return html.Div(parts, id="comparison", hidden=True)
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    register_brush(app, "distribution", "narrow")
+def register(app: Dash, sessions: Sessions) -> None:
+    register_brush(app, "distribution", "narrowByBrush")
 
     @app.callback(
         Output("compare-with", "options"),
@@ -54,7 +51,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         State("compare-with", "value"),
     )
     def offer_choices(view: View, edition: int, against: str) -> tuple[Any, ...]:
-        analysis = workspace.holder(view).analysis
+        analysis = sessions.document(view).analysis
         names = [REST, *(name for name, group in analysis.by_name.items() if group.size)]
         is_kept = against in names and "view.data" not in ctx.triggered_prop_ids
         variables = {each.name: each.readable for each in analysis.dataset.columns.variables}
@@ -77,19 +74,19 @@ def register(app: Dash, workspace: Workspace) -> None:
     def show_comparison(
         selection: Selection | None, against: str, order: str, variable: str, shape: str, view: View
     ) -> Any:
-        if selection is None or selection["graph"] != view["graph"]:
+        if not matches_view(selection, view):
             return no_update
-        opened = workspace.holder(selection)
-        if (group := opened.compared(selection)) is None:
+        document = sessions.document(selection)
+        if (group := document.group(selection)) is None or not group.has_rest:
             return True, [], no_update, no_update, no_update, ""
-        other = opened.other(against, group)
-        key = [opened.key, selection["steps"], against, opened.analysis.my_groups.edition]
-        table = workspace.cached(key, lambda: group.compare(other))
+        other = document.other_group(against, group)
+        key = [document.key, selection["steps"], against, document.analysis.my_groups.edition]
+        table = sessions.cached(key, lambda: group.compare(other))
         lines = table.head(LINES) if order == "most" else table[::-1].head(LINES)
-        # The plot stays on its variable while the user works in it.
+        # Keep the plotted variable while the user brushes the plot or changes its controls.
         is_brushed = selection["steps"][-1].get("how") == "narrow"
         stays = is_brushed or set(ctx.triggered_prop_ids) <= {"variable.value", "shape.value"}
-        if not stays or variable not in opened.analysis.dataset.columns.places:
+        if not stays or variable not in document.analysis.dataset.columns.places:
             variable = lines["variable"].iloc[0]
         shown = group.distribution(variable, other)
         if shape == "curves" and shown.edges is not None:
@@ -101,29 +98,19 @@ def register(app: Dash, workspace: Workspace) -> None:
         note += " Click one to narrow." if shown.edges is None else " Drag to narrow."
         # Each category needs a line of its own.
         height = {"minHeight": max(150, 85 + 14 * len(shown.labels))}
-        return False, _lines(lines, variable), variable, figure, height, note
-
-
-def _lines(table: pd.DataFrame, plotted: str) -> list[html.Tr]:
-    return [_line(line, line.variable == plotted) for line in table.itertuples()]
+        rows = [_line(line, line.variable == variable) for line in lines.itertuples()]
+        return False, rows, variable, figure, height, note
 
 
 def _line(line: Any, is_plotted: bool) -> html.Tr:
-    shift = shift_in_words(line)
-    return html.Tr(
-        [
-            html.Td(
-                html.Button(line.label, className=line.role),
-                title=f"{line.variable} ({line.role})",
-            ),
-            html.Td(
-                f"{line.statistic:.2f}",
-                title=line.measure,
-                style={"--share": f"{line.statistic:.2f}"},
-            ),
-            html.Td(shift, title=shift),
-            html.Td(formatting.p_value(line.p_adjusted)),
-        ],
-        className=" ".join(["plotted"] * is_plotted + ["faint"] * (line.p_adjusted > 0.01)),
-        **data(variable=line.variable),
-    )
+    name = html.Button(line.label, className=line.role)
+    statistic, shift = f"{line.statistic:.2f}", shift_in_words(line)
+    cells = [
+        html.Td(name, title=f"{line.variable} ({line.role})"),
+        html.Td(statistic, title=line.measure, style={"--share": statistic}),
+        html.Td(shift, title=shift),
+        html.Td(formatting.p_value(line.p_adjusted)),
+    ]
+    classes = {"plotted": is_plotted, "faint": line.p_adjusted > SIGNIFICANCE}
+    kind = " ".join(each for each, applies in classes.items() if applies)
+    return html.Tr(cells, className=kind, **data(variable=line.variable))

@@ -1,6 +1,5 @@
-"""The list of findings: the overall bias, the groups, the episodes, and what was not confirmed."""
+"""The left panel: the bias, groups, episodes and candidates, and the user's named groups."""
 
-from dataclasses import replace
 from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html
@@ -9,25 +8,38 @@ from dash.development.base_component import Component
 from fifa_dash._utils.formatting import count, percent
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.group import Group
+from fifa_dash.dashboard import client
 from fifa_dash.dashboard.dialogs.graph_settings import rebuild
 from fifa_dash.dashboard.dialogs.setup import analyse
-from fifa_dash.dashboard.draft import Draft
-from fifa_dash.dashboard.opened import View
-from fifa_dash.dashboard.widgets import badge, data, rule, switch
-from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.dashboard.files.draft import SetupDraft
+from fifa_dash.dashboard.state import Sessions, View
+from fifa_dash.dashboard.widgets import badge, button, data, rule, switch
 from fifa_dash.data.preview import with_role
 from fifa_dash.groups.discovery import DETAILS
 
+#: A card warns that its rule is loose if the rule's overlap with the group is below this.
+LOOSE_RULE = 0.8
 
-def layout(my_groups: list[Component]) -> html.Section:
+
+def layout() -> html.Section:
     hint = "Detail: coarse lists wide regions whole, fine lists their sharp cores apart."
     detail = switch("detail", hint, {name: name.capitalize() for name in DETAILS}, value=None)
-    lists = html.Div([html.Div(id="findings"), *my_groups, html.Div(id="about")], id="lists")
+    my_groups = [
+        html.H2(html.Button("My groups", id="my-groups-title", **data(reveals="my-groups"))),
+        button("start-conditions", "Conditions", title="Select rows by conditions on columns"),
+        button("undo-edit", "Undo", title="Undo the last change to your groups", disabled=True),
+    ]
+    lists = [
+        html.Div(id="findings"),
+        html.Div(my_groups, className="bar"),
+        html.Div(id="my-groups"),
+        html.Div(id="about"),
+    ]
     bar = html.Div([html.H2("Findings"), detail], className="bar")
-    return html.Section([bar, lists, dcc.Store("answer")], className="panel")
+    return html.Section([bar, html.Div(lists, id="lists"), dcc.Store("answer")], className="panel")
 
 
-def register(app: Dash, workspace: Workspace) -> None:
+def register(app: Dash, sessions: Sessions) -> None:
     @app.callback(
         Output("findings", "children"),
         Output("about", "children"),
@@ -35,7 +47,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("view", "data"),
     )
     def show_findings(view: View) -> tuple[list[Component], Component, str]:
-        analysis = workspace.holder(view).analysis
+        analysis = sessions.document(view).analysis
         parts: list[Component] = [html.P(analysis.statement, id="statement")]
         parts += [html.P(f"{each}.", className="fit") for each in analysis.told_totals([]).values()]
         questions = [_question(*each) for each in analysis.dataset.questions.items()]
@@ -45,10 +57,12 @@ def register(app: Dash, workspace: Workspace) -> None:
         else:
             parts += questions
         for group in analysis.groups + analysis.episodes:
-            parts += _family(group, analysis)
+            parts += _card_tree(group, analysis)
         if analysis.candidates:
             summary = html.Summary(f"{count(len(analysis.candidates), 'candidate')} not confirmed")
-            parts.append(html.Details([summary, *(card(g, analysis) for g in analysis.candidates)]))
+            parts.append(
+                html.Details([summary, *(_card(g, analysis) for g in analysis.candidates)])
+            )
         limit = str(analysis.detectable) if analysis.groups else ""
         notes = [html.P(note) for note in (*analysis.notes, limit) if note]
         about = html.Details([html.Summary("About this table"), *notes], open=True)
@@ -56,22 +70,41 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     @app.callback(Input("detail", "value"), State("view", "data"))
     def change_detail(detail: str, view: View) -> None:
-        if detail != workspace.holder(view).analysis.detail:
-            rebuild(workspace, view, "failure", detail=detail)
+        if detail != sessions.document(view).analysis.detail:
+            rebuild(sessions, view, "failure", detail=detail)
 
     @app.callback(Input("answer", "data"), State("view", "data"))
     def make_context(answer: list[Any], view: View) -> None:
-        analysis = workspace.holder(view).analysis
-        frame, setup = analysis.dataset.frame, analysis.dataset.setup
-        draft = Draft(earlier=analysis, source=view["source"], frame=frame)
-        analyse(
-            workspace,
-            replace(draft, setup=with_role(frame, setup, answer[0], "context")),
-            "failure",
-        )
+        analysis = sessions.document(view).analysis
+        frame = analysis.dataset.frame
+        setup = with_role(frame, analysis.dataset.setup, answer[0], "context")
+        draft = SetupDraft(earlier=analysis, source=view["source"], frame=frame, setup=setup)
+        analyse(sessions, draft, "failure")
+
+    @app.callback(
+        Output("my-groups", "children"),
+        Output("my-groups-title", "children"),
+        Output("undo-edit", "disabled"),
+        Input("view", "data"),
+        Input("edition", "data"),
+    )
+    def show_groups(view: View, edition: int) -> tuple[list[Component], str, bool]:
+        analysis = sessions.document(view).analysis
+        groups = analysis.my_groups
+        if not groups:
+            advice = "Select rows and press Name to keep them here, with your notes."
+            return [html.P(advice, className="fit")], "My groups", not groups.can_undo
+        cards: list[Component] = [_card(group, analysis) for group in groups.values()]
+        return cards, f"My groups ({len(groups)})", not groups.can_undo
+
+    @app.callback(Input("undo-edit", "n_clicks"), State("view", "data"))
+    def undo(clicks: int, view: View) -> None:
+        document = sessions.document(view)
+        document.analysis.my_groups.undo()
+        client.groups_changed(document, None, isUndo=True)
 
 
-def card(group: Group, analysis: Analysis) -> html.Button:
+def _card(group: Group, analysis: Analysis) -> html.Button:
     outcome, is_named = analysis.dataset.outcome, group.name in analysis.my_groups
     is_found = group.verdict.is_confirmed and not is_named
     mark = html.Span(analysis.mark(group), className="number" if is_found else "number faint")
@@ -82,25 +115,19 @@ def card(group: Group, analysis: Analysis) -> html.Button:
     ]
     figures += map(html.Span, filter(None, [analysis.told_totals([group]).get(group.name)]))
     title = html.Strong(group.name if is_named else group.headline)
-    return html.Button(
-        [
-            html.Span([mark, title], className="headline"),
-            html.Strong(group.headline) if is_named else None,
-            rule(group.rule),
-            html.Em(f"A loose rule. {group.rule_fit}")
-            if 0 < group.rule_fit.overlap < 0.8
-            else None,
-            *(figures if group.size else [html.Span(group.verdict.reason)]),
-            html.Span(str(group.before), className="before") if group.before else None,
-            html.Span(outlook, className="before")
-            if is_named and (outlook := group.outlook)
-            else None,
-            html.Span(group.note, className="note") if group.note else None,
-            None if is_found else badge(group.verdict.status),
-        ],
-        className="card",
-        **data(group=group.name),
-    )
+    is_loose, outlook = 0 < group.rule_fit.overlap < LOOSE_RULE, is_named and group.outlook
+    parts = [
+        html.Span([mark, title], className="headline"),
+        html.Strong(group.headline) if is_named else None,
+        rule(group.rule),
+        html.Em(f"A loose rule. {group.rule_fit}") if is_loose else None,
+        *(figures if group.size else [html.Span(group.verdict.reason)]),
+        html.Span(str(group.before), className="before") if group.before else None,
+        html.Span(outlook, className="before") if outlook else None,
+        html.Span(group.note, className="note") if group.note else None,
+        None if is_found else badge(group.verdict.status),
+    ]
+    return html.Button(parts, className="card", **data(group=group.name))
 
 
 def _question(column: str, question: str) -> html.Div:
@@ -108,9 +135,9 @@ def _question(column: str, question: str) -> html.Div:
     return html.Div([html.P(question), answer], className="question")
 
 
-def _family(group: Group, analysis: Analysis) -> list[Component]:
+def _card_tree(group: Group, analysis: Analysis) -> list[Component]:
     if not group.children:
-        return [card(group, analysis)]
+        return [_card(group, analysis)]
     summary = html.Summary(f"{count(len(group.children), 'sharper group')} inside")
-    inner = [part for child in group.children for part in _family(child, analysis)]
-    return [card(group, analysis), html.Details([summary, *inner], className="children")]
+    inner = [part for child in group.children for part in _card_tree(child, analysis)]
+    return [_card(group, analysis), html.Details([summary, *inner], className="children")]

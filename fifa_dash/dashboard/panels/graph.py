@@ -2,38 +2,34 @@
 
 from typing import Any
 
-import dash_cytoscape as cyto
 import numpy as np
 from dash import Dash, Input, Output, dcc, html, no_update
 
 from fifa_dash._utils.formatting import count
 from fifa_dash.analysis.analysis import Analysis
-from fifa_dash.dashboard.opened import Opened, View
+from fifa_dash.dashboard.state import Document, Sessions, View
 from fifa_dash.dashboard.widgets import (
     aria,
     button,
+    clientside,
     dropdown,
-    in_browser,
     legend,
+    network,
     options,
-    svg_address,
+    svg_url,
     switch,
 )
-from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.render.figures import colouring
 from fifa_dash.render.figures.colouring import Colouring
 from fifa_dash.render.theme import GUIDE, LIGHT, PALETTES, Palette
 
 
 def layout() -> html.Section:
-    network = cyto.Cytoscape(
-        id="graph",
+    graph = network(
+        "graph",
         layout={"name": "preset"},
         stylesheet=_styles(LIGHT),
-        style={"position": "absolute", "inset": 0},
         autoRefreshLayout=False,
-        autoungrabify=True,
-        autounselectify=True,
         minZoom=0.1,
         maxZoom=8,
     )
@@ -44,26 +40,18 @@ def layout() -> html.Section:
         button("start-drawer", "Settings", title="How the graph is built"),
     ]
     hint = "Shift adds, Alt subtracts, Esc clears, Ctrl-Z undoes."
-    return html.Section(
-        [
-            dcc.Store("drawing"),
-            dcc.Store("colours"),
-            html.Div(tools, className="bar"),
-            html.Div([html.Img(id="outlines", alt=""), network], id="canvas"),
-            html.Div(
-                [
-                    html.Div(id="legend", className="legend"),
-                    html.Div([html.P(id="graph-key"), html.P(hint)]),
-                ],
-                className="foot",
-            ),
-        ],
-        className="panel",
-        **aria(label="Graph"),
-    )
+    key = html.Div([html.P(id="graph-key"), html.P(hint)])
+    parts = [
+        dcc.Store("drawing"),
+        dcc.Store("colours"),
+        html.Div(tools, className="bar"),
+        html.Div([html.Img(id="outlines", alt=""), graph], id="canvas"),
+        html.Div([html.Div(id="legend", className="legend"), key], className="foot"),
+    ]
+    return html.Section(parts, className="panel", **aria(label="Graph"))
 
 
-def register(app: Dash, workspace: Workspace) -> None:
+def register(app: Dash, sessions: Sessions) -> None:
     @app.callback(
         Output("graph", "elements"),
         Output("drawing", "data"),
@@ -73,21 +61,17 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("view", "data"),
     )
     def show_graph(view: View) -> tuple[Any, ...]:
-        opened = workspace.holder(view)
-        drawing = opened.drawing
+        document = sessions.document(view)
+        drawing, key = document.drawing, document.key
         edges = [
-            {
-                "id": f"{opened.key}-{a}-{b}",
-                "source": f"{opened.key}-{a}",
-                "target": f"{opened.key}-{b}",
-            }
+            {"data": {"id": f"{key}-{a}-{b}", "source": f"{key}-{a}", "target": f"{key}-{b}"}}
             for a, b in drawing.edges.tolist()
         ]
         return (
-            [*_nodes(opened), *({"data": edge} for edge in edges)],
-            {**view, "first": opened.first_steps()},
+            [*_nodes(document), *edges],
+            {**view, "first": document.initial_steps()},
             f"{count(len(drawing.radii), 'node')} of similar rows, sized by count.",
-            _colour_choices(opened.analysis),
+            _colour_choices(document.analysis),
             "error",
         )
 
@@ -100,8 +84,8 @@ def register(app: Dash, workspace: Workspace) -> None:
     def show_theme(theme: str, view: View | None) -> Any:
         if view is None:
             return no_update
-        outlines = workspace.holder(view).drawing.outlines(PALETTES[theme])
-        return _styles(PALETTES[theme]), svg_address(outlines)
+        outlines = sessions.document(view).drawing.outlines(PALETTES[theme])
+        return _styles(PALETTES[theme]), svg_url(outlines)
 
     @app.callback(
         Output("colours", "data"),
@@ -113,28 +97,28 @@ def register(app: Dash, workspace: Workspace) -> None:
     def show_colours(choice: str, view: View | None, theme: str) -> Any:
         if view is None:
             return no_update
-        chosen = _colouring(workspace.holder(view).analysis, choice, PALETTES[theme])
+        chosen = _colouring(sessions.document(view).analysis, choice, PALETTES[theme])
         title = chosen.legend.title
         extra = [] if choice == "error" else [f"{title}: {each}" for each in chosen.values]
         colours = {"graph": view["graph"], "colours": chosen.colours, "lines": extra}
         return colours, legend(chosen.legend)
 
-    in_browser(app, "open", Input("drawing", "data"))
-    in_browser(app, "recolour", Input("colours", "data"))
-    in_browser(app, "useTool", Input("tool", "value"))
-    in_browser(app, "fit", Input("fit", "n_clicks"))
+    clientside(app, "open", Input("drawing", "data"))
+    clientside(app, "recolour", Input("colours", "data"))
+    clientside(app, "useTool", Input("tool", "value"))
+    clientside(app, "fit", Input("fit", "n_clicks"))
 
 
-def _nodes(opened: Opened) -> list[dict[str, Any]]:
-    """Ids are new for each graph, or Cytoscape would keep the old nodes' places."""
-    graph, outcome = opened.analysis.graph, opened.analysis.dataset.outcome
-    drawing = opened.drawing
+def _nodes(document: Document) -> list[dict[str, Any]]:
+    """Return the nodes. Their ids are new for each graph, or Cytoscape would keep old positions."""
+    graph, outcome = document.analysis.graph, document.analysis.dataset.outcome
+    drawing = document.drawing
     held_out = graph.sizes - np.diff(graph.search_members.indptr)
     diameters, centres = (2 * drawing.radii).round(1).tolist(), drawing.centres.round(1).tolist()
     return [
         {
             "data": {
-                "id": f"{opened.key}-{index}",
+                "id": f"{document.key}-{index}",
                 "index": index,
                 "colour": GUIDE,
                 "diameter": diameters[index],

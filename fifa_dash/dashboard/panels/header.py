@@ -1,12 +1,12 @@
-"""The top bar: what is open, how the model does overall, and the ways in and out."""
+"""The top bar: the table menu, the model's overall scores, and Open, Save and Export."""
 
 from typing import Any
 
 from dash import Dash, Input, Output, State, ctx, html
 
 from fifa_dash.analysis.analysis import Analysis
-from fifa_dash.dashboard.widgets import button, dropdown, in_browser, options
-from fifa_dash.dashboard.workspace import FIRST_SAMPLE, SERVED, Workspace
+from fifa_dash.dashboard.state import FIRST_SAMPLE, SERVED, Sessions
+from fifa_dash.dashboard.widgets import button, clientside, dropdown, options
 from fifa_dash.io.grid import unique_names
 
 
@@ -18,17 +18,12 @@ def layout() -> html.Header:
         button("start-export", "Export", is_main=True),
         button("switch-theme", "Dark", title="Switch between light and dark"),
     ]
-    return html.Header(
-        [
-            html.H1([html.Img(src="assets/logo.svg", alt=""), "FiFa Dash"]),
-            dropdown("source", "Table", searchable=False, maxHeight=320),
-            html.Dl(id="overall"),
-            html.Nav(actions),
-        ]
-    )
+    logo = html.H1([html.Img(src="assets/logo.svg", alt=""), "FiFa Dash"])
+    menu = dropdown("source", "Table", searchable=False, maxHeight=320)
+    return html.Header([logo, menu, html.Dl(id="overall"), html.Nav(actions)])
 
 
-def register(app: Dash, workspace: Workspace) -> None:
+def register(app: Dash, sessions: Sessions) -> None:
     @app.callback(
         Output("source", "options"),
         Output("source", "value"),
@@ -39,32 +34,26 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("source", "value"),
     )
     def show_source(wanted: list[Any] | None, picked: str | None) -> tuple[Any, ...]:
-        """A tab asks for what it showed before a reload; a new one gets the user's latest."""
-        user, titles = workspace.user, workspace.titles()
+        """Show the requested source, as after a reload. A new browser tab gets the latest one."""
+        session, titles = sessions.current, sessions.titles()
         source = picked if ctx.triggered_id == "source" else wanted and wanted[0]
         if not isinstance(source, str) or source not in titles:
-            source = next(reversed(user.opened), SERVED if SERVED in titles else FIRST_SAMPLE)
-        opened = workspace.open(source)
-        user.opened[source] = user.opened.pop(source)
-        analysis = opened.analysis
+            source = next(reversed(session.documents), SERVED if SERVED in titles else FIRST_SAMPLE)
+        document = sessions.open(source)
+        session.documents[source] = session.documents.pop(source)
+        analysis = document.analysis
         return (
             options(dict(zip(titles, unique_names(titles.values()), strict=True))),
             source,
-            {"source": source, "graph": opened.key},
+            {"source": source, "graph": document.key},
             analysis.my_groups.edition,
             _overall(analysis),
         )
 
-    in_browser(app, "lastSource", Output("wanted", "data"), Input("open", "id"), at_start=True)
-    in_browser(
-        app,
-        "switchTheme",
-        Output("theme", "data"),
-        Output("switch-theme", "children"),
-        Input("switch-theme", "n_clicks"),
-        State("theme", "data"),
-        at_start=True,
-    )
+    clientside(app, "lastSource", Output("wanted", "data"), Input("open", "id"), at_start=True)
+    outputs = (Output("theme", "data"), Output("switch-theme", "children"))
+    inputs = (Input("switch-theme", "n_clicks"), State("theme", "data"))
+    clientside(app, "switchTheme", *outputs, *inputs, at_start=True)
 
 
 def _overall(analysis: Analysis) -> list[html.Div]:

@@ -7,13 +7,12 @@ from dash.development.base_component import Component
 
 from fifa_dash._utils.formatting import count, percent
 from fifa_dash.analysis.group import Group
-from fifa_dash.dashboard import remote
-from fifa_dash.dashboard.opened import Selection
-from fifa_dash.dashboard.widgets import badge, button, empty, in_browser, rule
-from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.dashboard import client, jobs
+from fifa_dash.dashboard.state import Selection, Sessions, View
+from fifa_dash.dashboard.widgets import badge, button, clientside, empty, rule
 from fifa_dash.data.outcome.tasks import Outcome
 
-#: Below this overlap, a rule tells more of other rows than of the selection.
+#: A rule is hidden below this overlap, since it mostly describes rows outside the selection.
 LOOSEST_RULE = 0.1
 
 
@@ -28,7 +27,7 @@ def layout() -> html.Div:
     return html.Div([*parts, dcc.Store("marked"), dcc.Store("judged")])
 
 
-def register(app: Dash, workspace: Workspace) -> None:
+def register(app: Dash, sessions: Sessions) -> None:
     @app.callback(
         Output("selection-name", "children"),
         Output("selection-rows", "children"),
@@ -39,14 +38,14 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("selection", "data"),
     )
     def show_measures(selection: Selection) -> tuple[Any, ...]:
-        opened = workspace.holder(selection)
-        analysis, group = opened.analysis, opened.group(selection)
-        opened.publish(group, is_linked=workspace.is_linked)
+        document = sessions.document(selection)
+        analysis, group = document.analysis, document.group(selection)
+        document.publish_selection(group, is_linked=sessions.is_linked)
         marked: dict[str, Any] = {**selection, "nodes": []}
         if group is None:
             advice = "Draw around nodes, or click a finding, to see what sets its rows apart."
             return "Selection", "", empty("Nothing is selected.", advice), "Name", True, marked
-        # The browser rings the nodes that it picked itself.
+        # The browser highlights the nodes of a lasso itself.
         if any("nodes" not in step for step in selection["steps"]):
             marked["nodes"] = analysis.graph.nodes_of(group.members).tolist()
         return (
@@ -58,32 +57,44 @@ def register(app: Dash, workspace: Workspace) -> None:
             marked,
         )
 
-    # Apart from the measures, since a hand selection must first get its recogniser.
+    # A separate callback, so that the measures need not wait for a classifier to be fitted.
     @app.callback(
         Output("verdict", "children"), Output("sharpen", "hidden"), Input("judged", "data")
     )
     def show_verdict(selection: Selection) -> tuple[list[Component], bool]:
-        opened = workspace.holder(selection)
-        if (group := opened.group(selection)) is None:
+        document = sessions.document(selection)
+        if (group := document.group(selection)) is None:
             return [], True
         if group.members.all():
             return [empty("Every row is selected.", "That leaves no rest to compare with.")], True
         is_rough = group.choice.definition is None and group.finding.recogniser is not None
-        return _verdict(group, opened.analysis.groups), not (is_rough and group.size)
+        return _verdict(group, document.analysis.groups), not (is_rough and group.size)
 
     @app.callback(Input("sharpen", "n_clicks"), State("selection", "data"))
     def sharpen(clicks: int, selection: Selection) -> None:
-        opened = workspace.holder(selection)
-        group, named = opened.group(selection), opened.analysis.my_groups
+        document = sessions.document(selection)
+        group, named = document.group(selection), document.analysis.my_groups
         if group and group.name in named:
             named.sharpen(group.name)
-            remote.groups_changed(opened, None, isEdit=True)
+            client.groups_changed(document, None, isEdit=True)
         else:
-            remote.select([*selection["steps"], {"sharpen": True}])
+            client.select([*selection["steps"], {"sharpen": True}])
 
-    in_browser(app, "obey", Input("command", "data"))
-    in_browser(app, "tellStale", Input("stale", "data"))
-    in_browser(app, "mark", Input("marked", "data"))
+    @app.callback(
+        Input("link", "n_intervals"), State("selection", "data"), State("edition", "data")
+    )
+    def follow_python(ticks: int, view: View | None, edition: int | None) -> None:
+        """Poll a linked analysis for a selection or named groups that Python has changed."""
+        jobs.schedule_tick("link")
+        document = sessions.current.documents.get(view["source"]) if view else None
+        if view and document and document.key == view["graph"]:
+            steps = document.pending_steps()
+            if steps is not None or edition != document.analysis.my_groups.edition:
+                client.groups_changed(document, steps)
+
+    clientside(app, "obey", Input("command", "data"))
+    clientside(app, "tellStale", Input("stale", "data"))
+    clientside(app, "mark", Input("marked", "data"))
 
 
 def _measures(group: Group, outcome: Outcome) -> html.Table:
@@ -102,9 +113,8 @@ def _verdict(group: Group, others: list[Group]) -> list[Component]:
     parts: list[Component] = []
     if group.rule_fit.overlap >= LOOSEST_RULE:
         fit = html.Span(group.rule_note(others), className="fit")
-        parts.append(
-            html.Div([rule(group.rule, id="rule"), fit, _as_code(group)], className="described")
-        )
+        described = [rule(group.rule, id="rule"), fit, _as_code(group)]
+        parts.append(html.Div(described, className="described"))
     parts.append(html.P([badge(group.verdict.status), " ", group.judgement]))
     if group.before:
         parts.append(html.P(str(group.before), className="fit"))
@@ -116,9 +126,6 @@ def _verdict(group: Group, others: list[Group]) -> list[Component]:
 def _as_code(group: Group) -> html.Details | None:
     if group.sql is None:
         return None
-    lines = [
-        html.P([f"{name}: ", html.Code(code)])
-        for name, code in (("pandas", group.query), ("SQL", group.sql))
-        if code
-    ]
+    codes = {"pandas": group.query, "SQL": group.sql}
+    lines = [html.P([f"{name}: ", html.Code(code)]) for name, code in codes.items() if code]
     return html.Details([html.Summary("As code"), *lines])

@@ -9,20 +9,21 @@ from fifa_dash._utils.arrays import mask_of
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress
 from fifa_dash.analysis.group import Group
-from fifa_dash.dashboard import blocks, guests, remote
-from fifa_dash.dashboard.opened import Opened, Selection, View
-from fifa_dash.dashboard.sheets import Request, Sheet
+from fifa_dash.dashboard import client
+from fifa_dash.dashboard.dialogs.upload import take_upload
+from fifa_dash.dashboard.state import Document, Selection, Sessions, View
+from fifa_dash.dashboard.tabs.pane import RenderRequest, ResultPane, render
 from fifa_dash.dashboard.widgets import (
     button,
     dropdown,
     entries,
     entry,
-    number_in,
     options,
+    parse_number,
     plot,
     register_brush,
+    upload_button,
 )
-from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.features.drift import view as drift_view
 from fifa_dash.features.drift.periods import CALENDAR
 from fifa_dash.features.drift.result import Drift
@@ -33,9 +34,9 @@ from fifa_dash.render.blocks import notes_of
 from fifa_dash.render.figures.periods import thinning
 
 NAME, TITLE = "drift", "Drift"
-#: It shows only why drift cannot be checked. The halves beside it are filled part by part, so that
-#: the alarm's plot keeps its brush.
-SHEET = Sheet(NAME, "the drift", "Drift cannot be checked.")
+#: This pane shows only errors. The result is set piece by piece in the two halves that lie over
+#: it, so that the alarm plot keeps its brush.
+PANE = ResultPane(NAME, "the drift", "Drift cannot be checked.")
 FIELDS = ("period", "timezone", "factor", "times")
 
 
@@ -46,16 +47,13 @@ def layout() -> list[Any]:
     tools = [
         entry("period", "Period", about, list="lengths", placeholder="automatic"),
         html.Datalist([html.Option(value=each) for each in CALENDAR], id="lengths"),
-        html.Div(
-            entry("timezone", "Zone", "Whose midnight ends a day"),
-            id="zone-place",
-        ),
+        html.Div(entry("timezone", "Zone", "Whose midnight ends a day"), id="zone-place"),
         entry("factor", "Alarm above", "How many times the reference error", size="short"),
         entry("times", "\u00d7 reference,", "How many periods running", size="short"),
         html.Span("times running"),
         button("set-reference", "Selection as reference"),
         button("reset-reference", "Reset", title="Go back to the usual reference"),
-        *guests.chooser("watch", "Check a new table", "Set later rows against this table"),
+        *upload_button("watch", "Check a new table", "Set later rows against this table"),
         button("close-watched", "Back to this table", hidden=True),
     ]
     course = [
@@ -73,37 +71,34 @@ def layout() -> list[Any]:
         html.Div(html.Div(details, className="sheet"), className="stage"),
     ]
     both = html.Div(halves, id="drift-halves", className="halves", hidden=True)
-    return [
-        html.Div(tools, className="tools"),
-        html.P(id="drift-alert", role="alert"),
-        SHEET.layout(over=both),
-    ]
+    alert = html.P(id="drift-alert", role="alert")
+    return [html.Div(tools, className="tools"), alert, PANE.layout(over=both)]
 
 
-def register(app: Dash, workspace: Workspace) -> None:
+def register(app: Dash, sessions: Sessions) -> None:
     register_brush(app, "alarm-plot")
-    alert = remote.telling("drift-alert")
+    alert = client.error_handler("drift-alert")
 
     @app.callback(*(Output(name, "value") for name in FIELDS), Input("drift-view", "data"))
     def offer_settings(view: View) -> tuple[str, ...]:
-        return _fill(workspace.holder(view))
+        return _field_texts(sessions.document(view))
 
     @app.callback(*entries(*FIELDS), State("view", "data"), on_error=alert)
     def change_settings(*values: Any) -> None:
         *_, period, zone, factor, times, view = values
-        opened = workspace.holder(view)
-        factor = number_in(factor, opened.decimal, "The factor")
+        document = sessions.document(view)
+        factor = parse_number(factor, document.decimal, "The factor")
         typed = DriftSettings().changed(
             period=period.strip() or None,
             timezone=zone.strip() or None,
             factor=factor or 0,
             times=(times or "").strip(),
         )
-        # A field that was left as it was must not undo what another browser tab has set since.
-        shown, opened.watch = vars(opened.watch or _settings(opened)), typed
+        # An unchanged field must not undo what another browser tab has set since.
+        shown, document.drift_fields = vars(document.drift_fields or _settings(document)), typed
         changes = {name: vars(typed)[name] for name in FIELDS if vars(typed)[name] != shown[name]}
-        # Read last: the click that left the field may be setting the reference meanwhile.
-        _keep(opened, replace(_settings(opened), **changes))
+        # Read the settings last: the click that blurred the field may be setting the reference.
+        _apply(document, replace(_settings(document), **changes))
 
     @app.callback(
         Input("set-reference", "n_clicks"),
@@ -112,15 +107,15 @@ def register(app: Dash, workspace: Workspace) -> None:
         on_error=alert,
     )
     def change_reference(sets: int, resets: int, selection: Selection) -> None:
-        opened = workspace.holder(selection)
-        analysis, group = opened.analysis, opened.group(selection)
-        watch = replace(_settings(opened), reference=None)
+        document = sessions.document(selection)
+        analysis, group = document.analysis, document.group(selection)
+        settings = replace(_settings(document), reference=None)
         if ctx.triggered_id == "set-reference":
             if group is None:
                 raise InputError("First drag over the periods that are to be the reference.")
-            watch = watch.changed(reference=mask_of(group.rows, analysis.dataset.table_size))
-            remote.select([])
-        _keep(opened, watch)
+            settings = settings.changed(reference=mask_of(group.rows, analysis.dataset.table_size))
+            client.select([])
+        _apply(document, settings)
 
     @app.callback(
         Input("to-watch", "data"),
@@ -129,57 +124,58 @@ def register(app: Dash, workspace: Workspace) -> None:
         on_error=alert,
     )
     def change_table(nonce: int, clicks: int, view: View) -> None:
-        opened = workspace.holder(view)
-        opened.watched = guests.arrived(workspace) if ctx.triggered_id == "to-watch" else None
-        _keep(opened, _settings(opened))
+        document = sessions.document(view)
+        document.drift_upload = take_upload(sessions) if ctx.triggered_id == "to-watch" else None
+        _apply(document, _settings(document))
 
-    @SHEET.drawn_by(app, workspace, Input("drifted", "value"))
-    def draw(request: Request, variable: str) -> None:
-        opened = request.opened
-        watch, guest = _settings(opened), opened.watched
-        _show_tools(opened)
-        if opened.watch and any(vars(opened.watch)[name] != vars(watch)[name] for name in FIELDS):
-            for name, text in zip(FIELDS, _fill(opened), strict=True):
+    @PANE.callback(app, sessions, Input("drifted", "value"))
+    def draw(request: RenderRequest, variable: str) -> None:
+        document = request.document
+        settings, upload = _settings(document), document.drift_upload
+        _show_tools(document)
+        shown = document.drift_fields
+        if shown and any(vars(shown)[name] != vars(settings)[name] for name in FIELDS):
+            for name, text in zip(FIELDS, _field_texts(document), strict=True):
                 set_props(name, {"value": text})
 
         def work(progress: Progress) -> Drift:
             progress("Comparing the periods")
-            analysis, roles = opened.analysis, opened.analysis.roles
-            table = guest and guest.table.only_sheet_with(roles.prediction)
-            drift = analysis.drift_under(watch, table, **(guest.beside() if guest else {}))
+            analysis, roles = document.analysis, document.analysis.roles
+            table = upload and upload.table.only_sheet_with(roles.prediction)
+            drift = analysis.drift_under(settings, table, **(upload.keywords() if upload else {}))
             _ = drift.statement, drift.whole.correlations
             return drift
 
-        key = [watch, guest and guest.table.path, opened.analysis.my_groups.edition]
+        key = [settings, upload and upload.table.path, document.analysis.my_groups.edition]
         try:
             drift = request.wait_for(key, work)
         except InputError:
             set_props("drift-halves", {"hidden": True})
             raise
-        group = None if guest else request.group
+        group = None if upload else request.group
         shift, hint = _shift(drift, group)
         if set(ctx.triggered_prop_ids) != {"drifted.value"}:
-            _show_course(drift, group)
+            _show_alarm(drift, group)
             _show_shift(drift, shift, hint)
         _show_variable(shift, variable)
 
 
-def _fill(opened: Opened) -> tuple[str, ...]:
-    """The texts for the `FIELDS`."""
-    watch = opened.watch = _settings(opened)
-    factor = format_entry(watch.factor, opened.decimal)
-    return str(watch.period or ""), watch.timezone or "", factor, str(watch.times)
+def _field_texts(document: Document) -> tuple[str, ...]:
+    """Return the texts of the `FIELDS`, and remember the settings that they show."""
+    settings = document.drift_fields = _settings(document)
+    factor = format_entry(settings.factor, document.decimal)
+    return str(settings.period or ""), settings.timezone or "", factor, str(settings.times)
 
 
-def _settings(opened: Opened) -> DriftSettings:
-    return opened.analysis.store.settings(DriftSettings) or DriftSettings()
+def _settings(document: Document) -> DriftSettings:
+    return document.analysis.store.settings(DriftSettings) or DriftSettings()
 
 
-def _keep(opened: Opened, settings: DriftSettings) -> None:
-    if settings != _settings(opened):
-        opened.analysis.store.configure(settings)
+def _apply(document: Document, settings: DriftSettings) -> None:
+    if settings != _settings(document):
+        document.analysis.store.configure(settings)
     set_props("drift-alert", {"children": None})
-    SHEET.redraw()
+    PANE.redraw()
 
 
 def _shift(drift: Drift, group: Group | None) -> tuple[Shift, str]:
@@ -189,19 +185,21 @@ def _shift(drift: Drift, group: Group | None) -> tuple[Shift, str]:
         return drift.whole, str(error)
     if group is None:
         return shift, ""
-    only = "Only its rows outside the reference count. " * (len(shift.later.rows) < group.size)
-    return shift, f"{only}Press Esc to compare all later rows."
+    hint = "Press Esc to compare all later rows."
+    if len(shift.later.rows) < group.size:
+        hint = f"Only its rows outside the reference count. {hint}"
+    return shift, hint
 
 
-def _show_tools(opened: Opened) -> None:
-    has_guest = bool(opened.watched)
+def _show_tools(document: Document) -> None:
+    has_upload = bool(document.drift_upload)
     for name in ("set-reference", "watch-file"):
-        set_props(name, {"hidden": has_guest})
-    set_props("close-watched", {"hidden": not has_guest})
-    set_props("reset-reference", {"hidden": _settings(opened).reference is None})
+        set_props(name, {"hidden": has_upload})
+    set_props("close-watched", {"hidden": not has_upload})
+    set_props("reset-reference", {"hidden": _settings(document).reference is None})
 
 
-def _show_course(drift: Drift, group: Group | None) -> None:
+def _show_alarm(drift: Drift, group: Group | None) -> None:
     timeline, noun = drift.timeline, drift.timeline.periods.noun
     advice = f"Click a {noun}, or drag over several, to select their rows."
     hint = f"{drift.title}." if drift.is_of_new_table else advice
@@ -226,12 +224,12 @@ def _show_shift(drift: Drift, shift: Shift, hint: str) -> None:
         *drift_view.alarm_blocks(drift),
         *notes_of([drift.timeline.rule, *drift.notes]),
     ]
-    set_props("shift-head", {"children": blocks.drawn(head, NAME)})
-    set_props("shift-rest", {"children": blocks.drawn(rest, NAME)})
+    set_props("shift-head", {"children": render(head, NAME)})
+    set_props("shift-rest", {"children": render(rest, NAME)})
 
 
 def _show_variable(shift: Shift, chosen: str | None) -> None:
-    """Until the user picks one, that which moved most."""
+    """Plot the chosen variable, or else the one that shifted most."""
     table = shift.variables.dropna(subset="psi")
     labels = dict(zip(table["variable"], table["label"], strict=True))
     shown = chosen if chosen and chosen in labels else next(iter(labels))

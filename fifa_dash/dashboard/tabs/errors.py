@@ -4,9 +4,8 @@ from typing import Any
 
 from dash import Dash, Input, Output, html, no_update
 
-from fifa_dash.dashboard.opened import Selection
+from fifa_dash.dashboard.state import Selection, Sessions
 from fifa_dash.dashboard.widgets import empty, plot, register_brush
-from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.render.figures.errors import outcome_figures
 
 NAME, TITLE = "errors", "Errors"
@@ -23,13 +22,10 @@ def layout() -> list[Any]:
         "Under Set-up, give the role 'probabilities' to one column per class.",
     )
     plots = [plot("first-plot"), html.Div([plot("second-plot"), lacking], id="second-place")]
-    return [
-        html.Div(plots, className="plots"),
-        html.P(id="errors-hint", className="fit"),
-    ]
+    return [html.Div(plots, className="plots"), html.P(id="errors-hint", className="fit")]
 
 
-def register(app: Dash, workspace: Workspace) -> None:
+def register(app: Dash, sessions: Sessions) -> None:
     register_brush(app, "first-plot")
     register_brush(app, "second-plot")
 
@@ -41,8 +37,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("errors-selection", "data"),
     )
     def show_errors(selection: Selection) -> tuple[Any, ...]:
-        opened = workspace.holder(selection)
-        figures = outcome_figures(opened.analysis.dataset, *opened.rows_and_name(selection))
+        document = sessions.document(selection)
+        figures = outcome_figures(document.analysis.dataset, *document.rows_and_name(selection))
         first, *second = figures.values()
         hint = " ".join(HINTS[name] for name in figures if name in HINTS)
         return first, *(second or [no_update]), "" if second else "lacking", hint

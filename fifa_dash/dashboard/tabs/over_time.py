@@ -4,9 +4,8 @@ from typing import Any
 
 from dash import Dash, Input, Output, html, no_update
 
-from fifa_dash.dashboard.opened import Selection
+from fifa_dash.dashboard.state import Selection, Sessions
 from fifa_dash.dashboard.widgets import empty, plot, register_brush
-from fifa_dash.dashboard.workspace import Workspace
 from fifa_dash.render.figures.errors import time_figure
 
 NAME, TITLE = "time", "Over time"
@@ -15,11 +14,10 @@ NAME, TITLE = "time", "Over time"
 def layout() -> list[Any]:
     lacking = empty("This table has no time.", "Under Set-up, give a column the role 'time'.")
     hint = "Each dot is the mean of one period. Drag to select a stretch of time."
-    place = html.Div([plot("time-plot"), html.P(hint, className="fit"), lacking], id="time-place")
-    return [place]
+    return [html.Div([plot("time-plot"), html.P(hint, className="fit"), lacking], id="time-place")]
 
 
-def register(app: Dash, workspace: Workspace) -> None:
+def register(app: Dash, sessions: Sessions) -> None:
     register_brush(app, "time-plot")
 
     @app.callback(
@@ -28,7 +26,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("time-selection", "data"),
     )
     def show_time(selection: Selection) -> tuple[Any, str]:
-        opened = workspace.holder(selection)
-        if (dataset := opened.analysis.dataset).time is None:
+        document = sessions.document(selection)
+        if (dataset := document.analysis.dataset).time is None:
             return no_update, "lacking"
-        return time_figure(dataset, *opened.rows_and_name(selection)), ""
+        return time_figure(dataset, *document.rows_and_name(selection)), ""

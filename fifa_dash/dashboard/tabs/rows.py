@@ -4,12 +4,12 @@ from typing import Any
 
 import dash_ag_grid as dag
 import numpy as np
+import pandas as pd
 from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
 
 from fifa_dash._utils.formatting import count
-from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.widgets import button, in_browser
-from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.dashboard.state import Selection, Sessions, View
+from fifa_dash.dashboard.widgets import button, clientside
 from fifa_dash.explain.rows import Rows, cell_text
 
 NAME, TITLE = "rows", "Rows"
@@ -41,20 +41,16 @@ def layout() -> list[Any]:
         button("keep-ticked", "Select ticked", disabled=True),
         button("drop-ticked", "Remove ticked", disabled=True),
     ]
-    stores = [
-        dcc.Store("page"),
-        dcc.Store("sorting"),
-        dcc.Store("ticked-elsewhere", data=[]),
-    ]
+    stores = [dcc.Store("page"), dcc.Store("sorting"), dcc.Store("ticked-elsewhere", data=[])]
     return [html.Div(grid, className="grid"), html.Div(tools, className="pager"), *stores]
 
 
-def register(app: Dash, workspace: Workspace) -> None:
+def register(app: Dash, sessions: Sessions) -> None:
     @app.callback(Output("grid", "columnDefs"), Input("rows-view", "data"))
     def show_columns(view: View) -> list[dict[str, Any]]:
-        dataset = workspace.holder(view).analysis.dataset
+        dataset = sessions.document(view).analysis.dataset
         rows = Rows(dataset)
-        glance = rows.frame(np.arange(min(PAGE, dataset.size)), {})
+        head = rows.frame(np.arange(min(PAGE, dataset.size)), {})
         return [
             {
                 # The grid would read a dot in a name as a path.
@@ -64,10 +60,8 @@ def register(app: Dash, workspace: Workspace) -> None:
                 "headerTooltip": name if title == name else f"{title}: {name}",
                 "cellDataType": False,
                 "sortable": name != rows.groups,
-                "type": ["rightAligned"] * (glance[name].dtype.kind in "iuf"),
-                "width": _width(
-                    title, glance[name].map(cell_text).str.len().max(), name == rows.groups
-                ),
+                "type": ["rightAligned"] if head[name].dtype.kind in "iuf" else [],
+                "width": _width(title, head[name], is_filled_later=name == rows.groups),
             }
             for place, name in enumerate(rows.columns[:MOST_COLUMNS])
         ]
@@ -99,31 +93,29 @@ def register(app: Dash, workspace: Workspace) -> None:
     ) -> Any:
         if selection is None:
             return no_update
-        opened = workspace.holder(selection)
-        analysis, group = opened.analysis, opened.group(selection)
+        document = sessions.document(selection)
+        analysis, group = document.analysis, document.group(selection)
         rows = Rows(analysis.dataset)
         members = group.members if group else np.ones(analysis.dataset.size, bool)
-        is_sorted = sorting and sorting["colId"].startswith(opened.key)
+        is_sorted = sorting and sorting["colId"].startswith(document.key)
         by = rows.columns[int(sorting["colId"].rpartition("-")[2])] if is_sorted else None
-        ordered = rows.ordered(
-            members, by, descending=bool(is_sorted and sorting["sort"] == "desc")
-        )
+        descending = bool(is_sorted and sorting["sort"] == "desc")
+        ordered = rows.ordered(members, by, descending=descending)
 
         turn = {"earlier-rows": -1, "later-rows": 1}.get(str(ctx.triggered_id))
         last = max(len(ordered) - 1, 0) // PAGE
         page = 0 if turn is None else int(np.clip(page + turn, 0, last))
         shown = ordered[page * PAGE :][:PAGE]
         table = rows.frame(shown, {each.name: each.members for each in analysis.reported})
+        lines = table.iloc[:, :MOST_COLUMNS].to_numpy(object)
         records = [
             {"position": position, **{str(place): cell_text(c) for place, c in enumerate(cells)}}
-            for position, cells in zip(
-                table.index.tolist(), table.iloc[:, :MOST_COLUMNS].to_numpy(object), strict=True
-            )
+            for position, cells in zip(table.index.tolist(), lines, strict=True)
         ]
         note = f"{page * PAGE + bool(records):,} to {page * PAGE + len(shown):,} of "
-        note += (
-            f"{'' if group else 'all '}{count(len(ordered), 'row')}{'' if by else ', worst first'}"
-        )
+        note += f"{'' if group else 'all '}{count(len(ordered), 'row')}"
+        if not by:
+            note += ", worst first"
         if len(rows.columns) > MOST_COLUMNS:
             note += f"; the first {MOST_COLUMNS} columns"
         ticked = {*elsewhere, *(row["position"] for row in here or ())}
@@ -132,31 +124,18 @@ def register(app: Dash, workspace: Workspace) -> None:
         here = [record for record in records if record["position"] in ticked]
         return records, here, sorted(ticked - set(table.index)), page, note, page == 0, page == last
 
-    in_browser(
-        app,
-        "sortingOf",
-        Output("sorting", "data"),
-        Input("grid", "columnState"),
-        State("sorting", "data"),
-    )
-    ticked = ("keep-ticked", "drop-ticked")
-    in_browser(
-        app,
-        "offerTicked",
-        *(Output(id, "disabled") for id in ticked),
-        Input("grid", "selectedRows"),
-        Input("ticked-elsewhere", "data"),
-    )
-    in_browser(
-        app,
-        "pickTicked",
-        *(Input(id, "n_clicks") for id in ticked),
-        State("grid", "selectedRows"),
-        State("ticked-elsewhere", "data"),
-    )
+    sorting = (Output("sorting", "data"), Input("grid", "columnState"), State("sorting", "data"))
+    clientside(app, "sortingOf", *sorting)
+    buttons = ("keep-ticked", "drop-ticked")
+    ticks = (("grid", "selectedRows"), ("ticked-elsewhere", "data"))
+    disabled = [Output(id, "disabled") for id in buttons]
+    clientside(app, "offerTicked", *disabled, *(Input(*each) for each in ticks))
+    clicks = [Input(id, "n_clicks") for id in buttons]
+    clientside(app, "pickTicked", *clicks, *(State(*each) for each in ticks))
 
 
-def _width(title: str, longest_cell: int, is_filled_later: bool) -> int:
-    return int(
-        np.clip(8 * max(min(len(title), 13) + 2, longest_cell, 14 * is_filled_later) + 26, 70, 240)
-    )
+def _width(title: str, cells: pd.Series, *, is_filled_later: bool) -> int:
+    """Return a column's width in pixels, from the lengths of its title and first cells."""
+    longest = cells.map(cell_text).str.len().max()
+    characters = max(min(len(title), 13) + 2, longest, 14 if is_filled_later else 0)
+    return int(np.clip(8 * characters + 26, 70, 240))

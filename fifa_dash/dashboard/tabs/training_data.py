@@ -1,7 +1,7 @@
 """Which categories belong in one training set, and whether a detector gains from the choice."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -12,12 +12,21 @@ from fifa_dash._utils.formatting import names, number
 from fifa_dash._utils.progress import Progress
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.store import Store
-from fifa_dash.dashboard import blocks, downloads, guests, remote
-from fifa_dash.dashboard.dialogs import progress
-from fifa_dash.dashboard.opened import Opened, View, made_ready
-from fifa_dash.dashboard.sheets import Request, Sheet
-from fifa_dash.dashboard.widgets import button, dropdown, entries, entry, field, options
-from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.dashboard import client
+from fifa_dash.dashboard.dialogs.progress import run_modal
+from fifa_dash.dashboard.dialogs.upload import take_upload
+from fifa_dash.dashboard.files.downloads import start_download
+from fifa_dash.dashboard.state import Document, Sessions, View, precompute
+from fifa_dash.dashboard.tabs.pane import RenderRequest, ResultPane, render
+from fifa_dash.dashboard.widgets import (
+    button,
+    dropdown,
+    entries,
+    entry,
+    field,
+    options,
+    upload_button,
+)
 from fifa_dash.data.frames import Frame, as_frame
 from fifa_dash.data.setup import Setup
 from fifa_dash.features.training_data import view as training_data_view
@@ -28,30 +37,32 @@ from fifa_dash.features.training_data.settings import SelectionSettings
 from fifa_dash.groups.discovery import STAGES
 
 NAME, TITLE = "training_data", "Training data"
-SHEET = Sheet(NAME, "the comparison", "The categories cannot be compared yet.")
+PANE = ResultPane(NAME, "the comparison", "The categories cannot be compared yet.")
+#: The ids of the dropdowns and the slider, by the settings that they set.
 PICKED = {
     "category": "grade-column",
     "event": "event-column",
     "choose": "chosen-cluster",
     "cut": "cut",
 }
-
-#: Kept per table, since finding them reads whole columns.
+ALERT = "training-alert"
+#: The candidate columns of each table, cached since finding them reads whole columns.
 _choices: WeakKeyDictionary[Frame, dict[str, list[str]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
-class Source:
-    """The table that the tab works on: the open one, or one that was sent to this tab alone."""
+class ActiveTable:
+    """The table that the tab works on: the open one, or one that was uploaded to this tab."""
 
     frame: Frame
     store: Store
     analysis: Analysis | None = None
 
     @classmethod
-    def of(cls, opened: Opened) -> Self:
-        own = opened.analysis
-        return cls(*opened.readings) if opened.readings else cls(own.dataset.frame, own.store, own)
+    def of(cls, document: Document) -> Self:
+        if document.training_upload:
+            return cls(*document.training_upload)
+        return cls(document.analysis.dataset.frame, document.analysis.store, document.analysis)
 
     @property
     def settings(self) -> SelectionSettings:
@@ -65,7 +76,7 @@ class Source:
 
     @property
     def tree(self) -> TrainingData | None:
-        """The latest comparison, if only its cut has changed since."""
+        """The latest comparison, if at most the cut and the chosen cluster have changed since."""
         latest = self.store.latest(TrainingData)
         return latest if latest and latest.plan.of_tree == self.settings.of_tree else None
 
@@ -86,52 +97,46 @@ class Source:
 
 def layout() -> list[Any]:
     slider = dcc.Slider(0, 1, id="cut", marks=None, allow_direct_input=False)
+    lead = "How early to detect an event: rows, or a time such as 4min"
+    detectors = "Autoencoders on all data, and on the chosen rows"
     tools = [
         dropdown("grade-column", "Category"),
         dropdown("event-column", "Events"),
         entry("components", "Components", "Of the covariance matrices", size="short"),
-        entry(
-            "lead",
-            "Lead",
-            "How early to detect an event: rows, or a time such as 4min",
-            size="short",
-        ),
+        entry("lead", "Lead", lead, size="short"),
         field("Cut", slider),
         dropdown("chosen-cluster", "Choose", searchable=False),
         button("export-chosen", "Export chosen rows"),
-        button(
-            "detect", "Train detectors", title="Autoencoders on all data, and on the chosen rows"
-        ),
+        button("detect", "Train detectors", title=detectors),
         button("open-detection", "Open its predictions", title="As an analysis of its own"),
-        *guests.chooser("train", "Another table", "Sensor readings that have no predictions yet"),
+        *upload_button("train", "Another table", "Sensor readings that have no predictions yet"),
         button("close-trained", "Back to this table", hidden=True),
     ]
-    main = [html.P(id="training-alert", role="alert"), SHEET.layout()]
+    main = [html.P(id=ALERT, role="alert"), PANE.layout()]
     return [html.Div(tools, className="aside"), html.Div(main, className="leaf")]
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    alert = remote.telling("training-alert")
+def register(app: Dash, sessions: Sessions) -> None:
+    alert = client.error_handler(ALERT)
 
-    @SHEET.drawn_by(app, workspace)
-    def draw(request: Request) -> Any:
-        source = Source.of(request.opened)
-        key = [id(source.store), *source.settings.of_tree]
+    @PANE.callback(app, sessions)
+    def draw(request: RenderRequest) -> Any:
+        active = ActiveTable.of(request.document)
+        key = [id(active.store), *active.settings.of_tree]
         try:
-            tree = source.tree or request.wait_for(key, source.compare)
-            # From now on the settings name the columns that were guessed.
-            settings = replace(source.settings, category=tree.plan.category, event=tree.plan.event)
-            source.store.keep(shown := replace(tree, plan=settings))
+            tree = active.tree or request.wait_for(key, active.compare)
+            # Record the guessed columns in the settings.
+            settings = replace(active.settings, category=tree.plan.category, event=tree.plan.event)
+            active.store.keep(shown := replace(tree, plan=settings))
         except InputError:
-            _show_tools(source)
+            _show_tools(active)
             raise
-        _show_tools(source)
-        group, detection = source.analysis and request.group, source.store.result(Detection)
+        _show_tools(active)
+        group, detection = active.analysis and request.group, active.store.result(Detection)
         tried = training_data_view.detection_blocks(detection, group) if detection else []
-        own = training_data_view.blocks(
-            shown, group and group.rows, is_linked=bool(source.analysis)
-        )
-        return blocks.drawn([*tried, *own], NAME)
+        rows = group and group.rows
+        own = training_data_view.blocks(shown, rows, is_linked=bool(active.analysis))
+        return render([*tried, *own], NAME)
 
     @app.callback(
         *(Input(id, "value") for id in PICKED.values()),
@@ -139,16 +144,16 @@ def register(app: Dash, workspace: Workspace) -> None:
         State("view", "data"),
         on_error=alert,
     )
-    def change_plan(*values: Any) -> None:
+    def change_settings(*values: Any) -> None:
         *_, components, lead, view = values
-        source, fired = Source.of(workspace.holder(view)), ctx.triggered_prop_ids
+        active, fired = ActiveTable.of(sessions.document(view)), ctx.triggered_prop_ids
         picked = zip(PICKED.items(), values, strict=False)
-        # Filling in the controls fires this too, with what they were filled with.
-        filled = _values(source)
+        # Setting the controls from `_show_tools` fires this too, so ignore unchanged values.
+        filled = _values(active)
         given = {n: v for (n, id), v in picked if f"{id}.value" in fired and v != filled[id]}
         if not any(each.endswith(".value") for each in fired):
             given = {"components": components or "", "lead": lead or ""}
-        source.change(**given)
+        active.change(**given)
 
     @app.callback(
         Input("to-train", "data"),
@@ -157,76 +162,72 @@ def register(app: Dash, workspace: Workspace) -> None:
         on_error=alert,
     )
     def change_table(nonce: int, clicks: int, view: View) -> None:
-        opened = workspace.holder(view)
+        document = sessions.document(view)
         if ctx.triggered_id != "to-train":
-            opened.readings = None
+            document.training_upload = None
             return _redraw()
-        table, dayfirst = guests.arrived(workspace).table, opened.analysis.dataset.setup.dayfirst
+        table, dayfirst = take_upload(sessions).table, document.analysis.dataset.setup.dayfirst
 
-        def work(announce: Progress) -> Callable[[], None]:
-            announce("Reading")
-            frame = as_frame(table.path, Setup(sheet=(table.sheet(),), dayfirst=dayfirst))
+        def work(progress: Progress) -> Frame:
+            progress("Reading")
+            return as_frame(table.path, Setup(sheet=(table.sheet(),), dayfirst=dayfirst))
 
-            def finish() -> None:
-                opened.readings = frame, Store()
-                _redraw()
+        def finish(frame: Frame) -> None:
+            document.training_upload = frame, Store()
+            _redraw()
 
-            return finish
-
-        return progress.start(workspace, "Opening", work, "training-alert")
+        return run_modal(sessions, "Opening", work, finish, ALERT)
 
     @app.callback(Input("export-chosen", "n_clicks"), State("view", "data"), on_error=alert)
     def export(clicks: int, view: View) -> None:
-        shown = _shown(Source.of(workspace.holder(view)))
-        name = f"{downloads.stem_of(shown.title)}-training-rows"
-        downloads.offer(
-            workspace, name, ".csv", lambda file, _: shown.export(file), alert="training-alert"
+        shown = _shown(ActiveTable.of(sessions.document(view)))
+        title, suffix = shown.title, "-training-rows"
+        start_download(
+            sessions, title, suffix, ".csv", lambda file, _: shown.export(file), alert=ALERT
         )
 
     @app.callback(
         Input("detect", "n_clicks"), State("lead", "value"), State("view", "data"), on_error=alert
     )
     def detect(clicks: int, lead: str, view: View) -> None:
-        source = Source.of(workspace.holder(view))
-        source.change(lead=lead or "")
-        shown = _shown(source)
+        active = ActiveTable.of(sessions.document(view))
+        active.change(lead=lead or "")
+        shown = _shown(active)
 
-        def work(announce: Progress) -> Callable[[], None]:
-            detection = shown.detect(progress=announce)
+        def work(progress: Progress) -> Detection:
+            return shown.detect(progress=progress)
 
-            def finish() -> None:
-                source.store.keep(detection)
-                _redraw()
+        def finish(detection: Detection) -> None:
+            active.store.keep(detection)
+            _redraw()
 
-            return finish
-
-        progress.start(workspace, "Training detectors", work, "training-alert")
+        run_modal(sessions, "Training detectors", work, finish, ALERT)
 
     @app.callback(Input("open-detection", "n_clicks"), State("view", "data"), on_error=alert)
     def open_predictions(clicks: int, view: View) -> None:
-        if (detection := Source.of(workspace.holder(view)).store.result(Detection)) is None:
+        if (detection := ActiveTable.of(sessions.document(view)).store.result(Detection)) is None:
             raise InputError("Train the detectors first.")
 
-        def work(announce: Progress) -> Callable[[], Any]:
-            analysis = made_ready(detection.analysis(progress=announce))
-            return lambda: remote.show_analysis(workspace, analysis)
+        def work(progress: Progress) -> Analysis:
+            return precompute(detection.analysis(progress=progress))
 
-        progress.start(workspace, "Analysing", work, "training-alert", STAGES)
+        finish = partial(client.show_analysis, sessions)
+        run_modal(sessions, "Analysing", work, finish, ALERT, STAGES)
 
 
 def _redraw() -> None:
-    set_props("training-alert", {"children": None})
-    SHEET.redraw()
+    set_props(ALERT, {"children": None})
+    PANE.redraw()
 
 
-def _shown(source: Source) -> TrainingData:
-    if (tree := source.tree) is None:
+def _shown(active: ActiveTable) -> TrainingData:
+    if (tree := active.tree) is None:
         raise InputError("Choose a category first.")
-    return replace(tree, plan=source.settings)
+    return replace(tree, plan=active.settings)
 
 
-def _values(source: Source) -> dict[str, Any]:
-    plan, shown = source.settings, source.store.result(TrainingData)
+def _values(active: ActiveTable) -> dict[str, Any]:
+    plan, shown = active.settings, active.store.result(TrainingData)
     return {
         "grade-column": plan.category,
         "event-column": plan.event,
@@ -237,26 +238,23 @@ def _values(source: Source) -> dict[str, Any]:
     }
 
 
-def _show_tools(source: Source) -> None:
-    shown, detection = source.store.result(TrainingData), source.store.result(Detection)
-    settings = {id: {"value": value} for id, value in _values(source).items()}
+def _show_tools(active: ActiveTable) -> None:
+    shown, detection = active.store.result(TrainingData), active.store.result(Detection)
+    settings = {id: {"value": value} for id, value in _values(active).items()}
     for role, own in (("category", {}), ("event", {"": "None"})):
-        columns = dict.fromkeys(
-            filter(None, [*source.choices[role], getattr(source.settings, role)])
-        )
+        columns = filter(None, [*active.choices[role], getattr(active.settings, role)])
         settings[PICKED[role]]["options"] = options(own | {each: each for each in columns})
     clusters = shown.categories().groupby("cluster")["category"] if shown else []
-    settings["chosen-cluster"]["options"] = options(
-        {e.iloc[0]: names(e, most=3) for _, e in clusters}
-    )
+    labels = {members.iloc[0]: names(members, most=3) for _, members in clusters}
+    settings["chosen-cluster"]["options"] = options(labels)
+    # The slider ends a little above the dendrogram's root, at a round number.
     top = float(number(1.1 * shown.likeness.tree[-1, 2] or 1, 2).replace(",", "")) if shown else 1
     settings["cut"] |= {"min": top / 100, "max": top, "step": top / 100, "disabled": not shown}
     settings |= {
         "export-chosen": {"disabled": not shown},
         "detect": {"disabled": not shown, "hidden": bool(detection)},
         "open-detection": {"hidden": not detection},
-        "train-file": {"hidden": not source.analysis},
-        "close-trained": {"hidden": bool(source.analysis)},
+        "train-file": {"hidden": not active.analysis},
+        "close-trained": {"hidden": bool(active.analysis)},
     }
-    for id, properties in settings.items():
-        set_props(id, properties)
+    client.update(settings)

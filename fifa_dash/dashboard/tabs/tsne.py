@@ -6,17 +6,9 @@ from typing import Any
 from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from fifa_dash.analysis.analysis import Analysis
-from fifa_dash.dashboard import waiting
-from fifa_dash.dashboard.opened import Selection, View
-from fifa_dash.dashboard.tabs import is_due
-from fifa_dash.dashboard.widgets import (
-    dropdown,
-    in_browser,
-    legend,
-    options,
-    svg_address,
-)
-from fifa_dash.dashboard.workspace import Workspace
+from fifa_dash.dashboard import jobs
+from fifa_dash.dashboard.state import Selection, Sessions, View, matches_view
+from fifa_dash.dashboard.widgets import clientside, dropdown, legend, options, svg_url
 from fifa_dash.explain.tsne import STAGES, spaces
 from fifa_dash.render.figures import dots
 from fifa_dash.render.figures.colouring import Legend
@@ -34,16 +26,12 @@ def layout() -> list[Any]:
         html.P(id="map-note", className="fit"),
     ]
     layers = [html.Img(id="map-dots", alt="t-SNE of the rows"), html.Img(id="map-picked", alt="")]
-    return [
-        html.Div(tools, className="aside"),
-        html.Div(
-            [html.Div(layers, id="map"), waiting.cover("map", "the t-SNE")], className="stage"
-        ),
-        dcc.Store("map-ready"),
-    ]
+    parts = [html.Div(layers, id="map"), jobs.overlay("map", "the t-SNE")]
+    stage = html.Div(parts, className="stage")
+    return [html.Div(tools, className="aside"), stage, dcc.Store("map-ready")]
 
 
-def register(app: Dash, workspace: Workspace) -> None:
+def register(app: Dash, sessions: Sessions) -> None:
     @app.callback(
         Output("space", "options"),
         Output("space", "value"),
@@ -52,7 +40,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("tsne-view", "data"),
     )
     def offer_choices(view: View) -> tuple[Any, ...]:
-        dataset = workspace.holder(view).analysis.dataset
+        dataset = sessions.document(view).analysis.dataset
         titles = {"truth": "true class", "prediction": "predicted class"}
         classes = {name: titles[name] for name in dataset.outcome.label_columns}
         colours = {"error": "error", **classes, "group": "group"}
@@ -68,7 +56,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         Output("map-ready", "data"),
         Input("tsne-selection", "data"),
         Input("space", "value"),
-        *waiting.inputs("map"),
+        *jobs.polling_inputs("map"),
         State("map-ready", "data"),
         State("view", "data"),
     )
@@ -76,12 +64,11 @@ def register(app: Dash, workspace: Workspace) -> None:
         selection: Selection | None, space: str, ticks: int, clicks: int, ready: Any, view: View
     ) -> Any:
         wanted = {**view, "space": space}
-        if not is_due(selection, view) or wanted == ready:
+        if not matches_view(selection, view) or wanted == ready:
             return no_update
-        opened = workspace.holder(view)
-        job = waiting.finished(
-            opened, "map", space, partial(opened.analysis.row_map, space), STAGES
-        )
+        document = sessions.document(view)
+        work = partial(document.analysis.row_map, space)
+        job = jobs.start_or_poll(document.jobs, "map", space, work, STAGES)
         return job and job.result() and wanted
 
     @app.callback(
@@ -97,14 +84,14 @@ def register(app: Dash, workspace: Workspace) -> None:
     def show_dots(ready: Any, colour: str, theme: str, edition: int, view: View) -> Any:
         if not ready or ready["graph"] != view["graph"]:
             return no_update
-        analysis = workspace.holder(view).analysis
+        analysis = sessions.document(view).analysis
         rows, size = analysis.row_map(ready["space"]), analysis.dataset.size
         layers, key = _coloured(analysis, colour, PALETTES[theme])
-        note = "Faint dots are held out. " * (colour != "group") + "Drag to lasso."
+        note = "Drag to lasso." if colour == "group" else "Faint dots are held out. Drag to lasso."
         if len(rows.sample) < size:
             sample = f"A sample of {len(rows.sample):,} of {size:,} rows."
             note = f"{sample} {note} It takes the other rows like them too."
-        return svg_address(dots.dots(rows, layers)), legend(key), note
+        return svg_url(dots.dots(rows, layers)), legend(key), note
 
     @app.callback(
         Output("map-picked", "src"),
@@ -114,15 +101,15 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("theme", "data"),
     )
     def show_picked(ready: Any, selection: Selection | None, colour: str, theme: str) -> Any:
-        if not (ready and selection and ready["graph"] == selection["graph"]):
+        if not ready or not matches_view(selection, ready):
             return no_update
-        opened, palette = workspace.holder(selection), PALETTES[theme]
-        layers, _ = _coloured(opened.analysis, colour, palette)
-        picked, _ = opened.rows_and_name(selection)
-        rows = opened.analysis.row_map(ready["space"])
-        return svg_address(dots.ringed(rows, layers, picked, palette))
+        document, palette = sessions.document(selection), PALETTES[theme]
+        layers, _ = _coloured(document.analysis, colour, palette)
+        picked, _ = document.rows_and_name(selection)
+        rows = document.analysis.row_map(ready["space"])
+        return svg_url(dots.ringed(rows, layers, picked, palette))
 
-    in_browser(app, "useMap", Input("map-ready", "data"))
+    clientside(app, "useMap", Input("map-ready", "data"))
 
 
 def _coloured(analysis: Analysis, colour: str, palette: Palette) -> tuple[dots.Layers, Legend]:

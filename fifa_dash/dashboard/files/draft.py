@@ -1,4 +1,4 @@
-"""A table and its setup, until the analysis starts."""
+"""Uploaded files and their set-up, from the upload until the analysis starts."""
 
 from __future__ import annotations
 
@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 from fifa_dash._utils.errors import InputError
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.carrying import missing_inputs
-from fifa_dash.dashboard.extras import attachments, is_extra
-from fifa_dash.dashboard.uploads import Upload
+from fifa_dash.dashboard.files.uploads import Upload, is_attachment, read_attachments
 from fifa_dash.data.cleaning import cleaned_column
 from fifa_dash.data.frames import Frame, as_frame
 from fifa_dash.data.preview import Preview, chosen_columns, preview
@@ -18,56 +17,59 @@ from fifa_dash.data.typed_settings import decimal_of
 from fifa_dash.data.variables import Variable
 from fifa_dash.io.column_names import matching_column
 
-#: The settings that decide how the files are read. Here, two of them have an entry per file.
+#: The settings for reading the files. In a draft, `sheet` and `join_on` have one entry per file.
 READING = ("sheet", "join_on", "decimal", "dayfirst")
-#: What the user will look for comes first in the form.
+#: The form lists the columns with these roles first.
 _FIRST = ("truth", "prediction", "id", "entity", "time", "probabilities", "ignored")
 _PLACES = {role: place for place, role in enumerate(_FIRST)}
+#: The share of an earlier analysis's inputs that a table needs to be offered its settings.
+MIN_SHARED_INPUTS = 0.8
 
 
 @dataclass(eq=False)
-class Draft:
+class SetupDraft:
     tables: list[Upload] = field(default_factory=list)
     saved: list[Upload] = field(default_factory=list)
-    #: Images, arrays and a model.
-    extras: list[Upload] = field(default_factory=list)
+    attachments: list[Upload] = field(default_factory=list)
     setup: Setup = field(default_factory=Setup)
-    #: The analysis whose settings and named groups are on offer, and whether they are taken.
+    #: The analysis whose settings and named groups can be inherited, and whether they are.
     earlier: Analysis | None = None
-    follows: bool = True
-    #: The open source that this one is to replace, where only its setup changes.
+    inherits: bool = True
+    #: The open source to replace, if only its set-up is being changed.
     source: str | None = None
     frame: Frame | None = None
-    shown: Preview = field(default_factory=lambda: Preview({}, {}))
+    preview: Preview = field(default_factory=lambda: Preview({}, {}))
     #: The columns as the form lists them. They stay in place when their roles change.
     order: list[str] = field(default_factory=list)
     last_edit: object = None
-    #: By column and field, why what was typed in that cell was not taken.
-    refused: dict[tuple[str, str], InputError] = field(default_factory=dict)
+    #: Why a typed value was rejected, by the column and field of its cell.
+    cell_errors: dict[tuple[str, str], InputError] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
-    _settled_with: Analysis | None = None
-    #: The table as it was read. `frame` is that with this many extras, modelled on this analysis.
-    _bare: Frame | None = None
+    _reconciled_with: Analysis | None = None
+    #: The table as it was read, without attachments.
+    _plain: Frame | None = None
+    #: How many attachments `frame` has, and the analysis whose embedding they follow.
     _attached: tuple[int, Analysis | None] | None = None
 
     @classmethod
-    def of(cls, analysis: Analysis, source: str, uploads: list[Upload]) -> Draft:
+    def of(cls, analysis: Analysis, source: str, uploads: list[Upload]) -> SetupDraft:
+        """Return a draft for changing the set-up of an open analysis."""
         frame = analysis.dataset.frame
-        draft = cls(earlier=analysis, source=source, frame=frame, _settled_with=analysis)
+        draft = cls(earlier=analysis, source=source, frame=frame, _reconciled_with=analysis)
         for upload in uploads:
             draft.add(upload)
-        draft._attached = (len(draft.extras), None)
+        draft._attached = (len(draft.attachments), None)
         draft.change(analysis.dataset.setup)
         return draft
 
     def add(self, upload: Upload) -> None:
-        is_saved = upload.path.suffix.lower() == ".fifa"
-        (self.saved if is_saved else self.extras if is_extra(upload) else self.tables).append(
-            upload
-        )
+        if upload.path.suffix.lower() == ".fifa":
+            self.saved.append(upload)
+        else:
+            (self.attachments if is_attachment(upload) else self.tables).append(upload)
 
-    def begin(self, known: list[Analysis]) -> None:
-        """After an upload. Files are read as an earlier analysis did, if that gives its columns."""
+    def read_uploads(self, known: list[Analysis]) -> None:
+        """Read new uploads, with a `known` analysis's settings if they yield its columns."""
         if read := len(self.setup.sheet):
             added = [table.sheet() for table in self.tables[read:]]
             keys = (*self.setup.join_on, *[None] * len(added)) if self.setup.join_on else ()
@@ -75,28 +77,27 @@ class Draft:
         else:
             for earlier in [self.earlier] if self.earlier else known:
                 self._read(self._reading_of(earlier.dataset.setup))
-                if self.earlier or (self._bare and _is_alike(self._bare, earlier)):
+                if self.earlier or (self._plain and _is_alike(self._plain, earlier)):
                     break
             else:
                 self._read(self._reading_of(Setup()))
-        self._settle(known)
+        self._reconcile(known)
 
     def read_again(self, setup: Setup, known: list[Analysis]) -> None:
         self._read(setup)
-        self._settle(known)
+        self._reconcile(known)
 
     def remove(self, place: int, known: list[Analysis]) -> None:
         del self.tables[place]
-        sheets, keys = (
-            each[:place] + each[place + 1 :] for each in (self.setup.sheet, self.setup.join_on)
-        )
+        sheets = self.setup.sheet[:place] + self.setup.sheet[place + 1 :]
+        keys = self.setup.join_on[:place] + self.setup.join_on[place + 1 :]
         self.read_again(replace(self.setup, sheet=sheets, join_on=keys), known)
 
-    def follow(self, follows: bool) -> None:
-        """Start again, from the earlier settings or from none."""
-        self.follows = follows
+    def inherit(self, inherits: bool) -> None:
+        """Reset the set-up to the earlier analysis's settings, or to none."""
+        self.inherits = inherits
         self._attach()
-        start = self.earlier.dataset.settled if self.earlier and follows else Setup()
+        start = self.earlier.dataset.settled if self.earlier and inherits else Setup()
         self.change(replace(start, **{name: getattr(self.setup, name) for name in READING}))
 
     def change(self, setup: Setup) -> None:
@@ -104,14 +105,14 @@ class Draft:
         self.setup = setup.within(self.frame.table.columns) if self.frame else setup
         if self.frame is None:
             return
-        # A unit changes nothing that a preview shows, and one of a large table takes seconds.
+        # Units do not affect the preview, which takes seconds for a large table.
         if self.order and before != setup == replace(before, units=setup.units):
             return
-        self.shown = preview(self.frame, self.setup)
-        if self.earlier and self.follows:
+        self.preview = preview(self.frame, self.setup)
+        if self.earlier and self.inherits:
             lacking = missing_inputs(self.earlier.dataset, self.frame.table.columns)
-            self.shown = replace(self.shown, notes=(*lacking, *self.shown.notes))
-        roles = self.shown.roles
+            self.preview = replace(self.preview, notes=(*lacking, *self.preview.notes))
+        roles = self.preview.roles
         self.order = self.order or sorted(roles, key=lambda name: _PLACES.get(roles[name], 9))
 
     def variable(self, name: str) -> Variable:
@@ -128,41 +129,41 @@ class Draft:
         """The column on which each file is joined, whether chosen or guessed."""
         chosen = self.setup.join_on or (None,) * len(self.tables)
         likely = list(filter(None, [*chosen, self.frame.key if self.frame else None]))
-        held = (
+        matches = (
             (matching_column(table.columns, each) for each in (own, *likely) if each)
             for table, own in zip(self.tables, chosen, strict=True)
         )
-        return [next(filter(None, columns), None) for columns in held]
+        return [next(filter(None, columns), None) for columns in matches]
 
     def _read(self, setup: Setup) -> None:
         is_same = all(getattr(setup, name) == getattr(self.setup, name) for name in READING)
-        if is_same and (self._bare or (self.frame and self._attached == (len(self.extras), None))):
+        is_attached = self.frame and self._attached == (len(self.attachments), None)
+        if is_same and (self._plain or is_attached):
             return
-        self.setup, self.frame, self._bare, self._attached, parts = setup, None, None, None, []
+        self.setup, self.frame, self._plain, self._attached, parts = setup, None, None, None, []
         try:
             for table, sheet in zip(self.tables, setup.sheet, strict=True):
                 parts.append(as_frame(table.path, replace(setup, sheet=(sheet,))))
                 table.columns = tuple(parts[-1].table.columns)
-            self._bare = as_frame(parts, setup)
+            self._plain = as_frame(parts, setup)
         except InputError as error:
-            self.shown = Preview({}, {}, problem=error)
+            self.preview = Preview({}, {}, problem=error)
 
     def _attach(self) -> None:
-        """Next week's embeddings must mean what last week's did."""
-        like = self.earlier if self.follows and not self.source else None
-        if self._bare is None or self._attached == (wanted := (len(self.extras), like)):
+        """Add the attachments. Embeddings must be comparable with the earlier analysis's."""
+        like = self.earlier if self.inherits and not self.source else None
+        if self._plain is None or self._attached == (wanted := (len(self.attachments), like)):
             return
         self._attached, self.order = wanted, []
+        earlier_frame = like.dataset.frame if like else None
         try:
-            self.frame = attachments(self.extras).on(
-                self._bare, like.dataset.frame if like else None
-            )
+            self.frame = read_attachments(self.attachments).on(self._plain, earlier_frame)
         except InputError as error:
-            self.frame, self.shown = None, Preview({}, {}, problem=error)
+            self.frame, self.preview = None, Preview({}, {}, problem=error)
 
-    def _settle(self, known: list[Analysis]) -> None:
-        """What the user has set stays, unless the table is plainly another."""
-        if (frame := self._bare or self.frame) is None:
+    def _reconcile(self, known: list[Analysis]) -> None:
+        """Match an earlier analysis, and keep the user's set-up unless this is another table."""
+        if (frame := self._plain or self.frame) is None:
             return
         earlier = self.earlier or next((each for each in known if _is_alike(frame, each)), None)
         before, order, self.earlier = set(self.order), self.order, earlier
@@ -170,14 +171,14 @@ class Draft:
         now = set(chosen_columns(self.frame)) if self.frame else before
         self.order = order if before == now else []
         has_grown = before and before < now and (self.source or not earlier)
-        if earlier is self._settled_with and (before == now or has_grown):
+        if earlier is self._reconciled_with and (before == now or has_grown):
             self.change(self.setup)
         else:
-            self._settled_with = earlier
-            self.follow(self.follows)
+            self._reconciled_with = earlier
+            self.inherit(self.inherits)
 
     def _reading_of(self, setup: Setup) -> Setup:
-        """The files need not come in the order in which they did before."""
+        """Adapt the reading settings of `setup` to these files, which may be in another order."""
         sheets = tuple(
             table.sheet(*setup.sheet[place : place + 1], *setup.sheet)
             for place, table in enumerate(self.tables)
@@ -187,9 +188,8 @@ class Draft:
 
 
 def _is_alike(frame: Frame, earlier: Analysis) -> bool:
+    """Return whether the frame has the analysis's truth, prediction and most of its inputs."""
     roles = earlier.roles
-    has = [
-        matching_column(frame.table.columns, name) is not None
-        for name in (roles.truth, roles.prediction, *earlier.dataset.own_inputs)
-    ]
-    return all(has[:2]) and sum(has[2:]) >= 0.8 * len(has[2:])
+    names = (roles.truth, roles.prediction, *earlier.dataset.own_inputs)
+    has = [matching_column(frame.table.columns, name) is not None for name in names]
+    return all(has[:2]) and sum(has[2:]) >= MIN_SHARED_INPUTS * len(has[2:])

@@ -9,9 +9,8 @@ from PIL import Image
 
 import fifa_dash as fifa
 from fifa_dash import InputError
-from fifa_dash.dashboard.draft import Draft
-from fifa_dash.dashboard.extras import attachments
-from fifa_dash.dashboard.uploads import Upload
+from fifa_dash.dashboard.files.draft import SetupDraft
+from fifa_dash.dashboard.files.uploads import Upload, read_attachments
 from fifa_dash.data.networks.models import as_network
 from tests import pictures
 
@@ -33,11 +32,11 @@ def zipped(names):
     return sent("images.zip", write)
 
 
-def drafted(table, *extras, known=()):
-    draft = Draft()
-    for upload in (sent("run.csv", lambda stream: table.to_csv(stream, index=False)), *extras):
+def drafted(table, *attachments, known=()):
+    draft = SetupDraft()
+    for upload in (sent("run.csv", lambda stream: table.to_csv(stream, index=False)), *attachments):
         draft.add(upload)
-    draft.begin(list(known))
+    draft.read_uploads(list(known))
     return draft
 
 
@@ -46,11 +45,11 @@ def test_images_are_found_in_a_zip_by_their_folders():
     table = TABLE.assign(file=["C:\\data\\" + name.replace("/", "\\") for name in names])
     draft = drafted(table, zipped([f"export/{name}" for name in names]))
     np.testing.assert_array_equal(draft.frame.images.pixels[..., 0], IMAGES)
-    assert list(draft.shown.roles) == ["truth", "prediction"] and not draft.shown.problem
+    assert list(draft.preview.roles) == ["truth", "prediction"] and not draft.preview.problem
 
 
 def test_one_file_never_stands_for_two_images():
-    find = attachments([zipped(["1.png"])]).find
+    find = read_attachments([zipped(["1.png"])]).find
     find("cats/1.png")
     with pytest.raises(InputError, match="Several images"):
         find("dogs/1.png")
@@ -59,7 +58,7 @@ def test_one_file_never_stands_for_two_images():
 def test_an_uploaded_table_reaches_no_image_on_the_server(tmp_path):
     Image.fromarray(IMAGES[0]).save(secret := tmp_path / "secret.png")
     draft = drafted(TABLE.assign(file=str(secret), light=IMAGES.mean(axis=(1, 2))))
-    assert draft.frame.images is None and "not among the files" in " ".join(draft.shown.notes)
+    assert draft.frame.images is None and "not among the files" in " ".join(draft.preview.notes)
 
 
 def test_arrays_get_their_roles_from_names_and_shapes():
@@ -90,8 +89,10 @@ def test_next_week_s_images_go_through_last_week_s_model():
     earlier = fifa.analyze(TABLE, images=IMAGES, model=pictures.onnx_model())
     draft = drafted(TABLE, sent("x.npy", lambda stream: np.save(stream, IMAGES)), known=[earlier])
     assert draft.earlier is earlier and draft.frame.embeddings.is_inherited
-    assert draft.frame.embeddings.values.shape == (40, 3) and "lacks" not in str(draft.shown.notes)
-    draft.follow(False)
+    assert draft.frame.embeddings.values.shape == (40, 3) and "lacks" not in str(
+        draft.preview.notes
+    )
+    draft.inherit(False)
     assert draft.frame.network is None and draft.frame.embeddings.projection.origin == "pixels"
 
 
@@ -103,7 +104,7 @@ def test_a_model_may_come_with_its_weights_in_a_second_file(tmp_path):
         Upload.receive(file.name, io.BytesIO(file.read_bytes())) for file in tmp_path.iterdir()
     ]
     assert drafted(TABLE, *uploads).frame.embeddings.values.shape == (40, 3)
-    assert "as ONNX" in str(drafted(TABLE, sent("model.pt", lambda stream: None)).shown.problem)
+    assert "as ONNX" in str(drafted(TABLE, sent("model.pt", lambda stream: None)).preview.problem)
 
 
 @pytest.mark.parametrize("location", ["../secret.bin", "absolute"])
@@ -113,7 +114,7 @@ def test_an_uploaded_model_reaches_no_file_outside_its_upload(location):
     (secret := beside.path.parent / "secret.bin").write_bytes(weights.raw_data)
     onnx.external_data_helper.set_external_data(weights, location.replace("absolute", str(secret)))
     weights.ClearField("raw_data")
-    sent = attachments(
+    sent = read_attachments(
         [upload := Upload.receive("model.onnx", io.BytesIO(model.SerializeToString()))]
     )
     with pytest.raises(InputError, match="cannot be read as an ONNX model"):
@@ -128,4 +129,4 @@ def test_nothing_that_is_uploaded_is_unpickled():
         "x.npy": "no arrays of numbers",
     }.items():
         with pytest.raises(InputError, match=message):
-            attachments([Upload.receive(name, io.BytesIO(content.getvalue()))])
+            read_attachments([Upload.receive(name, io.BytesIO(content.getvalue()))])

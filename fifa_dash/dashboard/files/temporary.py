@@ -1,5 +1,6 @@
-"""Temporary folders. Those of a server that was killed go when the next one starts."""
+"""Temporary folders. Those that a killed server leaves are removed when the next one starts."""
 
+import atexit
 import shutil
 import tempfile
 import weakref
@@ -12,25 +13,16 @@ from filelock import FileLock
 PREFIX, LOCK = "fifa-dash-", "in-use"
 
 
-class Folder:
-    """It is removed when nothing refers to it any more, or else when the server stops."""
+class TempFolder:
+    """A folder that is deleted when this object is garbage-collected, or at exit."""
 
     def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(dir=_root(tempfile.gettempdir()).path))
+        self.path = Path(tempfile.mkdtemp(dir=_process_folder(tempfile.gettempdir())))
         weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
-class _Root:
-    """The system lets go of its lock however the process ends."""
-
-    def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix=PREFIX))
-        self._lock = FileLock(self.path / LOCK, thread_local=False)
-        self._lock.acquire()
-        weakref.finalize(self, _remove, self.path, self._lock)
-
-
 def sweep() -> None:
+    """Remove the folders whose lock no running server holds."""
     for file in Path(tempfile.gettempdir()).glob(f"{PREFIX}*/{LOCK}"):
         with suppress(OSError):
             if not file.parent.is_symlink():
@@ -39,8 +31,12 @@ def sweep() -> None:
 
 
 @cache
-def _root(parent: str) -> _Root:
-    return _Root()
+def _process_folder(parent: str) -> Path:
+    """Create this process's folder and lock it. The system releases the lock even on a kill."""
+    folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
+    (lock := FileLock(folder / LOCK, thread_local=False)).acquire()
+    atexit.register(_remove, folder, lock)
+    return folder
 
 
 def _remove(folder: Path, lock: FileLock) -> None:

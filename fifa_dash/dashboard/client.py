@@ -1,4 +1,4 @@
-"""What a callback can make the page do, besides filling its own outputs."""
+"""What a callback can do to the page besides filling its outputs: errors, dialogs, selection."""
 
 import logging
 import secrets
@@ -11,10 +11,11 @@ from dash import ctx, set_props
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.limits import OUT_OF_MEMORY
 from fifa_dash.analysis.analysis import Analysis
-from fifa_dash.dashboard.opened import Opened, Step
-from fifa_dash.dashboard.workspace import StaleError, Workspace
+from fifa_dash.dashboard.state import Document, Sessions, StaleError, Step
 
-#: The library's remedies name its keywords and flags. On the screen, each of these has a control.
+#: Property values, by component id.
+Props = dict[str, dict[str, Any]]
+#: The library's remedies name keywords and flags. These replace them, by `InputError.option`.
 _REMEDIES = {
     "category": "Choose a Category, such as grade.",
     "dayfirst": "Choose the order of the dates.",
@@ -36,59 +37,65 @@ _REMEDIES = {
 }
 
 
-def on_screen(error: InputError) -> str:
+def error_message(error: InputError) -> str:
+    """Return the error's message, with a remedy that names the dashboard's controls."""
     if error.remedy and error.option in _REMEDIES:
         return f"{error.cause} {_REMEDIES[error.option]}".strip()
     return str(error)
 
 
-def telling(alert: str) -> Callable[[Exception], None]:
-    """An error handler that shows the message in the element `alert`."""
+def error_handler(alert: str) -> Callable[[Exception], None]:
+    """Return a callback error handler that shows the message in the element with id `alert`."""
 
-    def tell(error: Exception) -> None:
+    def handle(error: Exception) -> None:
         if alert == "failure":
-            # For assets/failures.js, which marks the panels that were waiting for this answer.
+            # assets/failures.js marks the panels that were waiting for this response.
             ctx.response.set_header("X-Failed", "1")
         if isinstance(error, StaleError) and alert == "failure":
-            # A panel may be late for a graph that its page has left. Only the page can tell.
+            # The page may have moved on to another graph, so let the browser decide.
             set_props("stale", {"data": {"graph": error.graph, "message": str(error)}})
             return
         message = "That failed unexpectedly. The terminal shows why."
         if isinstance(error, InputError):
-            message = on_screen(error)
+            message = error_message(error)
         elif isinstance(error, MemoryError):
             message = OUT_OF_MEMORY
         else:
             logging.getLogger(__name__).error("A callback failed", exc_info=error)
         set_props(alert, {"children": message})
 
-    return tell
+    return handle
+
+
+def update(props: Props) -> None:
+    for id, values in props.items():
+        set_props(id, values)
 
 
 def show_dialog(name: str, is_open: bool = True) -> None:
-    """assets/page.js watches this attribute, which must change even if the state does not."""
+    """Open or close a dialog. The time makes the attribute change, which assets/page.js watches."""
     set_props(name, {"data-state": f"{'open' if is_open else 'closed'} {time.time_ns()}"})
     set_props(f"{name}-alert", {"children": None})
 
 
-def show_analysis(workspace: Workspace, analysis: Analysis, source: str | None = None) -> str:
-    """In place of what is open as `source`, or else as a new source."""
+def show_analysis(sessions: Sessions, analysis: Analysis, source: str | None = None) -> str:
+    """Open the analysis in place of `source`, or else as a new source, and return its name."""
     source = source or secrets.token_hex(6)
-    workspace.user.add(source, analysis)
+    sessions.current.add(source, analysis)
     set_props("wanted", {"data": [source, time.time_ns()]})
     return source
 
 
 def select(steps: list[Step] | None, **flags: bool) -> None:
-    """None keeps the steps, and has the panels look at them again."""
+    """Set the browser's selection. With None, the panels redraw the current one."""
     set_props("command", {"data": {"steps": steps, "at": time.time(), **flags}})
 
 
-def select_rows(opened: Opened, rows: Any) -> None:
-    """Positions that were picked with the errors in view, and so get no verdict."""
-    select(opened.steps_to(opened.analysis.select(rows, judge=False)))
+def select_rows(document: Document, rows: Any) -> None:
+    """Select rows by position. They get no verdict, since their errors were in view."""
+    select(document.steps_to(document.analysis.select(rows, judge=False)))
 
 
-def groups_changed(opened: Opened, steps: list[Step] | None, **flags: bool) -> None:
-    set_props("edition", {"data": opened.analysis.my_groups.edition})
+def groups_changed(document: Document, steps: list[Step] | None, **flags: bool) -> None:
+    set_props("edition", {"data": document.analysis.my_groups.edition})
     select(steps, **flags)

@@ -10,8 +10,7 @@ from importlib.metadata import version
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.limits import OUT_OF_MEMORY
-from fifa_dash.cli import find, report, serve
-from fifa_dash.cli.terminal import tell
+from fifa_dash.cli import find, output, report, serve
 from fifa_dash.features import FEATURES
 
 
@@ -22,27 +21,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=version("fifa-dash"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    of_features = {f.command: import_module(f"fifa_dash.cli.{f.name}") for f in FEATURES}
-    for name, command in {"serve": serve, "find": find, "report": report, **of_features}.items():
+    features = {f.command: import_module(f"fifa_dash.cli.{f.name}") for f in FEATURES}
+    for name, command in {"serve": serve, "find": find, "report": report, **features}.items():
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
-    options = parser.parse_args(arguments)
-    # The libraries make very many objects as they load, and none of those is garbage.
+    args = parser.parse_args(arguments)
+    # Collect less often: importing the libraries creates many objects, and none is garbage.
     gc.set_threshold(50_000)
     try:
-        with _cluster(getattr(options, "scheduler", None)):
-            return options.run(options) or 0
+        with _cluster(getattr(args, "scheduler", None)):
+            return args.run(args) or 0
     except InputError as error:
-        tell(f"fifa-dash: {error}")
+        output.log(f"fifa-dash: {error}")
         return 2
     except MemoryError:
-        tell(f"fifa-dash: {OUT_OF_MEMORY}")
+        output.log(f"fifa-dash: {OUT_OF_MEMORY}")
         return 2
     except KeyboardInterrupt:
         return 130
     except Exception:
-        # Python's own status is 1, which a scheduler would take for the alarm.
+        # An uncaught exception exits with 1, which a scheduler would take for the drift alarm.
         traceback.print_exc()
         return 70
 

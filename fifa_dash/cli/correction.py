@@ -4,9 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.writing import TABLE_SUFFIXES, check_new_folder, check_not_input
-from fifa_dash.cli.options import add_analysis_options, analyze_files, of_the_new_table
-from fifa_dash.cli.results import output_paths, show
-from fifa_dash.cli.terminal import tell, telling_once
+from fifa_dash.cli import options, output
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,35 +25,35 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--always-decide", action="store_true", help="pass over the saved thresholds"
     )
-    add_analysis_options(parser)
+    options.add_analysis_options(parser)
 
 
-def run(options: Namespace) -> None:
+def run(args: Namespace) -> None:
     from fifa_dash.analysis.report.predictions import write_corrected
     from fifa_dash.features.indecision.thresholds import Thresholds
     from fifa_dash.partitions.table import is_partitioned
 
-    if (options.new is None) != (options.output is None):
+    if (args.new is None) != (args.output is None):
         raise InputError("Give NEW_FILE and -o together, or neither to see the gains alone.")
-    is_folder = is_partitioned(options.new)
+    is_folder = is_partitioned(args.new)
     if is_folder:
-        check_new_folder(options.output, [options.new])
-    elif options.output:
-        output_paths([options.output], TABLE_SUFFIXES, [*options.files, options.new])
-    new = of_the_new_table(options)
-    analysis, written = analyze_files(options), new.read(None if is_folder else options.new)
-    correction = analysis.correction(options.layer, progress=telling_once())
-    for name, on in [*((n, True) for n in options.on), *((n, False) for n in options.off)]:
+        check_new_folder(args.output, [args.new])
+    elif args.output:
+        output.checked_paths([args.output], TABLE_SUFFIXES, [*args.files, args.new])
+    new = options.pop_new_table_options(args)
+    analysis, raw = options.analyze_files(args), new.read(None if is_folder else args.new)
+    correction = analysis.correction(args.layer, progress=output.log_once())
+    for name, on in [*((n, True) for n in args.on), *((n, False) for n in args.off)]:
         correction.switch(name, on)
-    if options.always_decide:
+    if args.always_decide:
         analysis.store.reset(Thresholds)
-    told = []
+    sentences = []
     if is_folder:
-        told = analysis.write_rows(options.output, options.new, correction=correction)
-    elif written:
-        output = check_not_input(options.output, TABLE_SUFFIXES, analysis.dataset.frame.files)
-        work = (correction.corrector, analysis.decider, written, output)
-        told = [*write_corrected(*work, **new.beside), f"Wrote {output}."]
-    for sentence in told:
-        tell(sentence)
-    show(correction, [], options)
+        sentences = analysis.write_rows(args.output, args.new, correction=correction)
+    elif raw:
+        path = check_not_input(args.output, TABLE_SUFFIXES, analysis.dataset.frame.files)
+        work = (correction.corrector, analysis.decider, raw, path)
+        sentences = [*write_corrected(*work, **new.attachments), f"Wrote {path}."]
+    for sentence in sentences:
+        output.log(sentence)
+    output.show(correction, [], args)

@@ -4,25 +4,16 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from fifa_dash._utils.errors import InputError
-from fifa_dash.cli import results
-from fifa_dash.cli.options import (
-    Options,
-    add_analysis_options,
-    add_section,
-    analyze_files,
-    of_the_new_table,
-)
+from fifa_dash.cli import options, output
 
 if TYPE_CHECKING:
     from fifa_dash import Analysis, Drift
     from fifa_dash.partitions.drift import DriftTotals
 
-STATUSES = {"quiet": 0, "alarm": 1, "unknown": 3}
-WATCHING: Options = {
+EXIT_STATUSES = {"quiet": 0, "alarm": 1, "unknown": 3}
+ALARM_OPTIONS: options.Options = {
     "reference": {
-        "metavar": "WORD",
-        "nargs": "+",
-        "action": "append",
+        **options.CONDITION,
         "help": "a condition, such as: year is 2011; may be repeated (default: the saved one, or "
         "the first quarter of the rows, or against NEW_FILE all of them)",
     },
@@ -43,47 +34,47 @@ WATCHING: Options = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "Exit status: 0 no alarm, 1 the alarm rang, 2 bad input, 3 too little to judge."
-    parser.add_argument("files", metavar="FILE", nargs=1, help="a saved analysis, or a table")
+    outputs = "a report as .html or .xlsx, or .fifa with these settings"
+    options.add_files(parser, "a saved analysis, or a table", outputs, nargs=1)
     parser.add_argument("new", metavar="NEW_FILE", nargs="?", help="later rows, truth optional")
-    results.add_output_options(parser, "a report as .html or .xlsx, or .fifa with these settings")
     parser.add_argument(
         "--fail-on-drift", action="store_true", help="exit 1 if a variable drifted, too"
     )
-    add_section(parser, "the alarm", WATCHING)
-    add_analysis_options(parser)
+    options.add_section(parser, "the alarm", ALARM_OPTIONS)
+    options.add_analysis_options(parser)
 
 
-def run(options: Namespace) -> int:
+def run(args: Namespace) -> int:
     from fifa_dash.partitions.table import is_partitioned
 
-    outputs = results.output_paths(
-        options.output, [*results.REPORTS, ".fifa"], [*options.files, options.new]
-    )
-    new = of_the_new_table(options)
-    analysis = analyze_files(options)
-    whole, given = analysis.whole, settings(options, analysis)
+    paths = output.checked_paths(args.output, [*output.REPORTS, ".fifa"], [*args.files, args.new])
+    new = options.pop_new_table_options(args)
+    analysis = options.analyze_files(args)
+    whole, given = analysis.whole, settings(args, analysis)
     shown: Drift | DriftTotals
-    if is_partitioned(options.new) or (whole and whole.sampling and not options.new):
-        if whole and not (whole.source or options.new):
+    if is_partitioned(args.new) or (whole and whole.sampling and not args.new):
+        if whole and not (whole.source or args.new):
             raise InputError(
-                f"{options.files[0]} holds only {whole.sampling}. Give NEW_FILE, or check the "
+                f"{args.files[0]} holds only {whole.sampling}. Give NEW_FILE, or check the "
                 "folder itself, with --like."
             )
-        shown = analysis.drift_totals(options.new, **given)
+        shown = analysis.drift_totals(args.new, **given)
         drift = shown.sample
     else:
-        shown = drift = analysis.drift(new.read(options.new), **given, **new.beside)
-    results.keep(drift, analysis, outputs)
-    results.show(shown, outputs, options)
-    if not options.fail_on_drift:
-        return STATUSES[shown.status]
-    # Without a truth, the variables are all that was asked about.
-    status = STATUSES[shown.status] if drift.timeline.sizes.any() or shown.status == "alarm" else 0
+        shown = drift = analysis.drift(new.read(args.new), **given, **new.attachments)
+    output.keep(drift, analysis, paths)
+    output.show(shown, paths, args)
+    if not args.fail_on_drift:
+        return EXIT_STATUSES[shown.status]
+    # Without true values the alarm is unknown, so the variables alone decide the status.
+    has_status = drift.timeline.sizes.any() or shown.status == "alarm"
+    status = EXIT_STATUSES[shown.status] if has_status else 0
     return 1 if (drift.variables()["verdict"] == "drifted").any() else status
 
 
-def settings(options: Namespace, analysis: "Analysis") -> dict[str, Any]:
-    given = {name: getattr(options, name) for name in WATCHING}
+def settings(args: Namespace, analysis: "Analysis") -> dict[str, Any]:
+    """Return the alarm's options as keywords for `Analysis.drift`."""
+    given = {name: getattr(args, name) for name in ALARM_OPTIONS}
     if ends := given.pop("reference_rows"):
         if given["reference"]:
             raise InputError("Give --reference or --reference-rows, not both.")

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 
 from fifa_dash._utils.formatting import count, percent
 from fifa_dash._utils.writing import check_new_folder, check_output_path
-from fifa_dash.cli import results
-from fifa_dash.cli.options import FILES, add_analysis_options, analyze_files
-from fifa_dash.cli.terminal import tell, telling_once, write
+from fifa_dash.cli import options, output
 
 if TYPE_CHECKING:
     from fifa_dash import Analysis, Group
@@ -17,32 +15,33 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", metavar="FILE", nargs="+", help=FILES)
+    parser.add_argument("files", metavar="FILE", nargs="+", help=options.FILES)
     parser.add_argument("-o", "--output", metavar="RUN.fifa", help="save the analysis")
     parser.add_argument("--rows", metavar="FOLDER", help="write a folder's rows with their groups")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument(
         "--correction", action="store_true", help="fit one too, and save it with -o"
     )
-    add_analysis_options(parser)
+    options.add_analysis_options(parser)
 
 
-def run(options: Namespace) -> None:
-    output = None if options.output is None else check_output_path(options.output, [".fifa"])
-    if options.rows:
-        check_new_folder(options.rows, options.files)
-    analysis = analyze_files(options)
-    correction = analysis.correction(progress=telling_once()) if options.correction else None
-    if output:
-        results.save(analysis, output)
-    if options.rows:
-        for sentence in analysis.write_rows(options.rows, correction=correction):
-            tell(sentence)
-    if options.json:
-        fitted = {"correction": results.as_record(correction)} if correction else {}
-        write(json.dumps(_as_record(analysis) | fitted, indent=2))
+def run(args: Namespace) -> None:
+    path = None if args.output is None else check_output_path(args.output, [".fifa"])
+    if args.rows:
+        check_new_folder(args.rows, args.files)
+    analysis = options.analyze_files(args)
+    correction = analysis.correction(progress=output.log_once()) if args.correction else None
+    if path:
+        output.save(analysis, path)
+    if args.rows:
+        for sentence in analysis.write_rows(args.rows, correction=correction):
+            output.log(sentence)
+    if args.json:
+        fitted = {"correction": output.as_record(correction)} if correction else {}
+        output.write(json.dumps(_as_record(analysis) | fitted, indent=2))
     else:
-        write(_as_text(analysis) + (f"\n\n{results.as_text(correction)}" if correction else ""))
+        gains = f"\n\n{output.as_text(correction)}" if correction else ""
+        output.write(_as_text(analysis) + gains)
 
 
 def _as_record(analysis: "Analysis") -> dict[str, object]:
@@ -60,7 +59,7 @@ def _as_record(analysis: "Analysis") -> dict[str, object]:
         "groups": list(map(_record, analysis.groups)),
         "episodes": list(map(_record, analysis.episodes)),
         "candidates": list(map(_record, analysis.candidates)),
-        **({"totals": results.records(analysis.totals())} if analysis.told_totals([]) else {}),
+        **({"totals": output.records(analysis.totals())} if analysis.told_totals([]) else {}),
         "my_groups": list(map(_named_record, analysis.my_groups.values())),
     }
 

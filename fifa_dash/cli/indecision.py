@@ -2,17 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from fifa_dash.cli import results
-from fifa_dash.cli.options import (
-    FILES,
-    Options,
-    add_analysis_options,
-    add_section,
-    analyze_files,
-    given_of,
-)
+from fifa_dash.cli import options, output
 
-DECIDING: Options = {
+THRESHOLD_OPTIONS: options.Options = {
     "catch_all": {
         "metavar": "CLASS",
         "help": "one that the model was not trained on (default: guessed)",
@@ -28,19 +20,17 @@ DECIDING: Options = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", metavar="FILE", nargs="+", help=FILES)
-    results.add_output_options(
-        parser, "a report as .html or .xlsx, or .fifa with the thresholds, for `correct`"
-    )
-    add_section(parser, "the thresholds", DECIDING)
-    add_analysis_options(parser)
+    outputs = "a report as .html or .xlsx, or .fifa with the thresholds, for `correct`"
+    options.add_files(parser, options.FILES, outputs)
+    options.add_section(parser, "the thresholds", THRESHOLD_OPTIONS)
+    options.add_analysis_options(parser)
 
 
-def run(options: Namespace) -> None:
-    outputs = results.output_paths(options.output, [*results.REPORTS, ".fifa"], options.files)
-    analysis, settings = analyze_files(options), given_of(options, DECIDING)
-    if options.groups == []:
+def run(args: Namespace) -> None:
+    paths = output.checked_paths(args.output, [*output.REPORTS, ".fifa"], args.files)
+    analysis, settings = options.analyze_files(args), options.given(args, THRESHOLD_OPTIONS)
+    if args.groups == []:
         settings["groups"] = True
     indecision = analysis.indecision(**settings)
-    results.keep(indecision, analysis, outputs)
-    results.show(indecision, outputs, options)
+    output.keep(indecision, analysis, paths)
+    output.show(indecision, paths, args)

@@ -3,45 +3,26 @@
 from argparse import ArgumentParser, Namespace
 
 from fifa_dash._utils.writing import TABLE_SUFFIXES
-from fifa_dash.cli import results
-from fifa_dash.cli.options import (
-    GRANULARITY,
-    LABELLED,
-    Options,
-    add_labelled_options,
-    add_section,
-    analyze_files,
-    given_of,
-    is_saved,
-    on_tables,
-)
-from fifa_dash.cli.terminal import tell, telling_once
+from fifa_dash.cli import options, output
 
-RANKING: Options = {
+LIST_OPTIONS: options.Options = {
     "most": {"type": int, "metavar": "N", "help": "list this many (default: the clear suspects)"},
-    **GRANULARITY,
+    **options.GRANULARITY,
 }
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", metavar="FILE", nargs="+", help=LABELLED)
-    results.add_output_options(parser, "a report as .html, or the rows as .csv, .xlsx or .parquet")
-    add_section(parser, "the list", RANKING)
-    add_labelled_options(parser)
+    outputs = "a report as .html, or the rows as .csv, .xlsx or .parquet"
+    options.add_files(parser, options.LABELLED, outputs)
+    options.add_section(parser, "the list", LIST_OPTIONS)
+    options.add_labelled_options(parser)
 
 
-def run(options: Namespace) -> None:
-    from fifa_dash import suspect_labels
+def run(args: Namespace) -> None:
+    from fifa_dash import Analysis, suspect_labels
 
-    outputs = results.output_paths(options.output, [".html", *TABLE_SUFFIXES], options.files)
-    settings = given_of(options, RANKING)
-    settings["progress"] = telling_once()
-    if any(map(is_saved, options.files)):
-        suspects = analyze_files(options).suspects(**settings)
-    else:
-        suspects = on_tables(suspect_labels, options, settings)
-    tables = [each for each in outputs if each.suffix.lower() in TABLE_SUFFIXES]
-    for output in tables:
-        suspects.export(output)
-        tell(f"Wrote {output}.")
-    results.show(suspects, [each for each in outputs if each not in tables], options)
+    paths = output.checked_paths(args.output, [".html", *TABLE_SUFFIXES], args.files)
+    settings = options.given(args, LIST_OPTIONS) | {"progress": output.log_once()}
+    suspects = options.compute(args, Analysis.suspects, suspect_labels, settings)
+    output.write_files(output.ending_in(paths, *TABLE_SUFFIXES), suspects.export)
+    output.show(suspects, output.ending_in(paths, ".html"), args)

@@ -1,4 +1,4 @@
-"""The options of every command that analyses a file."""
+"""The options that commands share, and the reading of the files that they name."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Iterable
@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fifa_dash._utils.errors import InputError
-from fifa_dash.cli.terminal import tell
+from fifa_dash.cli.output import log
 
 if TYPE_CHECKING:
     from fifa_dash.analysis.analysis import Analysis
     from fifa_dash.io.files import RawTable
 
 T = TypeVar("T")
+#: Keywords for `add_argument`, by the library's name for the option.
 Options = dict[str, dict[str, Any]]
 _ONE, _SEVERAL = {"metavar": "COLUMN"}, {"metavar": "COLUMN", "nargs": "+"}
 COLUMNS: Options = {
@@ -27,13 +28,12 @@ COLUMNS: Options = {
     "entity": {**_ONE, "help": "the patient, machine or batch, whose rows are not independent"},
     "time": {**_ONE, "help": "the order of the rows"},
 }
+CONDITION = {"metavar": "WORD", "nargs": "+", "action": "append"}
 _PAIRS = {"nargs": "+", "action": "extend"}
 PREPARING: Options = {
     "like": {"metavar": "FILE.fifa", "help": "take the settings and named groups of this analysis"},
     "leave_out": {
-        "metavar": "WORD",
-        "nargs": "+",
-        "action": "append",
+        **CONDITION,
         "help": "a column, a test and values, such as: grade is A4, or: time between 2025-03-01 "
         "2025-03-04; may be repeated",
     },
@@ -61,11 +61,7 @@ READING: Options = {
     "dayfirst": {"action": BooleanOptionalAction, "help": "settles dates such as 01/02/2024"},
 }
 IMAGES: Options = {
-    "images": {
-        "metavar": "COLUMN",
-        "nargs": "+",
-        "help": "of file names or of pixels; or FILE.npy",
-    },
+    "images": {**_SEVERAL, "help": "of file names or of pixels; or FILE.npy"},
     "embeddings": {"metavar": "FILE", "help": ".npy, or .npz with an array per layer"},
     "model": {"metavar": "FILE.onnx", "help": "gives saliency, and activations as embeddings"},
     "layers": {"metavar": "NAME", "nargs": "+", "help": "default: the model's last hidden one"},
@@ -92,7 +88,16 @@ GRANULARITY: Options = {
 }
 
 
+def add_files(parser: ArgumentParser, inputs: str, outputs: str, nargs: int | str = "+") -> None:
+    """Add FILE, -o and --json, with the help texts `inputs` and `outputs`."""
+    parser.add_argument("files", metavar="FILE", nargs=nargs, help=inputs)
+    help = f"{outputs}; may be repeated"
+    parser.add_argument("-o", "--output", action="append", default=[], help=help)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
 def add_labelled_options(parser: ArgumentParser) -> None:
+    """Add the options for a table that need not have predictions."""
     add_section(parser, "columns", COLUMNS)
     add_table_options(parser)
 
@@ -117,6 +122,8 @@ def add_section(parser: ArgumentParser, title: str, options: Options) -> Any:
 
 @dataclass(frozen=True)
 class NewTableOptions:
+    """How to read NEW_FILE."""
+
     embeddings: str | None = None
     images: list[str] | None = None
     sheet: list[str] | None = None
@@ -124,7 +131,7 @@ class NewTableOptions:
     dayfirst: bool | None = None
 
     @property
-    def beside(self) -> dict[str, Any]:
+    def attachments(self) -> dict[str, Any]:
         return {"embeddings": self.embeddings, "images": self.images}
 
     def read(self, file: str | None) -> "RawTable | None":
@@ -132,60 +139,72 @@ class NewTableOptions:
 
         if file is None:
             return None
-        written = read_raw_table(file, *(self.sheet or ())[:1])
-        return replace(written, decimal=self.decimal, dayfirst=self.dayfirst)
+        raw = read_raw_table(file, *(self.sheet or ())[:1])
+        return replace(raw, decimal=self.decimal, dayfirst=self.dayfirst)
 
 
-def of_the_new_table(options: Namespace) -> NewTableOptions:
-    """A saved analysis has its own settings, so with one these options are taken for NEW_FILE."""
-    names = vars(NewTableOptions()) if is_saved(options.files[0]) else ()
-    return NewTableOptions(**{name: vars(options).pop(name) for name in names})
+def pop_new_table_options(args: Namespace) -> NewTableOptions:
+    """Take out the options for NEW_FILE. They apply to it only if FILE is a saved analysis."""
+    names = vars(NewTableOptions()) if has_saved(args.files[:1]) else ()
+    return NewTableOptions(**{name: vars(args).pop(name) for name in names})
 
 
-def refuse_options(options: Namespace, reason: str) -> None:
-    if stray := given_options(options):
+def refuse_options(args: Namespace, reason: str) -> None:
+    if stray := _shared_keywords(args):
         raise InputError(f"{_flag(next(iter(stray)))} {reason}")
 
 
-def is_saved(file: str) -> bool:
-    return Path(file).suffix.lower() == ".fifa"
+def has_saved(files: Iterable[str]) -> bool:
+    return any(Path(file).suffix.lower() == ".fifa" for file in files)
 
 
-def analyze_files(options: Namespace) -> "Analysis":
+def analyze_files(args: Namespace) -> "Analysis":
+    """Load the saved analysis, or analyse the tables."""
     from fifa_dash import analyze, load
 
-    files = options.files
-    if any(map(is_saved, files)):
+    files = args.files
+    if has_saved(files):
         if len(files) > 1:
             raise InputError("To apply a saved analysis to a table, give it with --like.")
-        model = vars(options).pop("model", None)
-        refuse_options(options, "needs a table. A saved analysis has its own settings.")
+        model = vars(args).pop("model", None)
+        refuse_options(args, "needs a table. A saved analysis has its own settings.")
         return load(files[0], model=model)
-    analysis = on_tables(analyze, options, {"progress": tell})
+    analysis = _call_on_tables(analyze, args, {"progress": log})
     for note in (*analysis.notes, *analysis.questions):
-        tell(note)
+        log(note)
     return analysis
 
 
-def on_tables(function: Callable[..., T], options: Namespace, settings: dict[str, Any]) -> T:
-    files = options.files
-    return function(files if len(files) > 1 else files[0], **settings, **given_options(options))
+def compute(
+    args: Namespace, method: Callable[..., T], function: Callable[..., T], settings: dict[str, Any]
+) -> T:
+    """Call a feature's `method` on a saved analysis, or its `function` on tables."""
+    if has_saved(args.files):
+        return method(analyze_files(args), **settings)
+    return _call_on_tables(function, args, settings)
 
 
-def given_of(options: Namespace, names: Iterable[str]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
+def _call_on_tables(function: Callable[..., T], args: Namespace, settings: dict[str, Any]) -> T:
+    files = args.files
+    return function(files if len(files) > 1 else files[0], **settings, **_shared_keywords(args))
 
 
-def given_options(options: Namespace) -> dict[str, Any]:
-    given = given_of(options, (name for section in SECTIONS.values() for name in section))
-    for name in given.keys() & {"types", "names", "units"}:
-        if lone := [pair for pair in given[name] if "=" not in pair]:
+def given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Return the values of those options among `names` that the user gave."""
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
+def _shared_keywords(args: Namespace) -> dict[str, Any]:
+    """Return the shared options that the user gave, as keywords for `analyze`."""
+    keywords = given(args, (name for section in SECTIONS.values() for name in section))
+    for name in keywords.keys() & {"types", "names", "units"}:
+        if lone := [pair for pair in keywords[name] if "=" not in pair]:
             raise InputError(f"{_flag(name)} takes {PREPARING[name]['metavar']}; got {lone[0]!r}.")
-        given[name] = dict(pair.split("=", 1) for pair in given[name])
-    if "gaps" in given:
-        pairs = [each.rpartition("=")[::2] for each in given["gaps"]]
-        given["gaps"] = {name or "*": [v for n, v in pairs if n == name] for name, _ in pairs}
-    return given
+        keywords[name] = dict(pair.split("=", 1) for pair in keywords[name])
+    if "gaps" in keywords:
+        pairs = [each.rpartition("=")[::2] for each in keywords["gaps"]]
+        keywords["gaps"] = {name or "*": [v for n, v in pairs if n == name] for name, _ in pairs}
+    return keywords
 
 
 def _flag(name: str) -> str:

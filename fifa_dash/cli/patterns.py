@@ -1,25 +1,14 @@
 """Find the pure patterns of a class, or of the model's errors, and the cause of each mistake."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
 from fifa_dash._utils.errors import InputError
-from fifa_dash.cli import results
-from fifa_dash.cli.options import (
-    GRANULARITY,
-    LABELLED,
-    Options,
-    add_labelled_options,
-    add_section,
-    analyze_files,
-    given_of,
-    is_saved,
-    on_tables,
-)
-from fifa_dash.cli.terminal import telling_once
+from fifa_dash.cli import options, output
 
-FINDING: Options = {
+PATTERN_OPTIONS: options.Options = {
     "positive": {"metavar": "CLASS", "help": "it is set against the others (default: the rarest)"},
-    **GRANULARITY,
+    **options.GRANULARITY,
     "split": {
         "metavar": "A:B",
         "help": "such as 3:7, to test the later rows (default: held-out ones)",
@@ -28,33 +17,30 @@ FINDING: Options = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", metavar="FILE", nargs="+", help=LABELLED)
-    results.add_output_options(parser, "a report as .html or .xlsx")
+    options.add_files(parser, options.LABELLED, "a report as .html or .xlsx")
     parser.add_argument(
         "--errors", action="store_true", help="set the wrong rows against the right"
     )
     parser.add_argument("--group", help="list the patterns of this group, by its name or number")
     parser.add_argument("--row", type=int, metavar="N", help="explain this row, counted from 1")
-    add_section(parser, "the patterns", FINDING)
-    add_labelled_options(parser)
+    options.add_section(parser, "the patterns", PATTERN_OPTIONS)
+    options.add_labelled_options(parser)
 
 
-def run(options: Namespace) -> None:
-    from dataclasses import replace
+def run(args: Namespace) -> None:
+    from fifa_dash import Analysis, find_patterns
 
-    from fifa_dash import find_patterns
-
-    outputs = results.output_paths(options.output, results.REPORTS, options.files)
-    target = "errors" if options.errors or (options.group and not options.positive) else "truth"
-    settings = given_of(options, FINDING)
-    settings |= {"target": target, "progress": telling_once()}
-    if options.group or any(map(is_saved, options.files)):
-        analysis = analyze_files(options)
-        group = analysis.named(options.group) if options.group else None
+    paths = output.checked_paths(args.output, output.REPORTS, args.files)
+    target = "errors" if args.errors or (args.group and not args.positive) else "truth"
+    settings = options.given(args, PATTERN_OPTIONS)
+    settings |= {"target": target, "progress": output.log_once()}
+    if args.group:
+        analysis = options.analyze_files(args)
+        group = analysis.named(args.group)
         patterns = replace(analysis.patterns(**settings), group=group)
     else:
-        patterns = on_tables(find_patterns, options, settings)
-    if options.row is not None and options.row - 1 not in patterns.dataset.positions:
-        raise InputError(f"Row {options.row:,} is not among the analysed rows.")
+        patterns = options.compute(args, Analysis.patterns, find_patterns, settings)
+    if args.row is not None and args.row - 1 not in patterns.dataset.positions:
+        raise InputError(f"Row {args.row:,} is not among the analysed rows.")
     patterns.splits(settings["progress"])
-    results.show(replace(patterns, row=options.row and options.row - 1), outputs, options)
+    output.show(replace(patterns, row=args.row and args.row - 1), paths, args)

@@ -2,28 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.writing import TABLE_SUFFIXES, check_not_input
-from fifa_dash.cli import results
-from fifa_dash.cli.options import (
-    COLUMNS,
-    LABELLED,
-    Options,
-    add_section,
-    add_table_options,
-    analyze_files,
-    given_of,
-    is_saved,
-    on_tables,
-)
-from fifa_dash.cli.terminal import tell, telling_once
+from fifa_dash.cli import options, output
 
-if TYPE_CHECKING:
-    from fifa_dash import TrainingData
-
-CHOOSING: Options = {
+SELECTION_OPTIONS: options.Options = {
     "category": {"metavar": "COLUMN", "help": "the product's grade (default: guessed)"},
     "event": {"metavar": "COLUMN", "help": "marks the events (default: guessed)"},
     "components": {"type": int, "metavar": "N", "help": "of the covariances (default: 2)"},
@@ -34,7 +18,7 @@ CHOOSING: Options = {
     },
     "choose": {"metavar": "CATEGORY", "help": "take its cluster (default: the largest)"},
 }
-DETECTING: Options = {
+DETECTOR_OPTIONS: options.Options = {
     "lead": {"help": "how early to detect: rows, or such as 4min (default: 2)"},
     "false_alarms": {"type": float, "metavar": "SHARE", "help": "of normal rows (default: 0.04)"},
     "seeds": {"type": int, "metavar": "N", "help": "default: 10"},
@@ -43,55 +27,46 @@ DETECTING: Options = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", metavar="FILE", nargs="+", help=LABELLED)
-    results.add_output_options(
-        parser, "a report as .html or .xlsx, or the detector's analysis as .fifa"
-    )
+    outputs = "a report as .html or .xlsx, or the detector's analysis as .fifa"
+    options.add_files(parser, options.LABELLED, outputs)
     parser.add_argument(
         "--rows", metavar="FILE", help="write the chosen rows: .csv, .xlsx or .parquet"
     )
     parser.add_argument("--no-detector", action="store_true", help="train no autoencoders")
-    add_section(parser, "choosing", CHOOSING)
-    add_section(parser, "the detector", DETECTING)
-    sensors = {"inputs": COLUMNS["inputs"] | {"help": "the sensors (default: all other numbers)"}}
-    add_section(parser, "columns", sensors | {name: COLUMNS[name] for name in ("ignore", "time")})
-    add_table_options(parser)
+    options.add_section(parser, "choosing", SELECTION_OPTIONS)
+    options.add_section(parser, "the detector", DETECTOR_OPTIONS)
+    columns = {name: options.COLUMNS[name] for name in ("inputs", "ignore", "time")}
+    columns["inputs"] = columns["inputs"] | {"help": "the sensors (default: all other numbers)"}
+    options.add_section(parser, "columns", columns)
+    options.add_table_options(parser)
 
 
-def run(options: Namespace) -> None:
-    read = [Path(each).expanduser() for each in options.files]
-    outputs = [check_not_input(each, [*results.REPORTS, ".fifa"], read) for each in options.output]
-    rows = results.output_paths(
-        [options.rows] if options.rows else [], TABLE_SUFFIXES, options.files
-    )
-    saved = [each for each in outputs if each.suffix.lower() == ".fifa"]
-    if saved and options.no_detector:
+def run(args: Namespace) -> None:
+    from fifa_dash import Analysis, select_training_data
+
+    # The detector's analysis is a new one, so it must not overwrite a saved analysis either.
+    inputs = [Path(each).expanduser() for each in args.files]
+    paths = [check_not_input(each, [*output.REPORTS, ".fifa"], inputs) for each in args.output]
+    rows = output.checked_paths([args.rows] if args.rows else [], TABLE_SUFFIXES, args.files)
+    saved = output.ending_in(paths, ".fifa")
+    if saved and args.no_detector:
         raise InputError("A .fifa file holds a detector's predictions. Leave out --no-detector.")
-    selection, detecting = _selection(options), given_of(options, DETECTING)
-    for output in rows:
-        selection.export(output)
-        tell(f"Wrote {output}.")
+    settings = options.given(args, SELECTION_OPTIONS) | {"progress": output.log_once()}
+    if options.has_saved(args.files):
+        settings["inputs"] = vars(args).pop("inputs")
+    selection = options.compute(args, Analysis.training_data, select_training_data, settings)
+    output.write_files(rows, selection.export)
+    detecting = options.given(args, DETECTOR_OPTIONS)
     detection = None
-    if not options.no_detector and (selection.plan.event or saved or detecting):
+    if not args.no_detector and (selection.plan.event or saved or detecting):
         try:
-            detection = selection.detect(**detecting, progress=telling_once())
+            detection = selection.detect(**detecting, progress=output.log_once())
         except InputError as error:
             if saved or detecting:
                 raise
-            tell(str(error))
+            output.log(str(error))
     if detection and saved:
         analysis = detection.analysis()
-        for output in saved:
-            results.save(analysis, output)
-    results.show(detection or selection, outputs, options)
-
-
-def _selection(options: Namespace) -> "TrainingData":
-    from fifa_dash import select_training_data
-
-    files, choosing = options.files, given_of(options, CHOOSING)
-    choosing["progress"] = telling_once()
-    if any(map(is_saved, files)):
-        inputs = vars(options).pop("inputs")
-        return analyze_files(options).training_data(**choosing, inputs=inputs)
-    return on_tables(select_training_data, options, choosing)
+        for path in saved:
+            output.save(analysis, path)
+    output.show(detection or selection, paths, args)

@@ -6,80 +6,72 @@ from typing import Any
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.writing import TABLE_SUFFIXES, check_not_input
-from fifa_dash.cli import drift, results
-from fifa_dash.cli.options import (
-    FILES,
-    add_analysis_options,
-    add_section,
-    analyze_files,
-    of_the_new_table,
-)
-from fifa_dash.cli.terminal import tell, telling_once
+from fifa_dash.cli import drift, options, output
+
+UPDATE_OPTIONS: options.Options = {
+    "unpickle": {
+        "metavar": "MODEL.joblib",
+        "help": "your scikit-learn MLP or pipeline. Loading it runs code from the file, so give "
+        "only one that you trust (default: train a stand-in)",
+    },
+    "batches": {
+        "type": int,
+        "nargs": "+",
+        "default": [5, 8],
+        "metavar": "N",
+        "help": "in periods (default: 5 8)",
+    },
+    "when": {
+        "choices": ["alarm", "batch"],
+        "default": "alarm",
+        "help": "to update (default: alarm)",
+    },
+    "method": {
+        "choices": ["last-layer", "all-layers", "ensemble"],
+        "help": "of the model that is written or used (default: the best)",
+    },
+    "predict": {
+        "nargs": 2,
+        "metavar": ("NEW_FILE", "OUTPUT"),
+        "help": "add the updated model's predictions to a table",
+    },
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", metavar="FILE", nargs="+", help=FILES)
-    results.add_output_options(
-        parser, "a report as .html or .xlsx, or the updated model as .joblib"
-    )
-    parser.add_argument(
-        "--unpickle",
-        metavar="MODEL.joblib",
-        help="your scikit-learn MLP or pipeline. Loading it runs code from the file, so give only "
-        "one that you trust (default: train a stand-in)",
-    )
-    parser.add_argument(
-        "--batches",
-        type=int,
-        nargs="+",
-        default=[5, 8],
-        metavar="N",
-        help="in periods (default: 5 8)",
-    )
-    parser.add_argument(
-        "--when", choices=["alarm", "batch"], default="alarm", help="to update (default: alarm)"
-    )
-    parser.add_argument(
-        "--method",
-        choices=["last-layer", "all-layers", "ensemble"],
-        help="of the model that is written or used (default: the best)",
-    )
-    parser.add_argument(
-        "--predict",
-        nargs=2,
-        metavar=("NEW_FILE", "OUTPUT"),
-        help="add the updated model's predictions to a table",
-    )
-    add_section(parser, "the alarm", drift.WATCHING)
-    add_analysis_options(parser)
+    outputs = "a report as .html or .xlsx, or the updated model as .joblib"
+    options.add_files(parser, options.FILES, outputs)
+    for name, settings in UPDATE_OPTIONS.items():
+        parser.add_argument(f"--{name}", **settings)
+    options.add_section(parser, "the alarm", drift.ALARM_OPTIONS)
+    options.add_analysis_options(parser)
 
 
-def run(options: Namespace) -> None:
+def run(args: Namespace) -> None:
     from fifa_dash.analysis.report.predictions import write_predicted
     from fifa_dash.features.update.cleaned import NEEDS_US
 
-    file, predicted = options.predict or (None, None)
-    read = [*options.files, options.unpickle, file]
-    outputs = results.output_paths(options.output, [*results.REPORTS, ".joblib"], read)
-    results.output_paths(filter(None, [predicted]), TABLE_SUFFIXES, read)
-    new, model = of_the_new_table(options), options.unpickle and _unpickled(options.unpickle)
-    analysis, written = analyze_files(options), new.read(file)
-    settings = drift.settings(options, analysis)
+    file, predicted = args.predict or (None, None)
+    read = [*args.files, args.unpickle, file]
+    paths = output.checked_paths(args.output, [*output.REPORTS, ".joblib"], read)
+    output.checked_paths(filter(None, [predicted]), TABLE_SUFFIXES, read)
+    new, model = options.pop_new_table_options(args), args.unpickle and _unpickled(args.unpickle)
+    analysis, raw = options.analyze_files(args), new.read(file)
+    settings = drift.settings(args, analysis)
     updates = analysis.updates(
-        model, batches=options.batches, when=options.when, progress=telling_once(), **settings
+        model, batches=args.batches, when=args.when, progress=output.log_once(), **settings
     )
-    for output in outputs:
-        if output.suffix.lower() == ".joblib":
-            updates.save_model(output, options.method)
-            tell(f"Wrote {output}: {updates.describe(options.method)}.")
-            if updates.needs_cleaning:
-                tell(NEEDS_US)
-    if written and predicted:
+    for path in output.ending_in(paths, ".joblib"):
+        updates.save_model(path, args.method)
+        output.log(f"Wrote {path}: {updates.describe(args.method)}.")
+        if updates.needs_cleaning:
+            output.log(NEEDS_US)
+    if raw and predicted:
         table = check_not_input(predicted, TABLE_SUFFIXES, analysis.dataset.frame.files)
-        for note in write_predicted(updates, written, table, options.method, **new.beside):
-            tell(note)
-        tell(f"Wrote {table}.")
-    results.show(updates, outputs, options)
+        for note in write_predicted(updates, raw, table, args.method, **new.attachments):
+            output.log(note)
+        output.log(f"Wrote {table}.")
+    output.show(updates, paths, args)
 
 
 def _unpickled(file: str) -> Any:

@@ -147,8 +147,10 @@ def test_a_saved_analysis_keeps_its_totals(sampled, tmp_path):
         loaded.write_rows(tmp_path / "out")
 
 
-@pytest.mark.parametrize(("harm", "status"), [("wild reference", "alarm"), ("no truth", "unknown")])
-def test_the_alarm_is_as_wary_as_in_memory(client, whole, harm, status):
+@pytest.mark.parametrize(
+    ("harm", "status"), [("outlier in the reference", "alarm"), ("no truth", "unknown")]
+)
+def test_the_alarm_handles_bad_truths_as_in_memory(client, whole, harm, status):
     table = whole.copy()
     if harm == "no truth":
         table.loc[int(0.9 * ROWS) - 200 :, "truth"] = np.nan
@@ -167,7 +169,7 @@ def test_a_new_table_in_partitions_drifts_as_it_does_in_memory(client, whole):
     assert dict(next(shifts)) == pytest.approx(dict(next(shifts))) and found.status == "alarm"
 
 
-def test_faults_that_the_sample_misses_are_told(client, whole, sampled, tmp_path):
+def test_faults_that_the_sample_misses_are_reported(client, whole, sampled, tmp_path):
     table = whole.assign(truth=whole["truth"].mask(whole.index == 20_001, -999_999))
     analysis = fifa.analyze(dd.from_pandas(table, npartitions=3), sample=500)
     assert analysis.dataset.outcome.loss.max() < 100 and "as in row 20,002" in analysis.notes[-1]

@@ -1,1 +1,1 @@
-"""A table too large for one machine: a sample is analysed, and every partition is counted."""
+"""A table too large for one machine: a sample is analysed, and totals cover every partition."""

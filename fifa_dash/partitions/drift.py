@@ -9,33 +9,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash._utils import formatting
-from fifa_dash._utils.arrays import Ints, mask_of
+from fifa_dash._utils.arrays import Floats, Ints
 from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import count
+from fifa_dash.data.outcome.tasks import Measure
 from fifa_dash.data.variables import Variable
-from fifa_dash.features.drift.alarm import UNKNOWN, Alarm, are_judged, gravest, wild_size
-from fifa_dash.features.drift.answers import Answers
-from fifa_dash.features.drift.checking import reference_counts, spikes_in
-from fifa_dash.features.drift.coding import Coding, table_stream
-from fifa_dash.features.drift.measures import binning_of, counts_in
-from fifa_dash.features.drift.periods import DAY, on_the_clock
+from fifa_dash.features.drift import alarm as rules
+from fifa_dash.features.drift.alarm import Alarm, NoAnswerAlarm, Spikes
+from fifa_dash.features.drift.checking import reference_answer_counts
+from fifa_dash.features.drift.periods import DAY, calendar_starts, local_times
 from fifa_dash.features.drift.result import Drift
-from fifa_dash.features.drift.spikes import Spikes, spike_size
-from fifa_dash.partitions.table import Partitions
-from fifa_dash.partitions.tasks import PERIOD_TOTALS, Counting
+from fifa_dash.features.drift.stream import Stream, StreamEncoder, times_in
+from fifa_dash.features.drift.variables import Binning
+from fifa_dash.features.drift.view import MOST_LISTED
+from fifa_dash.partitions.table import Partition, Partitions
 from fifa_dash.partitions.whole import Whole
 from fifa_dash.render.blocks import Block, Grid, Section, Words, notes_of
 from fifa_dash.render.result import Result
 from fifa_dash.stats.two_sample import psi
 
+#: How the columns that `_Counter` gives per period are aggregated.
+PERIOD_TOTALS = rules.TOTALS | dict.fromkeys([*rules.COUNTS, "inlier_rows", "inlier_sum"], "sum")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DriftTotals(Result):
-    """The sample's `Drift` gives the reference's ends, the bins and the period."""
+    """The PSI and the alarm over every row. The `sample` sets the reference, bins and period."""
 
     sample: Drift
     alarm: Alarm
-    answers: Answers
+    no_answer: NoAnswerAlarm
     status: str
     _variables: pd.DataFrame
     _periods: pd.DataFrame
@@ -46,42 +49,36 @@ class DriftTotals(Result):
     feature = "drift"
 
     @classmethod
-    def within(cls, whole: Whole, drift: Drift) -> DriftTotals:
-        counting = _counting(drift, _ends(whole, drift), whole.size / whole.dataset.table_size)
-        counts, totals = _summed(whole.partitions, counting)
+    def within(cls, table: Whole, drift: Drift) -> DriftTotals:
+        """Compare a table's later rows with its reference, given the `drift` of its sample."""
+        partitions, positions = table.reach()
+        scale = table.size / table.dataset.table_size
+        counter = _Counter.of(drift, _reference_span(drift, positions), scale)
+        counts, totals = counter.summed(partitions)
         # Both sides get every period, since an outage may begin in the reference.
         sides = totals.unstack(0, fill_value=0).swaplevel(axis=1)
         reference, later = sides[False], sides[True]
-        size, total = reference[["usual_rows", "usual_sum"]].sum()
-        error = float(counting.measure.of_mean(total / size))
-        alarm = Alarm.from_reference(drift.watch, counting.measure, error, size)
-        spikes, answers = (
-            Spikes.of(counting.spike_size, reference),
-            Answers.within(alarm, reference, later),
-        )
-        is_listed = later.index.isin(totals.loc[True].index) | (answers.asked > 0)
-        return cls._of(drift, alarm, spikes, answers.take(is_listed), counts, later[is_listed])
+        size, total = reference[["inlier_rows", "inlier_sum"]].sum()
+        error = float(counter.measure.of_mean(total / size))
+        alarm = Alarm.from_error(drift.watch, counter.measure, error, size)
+        spikes = Spikes.from_terms(counter.spikes.threshold, reference)
+        own = NoAnswerAlarm.within(alarm, reference, later)
+        listed = later.index.isin(totals.loc[True].index) | (own.asked > 0)
+        no_answer = replace(own, asked=own.asked[listed], unanswered=own.unanswered[listed])
+        return cls._of(drift, alarm, spikes, no_answer, counts, later[listed])
 
     @classmethod
     def into(cls, new: Partitions, drift: Drift, sampled: int) -> DriftTotals:
-        """The reference is the analysed rows. `drift` is of `sampled` rows of the new table."""
-        counting, reference = _counting(drift, None, new.size / sampled), drift.whole.reference
-        counts, totals = _summed(new, counting)
-        for variable, bins in counting.bins.items():
-            counts[variable][0] = counts_in(bins, reference.values_of(variable))
-        alarm, own, watch, later = (
-            drift.timeline.alarm,
-            reference.stream,
-            drift.watch,
-            totals.loc[True],
-        )
-        assert watch.period
-        given = mask_of(reference.rows, own.size)
-        usual = reference_counts(
-            table_stream(drift.dataset), own, given, watch.period, watch.timezone
-        )
-        spikes = spikes_in(reference, alarm, counting.spike_size)
-        found = cls._of(drift, alarm, spikes, Answers.against(alarm, usual, later), counts, later)
+        """Compare a new table with the analysed one, given the `drift` of `sampled` new rows."""
+        counter, reference = _Counter.of(drift, None, new.size / sampled), drift.whole.reference
+        counts, totals = counter.summed(new)
+        for variable, binning in counter.binnings.items():
+            counts[variable][0] = binning.counts(reference.values_of(variable))
+        alarm, later = drift.timeline.alarm, totals.loc[True]
+        analysed = Stream.with_unscored(drift.dataset)
+        usual = reference_answer_counts(analysed, reference, drift.timeline.periods)
+        no_answer = NoAnswerAlarm.of(alarm, usual, later)
+        found = cls._of(drift, alarm, counter.spikes, no_answer, counts, later)
         return replace(found, notes=tuple(new.notes))
 
     @classmethod
@@ -90,52 +87,47 @@ class DriftTotals(Result):
         drift: Drift,
         alarm: Alarm,
         spikes: Spikes,
-        answers: Answers,
+        no_answer: NoAnswerAlarm,
         counts: dict[Variable, Ints],
         later: pd.DataFrame,
     ) -> DriftTotals:
         shifts = [(variable.name, float(psi(*sides))) for variable, sides in counts.items()]
         variables = pd.DataFrame(shifts, columns=["variable", "psi"])
         variables = variables.sort_values("psi", ascending=False, ignore_index=True)
-        sizes, starts = later["rows"].to_numpy(), later.index
-        errors, judged = (
-            spikes.judged_errors(alarm, later, np.ones(len(later), bool)),
-            are_judged(sizes),
-        )
-        if not (time := drift.timeline.stream.time):
-            starts = starts.astype(int)
-        elif time[0].kind == "date":
-            starts = pd.to_datetime(starts, unit="s")
+        stream, sizes = drift.timeline.stream, later["rows"].to_numpy()
+        errors = spikes.filtered_errors(alarm, later, np.ones(len(later), bool))
+        runs = alarm.runs(errors, judged := rules.are_judged(sizes))
+        starts = later.index if stream.time else later.index.astype(int)
         periods = {
-            "start": starts,
+            "start": pd.to_datetime(starts, unit="s") if stream.is_dated else starts,
             "rows": sizes,
             "error": alarm.measure.of_mean((later["sum"] / later["rows"]).to_numpy()),
-            "unanswered": answers.unanswered.astype(int),
-            "rang": alarm.ringing(errors, judged) | answers.ringing,
+            "unanswered": no_answer.unanswered.astype(int),
+            "rang": rules.ringing(runs, alarm.times, len(later)) | no_answer.ringing,
         }
-        status = gravest(alarm.status(errors, judged), answers.status)
-        return cls(drift, alarm, answers, status, variables, pd.DataFrame(periods), drift.title)
+        status = rules.worst_status(alarm.status(errors, judged), no_answer.status)
+        return cls(drift, alarm, no_answer, status, variables, pd.DataFrame(periods), drift.title)
 
     def variables(self) -> pd.DataFrame:
-        """Each one's `psi`."""
+        """Return each variable's `psi`."""
         return self._variables.copy()
 
     def periods(self) -> pd.DataFrame:
-        """Each later period's `start`, `rows`, `error` and `unanswered` rows, and if it `rang`."""
+        """Return each later period's `start`, `rows`, `error`, `unanswered` rows and `rang`."""
         return self._periods.copy()
 
     @property
     def statement(self) -> str:
         starts = self._periods.loc[self._periods["rang"], "start"]
-        periods = formatting.count(len(self._periods), "period")
+        periods = count(len(self._periods), "period")
         limit = self.sample.dataset.outcome.show_size(self.alarm.limit)
         finding = f"did not ring in {periods}"
         if len(starts):
             finding = f"rang in {len(starts):,} of {periods}, first from {starts.iloc[0]}"
-        elif self.status == UNKNOWN:
+        elif self.status == rules.UNKNOWN:
             finding += ", but had too little to go on"
         sentences = f"Over every row, the alarm {finding}. Its limit is {limit}."
-        return f"{sentences} {self.answers.finding}".strip()
+        return f"{sentences} {self.no_answer.finding}".strip()
 
     def frames(self) -> dict[str, pd.DataFrame]:
         sampled = {f"sample_{name}": each for name, each in self.sample.frames().items()}
@@ -146,67 +138,108 @@ class DriftTotals(Result):
         return {**super().facts(), "status": self.status, **limits, "sample": self.sample.facts()}
 
     def sections(self) -> list[Section]:
-        first = self._variables.head(15)
-        cells = pd.DataFrame(
-            {"Variable": first["variable"], "PSI": first["psi"].map("{:.3f}".format)}
-        )
+        first = self._variables.head(MOST_LISTED)
+        cells = {"Variable": first["variable"], "PSI": first["psi"].map("{:.3f}".format)}
         blocks: list[Block] = [
             Words(self.statement),
             *notes_of(self.notes),
-            Grid("totals", "", cells),
+            Grid("totals", "", pd.DataFrame(cells)),
             Words("What follows is of a sample.", "quiet"),
         ]
         return [Section("totals", "Drift in the whole table", blocks), *self.sample.sections()]
 
 
-def _summed(
-    partitions: Partitions, counting: Counting
-) -> tuple[dict[Variable, Ints], pd.DataFrame]:
-    counts, sums = zip(*partitions.map(counting), strict=True)
-    sides = (np.sum(each, axis=0) for each in zip(*counts, strict=True))
-    return dict(zip(counting.bins, sides, strict=True)), pd.concat(sums).groupby(level=[0, 1]).agg(
-        PERIOD_TOTALS
-    )
+@dataclass(frozen=True, eq=False)
+class _Counter:
+    """The task that counts a partition's rows per bin, and sums its errors per period."""
+
+    encoder: StreamEncoder
+    #: The columns of the analysis that the table has.
+    columns: list[Variable]
+    binnings: dict[Variable, Binning]
+    measure: Measure
+    #: Both are from the reference's rows in the sample.
+    outlier_threshold: float
+    spikes: Spikes
+    #: The reference's first and last time, or position if there is no time. None for a new table.
+    span: tuple[float, float] | None
+    #: A length of the calendar, or else a number of rows or of the time column's units.
+    period: str | float
+    origin: float
+    zone: str | None
+
+    @classmethod
+    def of(cls, drift: Drift, span: tuple[float, float] | None, scale: float) -> _Counter:
+        """`scale` is the number of rows that each row of the sample stands for."""
+        reference, timeline = drift.whole.reference, drift.timeline
+        stream, periods, alarm = timeline.stream, timeline.periods, timeline.alarm
+        encoder = StreamEncoder.of(drift.dataset)
+        encoder = encoder if stream.time else replace(encoder, time=None)
+        variables = filter(stream.has, drift.whole.roles)
+        binnings = {each: Binning.of(each, reference.values_of(each)) for each in variables}
+        columns = list(filter(stream.has, encoder.columns_for(binnings)))
+        outcome = reference.stream.outcome
+        outlier = rules.OUTLIER_FACTOR * rules.percentile_95(outcome, reference.rows)
+        spikes = Spikes.of(outcome, reference.rows, alarm, np.median(periods.sizes) * scale)
+        grid = (*_period_and_origin(drift, scale), periods.zone)
+        return cls(encoder, columns, binnings, alarm.measure, outlier, spikes, span, *grid)
+
+    def summed(self, partitions: Partitions) -> tuple[dict[Variable, Ints], pd.DataFrame]:
+        """Return each variable's counts by side and bin, and the totals by side and period."""
+        counts, totals = zip(*partitions.map(self), strict=True)
+        sums = (np.sum(each, axis=0) for each in zip(*counts, strict=True))
+        by_period = pd.concat(totals).groupby(level=[0, 1]).agg(PERIOD_TOTALS)
+        return dict(zip(self.binnings, sums, strict=True)), by_period
+
+    def __call__(self, part: Partition) -> tuple[list[Ints], pd.DataFrame]:
+        stream, kept = self.encoder.encode_partition(part.table, part.start, self.columns)
+        scored, time = kept & stream.scored, self.encoder.time
+        along: Floats = times_in(stream.rows, time) if time else stream.positions * 1.0
+        first, last = self.span or (np.inf, -np.inf)
+        is_later = along > last
+        is_reference = (along >= first) & ~is_later
+        # An analysis takes only rows with a truth, and a new table may have none yet.
+        sides = (scored & is_reference, (scored if self.span else kept) & is_later)
+        counts = [
+            np.array([binning.counts(stream.values_of(variable)[side]) for side in sides])
+            for variable, binning in self.binnings.items()
+        ]
+        terms = rules.error_terms(stream.outcome, scored, self.measure, self.spikes.threshold)
+        is_inlier = scored & (terms["largest"] <= self.outlier_threshold)
+        terms = terms.assign(asked=stream.asked, unanswered=stream.unanswered)
+        terms = terms.assign(inlier_rows=is_inlier, inlier_sum=terms["sum"].where(is_inlier, 0))
+        # A later period without any truth is listed too, since it may hide an alarm.
+        rows = kept & (is_reference | is_later)
+        if isinstance(self.period, str):
+            times = local_times(along[rows], stream, self.zone)
+            keys = calendar_starts(times, self.period, self.origin)
+        else:
+            keys = self.origin + (along[rows] - self.origin) // self.period * self.period
+        return counts, terms[rows].groupby([is_later[rows], keys]).agg(PERIOD_TOTALS)
 
 
-def _ends(whole: Whole, drift: Drift) -> tuple[float, float]:
-    """Of the reference. Rows between two of the sample belong to the earlier one."""
+def _reference_span(drift: Drift, positions: Ints) -> tuple[float, float]:
+    """Return the reference's ends. Rows between two sampled ones go with the earlier of them."""
     stream, rows = drift.timeline.stream, drift.whole.reference.rows
-    places = np.flatnonzero(np.isin(stream.order, rows))
-    if not drift.follows_reference or np.ptp(places) >= len(rows):
+    ranks = np.flatnonzero(np.isin(stream.order, rows))
+    if not drift.follows_reference or np.ptp(ranks) >= len(rows):
         raise InputError("Over partitions, the reference must be one stretch with rows after it.")
-    along = stream.time[1] if stream.time else whole.positions[stream.positions] * 1.0
-    first = float(along[rows[0]]) if places[0] else -np.inf
+    along = stream.time[1] if stream.time else positions[stream.positions] * 1.0
+    first = float(along[rows[0]]) if ranks[0] else -np.inf
     return first, float(np.nextafter(along[drift.whole.later.rows[0]], -np.inf))
 
 
-def _counting(drift: Drift, ends: tuple[float, float] | None, scale: float) -> Counting:
-    """`scale` is the rows that each one of the sample stands for."""
-    reference, stream, watch = drift.whole.reference, drift.timeline.stream, drift.watch
-    coding, periods = Coding.of(drift.dataset), drift.timeline.periods
-    period: str | float
-    if periods.noun != "batch":
-        assert stream.time
-        period = str(watch.period).lower()
-        first = on_the_clock(stream.time[1][stream.order[:1]], stream, watch.timezone)[0]
-        origin = first // DAY * DAY
-    elif not isinstance(watch.period, int):
+def _period_and_origin(drift: Drift, scale: float) -> tuple[str | float, float]:
+    """Turn the sample's periods into a regular grid, which each partition can apply alone."""
+    stream, periods = drift.timeline.stream, drift.timeline.periods
+    if stream.time and periods.noun != "batch":
+        first = local_times(stream.time[1][stream.order[:1]], stream, periods.zone)[0]
+        return str(periods.period).lower(), first // DAY * DAY
+    if not isinstance(periods.period, int):
         raise InputError("Over partitions, give a period such as day, or a number of rows.")
-    elif stream.time:
-        # No partition knows its rows' ranks in time, so a period is as long as the sample's are.
-        origin, last = periods.places[0], np.nanmax(stream.time[1])
-        steps = np.diff(np.unique(periods.places))
-        period = float(np.median(steps) if len(steps) else last - origin + 1)
-        if stream.time[0].kind == "date":
-            period = f"{max(round(period), 1)}s"
-    else:
-        period, origin = round(watch.period * scale), 0.0
-        coding = replace(coding, clock=None)
-    watched = filter(stream.has, drift.whole.watched)
-    bins = {each: binning_of(each, reference.values_of(each)) for each in watched}
-    columns = list(filter(stream.has, coding.columns_for(bins)))
-    alarm, errors = drift.timeline.alarm, (reference.stream.outcome, reference.rows)
-    sizes = (wild_size(*errors), spike_size(*errors, alarm, np.median(periods.sizes) * scale))
-    return Counting(
-        coding, columns, bins, alarm.measure, *sizes, ends, period, watch.timezone, origin
-    )
+    if not stream.time:
+        return round(periods.period * scale), 0.0
+    # No partition knows its rows' ranks in time, so a period lasts as long as the sample's do.
+    origin, steps = periods.places[0], np.diff(np.unique(periods.places))
+    length = float(np.median(steps) if len(steps) else np.nanmax(stream.time[1]) - origin + 1)
+    return f"{max(round(length), 1)}s" if stream.is_dated else length, origin

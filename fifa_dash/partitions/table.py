@@ -1,4 +1,4 @@
-"""A Dask DataFrame. Nothing else in the package knows Dask."""
+"""Run a task on each partition of a table. No other module imports Dask."""
 
 from __future__ import annotations
 
@@ -17,24 +17,25 @@ from fifa_dash._utils.errors import InputError, check_integer
 from fifa_dash._utils.formatting import names
 from fifa_dash.data.frames import Frame, as_frame
 from fifa_dash.data.setup import Setup
-from fifa_dash.partitions.folder import Folder, as_pandas
+from fifa_dash.partitions.folder import ParquetFolder, as_pandas
 
 T = TypeVar("T")
-USUAL_SAMPLE, SAMPLE_CELLS = 1_000_000, 50_000_000
+#: The default sample has at most this many rows, and this many cells.
+SAMPLE_ROWS, SAMPLE_CELLS = 1_000_000, 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """One partition, as a task gets it."""
+class Partition:
+    """The argument of a task."""
 
     table: pd.DataFrame
-    #: The position of its first row in the whole.
+    #: The position of its first row in the whole table.
     start: int
-    #: A folder's rows as its files have them. pandas would change some of their types.
+    #: For a folder, the rows with their Parquet types, some of which pandas would change.
     stored: pa.Table | None = None
 
 
-Task = Callable[[Part], T]
+Task = Callable[[Partition], T]
 
 
 def is_partitioned(table: object) -> bool:
@@ -44,7 +45,7 @@ def is_partitioned(table: object) -> bool:
 
 
 def connect(scheduler: str) -> Any:
-    """Dask works there until the client is closed."""
+    """Return a Dask client. Tasks run on its cluster until it is closed."""
     _dask()
     from distributed import Client
 
@@ -57,23 +58,23 @@ def connect(scheduler: str) -> Any:
 @dataclass(frozen=True, eq=False)
 class Partitions:
     parts: list[Any]
-    #: The position of each one's first row, and last the number of rows.
+    #: The position of each partition's first row, followed by the number of rows.
     starts: list[int]
     width: int
-    folder: Folder | None = None
+    folder: ParquetFolder | None = None
 
     @classmethod
     def of(cls, table: Any, decimal: str | None = None) -> Partitions:
-        """From a Dask DataFrame, or a folder of Parquet files."""
+        """Open a Dask DataFrame, or a folder of Parquet files."""
         if not is_partitioned(table):
             raise InputError("Give a Dask DataFrame, or a folder of Parquet files.")
         if isinstance(table, str | os.PathLike):
-            folder = Folder.of(Path(table).expanduser().resolve(), decimal)
+            folder = ParquetFolder.of(Path(table).expanduser().resolve(), decimal)
             parts = [_dask().delayed(each.read)() for each in folder.pieces]
             sizes, width = [each.size for each in folder.pieces], len(folder.pieces[0].schema)
         else:
             folder, parts, width = None, table.to_delayed(), len(table.columns)
-            sizes = _computed([_dask().delayed(len)(part) for part in parts])
+            sizes = _compute([_dask().delayed(len)(part) for part in parts])
         return cls(parts, np.cumsum([0, *sizes]).tolist(), width, folder)
 
     @property
@@ -89,22 +90,19 @@ class Partitions:
         return self.starts[-1]
 
     def map(self, task: Task[T]) -> list[T]:
-        """A task may run twice, as when its worker dies, so it must change nothing but its file."""
-        delayed = _dask().delayed
-        shared = delayed(_Sealed(task), traverse=False)
-        return _computed(
-            [delayed(_run)(shared, *each) for each in zip(self.parts, self.starts, strict=False)]
-        )
+        """Run the task on each partition. It must be idempotent, in case a worker dies."""
+        shared, run = _dask().delayed(_Opaque(task), traverse=False), _dask().delayed(_run)
+        return _compute([run(shared, *each) for each in zip(self.parts, self.starts, strict=False)])
 
     @property
     def usual_sample(self) -> int:
-        return min(USUAL_SAMPLE, SAMPLE_CELLS // max(self.width, 1))
+        return min(SAMPLE_ROWS, SAMPLE_CELLS // max(self.width, 1))
 
     def sample(self, most: int) -> tuple[Frame, Ints]:
-        """About that many rows, and their positions. It does not depend on the partitions."""
+        """Draw about `most` rows by a hash of their positions, so the partitions do not matter."""
         share = check_integer("sample", most, 100) / max(self.size, 1)
 
-        def draw(part: Part) -> tuple[pd.DataFrame, Ints]:
+        def draw(part: Partition) -> tuple[pd.DataFrame, Ints]:
             positions = part.start + np.arange(len(part.table))
             is_drawn = pd.util.hash_array(positions) / 2.0**64 <= share
             return part.table[is_drawn], positions[is_drawn]
@@ -115,25 +113,25 @@ class Partitions:
         notes = [*self.notes]
         if calendar:
             notes.append(f"Left out {names(calendar)} of the folders' names: the time tells that.")
-        title = self.title + " (sample)" * (len(frame.table) < self.size)
+        title = f"{self.title} (sample)" if len(frame.table) < self.size else self.title
         frame = replace(frame, notes=tuple(notes), title=title, labels=None)
         return frame, np.concatenate(positions)
 
 
 @dataclass(frozen=True, eq=False)
-class _Sealed:
-    """Sent to each worker once. Dask would call a bare function."""
+class _Opaque:
+    """Wraps a task as data that each worker gets once. Dask would call a bare function."""
 
     task: Task[Any]
 
 
-def _run(sealed: _Sealed, rows: pd.DataFrame | pa.Table, start: int) -> Any:
+def _run(shared: _Opaque, rows: pd.DataFrame | pa.Table, start: int) -> Any:
     if isinstance(rows, pa.Table):
-        return sealed.task(Part(as_pandas(rows), start, rows))
-    return sealed.task(Part(rows, start))
+        return shared.task(Partition(as_pandas(rows), start, rows))
+    return shared.task(Partition(rows, start))
 
 
-def _computed(tasks: list[Any]) -> list[Any]:
+def _compute(tasks: list[Any]) -> list[Any]:
     try:
         return list(_dask().compute(*tasks))
     except InputError:

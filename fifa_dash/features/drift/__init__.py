@@ -1,1 +1,1 @@
-"""A model over time: how its inputs shift, when its error rings the alarm, and why it rose."""
+"""Monitor a model over time: drift in its variables, and an alarm on its error."""

@@ -1,11 +1,10 @@
-"""Cut a stream into days, batches or the like."""
+"""Cut a stream into periods: by the calendar, by a number of rows, or by named batches."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,71 +21,76 @@ from fifa_dash.io.column_names import matching_column
 HOUR, DAY = 3_600, 86_400
 CALENDAR = ("hour", "day", "week", "month", "year")
 MOST_PERIODS = 20_000
+#: A default period holds at least this many rows, or the second figure if it is a number of rows.
+FEWEST_IN_PERIOD, FEWEST_IN_BATCH = 8, 20
+#: An error rate says little until a period expects this many errors, at no less than this rate.
+EXPECTED_ERRORS, LEAST_RATE = 4, 0.01
+#: The range in which a default keeps the number of periods, and its aim for a number of rows.
+FEWEST_DEFAULT, MOST_DEFAULT, AIMED_BATCHES = 8, 4_000, 200
 _LENGTH = re.compile(r"(\d+(?:\.\d+)?) ?(s|sec|second|min|minute|h|hour|d|day|w|week)s?", re.I)
 _SECONDS = {"s": 1, "m": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
 
 
 @dataclass(frozen=True, eq=False)
 class Periods:
-    """Those that hold a row, in the order of time."""
+    """The periods of a stream that hold a row, in the order of time."""
 
-    #: Per row of the stream, its period; or -1, if it has no time or no batch.
+    #: The settings by which the stream was cut.
+    period: int | str
+    zone: str | None
+    #: Each row's period, or -1 if it has no time or no batch.
     of_row: Ints
-    #: The rows period by period, and where each period starts among them.
+    #: The rows sorted by period, and the index at which each period starts among them.
     order: Ints
     starts: Ints
     labels: list[str]
-    #: Where each lies along the axis of a figure.
+    #: The variable on a figure's horizontal axis, and each period's value of it.
     axis: Variable
     places: Floats
     noun: str
 
     @classmethod
     def of(cls, stream: Stream, period: int | str, zone: str | None) -> Periods:
-        order, is_dated = stream.order, bool(stream.time and stream.time[0].kind == "date")
+        order, is_dated, noun = stream.order, stream.is_dated, "batch"
         axis, along = stream.time or (Variable("row"), stream.positions + 1.0)
-        along = on_the_clock(along, stream, zone) if is_dated else along
+        along = local_times(along, stream, zone) if is_dated else along
         keys: Floats | Ints
         if isinstance(period, int):
-            keys, noun = np.arange(len(order)) // period, "batch"
-        elif is_dated and is_length(period):
+            keys = np.arange(len(order)) // period
+        elif is_dated and _is_length(period):
             keys = calendar_starts(along[order], period.lower())
             noun = period.lower() if period.lower() in CALENDAR else "period"
         else:
-            order, keys, batch = _batches(stream, period)
-            noun = "batch"
-        numbers, distinct = pd.factorize(keys, sort=True)
-        if len(distinct) > MOST_PERIODS:
+            order, keys, label_of = _named_batches(stream, period)
+        numbers, places = pd.factorize(keys, sort=True)
+        if len(places) > MOST_PERIODS:
             raise InputError(
-                f"That gives {len(distinct):,} periods, and the most is {MOST_PERIODS:,}. "
+                f"That gives {len(places):,} periods, and the most is {MOST_PERIODS:,}. "
                 "Choose a longer period."
             )
         order = order[np.argsort(numbers, kind="stable")]
         starts = np.append(0, np.bincount(numbers).cumsum())
         firsts, lasts = order[starts[:-1]], order[starts[1:] - 1]
         if noun != "batch":
-            places, labels = distinct, _calendar_labels(distinct, noun)
+            labels = _calendar_labels(places, noun)
         elif isinstance(period, str):
-            places, labels = along[firsts], list(map(batch, firsts))
+            places, labels = along[firsts], list(map(label_of, firsts))
         else:
             places = along[firsts]
-            digits = 12 if is_dated else _digits_to_tell(places)
+            digits = 12 if is_dated else _distinct_digits(places)
             ends = zip(places, along[lasts], strict=True)
             what = "" if is_dated else f"{axis.readable} " if stream.time else "rows "
             labels = [f"{what}{axis.show(a, digits)} to {axis.show(b, digits)}" for a, b in ends]
         of_row = np.full(stream.size, -1)
         of_row[order] = np.sort(numbers)
-        return cls(of_row, order, starts, labels, axis, places, noun)
+        return cls(period, zone, of_row, order, starts, labels, axis, places, noun)
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    @cached_property
+    @property
     def sizes(self) -> Ints:
         return np.diff(self.starts)
-
-    def rows_of(self, periods: Sequence[int] | Ints) -> Mask:
-        return np.isin(self.of_row, periods) & (self.of_row >= 0)
 
     def grouping(self, rows: Mask) -> Grouping:
         rows = rows & (self.of_row >= 0)
@@ -96,28 +100,25 @@ class Periods:
         return np.bincount(self.grouping(rows).codes, minlength=len(self))
 
 
-def usual_period(stream: Stream, zone: str | None) -> int | str:
-    """The day if it holds rows enough to judge, or else the nearest length that does."""
-    size, outcome, measure = len(stream.order), stream.outcome, stream.outcome.measures[0]
-    # An error rate says little until a few errors are to be expected.
-    least = max(8, 4 / max(measure.of(outcome), 0.01)) if measure.is_rate else 8
-    if stream.time and stream.time[0].kind == "date":
-        clock = on_the_clock(stream.time[1], stream, zone)[stream.order]
+def default_period(stream: Stream, zone: str | None) -> int | str:
+    """Return the first of day, week, month and hour that suits, or else a round number of rows."""
+    size, measure, least = len(stream.order), stream.outcome.measures[0], float(FEWEST_IN_PERIOD)
+    if measure.is_rate:
+        least = max(least, EXPECTED_ERRORS / max(measure.of(stream.outcome), LEAST_RATE))
+    if stream.time and stream.is_dated:
+        times = local_times(stream.time[1], stream, zone)[stream.order]
         for length in ("day", "week", "month", "hour"):
-            sizes = np.bincount(pd.factorize(calendar_starts(clock, length))[0])
-            if 8 <= len(sizes) <= 4_000 and np.median(sizes) >= least:
+            sizes = np.bincount(pd.factorize(calendar_starts(times, length))[0])
+            if FEWEST_DEFAULT <= len(sizes) <= MOST_DEFAULT and np.median(sizes) >= least:
                 return length
     round_sizes = np.outer(10 ** np.arange(9), [1, 2, 5]).ravel()
-    wanted = round_sizes[np.searchsorted(round_sizes, max(least, 20, size / 200))]
-    return int(min(wanted, max(size // 8, 1)))
-
-
-def is_length(period: str) -> bool:
-    return period.lower() in CALENDAR or bool(seconds_in(period))
+    wanted = round_sizes[round_sizes >= max(least, FEWEST_IN_BATCH, size / AIMED_BATCHES)][0]
+    return int(min(wanted, max(size // FEWEST_DEFAULT, 1)))
 
 
 def seconds_in(length: str) -> float | None:
-    """
+    """Parse a length of time, or return None.
+
     >>> seconds_in("8h"), seconds_in("5 days"), seconds_in("4 min"), seconds_in("4 months")
     (28800.0, 432000.0, 240.0, None)
     """
@@ -125,31 +126,35 @@ def seconds_in(length: str) -> float | None:
     return float(found[1]) * _SECONDS[found[2][0].lower()] if found else None
 
 
-def on_the_clock(times: Floats, stream: Stream, zone: str | None) -> Floats:
-    """As the plant's clock shows them, so that a day ends at its midnight."""
+def local_times(times: Floats, stream: Stream, zone: str | None) -> Floats:
+    """Convert times with a zone to wall-clock times, so that a day ends at local midnight."""
     if stream.zone is None:
         return times
     moments = pd.to_datetime(times, unit="s", utc=True).tz_convert(zone or stream.zone)
     return (moments.tz_localize(None) - pd.Timestamp("1970")).total_seconds().to_numpy()
 
 
-def calendar_starts(clock: Floats, length: str, origin: float | None = None) -> Floats:
+def calendar_starts(times: Floats, length: str, origin: float | None = None) -> Floats:
+    """Round each local time down to the start of its period."""
     if length in ("month", "year"):
-        moments = np.floor(clock).astype("int64").astype("datetime64[s]")
-        return (
-            moments.astype(f"datetime64[{length[0].upper()}]").astype(moments.dtype).astype(float)
-        )
+        moments = np.floor(times).astype("int64").astype("datetime64[s]")
+        starts = moments.astype(f"datetime64[{length[0].upper()}]")
+        return starts.astype(moments.dtype).astype(float)
     step = seconds_in(length) or _SECONDS[length[0]]
     # Weeks start on Monday, and other lengths at the first midnight.
-    origin = clock.min() // DAY * DAY if origin is None else origin
+    origin = times.min() // DAY * DAY if origin is None else origin
     origin = 4 * DAY if length == "week" else origin
-    return origin + (clock - origin) // step * step
+    return origin + (times - origin) // step * step
 
 
-def _digits_to_tell(places: Floats) -> int:
-    """Excel's times of one day differ only from their sixth digit on.
+def _is_length(period: str) -> bool:
+    return period.lower() in CALENDAR or bool(seconds_in(period))
 
-    >>> _digits_to_tell(np.array([1.0, 21, 41])), _digits_to_tell(np.array([45658.01, 45658.03]))
+
+def _distinct_digits(places: Floats) -> int:
+    """Return the digits that tell the values apart. Excel's times of one day need more than six.
+
+    >>> _distinct_digits(np.array([1.0, 21, 41])), _distinct_digits(np.array([45658.01, 45658.03]))
     (6, 8)
     """
     if not len(steps := np.diff(np.unique(places))):
@@ -158,15 +163,15 @@ def _digits_to_tell(places: Floats) -> int:
 
 
 def _calendar_labels(starts: Floats, noun: str) -> list[str]:
-    clock = "%Y-%m-%d" + " %H:%M" * bool((starts % DAY).any()) + ":%S" * bool((starts % 60).any())
-    pattern = {"week": "the week of %Y-%m-%d", "month": "%Y-%m", "year": "%Y"}.get(noun, clock)
-    return pd.to_datetime(starts, unit="s").strftime(pattern).tolist()
+    clock = " %H:%M:%S" if (starts % 60).any() else " %H:%M" if (starts % DAY).any() else ""
+    patterns = {"week": "the week of %Y-%m-%d", "month": "%Y-%m", "year": "%Y"}
+    return list(pd.to_datetime(starts, unit="s").strftime(patterns.get(noun, f"%Y-%m-%d{clock}")))
 
 
-def _batches(stream: Stream, name: str) -> tuple[Ints, Ints, Callable[[int], str]]:
-    """The rows that have a batch, and for each the place at which its batch is complete."""
+def _named_batches(stream: Stream, name: str) -> tuple[Ints, Ints, Callable[[int], str]]:
+    """Return the rows that have a batch, the rank of their batch's last row, and a row's label."""
     if (column := matching_column(stream.columns, name)) is None:
-        if is_length(name):
+        if _is_length(name):
             raise InputError(
                 f"A period of {name!r} needs a time column with dates. Without one, give a number "
                 "of rows, or a column that names each row's batch."

@@ -16,13 +16,13 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.features.drift import view
 from fifa_dash.features.drift.alarm import RANG
-from fifa_dash.features.drift.rise import ELSEWHERE
 from fifa_dash.features.drift.settings import DriftSettings
-from fifa_dash.features.drift.shift import OTHERS, OWN, Shift
+from fifa_dash.features.drift.shift import ELSEWHERE, OTHERS, OWN_REFERENCE, Shift
 from fifa_dash.features.drift.timeline import Timeline
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
 
+#: The rows that a group needs in the reference to be compared with them alone.
 FEWEST_OWN = 20
 
 
@@ -34,14 +34,15 @@ class Drift(Result):
     """
 
     dataset: Dataset
-    #: With the period that was chosen.
+    #: The settings as used, with the default period filled in.
     watch: DriftSettings
     timeline: Timeline
+    #: The comparison of all later rows with the reference.
     whole: Shift
     title: str
     files: tuple[Path, ...]
     notes: tuple[str, ...]
-    #: What must be said before any finding.
+    #: A warning that opens the statement.
     caveat: str = ""
 
     feature = "drift"
@@ -60,12 +61,12 @@ class Drift(Result):
 
     @property
     def follows_reference(self) -> bool:
-        """Whether the watched rows all come after the reference."""
+        """Whether the monitored rows all come after the reference."""
         return self.whole.later.name != OTHERS
 
     @property
     def reference_rows(self) -> np.ndarray:
-        """Positions in the analysed table."""
+        """The reference's positions in the analysed table."""
         return np.sort(self.dataset.positions[self.whole.reference.rows])
 
     @property
@@ -84,72 +85,70 @@ class Drift(Result):
     @property
     def is_ringing(self) -> bool:
         """Whether the alarm still rings in the last period."""
-        return bool(self.timeline.is_ringing)
+        return self.timeline.is_ringing
 
     @cached_property
     def statement(self) -> str:
-        sentences = (
-            self.caveat,
-            self.timeline.statement,
-            self.whole.of_variables,
-            self.whole.of_loss,
-        )
-        return " ".join(filter(None, sentences))
+        shift = (self.whole.of_variables, self.whole.loss_statement)
+        return " ".join(filter(None, [self.caveat, self.timeline.statement, *shift]))
 
     def periods(self) -> pd.DataFrame:
-        """A line per period, with its RMSE and MAE or its error rate, and its `state`."""
+        """Return one row per period, with its RMSE and MAE or its error rate, and its `state`."""
         return self.timeline.table()
 
     def rows_of(self, *periods: int | str) -> np.ndarray:
-        """The positions of the rows of these periods, given by label or by place in `periods()`."""
+        """Return the positions of these periods' rows. Give labels, or indices into `periods()`."""
         timeline, found = self.timeline, [np.zeros(0, int)]
-        # Of a period in which the model gave no answer, an analysis itself may hold no row.
-        places = {
+        # The analysis may hold no row of a period in which the model gave no answer.
+        known = {
             label: (source, n)
-            for source in filter(None, [timeline.unanswered, timeline])
+            for source in filter(None, [timeline.no_answer, timeline])
             for n, label in enumerate(source.periods.labels)
         } | {n: (timeline, n) for n in range(len(timeline.periods))}
         for each in periods:
-            if each not in places:
+            if each not in known:
                 raise InputError(f"There is no period {each!r}. See periods().")
-            source, n = places[each]
+            source, n = known[each]
             cut = source.periods
             found.append(source.stream.positions[cut.order[cut.starts[n] : cut.starts[n + 1]]])
         return np.unique(np.concatenate(found))
 
     def alarms(self) -> pd.DataFrame:
-        """A line per run of periods that rang. Its `cause` is "error" or "no answer"."""
+        """Return one row per run of periods that rang. Its `cause` is "error" or "no answer"."""
         return self.timeline.alarms()
 
     def answers(self) -> pd.DataFrame:
-        """Per watched period, its `unanswered` rows. Empty if the model answered every row."""
-        if unanswered := self.timeline.unanswered:
-            return unanswered.table()
-        return pd.DataFrame(columns=["period", "rows", "unanswered", "rang"])
+        """Count the `unanswered` rows per monitored period. It is empty if there are none."""
+        if not (own := self.timeline.no_answer):
+            return pd.DataFrame(columns=["period", "rows", "unanswered", "rang"])
+        counts = {"rows": own.alarm.asked, "unanswered": own.alarm.unanswered}
+        table = pd.DataFrame({"period": own.periods.labels, **counts, "rang": own.alarm.ringing})
+        return table[table["rows"] > 0].astype(dict.fromkeys(counts, int)).reset_index(drop=True)
 
     def variables(self, later: Any = None) -> pd.DataFrame:
-        """PSI, Cramér-von Mises and a verdict per variable."""
+        """Return the PSI, the Cramér-von Mises statistic and a verdict per variable."""
         return self.shift(later).variables.copy()
 
     def correlations(self, later: Any = None) -> pd.DataFrame:
-        """Those of the reference below the diagonal, and of the later rows above it."""
+        """Return the reference's correlations below the diagonal, and the later rows' above it."""
         return self.shift(later).correlations.copy()
 
     def plot(self, variable: str, later: Any = None) -> go.Figure:
-        """Its later distribution over that of the reference."""
+        """Plot a variable's later distribution over that in the reference."""
         return self.shift(later).plot(variable)
 
     def rise(self, later: Any = None) -> pd.DataFrame:
-        """Per group, what `more_rows` in it and its getting `worse` have added to the mean loss."""
+        """Split the change in the mean loss by group, into `more_rows` and getting `worse`."""
         return self.shift(later).rise.copy()
 
     def groups(self) -> pd.DataFrame:
-        """Per period and group: its rows, its shares of the rows and of the loss, and its loss."""
+        """Return each group's rows, shares of the rows and of the loss, and loss per period."""
         periods, stream = self.timeline.periods, self.timeline.stream
         outcome, tables, rows = stream.outcome, [], periods.counts(stream.scored)
         total = outcome.total(outcome.loss, periods.grouping(stream.scored))
-        for place, name in enumerate([*self.whole.groups, ELSEWHERE]):
-            grouping = periods.grouping(own := stream.scored & (self.whole.later.owners == place))
+        for code, name in enumerate([*self.whole.groups, ELSEWHERE]):
+            own = stream.scored & (self.whole.later.group_codes == code)
+            grouping = periods.grouping(own)
             figures = {
                 "rows": (counts := periods.counts(own)),
                 "share": counts / np.where(rows, rows, 1),
@@ -160,21 +159,22 @@ class Drift(Result):
         return pd.concat(tables, ignore_index=True)
 
     def shift(self, later: Any = None) -> Shift:
-        """Rows of the reference are no later rows, unless they are all that was picked.
+        """Compare a selection's rows outside the reference with the reference.
 
-        A kind of row that the reference has too differs from its other rows without any drift.
-        So it is set against its own.
+        A group that is spread over time differs from the other rows without any drift, so it is
+        compared with its own rows in the reference. A selection inside the reference is compared
+        with the rest of the reference.
         """
         if later is None:
             return self.whole
         reference, side = self.whole.reference, self.whole.later
-        order = side.stream.order
-        rows = order[places := np.flatnonzero((members := self.members(later))[order])]
+        order, members = side.stream.order, self.members(later)
+        rows = order[ranks := np.flatnonzero(members[order])]
         if not self.is_of_new_table:
             if len(outside := rows[~np.isin(rows, reference.rows, kind="table")]):
                 own, rows = reference.rows[members[reference.rows]], outside
-                if len(own) >= FEWEST_OWN and np.ptp(places) >= len(places):
-                    reference = replace(reference, name=OWN, rows=own)
+                if len(own) >= FEWEST_OWN and np.ptp(ranks) >= len(ranks):
+                    reference = replace(reference, name=OWN_REFERENCE, rows=own)
             else:
                 reference = replace(reference, rows=reference.rows[~np.isin(reference.rows, rows)])
         if not (len(rows) and len(reference.rows)):
@@ -184,7 +184,7 @@ class Drift(Result):
         return replace(self.whole, reference=reference, later=replace(side, name=name, rows=rows))
 
     def members(self, rows: Any) -> Mask:
-        """A group, positions or a mask, as a mask over the stream."""
+        """Turn a group, positions or a mask into a mask over the stream."""
         stream = self.timeline.stream
         if not self.is_of_new_table:
             return self.dataset.members(rows)
@@ -200,7 +200,7 @@ class Drift(Result):
             "alarms": self.alarms(),
             **rise,
             "periods": self.periods(),
-            **({"answers": self.answers()} if self.timeline.unanswered else {}),
+            **({"answers": self.answers()} if self.timeline.no_answer else {}),
             "groups_over_time": self.groups(),
         }
 

@@ -1,4 +1,4 @@
-"""How a model is watched."""
+"""The settings of a drift check: its reference, its periods and its alarm."""
 
 from __future__ import annotations
 
@@ -20,9 +20,9 @@ MEASURES = {each.key: each.name for each in Regression.measures}
 
 @dataclass(frozen=True)
 class DriftSettings(Settings):
-    """Each field is the keyword of `Analysis.drift` by that name. None leaves it to be chosen."""
+    """The keywords of `Analysis.drift`. None stands for a default that depends on the table."""
 
-    #: Runs of positions in the table, each with its first and the one after its last.
+    #: Half-open ranges of positions in the table.
     reference: tuple[tuple[int, int], ...] | None = None
     period: int | str | None = None
     timezone: str | None = None
@@ -34,7 +34,7 @@ class DriftSettings(Settings):
     feature = "drift"
 
     def carried(self, then: Dataset, now: Dataset) -> Self:
-        """The reference is rows of one table, and holds for that alone."""
+        """Keep the reference only for the same table, since it consists of positions."""
         return self if now.frame.has_the_table_of(then.frame) else replace(self, reference=None)
 
     def reference_among(self, positions: Ints) -> Mask | None:

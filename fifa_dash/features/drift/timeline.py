@@ -1,4 +1,4 @@
-"""A stream's error period by period, and the alarms that it rings."""
+"""The alarm applied to a stream, period by period."""
 
 from __future__ import annotations
 
@@ -8,48 +8,24 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Ints, Mask
-from fifa_dash.features.drift.alarm import (
-    QUIET,
-    RANG,
-    UNKNOWN,
-    Alarm,
-    are_judged,
-    gravest,
-    measures_of,
-)
-from fifa_dash.features.drift.answers import COUNTS, Answers
+from fifa_dash._utils.formatting import count, exact, percent
+from fifa_dash.features.drift import alarm as rules
+from fifa_dash.features.drift.alarm import QUIET, RANG, UNKNOWN, Alarm, NoAnswerAlarm, Spikes
 from fifa_dash.features.drift.periods import Periods
-from fifa_dash.features.drift.spikes import TOTALS, Spikes, error_terms
 from fifa_dash.features.drift.stream import Stream
 
-#: Why the alarm rang, and the state of a period that only the usual spikes lift above the limit.
-ERROR, NO_ANSWER, USUAL_SPIKES = "error", "no answer", "usual spikes"
+#: The causes of an alarm.
+ERROR, NO_ANSWER = "error", "no answer"
 
 
 @dataclass(frozen=True, eq=False)
-class Unanswered:
-    """The rows without a prediction. An analysis lacks them, so they have periods of their own."""
+class NoAnswerTimeline:
+    """An analysis lacks the rows without a prediction, so they need their own stream."""
 
     stream: Stream
     periods: Periods
-    answers: Answers
-
-    def table(self) -> pd.DataFrame:
-        answers = self.answers
-        lines = {
-            "period": self.periods.labels,
-            "rows": answers.asked.astype(int),
-            "unanswered": answers.unanswered.astype(int),
-            "rang": answers.ringing,
-        }
-        return pd.DataFrame(lines)[answers.asked > 0].reset_index(drop=True)
-
-
-def answer_counts(stream: Stream, periods: Periods, rows: Mask) -> pd.DataFrame:
-    counts = (periods.counts(rows & each) for each in (stream.asked, stream.unanswered))
-    return pd.DataFrame(dict(zip(COUNTS, counts, strict=True)))
+    alarm: NoAnswerAlarm
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,21 +34,21 @@ class Timeline:
     periods: Periods
     alarm: Alarm
     spikes: Spikes
-    #: The rows that the alarm watches.
-    watched: Mask
-    #: Periods after the last, whose rows an analysis has left out for lack of a truth.
+    #: The rows that can ring the alarm.
+    monitored: Mask
+    #: The number of further periods at the end whose rows the analysis left out as unscored.
     unscored: int = 0
     #: None if the model answered every row.
-    unanswered: Unanswered | None = None
+    no_answer: NoAnswerTimeline | None = None
 
     @cached_property
-    def is_watched(self) -> Mask:
-        return self.periods.counts(self.watched) > 0
+    def is_monitored(self) -> Mask:
+        return self.periods.counts(self.monitored) > 0
 
     @cached_property
     def counted(self) -> Mask:
-        """A period that the reference ends in is judged by its later rows alone."""
-        return self.stream.scored & (self.watched | ~self.is_watched[self.periods.of_row])
+        """The rows of each period's error. Where the reference ends, only the later ones count."""
+        return self.stream.scored & (self.monitored | ~self.is_monitored[self.periods.of_row])
 
     @cached_property
     def sizes(self) -> Floats:
@@ -80,92 +56,98 @@ class Timeline:
 
     @cached_property
     def judged(self) -> Mask:
-        return are_judged(self.sizes) & self.is_watched
+        return rules.are_judged(self.sizes) & self.is_monitored
 
     @cached_property
     def errors(self) -> dict[str, Floats]:
-        """By measure, the alarm's own first."""
+        """Each period's error by each measure, the alarm's first."""
         outcome, grouping = self.stream.outcome, self.periods.grouping(self.counted)
-        measures = measures_of(outcome, self.alarm.measure.key)
+        measures = rules.measures_of(outcome, self.alarm.measure.key)
         return {each.key: each.of(outcome, grouping) for each in measures}
 
     @cached_property
-    def error(self) -> Floats:
-        """As the alarm takes it."""
-        if not self.spikes.rate.count:
-            return self.errors[self.alarm.measure.key]
-        terms = error_terms(self.stream.outcome, self.counted, self.alarm.measure, self.spikes.size)
-        totals = terms.groupby(self.periods.of_row).agg(TOTALS).reindex(range(len(self.periods)))
-        return self.spikes.judged_errors(self.alarm, totals, self.is_watched)
+    def filtered(self) -> Floats:
+        """Each period's error as the alarm judges it, without the usual spikes."""
+        measure, spikes, periods = self.alarm.measure, self.spikes, self.periods
+        if not spikes.rate.count:
+            return self.errors[measure.key]
+        terms = rules.error_terms(self.stream.outcome, self.counted, measure, spikes.threshold)
+        totals = terms.groupby(periods.of_row).agg(rules.TOTALS).reindex(range(len(periods)))
+        return spikes.filtered_errors(self.alarm, totals, self.is_monitored)
 
     @cached_property
     def has_usual_spikes(self) -> Mask:
-        """The periods that would be below the limit without them."""
-        plain = self.errors[self.alarm.measure.key]
-        return self.alarm.is_above(plain) & ~self.alarm.is_above(self.error)
+        """The periods that only the usual spikes lift above the limit."""
+        unfiltered = self.errors[self.alarm.measure.key]
+        return self.alarm.is_above(unfiltered) & ~self.alarm.is_above(self.filtered)
 
     @cached_property
-    def spells(self) -> list[Ints]:
-        return self.alarm.spells(self.error, self.judged)
+    def runs(self) -> list[Ints]:
+        return self.alarm.runs(self.filtered, self.judged)
 
     @property
     def is_ringing(self) -> bool:
-        if self.unanswered and self.unanswered.answers.is_ringing:
-            return True
-        return bool(self.spells) and self.spells[-1][-1] == np.flatnonzero(self.judged)[-1]
+        """Whether a run of either cause reaches the last period that was judged."""
+        causes = (self, self.no_answer.alarm) if self.no_answer else (self,)
+        return any(each.runs and not each.judged[each.runs[-1][-1] + 1 :].any() for each in causes)
 
     @property
     def status(self) -> str:
-        of_answers = self.unanswered.answers.status if self.unanswered else QUIET
-        return gravest(self._status_of_error, of_answers)
+        of_answers = self.no_answer.alarm.status if self.no_answer else QUIET
+        return rules.worst_status(self._error_status, of_answers)
 
     @property
-    def _status_of_error(self) -> str:
-        errors = np.pad(self.error[self.is_watched], (0, self.unscored))
+    def _error_status(self) -> str:
+        errors = np.pad(self.filtered[self.is_monitored], (0, self.unscored))
         return self.alarm.status(errors, self._judged_to_the_end)
 
     @property
     def _judged_to_the_end(self) -> Mask:
-        return np.pad(self.judged[self.is_watched], (0, self.unscored))
+        return np.pad(self.judged[self.is_monitored], (0, self.unscored))
 
     def table(self) -> pd.DataFrame:
         periods, state = self.periods, np.full(len(self.periods), "below", object)
-        state[self.has_usual_spikes] = USUAL_SPIKES
-        state[self.alarm.is_above(self.error)] = "above"
-        state[self.alarm.ringing(self.error, self.judged)] = RANG
+        state[self.has_usual_spikes] = "usual spikes"
+        state[self.alarm.is_above(self.filtered)] = "above"
+        state[rules.ringing(self.runs, self.alarm.times, len(periods))] = RANG
         state[~self.judged] = "too few rows"
-        state[~self.is_watched] = "not watched"
+        state[~self.is_monitored] = "not watched"
         state[self.sizes == 0] = "no truth"
-        if self.unanswered:
-            rang = self.unanswered.table().query("rang")["period"]
+        if self.no_answer:
+            rang = np.array(self.no_answer.periods.labels)[self.no_answer.alarm.ringing]
             state[np.isin(periods.labels, rang) & (state != RANG)] = NO_ANSWER
-        is_dated = periods.axis.kind == "date"
-        start = pd.to_datetime(periods.places, unit="s") if is_dated else periods.places
-        lines = {"period": periods.labels, "start": start, "rows": self.sizes, **self.errors}
-        return pd.DataFrame(lines | {"state": pd.array(state, "str")})
+        start = pd.to_datetime(periods.places, unit="s") if self.stream.is_dated else periods.places
+        columns = {"period": periods.labels, "start": start, "rows": self.sizes, **self.errors}
+        return pd.DataFrame(columns | {"state": pd.array(state, "str")})
 
     def alarms(self) -> pd.DataFrame:
-        plain = self.errors[self.alarm.measure.key]
-        lines = _lines(self.periods, self.spells, self.alarm.times, plain, ERROR)
-        if self.unanswered:
-            periods, answers = self.unanswered.periods, self.unanswered.answers
-            lines += _lines(periods, answers.spells, answers.times, answers.shares, NO_ANSWER)
+        """Return one row per run of either cause, in the order in which they rang."""
+        unfiltered, records = self.errors[self.alarm.measure.key], []
+        causes = [(ERROR, self.periods, self.runs, self.alarm.times, unfiltered)]
+        if self.no_answer:
+            own = self.no_answer.alarm
+            causes.append((NO_ANSWER, self.no_answer.periods, own.runs, own.times, own.shares))
+        for cause, periods, runs, times, values in causes:
+            for run in runs:
+                rang = periods.places[run[times - 1]]
+                labels = [periods.labels[run[each]] for each in (times - 1, 0, -1)]
+                records.append((rang, *labels, len(run), values[run].max(), cause))
         columns = ["rang", "first", "last", "periods", "highest", "cause"]
-        return pd.DataFrame([line[1:] for line in sorted(lines)], columns=columns)
+        return pd.DataFrame([each[1:] for each in sorted(records)], columns=columns)
 
     @property
     def rule(self) -> str:
-        alarm, outcome = self.alarm, self.stream.outcome
+        alarm, outcome, noun = self.alarm, self.stream.outcome, self.periods.noun
         limit, usual = (outcome.show_size(each) for each in (alarm.limit, alarm.reference_error))
-        running = formatting.count(alarm.times, self.periods.noun) + " running" * (alarm.times > 1)
+        running = count(alarm.times, noun) + (" running" if alarm.times > 1 else "")
         rule = (
             f"It rings when the {alarm.measure.name} is above {limit} for {running}: "
-            f"{formatting.exact(alarm.factor)} times the reference's {usual}."
+            f"{exact(alarm.factor)} times the reference's {usual}."
         )
-        if self.unanswered and (answers := self.unanswered.answers).status != QUIET:
+        if self.no_answer and (own := self.no_answer.alarm).status != QUIET:
             rule += (
-                f" It also rings when over {formatting.percent(answers.limit)} of the rows have no "
-                f"answer for {formatting.count(answers.times, self.periods.noun)}."
+                f" It also rings when over {percent(own.limit)} of the rows have no answer for "
+                f"{count(own.times, noun)}."
             )
         return rule
 
@@ -175,52 +157,32 @@ class Timeline:
 
     @property
     def finding(self) -> str:
-        of_answers = self.unanswered.answers.finding if self.unanswered else ""
+        of_answers = self.no_answer.alarm.finding if self.no_answer else ""
         if self.status != RANG:
-            return f"{self._without_an_alarm} {of_answers}".strip()
-        alarms = self.alarms()
-        first, more = alarms["rang"].iloc[0], len(alarms) - 1
-        is_moment = self.periods.axis.kind == "date" and first[0].isdigit()
+            return f"{self._finding_without_alarm} {of_answers}".strip()
+        first, *more = self.alarms()["rang"]
+        is_moment = self.stream.is_dated and first[0].isdigit()
         word = {"day": "on", "hour": "at", "period": "in the period from", "batch": "in the batch"}
         when = f"{word.get(self.periods.noun, 'in') if is_moment else 'in'} {first}"
-        again = f", and {formatting.count(more, 'more time')} since" if more else ""
+        again = f", and {count(len(more), 'more time')} since" if more else ""
         now = "It is still ringing." if self.is_ringing else "It has since stopped."
         return " ".join(filter(None, [f"The alarm rang {when}{again}.", of_answers, now]))
 
     @property
-    def _without_an_alarm(self) -> str:
-        judged = formatting.count(int(self.judged.sum()), self.periods.noun)
+    def _finding_without_alarm(self) -> str:
+        judged = count(int(self.judged.sum()), self.periods.noun)
         if not self.judged.any():
-            lack = "a truth and a prediction" if not self.stream.scored.any() else "rows enough"
+            lack = "rows enough" if self.stream.scored.any() else "a truth and a prediction"
             return f"The alarm cannot be checked: no later {self.periods.noun} has {lack}."
         if self.alarm.cannot_ring:
             return "The alarm cannot ring: no error rate is above 100%. Lower the factor."
-        if self.alarm.is_blind(self._judged_to_the_end):
+        if self.alarm.is_stale(self._judged_to_the_end):
             last = self.periods.labels[np.flatnonzero(self.judged)[-1]]
             return f"The alarm cannot be checked after {last}: it lacks truths or predictions."
-        if self._status_of_error == UNKNOWN:
+        if self._error_status == UNKNOWN:
             return f"The error is above the limit, but {judged} cannot ring the alarm."
         if self.status == UNKNOWN:
             return f"Answers are lacking, but {judged} cannot ring the alarm."
-        above = self.alarm.is_above(self.error[self.judged])
+        above = self.alarm.is_above(self.filtered[self.judged])
         last = ", though the last is above the limit" if above[-1] else ""
         return f"The alarm did not ring in {judged}{last}."
-
-
-def _lines(
-    periods: Periods, spells: list[Ints], times: int, values: Floats, cause: str
-) -> list[tuple[float, str, str, str, int, float, str]]:
-    """Those of `Timeline.alarms`, each after the time at which it rang."""
-    labels = periods.labels
-    return [
-        (
-            periods.places[s[times - 1]],
-            labels[s[times - 1]],
-            labels[s[0]],
-            labels[s[-1]],
-            len(s),
-            values[s].max(),
-            cause,
-        )
-        for s in spells
-    ]

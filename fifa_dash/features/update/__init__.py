@@ -1,1 +1,1 @@
-"""Update a failed network in three ways, and replay the stream to see what each would gain."""
+"""Ways to update a neural network after drift, compared by a replay of the later rows."""

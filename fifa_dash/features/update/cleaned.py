@@ -1,4 +1,4 @@
-"""An updated network together with the cleaning of its table."""
+"""An updated network, wrapped in the cleaning that its table needs."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count
 from fifa_dash.data.encoder import Encoder, NewTable
 from fifa_dash.data.frames import Table
-from fifa_dash.features.update.models import UNTAKEN, Model
+from fifa_dash.features.update.models import UNUSABLE, Model
 from fifa_dash.io.files import RawTable
 
 NEEDS_US = "It cleans its inputs as the analysis does, and so needs FiFa Dash to load."
@@ -36,7 +36,7 @@ class CleanedModel:
         return self.estimator.classes_
 
     def predict(self, X: Any) -> np.ndarray:
-        """Predict each row. One that the network cannot take gets NaN."""
+        """Predict each row. A row that the network cannot take gets NaN."""
         (new := self._encoded(X)).warn()
         return self._outputs(new, "predict")[0].to_numpy(copy=True)
 
@@ -54,7 +54,7 @@ class CleanedModel:
         new = self._encoded(table, **beside)
         predictions, notes = self._outputs(new, "predict")[0].rename(None), list(new.notes)
         if lost := int(predictions.isna().sum()):
-            notes.append(f"No prediction for {count(lost, 'row')} with {UNTAKEN}.")
+            notes.append(f"No prediction for {count(lost, 'row')} with {UNUSABLE}.")
         predictions.attrs["notes"] = notes
         return predictions.set_axis(table.index) if isinstance(table, pd.DataFrame) else predictions
 

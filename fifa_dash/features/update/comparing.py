@@ -1,4 +1,4 @@
-"""From a `Drift` and a network to the `Updates`."""
+"""Compute the `Updates` from a `Drift` and a network."""
 
 from __future__ import annotations
 
@@ -9,25 +9,30 @@ from typing import Any
 
 import numpy as np
 
-from fifa_dash._utils import formatting
-from fifa_dash._utils.arrays import Floats, Ints, Mask
+from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash._utils.errors import InputError, check_choice, check_integer
+from fifa_dash._utils.formatting import count, names
 from fifa_dash._utils.progress import Progress
 from fifa_dash._utils.threads import one_thread
 from fifa_dash.data.criteria import several
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.features.drift.alarm import Alarm, are_wild, of_wild
+from fifa_dash.features.drift.alarm import Alarm, are_outliers, describe_outliers
 from fifa_dash.features.drift.result import Drift
 from fifa_dash.features.update.cleaned import CleanedModel
-from fifa_dash.features.update.layering import Layering
-from fifa_dash.features.update.methods import METHODS, Examples, NoUpdate, Updater, Version
-from fifa_dash.features.update.models import UNTAKEN, Model
-from fifa_dash.features.update.replay import Replay
+from fifa_dash.features.update.methods import METHODS, CorrectionUpdater, Updater, Version
+from fifa_dash.features.update.models import UNUSABLE, Model
+from fifa_dash.features.update.replay import CORRECTION, NO_UPDATE, YOURS, Backtest, Replay
 from fifa_dash.features.update.result import Updates
-from fifa_dash.features.update.scores import CORRECTION, NO_UPDATE, YOURS, Line
-from fifa_dash.features.update.surrogate import stand_in
+from fifa_dash.features.update.surrogate import fit_surrogate
 
 MOST_INPUTS, MOST_BATCH_SIZES = 300, 4
+#: The rows that the original network predicts at once.
+CHUNK_ROWS = 50_000
+#: More outliers in a period are kept: they are a failure of the model, which updates are for.
+MOST_LONE_OUTLIERS = 2
+#: In units of the table's mean absolute error, the distance from its predictions beyond which the
+#: network is another model, and that beyond which unnamed inputs are taken to be out of order.
+OTHER_MODEL, WRONG_INPUTS = 0.1, 2
 
 
 def compare_updates(
@@ -38,8 +43,13 @@ def compare_updates(
     seed: int,
     progress: Progress,
 ) -> Updates:
-    sizes = _checked(drift, batches, when)
+    check_choice("when", when, ("alarm", "batch"))
+    sizes = list(dict.fromkeys(check_integer("A batch size", each, 1) for each in several(batches)))
+    check_integer("The number of batch sizes", len(sizes), 1, MOST_BATCH_SIZES)
+    if not drift.follows_reference:
+        raise InputError("A replay needs rows after the reference. Choose one that ends earlier.")
     dataset, timeline, reference = drift.dataset, drift.timeline, drift.whole.reference.rows
+    outcome, periods, settings = dataset.outcome, timeline.periods, drift.watch
     estimator = estimator.estimator if isinstance(estimator, CleanedModel) else estimator
     model = None if estimator is None else Model.given(estimator, dataset)
     if (width := len(model.inputs if model else dataset.roles.inputs)) > MOST_INPUTS:
@@ -47,87 +57,73 @@ def compare_updates(
     with one_thread():
         if model is None:
             progress("Training a stand-in network")
-            model, reference = stand_in(dataset, reference, seed)
+            model, reference = fit_surrogate(dataset, reference, seed)
+            settings = replace(settings, reference_error=None)
         features = model.features(model.table_of(dataset))
         usable = np.all(np.isfinite(features), axis=1)
-        is_wild = are_wild(dataset.outcome, np.arange(dataset.size))
-        # Several in a row are a failure of the model, and that is what updates are for.
-        is_wild &= timeline.periods.counts(is_wild)[timeline.periods.of_row] <= 2
-        examples = Examples(model, features, *model.targets(dataset.outcome.truth))
-        replay = Replay(timeline, usable & ~is_wild, when)
-        if not (replay.scored.any() and usable[reference].any()):
-            raise InputError(f"Every reference or later row has {UNTAKEN}.")
-        original, unchanged = NoUpdate(examples), np.full(dataset.size, np.nan)
-        for rows in np.array_split(np.flatnonzero(usable), usable.sum() // 50_000 + 1):
-            unchanged[rows] = original.predict(rows)
-        own = dataset.outcome.with_predictions(unchanged)
-        watch = replace(drift.watch, reference_error=None) if model.is_stand_in else drift.watch
-        alarm = Alarm.of(watch, own, reference[usable[reference]])
-        is_apart = model.is_stand_in or _differs(model, dataset, unchanged, usable)
-        given = dataset.outcome.prediction
-        lines = [Line(NO_UPDATE, None, "No update", unchanged, original.versions, unchanged)]
+        outliers = are_outliers(outcome, np.arange(dataset.size))
+        outliers &= periods.counts(outliers)[periods.of_row] <= MOST_LONE_OUTLIERS
+        backtest = Backtest(timeline, usable & ~outliers, when)
+        if not (backtest.scored.any() and usable[reference].any()):
+            raise InputError(f"Every reference or later row has {UNUSABLE}.")
+        unchanged, given = np.full(dataset.size, np.nan), outcome.prediction
+        for rows in np.array_split(np.flatnonzero(usable), usable.sum() // CHUNK_ROWS + 1):
+            unchanged[rows] = model.predictions(model.network(features[rows]))
+        own = outcome.with_predictions(unchanged)
+        alarm = Alarm.of(settings, own, reference[usable[reference]])
+        is_other = model.is_stand_in or _is_other_model(model, dataset, unchanged, usable)
+
+        def replay(method: str, updater: Updater, batch: int, own: Alarm, base: Floats) -> Replay:
+            name = f"{method.capitalize()}, {count(batch, periods.noun.replace('batch', 'period'))}"
+            progress(stage := f"Replaying: {name}")
+            predictions = backtest.run(updater, own, batch, partial(progress, stage))
+            return Replay(method, batch, name, predictions, updater.versions, base)
+
+        # Each replay is listed below the one that is its baseline.
+        original = [Version(members=(model.network,))]
+        replays = [Replay(NO_UPDATE, None, "No update", unchanged, original, unchanged)]
         for batch in sizes:
-            updaters: dict[str, Updater] = {name: kind(examples) for name, kind in METHODS.items()}
-            for method, updater in (updaters | {CORRECTION: Layering(dataset, seed)}).items():
-                name = f"{method.capitalize()}, {formatting.count(batch, _noun(drift))}"
-                progress(stage := f"Replaying: {name}")
-                bell, baseline = (
-                    (timeline.alarm, given) if method == CORRECTION else (alarm, unchanged)
-                )
-                predictions = replay.run(updater, bell, batch, partial(progress, stage))
-                lines.append(Line(method, batch, name, predictions, updater.versions, baseline))
-    lines += [Line(YOURS, None, "Your model", given, [Version()], given)] * is_apart
-    # Each stands below the line that its cut is against.
-    lines.sort(key=lambda line: {YOURS: 1, CORRECTION: 2}.get(line.method, 0))
-    notes = _notes(drift, model, alarm, usable, is_apart, when)
-    if is_wild.any():
-        notes += (f"The replay leaves out {of_wild(dataset.positions[is_wild])}",)
-    return Updates(drift, model, replay, alarm, lines, seed, drift.title, drift.files, notes)
+            for method, kind in METHODS.items():
+                updater = kind(model, features, outcome.truth)
+                replays.append(replay(method, updater, batch, alarm, unchanged))
+        if is_other:
+            replays.append(Replay(YOURS, None, "Your model", given, [Version()], given))
+        for batch in sizes:
+            layer = CorrectionUpdater(dataset, seed)
+            replays.append(replay(CORRECTION, layer, batch, timeline.alarm, given))
+    notes = _notes(model, outcome.show_size(alarm.limit), usable, is_other, when)
+    if outliers.any():
+        notes += (f"The replay leaves out {describe_outliers(dataset.positions[outliers])}",)
+    return Updates(drift, model, backtest, alarm, replays, seed, drift.title, drift.files, notes)
 
 
-def _checked(drift: Drift, batches: int | Sequence[int], when: str) -> list[int]:
-    check_choice("when", when, ("alarm", "batch"))
-    sizes = list(dict.fromkeys(check_integer("A batch size", each, 1) for each in several(batches)))
-    check_integer("The number of batch sizes", len(sizes), 1, MOST_BATCH_SIZES)
-    if not drift.follows_reference:
-        raise InputError("A replay needs rows after the reference. Choose one that ends earlier.")
-    return sizes
-
-
-def _noun(drift: Drift) -> str:
-    return drift.timeline.periods.noun.replace("batch", "period")
-
-
-def _differs(model: Model, dataset: Dataset, predictions: Floats, usable: Mask | Ints) -> bool:
-    """From the table's predictions, by more than their rounding."""
+def _is_other_model(model: Model, dataset: Dataset, predictions: Floats, usable: Mask) -> bool:
+    """Whether the network's predictions differ from the table's by more than rounding."""
     outcome = dataset.outcome
-    apart = outcome.mean(replace(outcome, truth=predictions).absolute_error, usable)
-    usual = outcome.mean(outcome.absolute_error) + 1e-9 * outcome.mean(np.abs(outcome.truth))
-    if apart > 2 * usual and not hasattr(model.estimator, "feature_names_in_"):
+    distance = outcome.mean(replace(outcome, truth=predictions).absolute_error, usable)
+    unit = outcome.mean(outcome.absolute_error) + 1e-9 * outcome.mean(np.abs(outcome.truth))
+    if distance > WRONG_INPUTS * unit and not hasattr(model.estimator, "feature_names_in_"):
         raise InputError(
             "The model's predictions are far from the table's. It was given "
-            f"{formatting.names(each.name for each in model.inputs)}, in that order. "
+            f"{names(each.name for each in model.inputs)}, in that order. "
             "Give the analysis its columns, in its order, as inputs=."
         )
-    return bool(apart > usual / 10)
+    return bool(distance > OTHER_MODEL * unit)
 
 
-def _notes(
-    drift: Drift, model: Model, alarm: Alarm, usable: Mask, is_apart: bool, when: str
-) -> tuple[str, ...]:
+def _notes(model: Model, limit: str, usable: Mask, is_other: bool, when: str) -> tuple[str, ...]:
     notes = []
     if model.is_stand_in:
-        limit = drift.dataset.outcome.show_size(alarm.limit)
         notes.append(
             "The network is a stand-in, not your model. It learnt the truth from four fifths of "
             f"the reference, and its error on the other fifth sets its own limit of {limit}."
         )
-    elif is_apart:
+    elif is_other:
         notes.append("The network does not give the table's predictions, which are 'Your model'.")
     if when == "alarm":
         notes.append("Once the alarm has rung, the ensemble gains a member after every batch.")
-    if is_apart:
+    if is_other:
         notes.append("The correction layer lies on your model, and its cut is against that.")
     if lost := int((~usable).sum()):
-        notes.append(f"Left out {formatting.count(lost, 'row')} with {UNTAKEN}.")
+        notes.append(f"Left out {count(lost, 'row')} with {UNUSABLE}.")
     return tuple(notes)

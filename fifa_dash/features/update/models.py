@@ -1,9 +1,8 @@
-"""A scikit-learn MLP, taken apart into its preparation of the inputs and its weights."""
+"""A scikit-learn MLP, split into its preprocessing and its weights."""
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -23,30 +22,31 @@ from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.io.column_names import find_column
 from fifa_dash.stats.perceptron import Perceptron
 
-UNTAKEN = "a gap or a new category that the model cannot take"
+UNUSABLE = "a gap or a new category that the model cannot take"
+#: In a column with more distinct values than this, only its gaps are tried on the estimator.
+MOST_PROBED = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     estimator: Any
-    #: The columns that it takes, and how the truth is coded.
+    #: The estimator's input columns, and the variable by which the truth is coded.
     inputs: tuple[Variable, ...]
     truth: Variable
+    #: Whether it is a surrogate for the user's model.
     is_stand_in: bool = False
 
     @classmethod
     def given(cls, estimator: Any, dataset: Dataset) -> Model:
         from sklearn.neural_network import MLPRegressor
 
-        *_, mlp = _shells(estimator)
-        if isinstance(mlp, MLPRegressor) != isinstance(dataset.outcome, Regression):
-            raise InputError(
-                f"This is a {dataset.outcome.task}, and the model a {type(mlp).__name__}."
-            )
+        mlp, outcome = _nested(estimator)[-1], dataset.outcome
+        if isinstance(mlp, MLPRegressor) != isinstance(outcome, Regression):
+            raise InputError(f"This is a {outcome.task}, and the model a {type(mlp).__name__}.")
         if mlp.n_outputs_ > 1 and mlp.out_activation_ != "softmax":
             raise InputError("The model predicts several targets. Give one that predicts one.")
         inputs = (dataset.variable(name, "the model") for name in _columns_of(estimator, dataset))
-        model = cls(estimator, tuple(inputs), dataset.outcome.variable)
+        model = cls(estimator, tuple(inputs), outcome.variable)
         if model.truth.categories and (model.classes == UNSEEN).all():
             raise InputError(
                 f"The model's classes are {names(mlp.classes_)}, and the table's are "
@@ -54,21 +54,22 @@ class Model:
             )
         return model
 
+    @property
+    def mlp(self) -> Any:
+        return _nested(self.estimator)[-1]
+
     @cached_property
     def network(self) -> Perceptron:
-        *_, mlp = _shells(self.estimator)
-        layers = (
-            np.vstack(each, dtype=float) for each in zip(mlp.coefs_, mlp.intercepts_, strict=True)
-        )
-        return Perceptron(tuple(layers), mlp.activation, mlp.out_activation_)
+        pairs = zip(self.mlp.coefs_, self.mlp.intercepts_, strict=True)
+        layers = tuple(np.vstack(each, dtype=float) for each in pairs)
+        return Perceptron(layers, self.mlp.activation, self.mlp.out_activation_)
 
     @cached_property
     def classes(self) -> Floats:
-        *_, mlp = _shells(self.estimator)
-        return self.truth.encode(pd.Series(mlp.classes_))
+        return self.truth.encode(pd.Series(self.mlp.classes_))
 
     def table_of(self, rows: Dataset | NewTable) -> pd.DataFrame:
-        """Its inputs. A stand-in knows one spelling of each category."""
+        """Return the estimator's inputs. A surrogate gets one spelling of each category."""
         titles = getattr(self.estimator, "feature_names_in_", [each.name for each in self.inputs])
         columns = (
             plain_column(each, rows)
@@ -87,7 +88,7 @@ class Model:
             cells = frame.table[variable.name]
             if {variable.name, EVERY_COLUMN} & (setup.gaps | setup.types).keys():
                 return False
-            # A gap in a file may be a word there.
+            # The file may spell a gap as a word.
             if frame.files and cells.isna().any():
                 return False
             if variable.kind == "number":
@@ -101,11 +102,11 @@ class Model:
         return np.all(np.isfinite(self.features(table)), axis=1)
 
     def features(self, table: pd.DataFrame) -> Floats:
-        """What the first layer gets. A row that the model cannot take is all NaN."""
+        """Return the first layer's inputs. A row that the model cannot take is all NaN."""
         try:
-            return self._prepared(table)
+            return self._transform(table)
         except (ValueError, TypeError) as error:
-            if (complete := self._takeable(table)).all() or not complete.any():
+            if (complete := self._usable_rows(table)).all() or not complete.any():
                 raise InputError(f"The model cannot take this table: {error}") from error
             some = self.features(table[complete])
             features = np.full((len(table), some.shape[1]), np.nan)
@@ -113,7 +114,7 @@ class Model:
             return features
 
     def targets(self, truth: Floats) -> tuple[Floats, Mask]:
-        """What the last layer should give, and the rows for which it can."""
+        """Return the last layer's targets, and a mask of the rows that have one."""
         if self.truth.categories:
             marks = truth[:, None] == self.classes
             return marks[:, -self.network.layers[-1].shape[1] :].astype(float), marks.any(axis=1)
@@ -123,54 +124,46 @@ class Model:
                 targets = np.asarray(each.transform(targets))
         return targets, np.isfinite(targets[:, 0])
 
-    def amounts(self, outputs: Floats) -> Floats:
-        """The last layer's outputs in the truth's unit, or as probabilities."""
+    def inverse_transform(self, outputs: Floats) -> Floats:
+        """Return the network's outputs in the truth's unit. Probabilities stay as they are."""
         for each in reversed(self._target_steps):
             outputs = np.asarray(each.inverse_transform(outputs))
         return outputs
 
     def predictions(self, outputs: Floats) -> Floats:
-        """Coded like the truth."""
-        return (
-            self.classes[self.choices(outputs)]
-            if self.truth.categories
-            else self.amounts(outputs)[:, 0]
-        )
-
-    def choices(self, outputs: Floats) -> Any:
-        """Places among a classifier's classes."""
-        return outputs.argmax(axis=1) if outputs.shape[1] > 1 else (outputs[:, 0] > 0.5).astype(int)
+        """Turn the network's outputs into predictions, coded like the truth."""
+        if self.truth.categories:
+            best = outputs.argmax(axis=1) if outputs.shape[1] > 1 else outputs[:, 0] > 0.5
+            return self.classes[best.astype(int)]
+        return self.inverse_transform(outputs)[:, 0]
 
     def with_network(self, network: Perceptron) -> Any:
-        """A copy of the estimator with these weights. It needs nothing but scikit-learn."""
-        *_, mlp = _shells(estimator := copy.deepcopy(self.estimator))
+        """Return a copy of the estimator with these weights, and no memory of its training."""
+        mlp = _without_training_state(self.mlp)
         mlp.coefs_ = [each[:-1].copy() for each in network.layers]
         mlp.intercepts_ = [each[-1].copy() for each in network.layers]
-        mlp.hidden_layer_sizes = tuple(map(len, mlp.intercepts_[:-1]))
-        # What it remembers of its training is of other weights.
-        vars(mlp).pop("_optimizer", None)
-        mlp._best_coefs, mlp._best_intercepts = copy.deepcopy((mlp.coefs_, mlp.intercepts_))
-        return estimator
+        mlp.set_params(hidden_layer_sizes=tuple(map(len, mlp.intercepts_[:-1])))
+        # The memo puts the new MLP in the old one's place, however deeply that is nested.
+        return copy.deepcopy(self.estimator, {id(self.mlp): mlp})
 
-    def _takeable(self, table: pd.DataFrame) -> Mask:
-        """The rows without the gaps and categories that it refuses, each tried in a usual row."""
-        usual, takeable = table.mode().head(1), np.ones(len(table), bool)
+    def _usable_rows(self, table: pd.DataFrame) -> Mask:
+        """Rule out the gaps and categories that the estimator refuses in a typical row."""
+        typical, usable = table.mode().head(1), np.ones(len(table), bool)
         for name, cells in table.items():
-            is_label = cells.dtype.kind != "f" and cells.nunique() <= 200
+            is_label = cells.dtype.kind != "f" and cells.nunique() <= MOST_PROBED
             for row in (cells if is_label else cells[cells.isna()]).drop_duplicates().index:
                 try:
-                    self._prepared(
-                        usual.assign(**{str(name): cells[[row]].array}).astype(table.dtypes)
-                    )
+                    probe = typical.assign(**{str(name): cells[[row]].array})
+                    self._transform(probe.astype(table.dtypes))
                 except (ValueError, TypeError):
-                    takeable &= ~cells.isin(cells[[row]]).to_numpy()
-        return takeable
+                    usable &= ~cells.isin(cells[[row]]).to_numpy()
+        return usable
 
-    def _prepared(self, table: pd.DataFrame) -> Floats:
+    def _transform(self, table: pd.DataFrame) -> Floats:
         from sklearn.pipeline import Pipeline
 
         values: Any = table if hasattr(self.estimator, "feature_names_in_") else table.to_numpy()
-        for each in _shells(self.estimator):
+        for each in _nested(self.estimator):
             if isinstance(each, Pipeline) and len(each) > 1:
                 values = each[:-1].transform(values)
         return values.toarray() if sparse.issparse(values) else np.ascontiguousarray(values, float)
@@ -179,13 +172,12 @@ class Model:
     def _target_steps(self) -> list[Any]:
         from sklearn.compose import TransformedTargetRegressor
 
-        shells = _shells(self.estimator)
-        return [
-            each.transformer_ for each in shells if isinstance(each, TransformedTargetRegressor)
-        ]
+        nested = _nested(self.estimator)
+        return [e.transformer_ for e in nested if isinstance(e, TransformedTargetRegressor)]
 
 
 def plain_column(variable: Variable, rows: Dataset | NewTable) -> Any:
+    """Return a cleaned column: numbers, or one label per category, with NaN for the rest."""
     values = rows.values_of(variable)
     if variable.kind != "category":
         return values
@@ -194,29 +186,53 @@ def plain_column(variable: Variable, rows: Dataset | NewTable) -> Any:
     return np.array([*labels, np.nan], object)[np.nan_to_num(values, nan=UNSEEN).astype(int)]
 
 
-def _shells(estimator: Any) -> Iterator[Any]:
-    """The estimator and each one inside it, down to the MLP."""
+def _nested(estimator: Any) -> list[Any]:
+    """Return the estimator and each one inside it, down to the MLP."""
     from sklearn.compose import TransformedTargetRegressor
     from sklearn.frozen import FrozenEstimator
     from sklearn.neural_network import MLPClassifier, MLPRegressor
     from sklearn.pipeline import Pipeline
 
-    yield estimator
     if isinstance(estimator, Pipeline):
-        yield from _shells(estimator[-1])
-    elif isinstance(estimator, FrozenEstimator):
-        yield from _shells(estimator.estimator)
-    elif inner := [
-        getattr(estimator, n) for n in ("regressor_", "best_estimator_") if hasattr(estimator, n)
-    ]:
-        yield from _shells(inner[0])
-    elif not (isinstance(estimator, MLPRegressor | MLPClassifier) and hasattr(estimator, "coefs_")):
-        is_ours = isinstance(estimator, MLPRegressor | MLPClassifier | TransformedTargetRegressor)
-        raise InputError(
-            "Give a fitted MLPRegressor or MLPClassifier, alone or at the end of a pipeline; got "
-            f"{'an unfitted' if is_ours else 'a'} {type(estimator).__name__}. "
-            "Without a model, a stand-in is trained."
-        )
+        return [estimator, *_nested(estimator[-1])]
+    if isinstance(estimator, FrozenEstimator):
+        return [estimator, *_nested(estimator.estimator)]
+    for name in ("regressor_", "best_estimator_"):
+        if hasattr(estimator, name):
+            return [estimator, *_nested(getattr(estimator, name))]
+    if isinstance(estimator, MLPRegressor | MLPClassifier) and hasattr(estimator, "coefs_"):
+        return [estimator]
+    is_known = isinstance(estimator, MLPRegressor | MLPClassifier | TransformedTargetRegressor)
+    raise InputError(
+        "Give a fitted MLPRegressor or MLPClassifier, alone or at the end of a pipeline; got "
+        f"{'an unfitted' if is_known else 'a'} {type(estimator).__name__}. "
+        "Without a model, a stand-in is trained."
+    )
+
+
+def _without_training_state(original: Any) -> Any:
+    """Copy a fitted MLP's parameters and public attributes, and reset its record of best scores.
+
+    Its private state stays behind: the optimiser's moments, and the best weights so far, which
+    early stopping would restore. scikit-learn makes both anew when training goes on.
+    """
+    from sklearn.base import clone
+
+    mlp, fitted = clone(original), {k: v for k, v in vars(original).items() if k.endswith("_")}
+    if hasattr(original, "classes_"):
+        # Only a fit gives a classifier its label encoder. A warm start of L-BFGS leaves no other
+        # state, and at this tolerance it ends at once.
+        vars(mlp).update(copy.deepcopy(fitted))
+        del mlp.classes_
+        labels, params = np.repeat(original.classes_, 2), mlp.get_params()
+        rows = pd.DataFrame(np.zeros((len(labels), len(mlp.coefs_[0]))))
+        rows.columns = fitted.get("feature_names_in_", rows.columns)
+        mlp.set_params(solver="lbfgs", warm_start=True, tol=1e300).fit(rows, labels)
+        mlp.set_params(**params)
+    vars(mlp).update(copy.deepcopy(fitted))
+    mlp.loss_curve_, mlp.best_loss_ = [], np.inf
+    mlp.validation_scores_, mlp.best_validation_score_ = [], -np.inf
+    return mlp
 
 
 def _columns_of(estimator: Any, dataset: Dataset) -> list[str]:

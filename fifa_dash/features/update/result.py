@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Ints
 from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import count, listing, names
 from fifa_dash._utils.writing import PathLike, atomic_write, check_output_path
 from fifa_dash.data.encoder import Encoder
 from fifa_dash.data.frames import Table
@@ -25,25 +25,26 @@ from fifa_dash.features.update import view
 from fifa_dash.features.update.cleaned import CleanedModel
 from fifa_dash.features.update.methods import METHODS, Version
 from fifa_dash.features.update.models import Model
-from fifa_dash.features.update.replay import Replay
-from fifa_dash.features.update.scores import NO_UPDATE, Line, score_table
+from fifa_dash.features.update.replay import NO_UPDATE, Backtest, Replay, error_cut
 from fifa_dash.io.files import RawTable
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
 
+SECONDS = ("tuning_seconds", "training_seconds")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Updates(Result):
-    """The stream after the reference, replayed with each way of updating the network.
+    """The rows after the reference, replayed with each way of updating the network.
 
-    A method's `method` and `batch` name one replay; what is left out is that of the best.
+    The arguments `method` and `batch` name a replay. Of several that match, the best is taken.
     """
 
     drift: Drift
     original: Model
-    replay: Replay
+    replay: Backtest
     alarm: Alarm
-    lines: list[Line]
+    lines: list[Replay]
     seed: int
     title: str
     files: tuple[Path, ...]
@@ -67,7 +68,7 @@ class Updates(Result):
 
     @property
     def batches(self) -> list[int]:
-        return list(dict.fromkeys(line.batch for line in self.lines if line.batch))
+        return list(dict.fromkeys(each.batch for each in self.lines if each.batch))
 
     @property
     def measures(self) -> list[Measure]:
@@ -78,49 +79,51 @@ class Updates(Result):
         return view.statement(self)
 
     def scores(self, rows: Any = None) -> pd.DataFrame:
-        """A line per replay, on all replayed rows, or on those of a group, positions or a mask."""
-        outcome, split = self.drift.dataset.outcome, self.drift.whole.split
-        return score_table(self.lines, outcome, split, self.rows_among(rows), self.measures)
+        """Score each replay on all replayed rows, or on those of a group, positions or a mask."""
+        rows, records = self.replayed_rows(rows), []
+        outcome, split = self.drift.dataset.outcome.take(rows), self.drift.whole.split.along(rows)
+        comparisons = sum(each.batch is not None for each in self.lines)
+        for replay in self.lines:
+            before = outcome.with_predictions(replay.baseline[rows])
+            after = outcome.with_predictions(replay.predictions[rows])
+            cut = error_cut(self.alarm.measure, before, after, split, comparisons)
+            record = {key: getattr(replay, key) for key in ("name", "method", "batch", "updates")}
+            record |= {each.key: each.of(after) for each in self.measures}
+            record |= {"cut": cut.value, "low": cut.low, "high": cut.high}
+            record |= {key: sum(getattr(v, key) for v in replay.versions) for key in SECONDS}
+            records.append(record)
+        return pd.DataFrame(records).astype({"batch": "Int64"})
 
     def periods(self) -> pd.DataFrame:
-        """The alarm's measure per period, with a column per replay."""
+        """Return the alarm's measure per period, with a column per replay."""
         periods, scored = self.drift.timeline.periods, self.replay.scored
-        whole, grouping = self.drift.dataset.outcome, periods.grouping(scored)
+        outcome, grouping = self.drift.dataset.outcome, periods.grouping(scored)
         errors = {
-            line.name: self.alarm.measure.of(whole.with_predictions(line.predictions), grouping)
-            for line in self.lines
+            each.name: self.alarm.measure.of(outcome.with_predictions(each.predictions), grouping)
+            for each in self.lines
         }
         table = pd.DataFrame({"period": periods.labels, "rows": periods.counts(scored), **errors})
         return table[table["rows"] > 0]
 
     def predictions(self) -> pd.DataFrame:
-        """For each replayed row, with a column per replay."""
+        """Return the predictions for each replayed row, with a column per replay."""
         rows, dataset = np.flatnonzero(self.replay.scored), self.drift.dataset
-        table = pd.DataFrame({line.name: line.predictions[rows] for line in self.lines})
+        table = pd.DataFrame({each.name: each.predictions[rows] for each in self.lines})
         table = table.apply(dataset.outcome.decoded)
         return table.set_axis(positions_index(dataset.positions[rows]))
 
     def versions(self) -> pd.DataFrame:
-        """A line per update: the period after which it was made, its learning rate, its time."""
-        labels = self.drift.timeline.periods.labels
-        return pd.DataFrame(
-            [
-                (line.name, number, labels[v.period], v.rate, v.tuning_seconds, v.training_seconds)
-                for line in self.lines
-                for number, v in enumerate(line.versions[1:], 1)
-            ],
-            columns=[
-                "name",
-                "version",
-                "after",
-                "learning_rate",
-                "tuning_seconds",
-                "training_seconds",
-            ],
-        )
+        """List each update, with the period after which it was made, its learning rate and time."""
+        labels, figures = self.drift.timeline.periods.labels, ["learning_rate", *SECONDS]
+        records = [
+            (replay.name, number, labels[version.period], *(getattr(version, f) for f in figures))
+            for replay in self.lines
+            for number, version in enumerate(replay.versions[1:], 1)
+        ]
+        return pd.DataFrame(records, columns=["name", "version", "after", *figures])
 
     def weights(self, method: str | None = None, batch: int | None = None) -> list[Floats]:
-        """Per layer, those of the latest version. An ensemble's are those of all its members."""
+        """Return the latest version's weights per layer, pooled over an ensemble's members."""
         members = self.line(method, batch).versions[-1].members
         layers = zip(*(each.layers for each in members), strict=True)
         return [np.concatenate([each[:-1].ravel() for each in parts]) for parts in layers]
@@ -128,38 +131,36 @@ class Updates(Result):
     def importance(
         self, method: str | None = None, batch: int | None = None, *, most: int | None = None
     ) -> pd.DataFrame:
-        """The mean size of each input's SHAP value, per version; or for `most`, evenly spread."""
+        """Return each input's mean absolute SHAP value per version, or in `most` spread evenly."""
         versions, (mixtures, features) = self.line(method, batch).versions, self._mixtures
-        numbers = np.unique(
-            np.linspace(0, len(versions) - 1, most or len(versions)).round().astype(int)
-        )
+        numbers = np.linspace(0, len(versions) - 1, most or len(versions)).round().astype(int)
         for version in (versions[number] for number in numbers):
             if version not in self._importance:
-                outputs = self.original.amounts(version.network(features))
+                outputs = self.original.inverse_transform(version.network(features))
                 self._importance[version] = mixtures.importance(outputs)
         table = {int(number): self._importance[versions[number]] for number in numbers}
         return pd.DataFrame(table, [each.name for each in self.original.inputs])
 
     def model(self, method: str | None = None, batch: int | None = None) -> Any:
-        """The latest version, as a scikit-learn estimator of the original's kind.
+        """Return the latest version, as a scikit-learn estimator of the original's kind.
 
-        If its inputs needed cleaning, it comes wrapped in that, and then needs FiFa Dash to load.
+        If its inputs needed cleaning, it is wrapped in that cleaning, and needs FiFa Dash to load.
         """
         cleaned = self._cleaned(method, batch)
         return cleaned if self.needs_cleaning else cleaned.estimator
 
     def describe(self, method: str | None = None, batch: int | None = None) -> str:
-        """Which network `model` gives, in a few words."""
-        line = self.line_in_use(method, batch)
+        """Say in a few words which network `model` returns."""
+        replay = self.line_in_use(method, batch)
         network = "the stand-in" if self.is_stand_in else "your"
-        if (updates := len(line.versions) - 1) == 0:
+        if not replay.updates:
             return f"{network} network, which was never updated"
-        return f"{network} network after {formatting.count(updates, 'update')} by '{line.name}'"
+        return f"{network} network after {count(replay.updates, 'update')} by '{replay.name}'"
 
     def save_model(
         self, path: PathLike, method: str | None = None, batch: int | None = None
     ) -> None:
-        """For `joblib.load`."""
+        """Write `model()` to a file for `joblib.load`."""
         import joblib
 
         with atomic_write(check_output_path(path, [".joblib"])) as stream:
@@ -172,34 +173,34 @@ class Updates(Result):
         batch: int | None = None,
         **beside: Any,
     ) -> pd.Series:
-        """As `model().predict`, for a table that is read and cleaned as the analysed one was."""
+        """Predict with `model()`, after reading and cleaning the table as the analysis did."""
         return self._cleaned(method, batch).with_notes(new_table, **beside)
 
-    def line_in_use(self, method: str | None = None, batch: int | None = None) -> Line:
-        """As `line`, but unless one is named, no update is taken that does not lower the error."""
-        line, unchanged = self.line(method, batch), self.line(NO_UPDATE)
-        is_better = self._errors[line.name] < self._errors[unchanged.name]
-        return line if method or batch or is_better else unchanged
+    def line_in_use(self, method: str | None = None, batch: int | None = None) -> Replay:
+        """Return the named replay, or else the best, which is "no update" unless one beats that."""
+        best, unchanged = self.line(method, batch), self.line(NO_UPDATE)
+        is_better = self._errors[best.name] < self._errors[unchanged.name]
+        return best if method or batch or is_better else unchanged
 
-    def line(self, method: str | None = None, batch: int | None = None) -> Line:
-        networks = [each for each in self.lines if each.method in (*METHODS, NO_UPDATE)]
-        wanted = method and str(method).lower().replace("-", " ").replace("_", " ")
-        fitting = [
+    def line(self, method: str | None = None, batch: int | None = None) -> Replay:
+        """Return the matching replay of the network that has the lowest error."""
+        wanted = [str(method).lower().replace("-", " ").replace("_", " ")] if method else METHODS
+        matching = [
             each
-            for each in networks
-            if (each.method == wanted if wanted else each.batch)
+            for each in self.lines
+            if each.method in {*METHODS, NO_UPDATE}.intersection(wanted)
             and (batch is None or each.batch in (batch, None))
         ]
-        if not fitting:
+        if not matching:
             raise InputError(
-                f"The methods are {formatting.names([*METHODS, NO_UPDATE])}, and the batch sizes "
-                f"{formatting.listing(map(str, self.batches))}; got {method!r} and {batch!r}."
+                f"The methods are {names([*METHODS, NO_UPDATE])}, and the batch sizes "
+                f"{listing(map(str, self.batches))}; got {method!r} and {batch!r}."
             )
-        return min(fitting, key=lambda each: self._errors[each.name])
+        return min(matching, key=lambda each: self._errors[each.name])
 
-    def rows_among(self, rows: Any = None) -> Ints:
-        """The replayed ones, in the order of time."""
-        picked = self.replay.scored & (True if rows is None else self.drift.members(rows))
+    def replayed_rows(self, among: Any = None) -> Ints:
+        """Return the replayed rows, or those `among` a selection, in the order of time."""
+        picked = self.replay.scored & (True if among is None else self.drift.members(among))
         if not picked.any():
             raise InputError(
                 "None of these rows was replayed: the replay starts after the reference."
@@ -208,7 +209,7 @@ class Updates(Result):
         return order[picked[order]]
 
     def frames(self) -> dict[str, pd.DataFrame]:
-        importance = self.importance(most=view.VERSIONS).add_prefix("version ")
+        importance = self.importance(most=view.MOST_VERSIONS).add_prefix("version ")
         return self.drift.frames() | {
             "updates": self.scores(),
             "versions": self.versions(),
@@ -218,9 +219,8 @@ class Updates(Result):
 
     def facts(self) -> dict[str, Any]:
         own = {"best": self.line().name, "is_stand_in": self.is_stand_in}
-        return (
-            self.drift.facts() | super().facts() | own | {"notes": [*self.drift.notes, *self.notes]}
-        )
+        notes = [*self.drift.notes, *self.notes]
+        return self.drift.facts() | super().facts() | own | {"notes": notes}
 
     def sections(self) -> list[Section]:
         return [*self.drift.sections(), view.section(self)]
@@ -237,6 +237,6 @@ class Updates(Result):
     @cached_property
     def _mixtures(self) -> tuple[Mixtures, Floats]:
         table, rng = self.original.table_of(self.drift.dataset), np.random.default_rng(self.seed)
-        mixtures = Mixtures.of(self.rows_among(), table.shape[1], rng)
+        mixtures = Mixtures.of(self.replayed_rows(), table.shape[1], rng)
         mixed = {name: table[name].array[mixtures.rows_for(p)] for p, name in enumerate(table)}
         return mixtures, self.original.features(pd.DataFrame(mixed))

@@ -1,4 +1,4 @@
-"""A network to update, for a model that is none or is not at hand."""
+"""A surrogate network, for when the user's model is not an MLP or is not at hand."""
 
 import warnings
 from typing import Any
@@ -14,13 +14,15 @@ from fifa_dash.features.update.models import Model, plain_column
 from fifa_dash.stats.splits import equal_blocks, interleaved_folds
 
 WIDTHS = (32, 32)
-FEWEST_ROWS, STEPS, BATCH = 50, 4_000, 200
+FEWEST_ROWS = 50
+#: Training takes about this many steps of this many rows, within this many epochs.
+STEPS, BATCH, MOST_EPOCHS = 4_000, 200, 500
 #: The reference is cut into blocks and folds. The middle fold gives the surrogate's own error.
 BLOCKS, FOLDS = 50, 5
 
 
-def stand_in(dataset: Dataset, reference: Ints, seed: int) -> tuple[Model, Ints]:
-    """Trained on the reference, but for the rows that are given back."""
+def fit_surrogate(dataset: Dataset, reference: Ints, seed: int) -> tuple[Model, Ints]:
+    """Fit an MLP to the truth in the reference. Return it with the rows that were held out."""
     from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.impute import SimpleImputer
@@ -35,23 +37,18 @@ def stand_in(dataset: Dataset, reference: Ints, seed: int) -> tuple[Model, Ints]
         )
     blocks = equal_blocks(np.arange(len(reference)), BLOCKS)
     is_test = interleaved_folds(blocks, FOLDS) == FOLDS // 2
-    rows, inputs, outcome = (
-        subsample(reference[~is_test]),
-        dataset.inputs.variables,
-        dataset.outcome,
-    )
+    rows = subsample(reference[~is_test])
+    inputs, outcome = dataset.inputs.variables, dataset.outcome
     numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
     labels = OneHotEncoder(handle_unknown="ignore", max_categories=20, sparse_output=False)
-    preparation = ColumnTransformer(
-        [
-            (kind, step, [each.name for each in inputs if each.kind == kind])
-            for kind, step in (("number", numbers), ("category", labels))
-        ]
-    )
+    steps = [
+        (kind, step, [each.name for each in inputs if each.kind == kind])
+        for kind, step in (("number", numbers), ("category", labels))
+    ]
     settings: dict[str, Any] = {
         "hidden_layer_sizes": WIDTHS,
         "batch_size": (batch := min(BATCH, len(rows))),
-        "max_iter": min(STEPS * batch // len(rows), 500),
+        "max_iter": min(STEPS * batch // len(rows), MOST_EPOCHS),
         "alpha": 0.01,
         "random_state": seed,
     }
@@ -64,7 +61,7 @@ def stand_in(dataset: Dataset, reference: Ints, seed: int) -> tuple[Model, Ints]
         if len(set(truth)) < 2:
             raise InputError("The reference has one class only. Choose a longer one.")
     table = pd.DataFrame({each.name: plain_column(each, dataset)[rows] for each in inputs})
-    # It stops after a set number of steps, as it is meant to.
+    # Training is meant to stop after a set number of steps.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        estimator = make_pipeline(preparation, mlp).fit(table, truth)
+        estimator = make_pipeline(ColumnTransformer(steps), mlp).fit(table, truth)
     return Model(estimator, inputs, outcome.variable, is_stand_in=True), reference[is_test]

@@ -90,7 +90,7 @@ def test_a_table_sorted_by_its_truth_is_no_stream(table):
         fifa.analyze(table.sort_values("truth", ignore_index=True)).drift()
 
 
-def test_a_classifier_is_watched_by_its_error_rate():
+def test_a_classifier_is_monitored_by_its_error_rate():
     table = tables.with_mistakes(tables.inputs(4_000), np.repeat([0.1, 0.5], [3_000, 1_000]))
     drift = fifa.analyze(table).drift(period=200)
     wrong = (table["truth"] != table["prediction"]).groupby(table.index // 200).mean()

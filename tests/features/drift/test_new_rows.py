@@ -28,7 +28,7 @@ def newest_first(table):
 
 
 @pytest.mark.parametrize("clock", CLOCKS)
-def test_a_file_with_the_newest_row_first_is_watched_forwards(clock):
+def test_a_file_with_the_newest_row_first_is_monitored_forwards(clock):
     table = newest_first(timed([1] * 12 + [4] * 4, clock))
     analysis = fifa.analyze(dd.from_pandas(table, npartitions=2))
     drift = analysis.drift(period=16)

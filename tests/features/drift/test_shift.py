@@ -52,26 +52,28 @@ def test_each_groups_shares_over_time_are_those_of_a_groupby(analysis, table):
 def test_a_group_is_set_against_its_own_rows_in_the_reference(analysis, table):
     drift, picked = analysis.drift(reference=range(1_000)), analysis.where(("b", ">", 0.5))
     reference, later = table[:1_000].query("b > 0.5"), table[1_000:].query("b > 0.5")
-    line = drift.variables(picked).set_index("variable").loc["b"]
+    found = drift.variables(picked).set_index("variable").loc["b"]
     wanted = stats.cramervonmises_2samp(reference["b"], later["b"]).statistic
-    assert line["verdict"] == "steady" and line["cvm"] == pytest.approx(wanted)
+    assert found["verdict"] == "steady" and found["cvm"] == pytest.approx(wanted)
     both = drift.correlations(picked)
     np.testing.assert_allclose(np.tril(both), np.tril(reference[both.columns].corr()))
     np.testing.assert_allclose(np.triu(both), np.triu(later[both.columns].corr()))
 
 
 def test_a_period_is_set_against_the_whole_reference(analysis, table):
-    line = analysis.drift(reference=range(1_000)).variables(range(900, 1_200)).set_index("variable")
+    found = (
+        analysis.drift(reference=range(1_000)).variables(range(900, 1_200)).set_index("variable")
+    )
     wanted = stats.cramervonmises_2samp(table["b"][:1_000], table["b"][1_000:1_200]).statistic
-    assert line.at["b", "cvm"] == pytest.approx(wanted)
+    assert found.at["b", "cvm"] == pytest.approx(wanted)
 
 
-def test_a_stuck_a_dead_and_a_waking_sensor_are_each_told(table, tmp_path):
+def test_a_stuck_a_dead_and_a_waking_sensor_are_each_reported(table, tmp_path):
     analysis = fifa.analyze(table.assign(valve=0.0))
     drift = analysis.drift(table.assign(b=0.1, c=np.nan, valve=tables.noise(len(table))))
-    lines = drift.variables().set_index("variable").loc[["b", "c", "valve"]]
-    assert set(lines["verdict"]) == {"drifted"}
-    assert lines["remark"].str.split().str[0].tolist() == ["Constant:", "Empty", "Constant:"]
+    found = drift.variables().set_index("variable").loc[["b", "c", "valve"]]
+    assert set(found["verdict"]) == {"drifted"}
+    assert found["remark"].str.split().str[0].tolist() == ["Constant:", "Empty", "Constant:"]
     drift.report(tmp_path / "drift.html")
     assert "was constant or empty on one side" in (tmp_path / "drift.html").read_text("utf-8")
 

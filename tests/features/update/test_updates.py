@@ -1,6 +1,7 @@
 import copy
 import itertools
 import warnings
+from dataclasses import replace
 
 import joblib
 import numpy as np
@@ -14,12 +15,14 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import fifa_dash as fifa
 from fifa_dash import InputError
+from fifa_dash.data.variables import Variable
 from fifa_dash.explain.shapley import Mixtures
+from fifa_dash.features.update.models import Model
 from fifa_dash.stats.perceptron import Perceptron
 from tests import tables
 
 INPUTS = ["a", "b", "c", "grade"]
-WATCH = {"reference": range(600), "period": 50}
+SETTINGS = {"reference": range(600), "period": 50}
 
 
 def fitted(model, inputs, truth):
@@ -46,12 +49,11 @@ def plant():
 
 @pytest.fixture(scope="module")
 def updates(plant):
-    return fifa.analyze(plant[0]).updates(plant[1], batches=[2, 3], **WATCH)
+    return fifa.analyze(plant[0]).updates(plant[1], batches=[2, 3], **SETTINGS)
 
 
-def network_of(mlp):
-    layers = tuple(map(np.vstack, zip(mlp.coefs_, mlp.intercepts_, strict=True)))
-    return Perceptron(layers, mlp.activation, mlp.out_activation_)
+def model_of(mlp):
+    return Model(mlp, (), Variable("truth"))
 
 
 @pytest.mark.parametrize("activation", ["relu", "tanh", "logistic", "identity"])
@@ -62,14 +64,38 @@ def test_training_takes_the_steps_that_scikit_learn_does(activation, classes):
     mlp = (MLPClassifier if classes else MLPRegressor)(
         hidden_layer_sizes=[5, 4], activation=activation, alpha=0, max_iter=1, random_state=0
     )
-    network = network_of(fitted(mlp, inputs, truth))
-    del mlp._optimizer
+    network = model_of(fitted(mlp, inputs, truth)).network
+    # The two agree only if the copy has none of Adam's moments from that fit.
+    mlp = model_of(mlp).with_network(network)
     for _ in range(5):
         mlp.partial_fit(inputs, truth)
     targets = np.eye(3)[truth] if classes == 3 else truth[:, None]
     trained = network.trained([(inputs, targets)] * 5, mlp.learning_rate_init)
-    for ours, theirs in zip(trained.layers, network_of(mlp).layers, strict=True):
+    for ours, theirs in zip(trained.layers, model_of(mlp).network.layers, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", [MLPRegressor, MLPClassifier])
+@pytest.mark.parametrize("early_stopping", [False, True])
+def test_training_goes_on_from_the_updated_weights(kind, early_stopping):
+    inputs = tables.inputs(200)[["a", "b", "c"]]
+    truth = (inputs["a"] > 0) * 1
+    mlp = kind(early_stopping=early_stopping, learning_rate_init=0.1, random_state=0)
+    fitted(mlp.set_params(hidden_layer_sizes=[4], max_iter=20), inputs, truth)
+    # It is wider than the original, as an ensemble is, and never reaches the original's best score.
+    wider = Perceptron.drawn([3, 12, 1], 1, np.random.default_rng(0), "relu").copy_at(0)
+    wider = replace(wider, output=mlp.out_activation_)
+    updated = model_of(mlp).with_network(wider)
+    assert updated.get_params() == mlp.get_params() | {"hidden_layer_sizes": (12,)}
+    outputs = getattr(updated, "predict_proba", updated.predict)(inputs).reshape(200, -1)
+    np.testing.assert_allclose(outputs[:, -1:], wider(inputs.to_numpy()))
+    updated.set_params(learning_rate_init=1e-4, max_iter=1)
+    warm = fitted(copy.deepcopy(updated).set_params(warm_start=True), inputs, truth)
+    partial = updated.set_params(early_stopping=False).partial_fit(inputs, truth)
+    for trained in (warm, partial):
+        # Adam's first step moves a weight by the learning rate.
+        for now, then in zip(model_of(trained).network.layers, wider.layers, strict=True):
+            assert np.abs(now - then).max() == pytest.approx(1e-4, rel=0.01)
 
 
 def test_an_ensemble_as_one_network_gives_its_members_mean():
@@ -115,7 +141,7 @@ def test_no_prediction_depends_on_its_own_or_a_later_truth(plant, when):
     table, model = plant
     changed = table.assign(truth=table["truth"] + 40 * (table.index >= 1_500))
     one, other = (
-        fifa.analyze(each).updates(model, batches=2, when=when, **WATCH).predictions()
+        fifa.analyze(each).updates(model, batches=2, when=when, **SETTINGS).predictions()
         for each in (table, changed)
     )
     pd.testing.assert_frame_equal(one.loc[:1_549], other.loc[:1_549])
@@ -148,9 +174,9 @@ def test_importance_follows_the_change_in_the_process(updates):
     assert last["b"] / first["b"] == pytest.approx(5 / 3, abs=0.25)
 
 
-def test_a_stand_in_is_called_so_and_takes_gaps(plant, tmp_path):
+def test_a_surrogate_is_called_a_stand_in_and_takes_gaps(plant, tmp_path):
     table = plant[0].assign(d=tables.inputs(2_400)["d"])
-    updates = fifa.analyze(table).updates(batches=2, **WATCH)
+    updates = fifa.analyze(table).updates(batches=2, **SETTINGS)
     assert updates.is_stand_in and "stand-in" in updates.statement
     assert "Your model" in updates.predictions() and updates.predict(table).notna().all()
     updates.report(tmp_path / "run.xlsx")
@@ -161,7 +187,7 @@ def test_a_new_category_a_gap_and_a_slip_cost_their_own_rows_alone(plant):
     table = plant[0].copy()
     table.loc[[1_500, 1_600], "grade"], table.loc[1_700, "a"] = "Z", np.nan
     table.loc[1_800, "truth"] = -9_999
-    updates = fifa.analyze(table).updates(plant[1], batches=2, **WATCH)
+    updates = fifa.analyze(table).updates(plant[1], batches=2, **SETTINGS)
     assert set(range(600, 2_400)) - set(updates.predictions().index) == {1_500, 1_600, 1_700, 1_800}
     assert updates.scores()["cut"].max() > 0.4
 
@@ -178,7 +204,7 @@ def test_a_classifier_learns_its_new_boundary():
 
 
 def test_a_steady_plant_gets_no_update_and_no_claim(plant):
-    updates = fifa.analyze(plant[0][:1_200]).updates(plant[1], **WATCH)
+    updates = fifa.analyze(plant[0][:1_200]).updates(plant[1], **SETTINGS)
     assert updates.versions().empty and not updates.scores()["cut"].any()
     assert "never updated" in updates.describe() and updates.plots()
 
@@ -202,7 +228,7 @@ def test_the_saved_model_reads_the_table_as_the_user_has_it(plant, is_own, tmp_p
     raw = table.astype({"b": object})
     raw.loc[::40, "a"], raw.loc[5::40, "b"] = -9999, "I/O Timeout"
     raw.loc[9::40, "grade"] = table["grade"][9::40] if is_own else " a1"
-    updates = fifa.analyze(raw, gaps=[-9999]).updates(model if is_own else None, **WATCH)
+    updates = fifa.analyze(raw, gaps=[-9999]).updates(model if is_own else None, **SETTINGS)
     updates.save_model(tmp_path / "new.joblib")
     saved = joblib.load(tmp_path / "new.joblib")
     clean = table[INPUTS].copy()
@@ -213,13 +239,13 @@ def test_the_saved_model_reads_the_table_as_the_user_has_it(plant, is_own, tmp_p
     np.testing.assert_allclose(saved.predict(raw[INPUTS]), expected)
     np.testing.assert_allclose(updates.predict(raw), expected)
     assert saved.score(raw[-400:], raw["truth"][-400:]) > 0.8
-    assert not fifa.analyze(raw, gaps=[-9999]).updates(saved, batches=8, **WATCH).is_stand_in
+    assert not fifa.analyze(raw, gaps=[-9999]).updates(saved, batches=8, **SETTINGS).is_stand_in
 
 
 def test_an_update_that_does_harm_is_not_the_one_taken_away(plant):
     table, model = plant[0][:1_200].copy(), plant[1]
     # A short upset, from which every update learns what is then no longer true.
     table.loc[600:699, "truth"] += 20
-    updates = fifa.analyze(table).updates(model, batches=2, when="batch", **WATCH)
+    updates = fifa.analyze(table).updates(model, batches=2, when="batch", **SETTINGS)
     assert "no update of your network lowers" in updates.statement
     np.testing.assert_allclose(updates.model().predict(table[INPUTS]), table["prediction"])

@@ -15,8 +15,7 @@ from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.data.attachments import Attachments
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Tables, as_frame
-from fifa_dash.data.labelled import labelled_dataset
-from fifa_dash.data.loading import load_dataset
+from fifa_dash.data.loading import labelled_dataset, load_dataset
 from fifa_dash.data.networks.models import as_network
 from fifa_dash.data.setup import Setup
 from fifa_dash.features.labels.result import Suspects

@@ -1,5 +1,7 @@
 """Type aliases for NumPy arrays, and small functions on them."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Iterable
 from functools import reduce
@@ -50,3 +52,8 @@ def as_numbers(array: Any, name: str) -> NDArray[Any]:
         return values if values.dtype.kind in "biuf" else np.asarray(array, float)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be an array of numbers, all rows of one shape.") from None
+
+
+def as_list(given: Any) -> list[Any]:
+    """Return a list, whether one item was given or many."""
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fifa_dash._utils.arrays import Mask, mask_of
+from fifa_dash._utils.arrays import Mask, as_list, mask_of
 from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash._utils.formatting import count, names, percent
 from fifa_dash._utils.progress import Progress, silent
@@ -24,12 +24,11 @@ from fifa_dash.analysis.group import SELECTION, Group, SharedContext, numbered_g
 from fifa_dash.analysis.my_groups import MyGroups
 from fifa_dash.analysis.store import Store
 from fifa_dash.analysis.unanswered import Unanswered
-from fifa_dash.data.criteria import Criterion, several
+from fifa_dash.data.cleaning import decimal_of
+from fifa_dash.data.conditions import Criterion
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.frames import Table
-from fifa_dash.data.positions import as_mask, positions_index
-from fifa_dash.data.roles.naming import Roles
-from fifa_dash.data.typed_settings import decimal_of
+from fifa_dash.data.frames import Table, as_mask, positions_index
+from fifa_dash.data.roles.guessing import Roles
 from fifa_dash.explain.rows import Rows
 from fifa_dash.explain.tsne import RowMap, map_rows, points_in, spaces
 from fifa_dash.features.correction.result import Correction
@@ -148,7 +147,7 @@ class Analysis:
     @property
     def settings(self) -> dict[str, Any]:
         """The keywords with which `analyze` reproduces this result."""
-        return self.dataset.settled.keywords() | self.method.keywords()
+        return self.dataset.resolved_setup.keywords() | self.method.keywords()
 
     def rebuild(self, progress: Progress = silent, **settings: Any) -> Analysis:
         """Return an analysis with another graph, which shares the named groups and the selection.
@@ -359,7 +358,7 @@ class Analysis:
         groups
             Confirmed groups whose rows are always undecided. True takes all that were found.
         """
-        chosen = self.groups if groups is True else several(groups or ())
+        chosen = self.groups if groups is True else as_list(groups or ())
         definitions = {each.name: self._failure_mode(each) for each in map(self.named, chosen)}
         progress("Setting the thresholds")
         context, kept = self.shared.context, self.store.settings(Thresholds)
@@ -505,7 +504,9 @@ class Analysis:
     ) -> TrainingData:
         dataset = self.dataset
         filled = replace(settings, inputs=settings.inputs or dataset.roles.inputs)
-        found = TrainingData.of(dataset.frame, dataset.settled, filled, Analysis.of, progress)
+        found = TrainingData.of(
+            dataset.frame, dataset.resolved_setup, filled, Analysis.of, progress
+        )
         return replace(found, plan=replace(found.plan, inputs=settings.inputs))
 
     def totals(self) -> pd.DataFrame:
@@ -564,7 +565,7 @@ class Analysis:
         """Export to .html, .xlsx, .csv (the rows), or .png or .graphml (the graph)."""
         from fifa_dash.analysis.report.export import export
 
-        chosen = None if groups is None else list(map(self.named, several(groups)))
+        chosen = None if groups is None else list(map(self.named, as_list(groups)))
         export(self, path, chosen, progress)
 
     def save(self, path: PathLike) -> Path | None:

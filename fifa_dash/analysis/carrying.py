@@ -67,7 +67,7 @@ def _rescaled(then: Dataset, now: Dataset, variables: Collection[Variable]) -> l
         and all(matching_column(each.frame.table.columns, v.name) for each in (then, now))
     ]
     notes = {
-        scale.name: scale.doubt(now.values_of(Variable(scale.name)))
+        scale.name: scale.mismatch(now.values_of(Variable(scale.name)))
         for scale in scales_of((each, then.values_of(each)) for each in shared)
     }
     for name, unit in then.frame.units.items():

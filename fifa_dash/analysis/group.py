@@ -22,7 +22,6 @@ from fifa_dash.data.encoder import Encoder
 from fifa_dash.data.entities import Entities
 from fifa_dash.data.fingerprints import Fingerprint
 from fifa_dash.data.frames import Table
-from fifa_dash.data.images.tiles import contact_sheet
 from fifa_dash.data.outcome.tasks import Kind
 from fifa_dash.data.variables import Variable
 from fifa_dash.explain.comparison import Comparer, Neurons
@@ -30,6 +29,7 @@ from fifa_dash.explain.distributions import Distribution, cumulative_curves, dis
 from fifa_dash.explain.images import gallery
 from fifa_dash.explain.images.explainer import Explainer
 from fifa_dash.explain.images.saliency import Saliency
+from fifa_dash.explain.images.tiles import contact_sheet
 from fifa_dash.groups.findings import Finding, SearchContext
 from fifa_dash.groups.regions.shapes import Definition, Operation, Shape, left_free
 from fifa_dash.groups.rules.code import Query, Sql

@@ -9,7 +9,7 @@ import numpy as np
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Ints
 from fifa_dash.analysis.group import Group, SharedContext, numbered_groups
-from fifa_dash.data.cleaning import cleaned, kept_rows, labelled
+from fifa_dash.data.cleaning import annotated, cleaned, kept_rows
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.loading import entities_in
 from fifa_dash.data.outcome.building import has_truth
@@ -68,7 +68,7 @@ def _as_classification(dataset: Dataset) -> Dataset:
     answers = Variable("answer", "category", ("given", "none"))
     # The unanswered rows may have categories that no analysed row has.
     variables = (
-        labelled(Variable.of_labels(v.name, table[v.name]), setup) if v.categories else v
+        annotated(Variable.of_labels(v.name, table[v.name]), setup) if v.categories else v
         for v in dataset.inputs.variables
     )
     inputs = Columns.encode(variables, table)

@@ -31,8 +31,8 @@ from fifa_dash.dashboard.files.draft import SetupDraft
 from fifa_dash.dashboard.files.temporary import TempFolder
 from fifa_dash.dashboard.files.uploads import Upload, UploadedTable
 from fifa_dash.dashboard.jobs import JOB_LOCK, Job, JobTable
+from fifa_dash.data.cleaning import decimal_of
 from fifa_dash.data.frames import Frame
-from fifa_dash.data.typed_settings import decimal_of
 from fifa_dash.features.drift.periods import Periods
 from fifa_dash.features.drift.settings import DriftSettings
 from fifa_dash.features.drift.stream import Stream

@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from fifa_dash._utils.arrays import Floats
+from fifa_dash._utils.arrays import Floats, as_list
 from fifa_dash._utils.errors import InputError
-from fifa_dash.data.criteria import several
-from fifa_dash.data.embeddings import Embeddings, Origin, Projection, are_alike
+from fifa_dash.data.embeddings import Embeddings, Origin, Projection, are_close
 from fifa_dash.data.frames import Frame
-from fifa_dash.data.images.files import Finder
 from fifa_dash.data.images.images import Images
-from fifa_dash.data.images.sources import with_guessed_images, with_images
+from fifa_dash.data.images.sources import Finder, with_guessed_images, with_images
 from fifa_dash.data.networks.models import as_network
 from fifa_dash.data.networks.network import Layers, Network
 from fifa_dash.io.array_files import named_arrays
@@ -66,7 +64,7 @@ class Attachments:
         return with_guessed_images(frame, self.find, is_needed=is_needed)
 
     def _layers(self, frame: Frame, before: Projection | None) -> tuple[Layers, Origin]:
-        wanted = [] if self.layers is None else list(map(str, several(self.layers)))
+        wanted = [] if self.layers is None else list(map(str, as_list(self.layers)))
         if self.embeddings is not None:
             name = wanted[0] if len(wanted) == 1 else "embeddings"
             return given_layers(frame, self.embeddings, name), "given"
@@ -91,7 +89,7 @@ def _reusable_projection(earlier: Frame, network: Network | None) -> Projection 
     with suppress(InputError):
         layers = extract_layers(earlier.images[:COMPARED_IMAGES], network, projection)
         values = projection.concatenate(layers, is_reduced=True)
-        return projection if are_alike(values, embeddings.values[:COMPARED_IMAGES]) else None
+        return projection if are_close(values, embeddings.values[:COMPARED_IMAGES]) else None
     return None
 
 

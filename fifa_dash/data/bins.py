@@ -13,7 +13,7 @@ from fifa_dash.data.variables import Columns, Variable
 
 BINS = 64
 #: The last bin holds missing values, and the one before it the categories too rare for a bin.
-GAP, RARE = BINS - 1, BINS - 2
+MISSING, RARE = BINS - 1, BINS - 2
 #: A numeric column with no more values than this may be a code, such as the hour or a grade.
 FEW_VALUES = 31
 #: Bins are finer in the tails, where small groups tend to lie.
@@ -28,7 +28,7 @@ class Bins:
     codes: Ints
     by_column: Ints
     #: Per column, the category in each bin, or the bin's upper edge.
-    marks: list[Floats]
+    levels: list[Floats]
     #: Per column: whether its bins have an order, and whether each holds a single value.
     ordered: Mask
     discrete: Mask
@@ -38,20 +38,20 @@ class Bins:
         sample = subsample(np.flatnonzero(fit))
         excess = loss[sample] - loss[sample].mean()
         columns = list(zip(inputs.variables, inputs.values, strict=True))
-        marks = [_marks(variable, values[sample], excess) for variable, values in columns]
+        levels = [_levels(variable, values[sample], excess) for variable, values in columns]
         codes = np.empty(inputs.values.shape, np.uint8)
 
         def encode(column: int) -> None:
-            codes[column] = _codes(*columns[column], marks[column])
+            codes[column] = _codes(*columns[column], levels[column])
 
-        parallel_map(encode, range(len(marks)))
+        parallel_map(encode, range(len(levels)))
         ordered = np.array([variable.kind != "category" for variable in inputs.variables])
-        few = [_has_few_values(v[sample], m) for v, m in zip(inputs.values, marks, strict=True)]
-        return cls(inputs, np.ascontiguousarray(codes.T), codes, marks, ordered, ~ordered | few)
+        few = [_has_few_values(v[sample], m) for v, m in zip(inputs.values, levels, strict=True)]
+        return cls(inputs, np.ascontiguousarray(codes.T), codes, levels, ordered, ~ordered | few)
 
     @cached_property
-    def has_gaps(self) -> Mask:
-        return self.by_column.max(axis=1) == GAP
+    def has_missing(self) -> Mask:
+        return self.by_column.max(axis=1) == MISSING
 
 
 def histograms(
@@ -76,28 +76,28 @@ def histograms(
     return counts.reshape(-1, BINS), totals.reshape(-1, BINS)
 
 
-def _has_few_values(values: Floats, marks: Floats) -> bool:
-    are_few_integers = len(marks) <= FEW_VALUES and bool((marks % 1 == 0).all())
-    return are_few_integers and bool(np.isin(values[~np.isnan(values)], marks).all())
+def _has_few_values(values: Floats, levels: Floats) -> bool:
+    are_few_integers = len(levels) <= FEW_VALUES and bool((levels % 1 == 0).all())
+    return are_few_integers and bool(np.isin(values[~np.isnan(values)], levels).all())
 
 
-def _codes(variable: Variable, values: Floats, marks: Floats) -> Ints:
+def _codes(variable: Variable, values: Floats, levels: Floats) -> Ints:
     missing = np.isnan(values)
     if variable.kind == "category":
         lookup = np.full(len(variable.categories) + 1, RARE, np.uint8)
-        lookup[marks.astype(int)] = np.arange(len(marks))
+        lookup[levels.astype(int)] = np.arange(len(levels))
         codes = lookup[np.where(missing, -1, values).astype(int)]
     else:
         # Counting is several times as fast as a binary search, whose branches are unpredictable.
         codes = np.zeros(len(values), np.uint8)
         for start in range(0, len(values), 50_000):
             part = slice(start, start + 50_000)
-            (values[part] > marks[:-1, None]).sum(axis=0, dtype=np.uint8, out=codes[part])
-    codes[missing] = GAP
+            (values[part] > levels[:-1, None]).sum(axis=0, dtype=np.uint8, out=codes[part])
+    codes[missing] = MISSING
     return codes
 
 
-def _marks(variable: Variable, values: Floats, excess: Floats) -> Floats:
+def _levels(variable: Variable, values: Floats, excess: Floats) -> Floats:
     present = ~np.isnan(values)
     distinct, counts = np.unique(values[present], return_counts=True)
     if variable.kind == "category":

@@ -12,14 +12,15 @@ from pandas.api import types
 from fifa_dash._utils.arrays import Mask
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count, listing, names
-from fifa_dash.data.criteria import ORDERED, Criterion
-from fifa_dash.data.labels import label_key
+from fifa_dash.data.conditions import ORDERED, Criterion
+from fifa_dash.data.frames import Frame
 from fifa_dash.data.outcome.building import are_missing_labels
 from fifa_dash.data.setup import EVERY_COLUMN, Setup
-from fifa_dash.data.variables import Variable
+from fifa_dash.data.variables import Variable, label_key
 from fifa_dash.io.column_names import find_column, matching_column
 from fifa_dash.io.dates import from_excel_dates, may_be_excel_dates, to_dates
 from fifa_dash.io.numbers import are_numbers, to_numbers, unit_in
+from fifa_dash.io.typed_numbers import unambiguous_setting
 
 T = TypeVar("T")
 
@@ -90,13 +91,13 @@ def rows_meeting(criterion: Criterion, column: pd.Series) -> tuple[Mask, str]:
     return criterion.condition(variable).holds(values), criterion.absent(variable)
 
 
-def labelled(variable: Variable, setup: Setup) -> Variable:
+def annotated(variable: Variable, setup: Setup) -> Variable:
     """Add the user's readable name and unit. `setup` must spell columns as the table does."""
     label = setup.names.get(variable.name, "")
     return replace(variable, label=label, unit=setup.unit_of(variable.name))
 
 
-def spelt_as_in(table: pd.DataFrame, setup: Setup) -> Setup:
+def respelt(table: pd.DataFrame, setup: Setup) -> Setup:
     """Check that each column with a setting exists, and give it the table's own spelling."""
 
     def spelt(keyword: str) -> Any:
@@ -149,3 +150,28 @@ def _as_type(column: pd.Series, kind: str, dayfirst: bool | None) -> pd.Series:
         cause = f"Column {name!r} holds no {kind}s: its first value is '{first}'."
         raise InputError(f"{cause} Give it another type.", column=name)
     return typed
+
+
+def decimal_of(frame: Frame, setup: Setup) -> str | None:
+    """Return the decimal mark that the user set or the file showed, if any."""
+    return setup.decimal or frame.decimal
+
+
+def disambiguated(setup: Setup, frame: Frame, inherited: Setup) -> Setup:
+    """Rewrite typed numbers such as 7,125 unambiguously, by this table's decimal mark.
+
+    The `inherited` settings were typed for another table, and keep their meaning.
+    """
+    decimal, gaps = decimal_of(frame, setup), dict(setup.gaps)
+    for name, given in setup.gaps.items():
+        if given != inherited.gaps.get(name):
+            gaps[name] = tuple(unambiguous_setting(each, decimal) for each in given)
+
+    def rewritten(criterion: Criterion) -> Criterion:
+        if criterion in inherited.leave_out:
+            return criterion
+        name = find_column(frame.table.columns, criterion.column, "leaving rows out")
+        cells = cleaned_column(frame.table, name, replace(setup, gaps=gaps))
+        return criterion.unambiguous(Variable.of(name, cells), decimal)
+
+    return replace(setup, gaps=gaps, leave_out=tuple(map(rewritten, setup.leave_out)))

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask
-from fifa_dash.data.cleaning import cleaned_column, labelled
+from fifa_dash.data.cleaning import annotated, cleaned_column
 from fifa_dash.data.entities import Entities
-from fifa_dash.data.frames import Frame
+from fifa_dash.data.frames import Frame, as_mask
 from fifa_dash.data.outcome.tasks import Outcome
-from fifa_dash.data.positions import as_mask
-from fifa_dash.data.roles.naming import Roles
+from fifa_dash.data.roles.guessing import Roles
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.io.column_names import ID_WORDS, find_column, name_words
@@ -51,7 +50,7 @@ class Dataset:
         return len(self.frame.table)
 
     @property
-    def settled(self) -> Setup:
+    def resolved_setup(self) -> Setup:
         """The setup with the guessed task and main roles filled in, so that later runs agree."""
         roles = {role: getattr(self.roles, role) for role in ("truth", "prediction", "id", "time")}
         return replace(self.setup, task=self.outcome.task, **roles)
@@ -67,7 +66,7 @@ class Dataset:
         return [name for name in self.roles.inputs if name not in embedded]
 
     @property
-    def offered(self) -> list[str]:
+    def model_columns(self) -> list[str]:
         """The columns that a model without feature names may have seen, constant ones included."""
         roles = self.roles
         ids = [n for n in self.named_entities if n not in roles.inputs and name_words(n) & ID_WORDS]
@@ -95,7 +94,7 @@ class Dataset:
     def every_column(self) -> dict[str, tuple[Variable, Floats]]:
         """The truth, the prediction, the time, the inputs and the context, by name."""
         outcome = self.outcome
-        predicted = labelled(replace(outcome.variable, name=self.roles.prediction), self.setup)
+        predicted = annotated(replace(outcome.variable, name=self.roles.prediction), self.setup)
         columns = [
             (outcome.variable, outcome.truth),
             (replace(predicted, unit=outcome.variable.unit), outcome.prediction),
@@ -109,7 +108,7 @@ class Dataset:
         name = find_column(self.frame.table.columns, name, purpose)
         if known := self._encoded(name):
             return known[0]
-        return labelled(Variable.of(name, self.cells(name)), self.setup)
+        return annotated(Variable.of(name, self.cells(name)), self.setup)
 
     def values_of(self, variable: Variable) -> Floats:
         """Return a column as encoded by `variable`, which may come from another table."""

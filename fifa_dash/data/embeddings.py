@@ -103,7 +103,7 @@ class Embeddings:
         return self.values[:, end - widths[name] : end]
 
 
-def are_alike(one: Floats, other: Floats) -> bool:
+def are_close(one: Floats, other: Floats) -> bool:
     """Whether activations agree within 5%, which allows for another machine's rounding."""
     return one.shape == other.shape and np.abs(one - other).sum() <= np.abs(other).sum() / 20
 

@@ -21,8 +21,7 @@ from fifa_dash.data.cleaning import cleaned_column, rows_meeting
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.embeddings import Embeddings, Projection
 from fifa_dash.data.frames import Frame, Table, as_frame
-from fifa_dash.data.images.files import Finder
-from fifa_dash.data.images.sources import with_images
+from fifa_dash.data.images.sources import Finder, with_images
 from fifa_dash.data.networks.network import Network
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import UNSEEN, Variable
@@ -39,7 +38,7 @@ FEWEST_SCALED, MOST_SCALED = 5, 5_000
 
 
 @dataclass(frozen=True)
-class Scale:
+class ColumnScale:
     """The 1st, 50th and 99th percentile of a column's non-zero absolute values."""
 
     name: str
@@ -47,7 +46,7 @@ class Scale:
     median: float
     high: float
 
-    def doubt(self, values: Floats) -> str:
+    def mismatch(self, values: Floats) -> str:
         """Return a warning if new values seem to have another unit or decimal mark."""
         if len(sizes := _magnitudes(values)) < FEWEST_SCALED:
             return ""
@@ -60,10 +59,10 @@ class Scale:
         )
 
 
-def scales_of(columns: Iterable[tuple[Variable, Floats]]) -> tuple[Scale, ...]:
+def scales_of(columns: Iterable[tuple[Variable, Floats]]) -> tuple[ColumnScale, ...]:
     sizes = {each.name: _magnitudes(values) for each, values in columns if each.kind == "number"}
     return tuple(
-        Scale(name, *np.quantile(each, [0.01, 0.5, 0.99]).tolist())
+        ColumnScale(name, *np.quantile(each, [0.01, 0.5, 0.99]).tolist())
         for name, each in sizes.items()
         if len(each) >= FEWEST_SCALED
     )
@@ -140,7 +139,7 @@ class Encoder:
     network: Network | None = None
     image_columns: tuple[str, ...] = ()
     image_shape: tuple[int, ...] | None = None
-    scales: tuple[Scale, ...] = ()
+    scales: tuple[ColumnScale, ...] = ()
     #: A row is empty if all of these are missing. None are listed if the analysis had such rows.
     inputs: tuple[Variable, ...] = ()
 
@@ -152,7 +151,7 @@ class Encoder:
         unscaled = {dataset.roles.time, *frame.embedded}
         has_empty_rows = np.isnan(dataset.inputs.values).all(axis=0).any()
         return cls(
-            replace(dataset.settled, sheet=()),
+            replace(dataset.resolved_setup, sheet=()),
             dataset.roles.probabilities,
             projection,
             frame.network if projection and projection.origin == "model" else None,
@@ -182,7 +181,7 @@ class Encoder:
         new = NewTable(frame.table, self.setup, inputs=self.inputs)
         scales = {each.name: each for each in self.scales}
         numbers = [each for each in variables if each.kind == "number" and each.name in scales]
-        rescaled = tuple(filter(None, (scales[e.name].doubt(new.values_of(e)) for e in numbers)))
+        rescaled = tuple(filter(None, (scales[e.name].mismatch(new.values_of(e)) for e in numbers)))
         notes = [note for variable in variables for note in _column_notes(new, variable)]
         if empty := int(new.is_empty.sum()):
             notes.append(f"In {count(empty, 'row')}, every input is empty.")

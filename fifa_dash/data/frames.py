@@ -14,7 +14,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import infer_dtype, is_float, is_integer
 
-from fifa_dash._utils.arrays import Floats, Ints, as_numbers
+from fifa_dash._utils.arrays import Floats, Ints, Mask, as_numbers, mask_of
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.limits import check_table
 from fifa_dash.data.embeddings import Embeddings
@@ -30,6 +30,7 @@ from fifa_dash.io.numbers import mixed_number_candidates
 from fifa_dash.io.workbooks import WORKBOOK_SUFFIXES
 
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+_POSITION = "position in the table"
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ class Frame:
     #: Each column's unit, from its cells or from the file's line of units.
     units: dict[str, str] = field(default_factory=dict)
     #: The numeric columns that other programs would read as text, say for a "?" among the cells.
-    worded: tuple[str, ...] = ()
+    nonstandard: tuple[str, ...] = ()
 
     @property
     def embedded(self) -> list[str]:
@@ -144,7 +145,7 @@ def as_frame(source: Tables, setup: Setup) -> Frame:
     files = tuple(file for frame in frames for file in frame.files)
     decimals = {frame.decimal for frame in frames} - {None}
     units = {column: named[name].units.get(own) for column, (name, own) in origins.items()}
-    worded = [c for c, (name, own) in origins.items() if own in named[name].worded]
+    nonstandard = [c for c, (name, own) in origins.items() if own in named[name].nonstandard]
     return Frame(
         table,
         (*reading_notes, *notes),
@@ -155,7 +156,7 @@ def as_frame(source: Tables, setup: Setup) -> Frame:
         dayfirst=frames[0].dayfirst,
         decimal=decimals.pop() if len(decimals) == 1 else None,
         units={column: unit for column, unit in units.items() if unit},
-        worded=tuple(worded),
+        nonstandard=tuple(nonstandard),
     )
 
 
@@ -175,7 +176,7 @@ def _load(source: Any, sheet: str | None, setup: Setup) -> Frame:
         labels=None,
         dayfirst=table.attrs.get("dayfirst"),
         decimal=table.attrs.get("decimal"),
-        worded=tuple(table.attrs.get("worded", ())),
+        nonstandard=tuple(table.attrs.get("worded", ())),
     )
 
 
@@ -257,3 +258,45 @@ def _index_columns(table: pd.DataFrame) -> pd.DataFrame:
         if name is not None and name not in table.columns:
             levels[_encodable(str(name))] = pd.Series(values.array, dtype=values.dtype)
     return pd.DataFrame(levels)
+
+
+def positions_index(positions: Ints) -> pd.Index:
+    """Return an index whose name distinguishes it from the user's own labels."""
+    return pd.Index(positions, name=_POSITION)
+
+
+def as_mask(rows: Any, frame: Frame) -> Mask:
+    """Convert a group, row positions or a mask into a mask over the whole table."""
+    rows, size = rows.rows if hasattr(rows, "members") else rows, len(frame.table)
+    labels = pd.RangeIndex(size) if frame.labels is None else frame.labels
+    is_labels = isinstance(rows, pd.Index) and rows.name != _POSITION
+    if is_labels and not labels.equals(pd.RangeIndex(size)):
+        raise InputError(
+            "Rows are positions, and this table's index has other labels. "
+            "Give a mask, or table.index.get_indexer(labels)."
+        )
+    if isinstance(rows, pd.Series) and (rows.dtype.kind == "b" or _is_flag(rows.to_numpy(), size)):
+        index, rows = rows.index, rows.to_numpy(bool, na_value=False)
+        if index.name == _POSITION:
+            return mask_of(index[rows].to_numpy(), size)
+        if not index.equals(labels) and len(index) == size and index.isin(labels).all():
+            raise InputError(
+                "The mask's index is in another order than the table's. Give mask.loc[table.index] "
+                "to go by label, or mask.to_numpy() to go by position."
+            )
+    given = np.atleast_1d(list(rows) if isinstance(rows, set | frozenset) else rows)
+    if given.dtype == bool or _is_flag(given, size):
+        if given.shape != (size,):
+            raise InputError(
+                f"A mask needs a value for each of the {size:,} rows; got {given.shape}."
+            )
+        return given.astype(bool)
+    if given.size and (given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= size):
+        raise InputError(f"Give a mask, or row positions from 0 to {size - 1:,}.")
+    return mask_of(given.astype(int), size)
+
+
+def _is_flag(values: Any, size: int) -> bool:
+    """Whether there is a 0 or 1 for every row, which is a mask and no list of positions."""
+    is_numeric = values.dtype.kind in "iuf"
+    return bool(is_numeric and values.shape == (size,) and np.isin(values, [0, 1]).all())

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
+from fifa_dash._utils.arrays import as_list
 from fifa_dash._utils.errors import InputError, check_choice
-from fifa_dash.data.criteria import Criterion, several
+from fifa_dash.data.conditions import Criterion
 from fifa_dash.data.outcome.scores import Link
 from fifa_dash.io.column_names import matching_column
 
@@ -87,17 +88,17 @@ def _normalised(keyword: str, value: Any) -> Any:
         case "truth" | "prediction" | "id" | "time" | "entity":
             return _column_name(value, keyword)
         case "inputs" | "context" | "ignore" | "probabilities":
-            return tuple(_column_name(each, keyword) for each in several(value))
+            return tuple(_column_name(each, keyword) for each in as_list(value))
         case "sheet" | "join_on":
-            return tuple(None if each is None else str(each) for each in several(value))
+            return tuple(None if each is None else str(each) for each in as_list(value))
         case "tolerance":
             return float(value) if isinstance(value, Real) else value
         case "leave_out":
             is_one = isinstance(value, tuple | list) and value and isinstance(value[0], str)
-            return tuple(map(Criterion.of, [value] if is_one else several(value)))
+            return tuple(map(Criterion.of, [value] if is_one else as_list(value)))
         case "gaps":
             per_column = value if isinstance(value, Mapping) else {EVERY_COLUMN: value}
-            listed = {str(name): several(each) for name, each in per_column.items()}
+            listed = {str(name): as_list(each) for name, each in per_column.items()}
             return {name: tuple(map(str, each)) for name, each in listed.items() if each}
         case "types" | "names" | "units":
             if not isinstance(value, Mapping):

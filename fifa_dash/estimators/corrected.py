@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 from fifa_dash._utils.errors import InputError
 from fifa_dash.api import analyze
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.labels import place_among
 from fifa_dash.data.outcome.predictions import ABSENT, Confidence
 from fifa_dash.data.outcome.tasks import takes
+from fifa_dash.data.variables import label_index
 from fifa_dash.estimators.pickling import VersionedEstimator
 from fifa_dash.features.correction.result import Correction
 from fifa_dash.io.grid import unique_names
@@ -107,14 +107,14 @@ class _Corrected(VersionedEstimator):
     def _as_analysed(self, values: Any) -> Any:
         """Return the model's probabilities in the columns that the analysis had."""
         classes, labels = list(self.estimator_.classes_), self.probability_classes_
-        taken = {place_among(each, classes) for each in labels if each}
+        taken = {label_index(each, classes) for each in labels if each}
         # A column whose class was in no analysed row takes the next class that has no column.
         others = (place for place in range(len(classes)) if place not in taken)
 
         def column(label: str | None) -> Any:
             if label is None:
                 return values.max(axis=1)
-            place = place_among(label, classes) if label else next(others, None)
+            place = label_index(label, classes) if label else next(others, None)
             return np.zeros(len(values)) if place is None else values[:, place]
 
         return np.column_stack(list(map(column, labels)))
@@ -157,7 +157,7 @@ def wrapped(model: Any, correction: Correction) -> CorrectedRegressor | Correcte
     kind = CorrectedClassifier if corrector.layer.output.variable.categories else CorrectedRegressor
     estimator = kind(model, layer=correction.layer)
     estimator.estimator_ = model
-    return estimator._adopt(correction, correction.dataset.offered)
+    return estimator._adopt(correction, correction.dataset.model_columns)
 
 
 def _probability_classes(dataset: Dataset) -> list[str | None]:

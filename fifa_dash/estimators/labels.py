@@ -9,8 +9,8 @@ from sklearn.model_selection import KFold
 from fifa_dash._utils.arrays import as_numbers, mask_of
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import silent
-from fifa_dash.data.labels import place_among
 from fifa_dash.data.outcome.building import outside_0_to_1
+from fifa_dash.data.variables import label_index
 from fifa_dash.estimators.tables import TakesAnyTable, classes_of, inputs_of
 from fifa_dash.features.labels.quality import Doubts, own_chances
 from fifa_dash.features.patterns.items import checked_granularity
@@ -41,7 +41,7 @@ class LabelChecker(TakesAnyTable, BaseEstimator):
             probabilities = own_chances(inputs, labels, folds)
         else:
             named = list(getattr(probabilities, "columns", ()))
-            places = [place_among(each, named) for each in self.classes_.tolist()]
+            places = [label_index(each, named) for each in self.classes_.tolist()]
             if set(places) == set(range(len(named))):
                 probabilities = probabilities.iloc[:, places]
             probabilities = as_numbers(probabilities, "probabilities")

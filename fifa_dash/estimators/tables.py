@@ -15,8 +15,7 @@ from sklearn.utils.validation import (
 from fifa_dash._utils.arrays import Ints
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names
-from fifa_dash.data.labels import place_among
-from fifa_dash.data.variables import Columns, Variable
+from fifa_dash.data.variables import Columns, Variable, label_index
 
 
 def table_of(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame:
@@ -48,7 +47,7 @@ def classes_of(X: Any, y: Any) -> tuple[np.ndarray, Ints]:
 
 
 def place_of(given: object, classes: np.ndarray, option: str) -> int:
-    if (place := place_among(given, classes.tolist())) is None:
+    if (place := label_index(given, classes.tolist())) is None:
         raise InputError(f"{option} is {given!r}, and the classes in y are {names(classes, 20)}.")
     return place
 

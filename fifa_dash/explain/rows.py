@@ -9,9 +9,9 @@ import pandas as pd
 
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Ints, Mask
-from fifa_dash.data.cleaning import labelled
+from fifa_dash.data.cleaning import annotated
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.positions import positions_index
+from fifa_dash.data.frames import positions_index
 from fifa_dash.data.variables import Variable
 from fifa_dash.io.grid import unique_names
 
@@ -45,7 +45,7 @@ class Rows:
         if column == self.error:
             return dataset.outcome.error_heading(column)
         known = dataset.every_column.get(column)
-        return (known[0] if known else labelled(Variable(column), dataset.setup)).title
+        return (known[0] if known else annotated(Variable(column), dataset.setup)).title
 
     def ordered(self, members: Mask, by: str | None = None, *, descending: bool = False) -> Ints:
         """Sort the rows by a column, with gaps last, or by default from the worst to the best."""

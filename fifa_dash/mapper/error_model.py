@@ -93,7 +93,7 @@ def _boost(
             if tree % 2 == 0:
                 halves = np.array_split(rng.permutation(len(rows)), 2)
             grow, weigh = halves[tree % 2], halves[1 - tree % 2]
-            columns = np.union1d(screened, rng.integers(len(bins.marks), size=RANDOM_COLUMNS))
+            columns = np.union1d(screened, rng.integers(len(bins.levels), size=RANDOM_COLUMNS))
             leaves, cuts = _grow(bins, columns, rows[grow], residual[grow])
             steps = LEARNING_RATE * _steps(leaves[rows[weigh]], residual[weigh])
             residual = residual - steps.sum(axis=0)[leaves[rows]]
@@ -104,9 +104,9 @@ def _boost(
 
 
 def _screened_columns(bins: Bins, rows: Ints, residual: Floats) -> Ints:
-    if len(bins.marks) <= COLUMNS:
-        return np.arange(len(bins.marks))
-    gains = np.empty(len(bins.marks))
+    if len(bins.levels) <= COLUMNS:
+        return np.arange(len(bins.levels))
+    gains = np.empty(len(bins.levels))
     for some in (slice(start, start + 64) for start in range(0, len(gains), 64)):
         counts, totals = histograms(bins.codes[rows, some], residual)
         gains[some] = _best_cuts(counts, totals, bins.ordered[some])[0]

@@ -19,7 +19,7 @@ from fifa_dash.data.bins import FEW_VALUES
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.building import outside_0_to_1
 from fifa_dash.data.outcome.predictions import CodedTable, Output
-from fifa_dash.data.variables import Source, Variable
+from fifa_dash.data.variables import EncodedRows, Variable
 
 #: The commonest levels that get an indicator, and the columns that all inputs get. They bound the
 #: time and the memory of a fit.
@@ -170,7 +170,11 @@ class Design:
         return cls(tuple(features), tuple(crossed), tuple(_columns_of(features, crossed)))
 
     def matrix(
-        self, source: Source, rows: Ints | None, limit: float = LARGEST_Z, dtype: DTypeLike = float
+        self,
+        source: EncodedRows,
+        rows: Ints | None,
+        limit: float = LARGEST_Z,
+        dtype: DTypeLike = float,
     ) -> Floats:
         """Return these rows, or all, by the columns. An unseen category has no indicator."""
         features, taken = self.features, slice(None) if rows is None else rows
@@ -190,7 +194,7 @@ class Design:
                     cells[:] = CROSSED_WEIGHT * factors[place] * factors[column.features[1]]
         return matrix.T
 
-    def matrices(self, source: Source, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
+    def matrices(self, source: EncodedRows, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
         """Yield rows with their matrix in pieces, so that memory does not grow with the table."""
         pieces = np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)
         return ((some, self.matrix(source, some)) for some in pieces)

@@ -6,15 +6,14 @@ from typing import Any
 import pandas as pd
 
 from fifa_dash.data import encoder
-from fifa_dash.data.conditions import Among, Range
-from fifa_dash.data.criteria import Criterion
+from fifa_dash.data.conditions import Among, Criterion, Range
 from fifa_dash.data.embeddings import Projection
 from fifa_dash.data.networks.models import as_network
 from fifa_dash.data.networks.network import Function, Network
 from fifa_dash.data.networks.onnx_network import OnnxNetwork
 from fifa_dash.data.outcome.predictions import Output
 from fifa_dash.data.outcome.scores import Link
-from fifa_dash.data.roles.naming import Roles
+from fifa_dash.data.roles.guessing import Roles
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Variable
 from fifa_dash.features.correction.corrector import Corrector
@@ -83,7 +82,7 @@ PAIRS = (
     Pair(SelectionSettings, records.SelectionSettings),
     Pair(Thresholds, records.Thresholds),
     Pair(Projection, records.Projection),
-    Pair(encoder.Scale, records.Scale),
+    Pair(encoder.ColumnScale, records.Scale),
     Pair(encoder.Encoder, records.Encoder),
     Pair(Corrector, records.Corrector),
     Pair(Scale, records.ItemScale),

@@ -100,7 +100,7 @@ def _store_frame(frame: Frame, arrays: Arrays) -> records.Frame:
         embeddings=embeddings,
         images=images,
         maps=tuple(frame.maps),
-        worded=frame.worded,
+        worded=frame.nonstandard,
         decimal=frame.decimal,
     )
 
@@ -128,7 +128,7 @@ def _restore_frame(
         maps={name: arrays[f"table/maps/{number}"] for number, name in enumerate(record.maps)},
         decimal=record.decimal,
         units=units,
-        worded=record.worded,
+        nonstandard=record.worded,
         labels=None,
         dayfirst=None,
     )

@@ -22,13 +22,13 @@ BRANCH = re.compile(
 ALLOWED = {
     # They ask whether the error has a sign, and serve any new task as they are.
     "analysis/report/contents.py": 1,
-    "data/roles/entity_search.py": 1,
+    "data/entities.py": 1,
     "features/correction/gains.py": 1,
     "groups/overall.py": 1,
     "render/figures/colouring.py": 1,
     "render/figures/dots.py": 1,
     # They choose between two implementations, and a new task needs a look at each.
-    "data/networks/check.py": 2,
+    "data/networks/models.py": 2,
     "data/roles/leaks.py": 1,
     "data/roles/model_outputs.py": 1,
     "estimators/corrected.py": 1,

@@ -5,8 +5,7 @@ import pytest
 import fifa_dash as fifa
 from fifa_dash import InputError
 from fifa_dash.data.frames import Frame
-from fifa_dash.data.loading import load_dataset
-from fifa_dash.data.preview import preview, with_role
+from fifa_dash.data.loading import load_dataset, preview, with_role
 from fifa_dash.data.setup import Setup
 
 

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 import fifa_dash as fifa
 from fifa_dash import InputError
+from fifa_dash.data.cleaning import disambiguated
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.setup import Setup
-from fifa_dash.data.typed_settings import with_plain_numbers
 from fifa_dash.io.typed_numbers import format_entry, parse_entry
 
 
@@ -66,6 +66,6 @@ def test_settings_follow_the_tables_mark_unless_they_are_numbers_labels_or_inher
     conditions = [("load", "between", "1,125", 2.125), ("size", "is", "1,250")]
     old = ("load", ">", "1,250")
     setup = Setup.of(decimal=",", gaps=["-9,999", "Bad"], leave_out=[*conditions, old])
-    plain = with_plain_numbers(setup, frame, Setup.of(leave_out=[old]))
+    plain = disambiguated(setup, frame, Setup.of(leave_out=[old]))
     assert plain.gaps == {"*": ("-9.999", "Bad")}
     assert [each.values for each in plain.leave_out] == [("1.125", "2.125"), ("1,250",), ("1,250",)]

@@ -17,12 +17,12 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.group import Group, summary
-from fifa_dash.data.images.tiles import Tile, png_address
 from fifa_dash.data.setup import EVERY_COLUMN
 from fifa_dash.explain.comparison import shift_in_words
 from fifa_dash.explain.images import gallery
 from fifa_dash.explain.images.explainer import LARGE_IMAGES
 from fifa_dash.explain.images.saliency import Saliency
+from fifa_dash.explain.images.tiles import Tile, png_data_uri
 from fifa_dash.explain.rows import Rows, cell_text
 from fifa_dash.features import FEATURES, Feature
 from fifa_dash.io.grid import unique_names
@@ -217,7 +217,7 @@ class _GroupSection:
 
     def thumbnail(self) -> str:
         drawing = self.report.drawing(self.groups[:1])
-        return png_address(thumbnail(drawing, self.report.colouring)) if drawing.regions else ""
+        return png_data_uri(thumbnail(drawing, self.report.colouring)) if drawing.regions else ""
 
     def plots(self) -> list[go.Figure]:
         variables = self.differences["variable"].head(PLOTTED_VARIABLES)
@@ -274,7 +274,7 @@ def write_html(report: Report, stream: BinaryIO) -> None:
         results=results,
         report=report,
         sections=sections,
-        graph=png_address(picture(drawing, report.colouring)),
+        graph=png_data_uri(picture(drawing, report.colouring)),
         caution=CAUTION,
         example_maps=EXAMPLE_MAPS,
         version=version("fifa-dash"),

@@ -11,7 +11,7 @@ from fifa_dash._utils.formatting import count
 from fifa_dash.dashboard import client
 from fifa_dash.dashboard.state import Sessions, View
 from fifa_dash.dashboard.widgets import button, close_button, dialog, dropdown, field, options
-from fifa_dash.data.criteria import ORDERED, TESTS, Criterion
+from fifa_dash.data.conditions import ORDERED, TESTS, Criterion
 from fifa_dash.data.variables import Variable
 from fifa_dash.explain.rows import Rows
 from fifa_dash.io.typed_numbers import unambiguous_entry

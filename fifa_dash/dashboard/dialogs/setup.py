@@ -28,9 +28,8 @@ from fifa_dash.dashboard.widgets import (
     options,
     parse_number,
 )
-from fifa_dash.data.loading import dataset_of
+from fifa_dash.data.loading import FIELDS, dataset_of, with_role
 from fifa_dash.data.outcome.tasks import LOSSES, TASKS, takes
-from fifa_dash.data.preview import FIELDS, with_role
 from fifa_dash.data.setup import EVERY_COLUMN, TYPES, Setup
 from fifa_dash.explain.rows import cell_text
 from fifa_dash.groups.discovery import STAGES, Method

@@ -9,11 +9,10 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.carrying import missing_inputs
 from fifa_dash.dashboard.files.uploads import Upload, is_attachment, read_attachments
-from fifa_dash.data.cleaning import cleaned_column
+from fifa_dash.data.cleaning import cleaned_column, decimal_of
 from fifa_dash.data.frames import Frame, as_frame
-from fifa_dash.data.preview import Preview, chosen_columns, preview
+from fifa_dash.data.loading import Preview, chosen_columns, preview
 from fifa_dash.data.setup import Setup
-from fifa_dash.data.typed_settings import decimal_of
 from fifa_dash.data.variables import Variable
 from fifa_dash.io.column_names import matching_column
 
@@ -97,7 +96,7 @@ class SetupDraft:
         """Reset the set-up to the earlier analysis's settings, or to none."""
         self.inherits = inherits
         self._attach()
-        start = self.earlier.dataset.settled if self.earlier and inherits else Setup()
+        start = self.earlier.dataset.resolved_setup if self.earlier and inherits else Setup()
         self.change(replace(start, **{name: getattr(self.setup, name) for name in READING}))
 
     def change(self, setup: Setup) -> None:

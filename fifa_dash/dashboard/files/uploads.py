@@ -18,14 +18,14 @@ from fifa_dash._utils.formatting import names
 from fifa_dash._utils.writing import safe_filename
 from fifa_dash.dashboard.files.temporary import TempFolder
 from fifa_dash.data.attachments import Attachments
-from fifa_dash.data.images import files
-from fifa_dash.data.images.lookup import GivenFiles
+from fifa_dash.data.images import sources
+from fifa_dash.data.images.sources import GivenFiles
 from fifa_dash.io import array_files
 from fifa_dash.io.column_names import matching_column
 from fifa_dash.io.files import RawTable, read_raw_table
 from fifa_dash.io.workbooks import WORKBOOK_SUFFIXES, default_sheet_name, sheet_names
 
-_IMAGES = (*files.ENDINGS, ".zip")
+_IMAGES = (*sources.ENDINGS, ".zip")
 #: Loading a model in these formats runs code, so the server refuses them.
 _CODE = (".pt", ".pth", ".h5", ".keras", ".pkl", ".joblib")
 _ROLES = {"images": "the images", "saliency": "saliency maps", "embeddings": "embeddings"}

@@ -14,7 +14,7 @@ from fifa_dash.dashboard.dialogs.setup import analyse
 from fifa_dash.dashboard.files.draft import SetupDraft
 from fifa_dash.dashboard.state import Sessions, View
 from fifa_dash.dashboard.widgets import badge, button, data, rule, switch
-from fifa_dash.data.preview import with_role
+from fifa_dash.data.loading import with_role
 from fifa_dash.groups.discovery import DETAILS
 
 #: A card warns that its rule is loose if the rule's overlap with the group is below this.

@@ -14,9 +14,9 @@ from fifa_dash.dashboard import client, jobs
 from fifa_dash.dashboard.panels.comparison import SIGNIFICANCE
 from fifa_dash.dashboard.state import Document, Selection, Sessions, View, matches_view
 from fifa_dash.dashboard.widgets import data, dropdown, empty, options, switch
-from fifa_dash.data.images.tiles import Tile
 from fifa_dash.explain.images import gallery
 from fifa_dash.explain.images.saliency import Saliency
+from fifa_dash.explain.images.tiles import Tile
 
 NAME, TITLE = "images", "Images"
 VIEWS = {"gallery": "Gallery", "neurons": "Neurons", "classes": "Classes", "own": "Your maps"}

@@ -39,7 +39,7 @@ class Network(ABC):
         size = max(1, BATCH // (images.shape[0] * images.shape[1]))
         for start in range(0, len(images), size):
             batch = images[start : start + size]
-            with failures_told(batch):
+            with model_errors(batch):
                 results = self.run(batch, layers)
             for layer, values in results.items():
                 if np.shape(values)[:1] != (len(batch),):
@@ -58,7 +58,7 @@ class Function(Network):
     predict: Callable[[Any], Any]
 
     def hidden(self, images: Images) -> list[str]:
-        with failures_told(images[:2]):
+        with model_errors(images[:2]):
             return [layer for layer in self._all(images[:2]) if layer != OUTPUT]
 
     def run(self, batch: Images, layers: Sequence[str]) -> Layers:
@@ -87,7 +87,7 @@ def check_layers(wanted: Sequence[str], known: Sequence[str]) -> None:
 
 
 @contextmanager
-def failures_told(batch: Images) -> Iterator[None]:
+def model_errors(batch: Images) -> Iterator[None]:
     try:
         yield
     except InputError:

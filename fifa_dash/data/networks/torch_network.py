@@ -12,7 +12,7 @@ import torch
 
 from fifa_dash._utils.arrays import Floats
 from fifa_dash.data.images.images import Images
-from fifa_dash.data.networks.network import OUTPUT, Layers, Network, check_layers, failures_told
+from fifa_dash.data.networks.network import OUTPUT, Layers, Network, check_layers, model_errors
 
 #: Hooks belong to the module, so two callers would catch each other's activations.
 _ONE_AT_A_TIME = threading.Lock()
@@ -27,7 +27,7 @@ class TorchNetwork(Network):
     def hidden(self, images: Images) -> list[str]:
         """Return the input of the last layer that has weights, so after any functional ReLU."""
         weighted = [BEFORE + n for n, m in self._layers.items() if [*m.parameters(recurse=False)]]
-        with failures_told(images[:2]), torch.no_grad():
+        with model_errors(images[:2]), torch.no_grad():
             *order, _ = self._forward(self._tensor(images[:2]), images[:2], weighted)
         return order[1:][-1:]
 

@@ -13,7 +13,6 @@ import scipy
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash._utils.formatting import count, names, number
-from fifa_dash.data.labels import label_key
 from fifa_dash.data.outcome.scores import (
     MOST_GUESSED_CLASSES,
     Link,
@@ -23,7 +22,7 @@ from fifa_dash.data.outcome.scores import (
 )
 from fifa_dash.data.outcome.tasks import LOSSES, TASKS, Classification, Outcome, Regression
 from fifa_dash.data.setup import Setup
-from fifa_dash.data.variables import LARGEST, UNSEEN, Variable
+from fifa_dash.data.variables import LARGEST, UNSEEN, Variable, label_key
 from fifa_dash.io.column_names import name_words
 from fifa_dash.io.numbers import are_numbers
 from fifa_dash.io.parsing import MISSING_MARKERS

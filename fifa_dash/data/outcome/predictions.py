@@ -12,7 +12,6 @@ from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.encoder import NewTable
-from fifa_dash.data.labels import label_key
 from fifa_dash.data.outcome.building import (
     are_missing_labels,
     are_no_answers,
@@ -20,7 +19,7 @@ from fifa_dash.data.outcome.building import (
     outside_0_to_1,
 )
 from fifa_dash.data.outcome.tasks import Classification, Outcome, Regression
-from fifa_dash.data.variables import UNSEEN, Source, Variable
+from fifa_dash.data.variables import UNSEEN, EncodedRows, Variable, label_key
 
 #: In place of the code of a class that has a column of probabilities, and occurs in no row.
 ABSENT = -2
@@ -57,7 +56,7 @@ class Output:
 class CodedTable:
     """A table's coded columns, with its predictions coded like the truth."""
 
-    source: Source
+    source: EncodedRows
     output: Output
     _cache: dict[Variable, Floats] = field(default_factory=dict)
 

@@ -11,15 +11,15 @@ import pandas as pd
 from fifa_dash._utils.arrays import Floats
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count, exact, names
-from fifa_dash.data.cleaning import labelled
+from fifa_dash.data.cleaning import annotated
 from fifa_dash.data.entities import are_many
 from fifa_dash.data.frames import Frame
 from fifa_dash.data.outcome.scores import holds_scores
 from fifa_dash.data.outcome.tasks import Outcome
-from fifa_dash.data.roles import naming
+from fifa_dash.data.roles import guessing
+from fifa_dash.data.roles.guessing import Roles
 from fifa_dash.data.roles.leaks import find_leaks
 from fifa_dash.data.roles.model_outputs import guess_probabilities, other_outputs
-from fifa_dash.data.roles.naming import Roles
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.io.column_names import find_column, find_columns, name_words
@@ -43,9 +43,9 @@ def given_roles(table: pd.DataFrame, setup: Setup) -> Roles:
     predicted = (
         one(setup.prediction, "prediction")
         or _predicted_labels(table, free, true)
-        or naming.guess_prediction([name for name in free if name != true])
+        or guessing.guess_prediction([name for name in free if name != true])
     )
-    true = true or naming.guess_truth(free, predicted)
+    true = true or guessing.guess_truth(free, predicted)
     taken = pd.Index([true, predicted, *inputs, *context])
     if taken.has_duplicates:
         raise InputError(
@@ -60,12 +60,12 @@ def given_roles(table: pd.DataFrame, setup: Setup) -> Roles:
 
 def _predicted_labels(table: pd.DataFrame, free: list[str], true: str | None) -> str | None:
     """Return the labels, if a classifier's labels and scores are both named like predictions."""
-    named = [n for n in free if n != true and name_words(n) & naming.PREDICTION_WORDS]
+    named = [n for n in free if n != true and name_words(n) & guessing.PREDICTION_WORDS]
     if len(named) < 2:
         return None
     with suppress(InputError):
-        predicted = naming.guess_prediction([n for n in named if not holds_scores(table[n])])
-        truth = table[true or naming.guess_truth(free, predicted)]
+        predicted = guessing.guess_prediction([n for n in named if not holds_scores(table[n])])
+        truth = table[true or guessing.guess_truth(free, predicted)]
         if not holds_scores(truth):
             codes = Variable.of_labels("", truth).encode(table[predicted])
             return predicted if (codes >= 0).mean() > 0.5 else None
@@ -86,14 +86,14 @@ def with_guesses(
     notes = []
     embedded = [name for name in frame.embedded if name in table and name not in roles.context]
     roles = replace(roles, inputs=(*(n for n in roles.inputs if n not in embedded), *embedded))
-    if roles.time is None and (time := naming.guess_time(table, _unassigned(table, roles))):
+    if roles.time is None and (time := guessing.guess_time(table, _unassigned(table, roles))):
         roles = replace(roles, time=time)
         notes.append(f"Took {time!r} as the time.")
     image_columns = set(frame.images.columns if frame.images else ())
     free = [name for name in _unassigned(table, roles) if name not in image_columns]
     key = [frame.key] if frame.key and frame.key in free else []
     entities = _entity_columns(table, roles, free)
-    ids = [n for n in dict.fromkeys([*key, *naming.guess_ids(table, free)]) if n not in entities]
+    ids = [n for n in dict.fromkeys([*key, *guessing.guess_ids(table, free)]) if n not in entities]
     if roles.id is None and ids:
         roles = replace(roles, id=ids.pop(0))
         notes.append(f"Took {roles.id!r} as the row id.")
@@ -124,9 +124,9 @@ def with_outputs_as_context(
 
 def _entity_columns(table: pd.DataFrame, roles: Roles, free: list[str]) -> list[str]:
     given = [roles.entity] if roles.entity else []
-    if roles.id and naming.repeats(ids := table[roles.id], ids.astype("str").nunique()):
+    if roles.id and guessing.repeats(ids := table[roles.id], ids.astype("str").nunique()):
         given.append(roles.id)
-    return list(dict.fromkeys([*given, *naming.guess_entities(table, [*free, *roles.inputs])]))
+    return list(dict.fromkeys([*given, *guessing.guess_entities(table, [*free, *roles.inputs])]))
 
 
 def _unassigned(table: pd.DataFrame, roles: Roles) -> list[str]:
@@ -149,7 +149,7 @@ def screen(
 ) -> Screened:
     """Encode inputs and context, and drop unusable ones. A leak stays if the user listed it."""
     offered = [*roles.inputs, *roles.context]
-    columns = Columns.encode((labelled(Variable.of(n, table[n]), setup) for n in offered), table)
+    columns = Columns.encode((annotated(Variable.of(n, table[n]), setup) for n in offered), table)
     # Columns that were derived from images or wide embeddings come last, and cannot leak.
     projection = frame.embeddings.projection if frame.embeddings else None
     is_derived = projection and (projection.origin != "given" or projection.axes is not None)

@@ -10,7 +10,7 @@ import scipy
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask, magnitude, std, subsample
 from fifa_dash.data.outcome.tasks import Outcome, Regression
-from fifa_dash.data.roles.naming import TRUTH_WORDS
+from fifa_dash.data.roles.guessing import TRUTH_WORDS
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.io.column_names import name_words
 

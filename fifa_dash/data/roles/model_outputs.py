@@ -14,7 +14,7 @@ import pandas as pd
 from fifa_dash._utils.arrays import Floats, subsample
 from fifa_dash.data.outcome.scores import SLACK
 from fifa_dash.data.outcome.tasks import Outcome, Regression
-from fifa_dash.data.roles.naming import PREDICTION_WORDS, PROBABILITY_WORDS, Roles
+from fifa_dash.data.roles.guessing import PREDICTION_WORDS, PROBABILITY_WORDS, Roles
 from fifa_dash.data.variables import Variable
 from fifa_dash.io.column_names import name_words
 

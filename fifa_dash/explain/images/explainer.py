@@ -16,10 +16,10 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names
 from fifa_dash._utils.progress import Progress
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.embeddings import are_alike
+from fifa_dash.data.embeddings import are_close
 from fifa_dash.data.images.images import Images
-from fifa_dash.data.networks.check import ModelCheck, scores_of
-from fifa_dash.data.networks.network import OUTPUT, Network, failures_told
+from fifa_dash.data.networks.models import ModelCheck, scores_of
+from fifa_dash.data.networks.network import OUTPUT, Network, model_errors
 from fifa_dash.explain.images.gallery import images_of
 from fifa_dash.explain.images.saliency import Saliency
 
@@ -99,7 +99,7 @@ class Explainer:
         for start in range(0, len(rows), STEP):
             progress(f"Mapping image {start + 1:,} of {len(rows):,}")
             batch = images[self.dataset.positions[rows[start : start + STEP]]]
-            with failures_told(batch):
+            with model_errors(batch):
                 gradients = self._network.gradients(batch, layer, places)
             if gradients is not None:
                 method, maps = "gradients", np.abs(gradients).max(axis=4)
@@ -141,7 +141,7 @@ class Explainer:
         network, batch = self._network, images_of(self.dataset)[positions]
         own = frame.embeddings.layer(layer)[positions]
         for name in network.hidden(batch) if layer in {"embeddings", "pixels"} else [layer]:
-            if are_alike(self._values(batch, name), own):
+            if are_close(self._values(batch, name), own):
                 return name
         raise InputError(
             f"The embeddings {layer!r} are not the model's activations on these images, so their "

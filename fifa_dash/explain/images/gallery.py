@@ -9,7 +9,7 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.images.images import Images
-from fifa_dash.data.images.tiles import Tile, drawn, heated
+from fifa_dash.explain.images.tiles import Tile, draw_image, with_heat_map
 
 #: Averaging more images than this makes no visible difference.
 MOST_AVERAGED = 5_000
@@ -28,7 +28,7 @@ def row_tiles(dataset: Dataset, rows: Ints) -> list[Tile]:
         true, predicted = map(outcome.variable.show, (outcome.truth[row], outcome.prediction[row]))
         is_wrong = bool(outcome.confusions(np.array([row])))
         between = "\n" if len(true + predicted) > 6 else " "
-        picture = drawn(images.pixels[position], images.span)
+        picture = draw_image(images.pixels[position], images.span)
         tiles.append(Tile(picture, f"{true}{between}→ {predicted}", position, is_wrong))
     return tiles
 
@@ -44,10 +44,10 @@ def mean_tiles(dataset: Dataset, sides: Sequence[Mask], names: Sequence[str]) ->
     means = [mean_image(dataset, side, MOST_AVERAGED) for side, _ in shown]
     span = (images_of(dataset).span[0], float(np.max(means)))
     tiles = [
-        Tile(drawn(mean, span), f"{name}\n{count(int(side.sum()), 'row')}")
+        Tile(draw_image(mean, span), f"{name}\n{count(int(side.sum()), 'row')}")
         for mean, (side, name) in zip(means, shown, strict=True)
     ]
     if len(means) == 2:
         difference = np.abs(means[0] - means[1]).max(axis=2)
-        tiles.append(Tile(heated(tiles[0].picture, difference), "Difference"))
+        tiles.append(Tile(with_heat_map(tiles[0].picture, difference), "Difference"))
     return tiles

@@ -9,8 +9,8 @@ from PIL import Image
 
 from fifa_dash._utils.arrays import Floats, Ints, subsample
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.images.tiles import Tile, contact_sheet, drawn, heated
 from fifa_dash.explain.images.gallery import images_of, row_tiles
+from fifa_dash.explain.images.tiles import Tile, contact_sheet, draw_image, with_heat_map
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,9 @@ class Saliency:
 
     def mean_tile(self) -> Tile:
         images = images_of(self._dataset)
-        return Tile(heated(drawn(images.mean(self.rows), images.span), self.mean), "Mean")
+        return Tile(
+            with_heat_map(draw_image(images.mean(self.rows), images.span), self.mean), "Mean"
+        )
 
     def pairs(self, most: int) -> list[tuple[Tile, Tile]]:
         """Return up to `most` evenly spaced images, each with its map. Blank maps come last."""
@@ -51,7 +53,10 @@ class Saliency:
         lit = subsample(np.flatnonzero(~is_blank), most)
         places = np.concatenate([lit, np.flatnonzero(is_blank)])[:most]
         for n, tile in zip(places, row_tiles(self._dataset, self._rows[places]), strict=True):
-            overlay, caption = heated(tile.picture, self.maps[n]), "blank" if is_blank[n] else ""
+            overlay, caption = (
+                with_heat_map(tile.picture, self.maps[n]),
+                "blank" if is_blank[n] else "",
+            )
             pairs.append((tile, replace(tile, picture=overlay, caption=caption)))
         return pairs
 

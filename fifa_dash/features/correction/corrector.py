@@ -11,9 +11,8 @@ from pandas.api import types
 from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash.data.encoder import Encoder, NewTable
 from fifa_dash.data.frames import Table
-from fifa_dash.data.labels import label_key
 from fifa_dash.data.outcome.predictions import CodedTable
-from fifa_dash.data.variables import Variable
+from fifa_dash.data.variables import Variable, label_key
 from fifa_dash.features.correction.layer import BIAS, Layer
 from fifa_dash.io.files import RawTable
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.outcome.predictions import CodedTable, Output
-from fifa_dash.data.variables import Source, Variable
+from fifa_dash.data.variables import EncodedRows, Variable
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.groups.regions.shapes import Definition
 from fifa_dash.stats.design import Design
@@ -123,7 +123,7 @@ class Layer:
         features = (each.variable for each in self.design.features)
         return [self.output.column, *features, *defining]
 
-    def proposals(self, source: Source, allowed: Mask | bool = True) -> list[Proposal]:
+    def proposals(self, source: EncodedRows, allowed: Mask | bool = True) -> list[Proposal]:
         """Return each part's proposal for the `allowed` rows, whether or not the part is on."""
         coded = CodedTable(source, self.output)
         # A missing prediction, or a class that the analysis never saw, is left alone.

@@ -12,7 +12,7 @@ import numpy as np
 from fifa_dash._utils.arrays import Floats
 from fifa_dash._utils.errors import InputError
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.labels import place_among
+from fifa_dash.data.variables import label_index
 from fifa_dash.groups.regions.shapes import Definition
 from fifa_dash.render.result import Settings
 
@@ -45,7 +45,7 @@ class Thresholds(Settings):
     def by_code(self, labels: Sequence[str]) -> Floats:
         """Return a threshold per label, and one more at the end for any other class."""
         limits = list(self.limits.values())
-        places = (place_among(each, list(self.limits)) for each in labels)
+        places = (label_index(each, list(self.limits)) for each in labels)
         # A precision cannot be promised for a class that was never measured.
         unknown = NEVER if limits and self.catch_all is None else ALWAYS
         return np.array([*(unknown if at is None else limits[at] for at in places), unknown])

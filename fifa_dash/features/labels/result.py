@@ -16,8 +16,8 @@ from fifa_dash._utils.formatting import count, names
 from fifa_dash._utils.progress import Progress
 from fifa_dash._utils.writing import PathLike
 from fifa_dash.data.dataset import Dataset
+from fifa_dash.data.frames import positions_index
 from fifa_dash.data.outcome.tasks import Classification
-from fifa_dash.data.positions import positions_index
 from fifa_dash.features.labels import view
 from fifa_dash.features.labels.quality import MOST_EXAMINED, Doubts, check_classes, own_chances
 from fifa_dash.features.patterns.items import checked_granularity

@@ -16,7 +16,7 @@ from fifa_dash._utils.arrays import Ints, Mask, mask_of, subsample
 from fifa_dash._utils.errors import InputError, check_choice, check_integer
 from fifa_dash._utils.progress import Progress, silent
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.positions import positions_index
+from fifa_dash.data.frames import positions_index
 from fifa_dash.features.patterns import view
 from fifa_dash.features.patterns.items import checked_granularity
 from fifa_dash.features.patterns.validation import HELD_OUT, SEQUENTIAL, BinaryProblem, Evaluation

@@ -12,7 +12,7 @@ from fifa_dash._utils.arrays import Ints, Mask, subsample
 from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash._utils.formatting import names
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.labelled import has_model
+from fifa_dash.data.loading import has_model
 from fifa_dash.features.patterns.items import Granularity
 from fifa_dash.features.patterns.learning import CAUSES, Learnt, PatternScores, Training
 from fifa_dash.features.patterns.mining import Check

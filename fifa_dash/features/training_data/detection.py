@@ -11,8 +11,8 @@ import pandas as pd
 
 from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash._utils.progress import Progress, silent
+from fifa_dash.data.frames import as_mask, positions_index
 from fifa_dash.data.loading import load_dataset
-from fifa_dash.data.positions import as_mask, positions_index
 from fifa_dash.features.training_data import view
 from fifa_dash.features.training_data.detector import SELECTED, DetectorScores
 from fifa_dash.features.training_data.readings import DETECTOR_COLUMNS

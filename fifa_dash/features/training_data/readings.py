@@ -12,13 +12,12 @@ import pandas as pd
 from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count, names
-from fifa_dash.data.cleaning import cleaned, kept_rows, labelled, spelt_as_in
+from fifa_dash.data.cleaning import annotated, cleaned, kept_rows, respelt
 from fifa_dash.data.frames import Frame
-from fifa_dash.data.labels import label_key
-from fifa_dash.data.loading import times_in
-from fifa_dash.data.roles.naming import PREDICTION_WORDS, guess_ids, guess_time
+from fifa_dash.data.loading import encode_time
+from fifa_dash.data.roles.guessing import PREDICTION_WORDS, guess_ids, guess_time
 from fifa_dash.data.setup import Setup
-from fifa_dash.data.variables import Columns, Variable
+from fifa_dash.data.variables import Columns, Variable, label_key
 from fifa_dash.features.training_data.settings import SelectionSettings
 from fifa_dash.io.column_names import find_column, find_columns, name_words
 
@@ -50,7 +49,7 @@ class Readings:
 
     @classmethod
     def of(cls, frame: Frame, setup: Setup, settings: SelectionSettings) -> Readings:
-        setup = spelt_as_in(frame.table, setup)
+        setup = respelt(frame.table, setup)
         table, notes = cleaned(frame.table, setup)
         kept, leaving = kept_rows(table, setup)
         notes = [*frame.notes, *notes, *leaving]
@@ -64,7 +63,7 @@ class Readings:
                 "Name it with category= (--category).",
                 option="category",
             )
-        category = labelled(Variable.of_labels(name, table[name][kept]), setup)
+        category = annotated(Variable.of_labels(name, table[name][kept]), setup)
         if not 2 <= len(category.categories) <= MOST_CATEGORIES:
             raise InputError(
                 f"{name!r} has {count(len(category.categories), 'value')}. Choose a column with "
@@ -73,7 +72,7 @@ class Readings:
         codes = category.encode(table[name])
         free = [each for each in table if each not in (name, event)]
         clock = find_column(table, setup.time, "time") if setup.time else guess_time(table, free)
-        time = None if clock is None else times_in(table[clock], setup)
+        time = None if clock is None else encode_time(table[clock], setup)
         usable = kept & ~np.isnan(codes) & (~np.isnan(time[1]) if time else True)
         if lost := int((kept & ~usable).sum()):
             notes.append(f"Left out {count(lost, 'row')} without a category or a time.")

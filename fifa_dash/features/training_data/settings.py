@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from fifa_dash._utils.arrays import as_list
 from fifa_dash._utils.errors import InputError, check_between, check_choice, check_integer
 from fifa_dash._utils.formatting import count
-from fifa_dash.data.criteria import several
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.features.drift.periods import seconds_in
 from fifa_dash.render.result import Settings
@@ -48,7 +48,7 @@ class SelectionSettings(Settings):
     def checked(name: str, value: Any) -> Any:
         match name:
             case "inputs":
-                return tuple(map(str, several(value)))
+                return tuple(map(str, as_list(value)))
             case "components":
                 return check_integer(name, value, 1)
             case "seeds":

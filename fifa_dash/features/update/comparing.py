@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from fifa_dash._utils.arrays import Floats, Mask
+from fifa_dash._utils.arrays import Floats, Mask, as_list
 from fifa_dash._utils.errors import InputError, check_choice, check_integer
 from fifa_dash._utils.formatting import count, names
 from fifa_dash._utils.progress import Progress
 from fifa_dash._utils.threads import one_thread
-from fifa_dash.data.criteria import several
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.features.drift.alarm import Alarm, are_outliers, describe_outliers
 from fifa_dash.features.drift.result import Drift
@@ -44,7 +43,7 @@ def compare_updates(
     progress: Progress,
 ) -> Updates:
     check_choice("when", when, ("alarm", "batch"))
-    sizes = list(dict.fromkeys(check_integer("A batch size", each, 1) for each in several(batches)))
+    sizes = list(dict.fromkeys(check_integer("A batch size", each, 1) for each in as_list(batches)))
     check_integer("The number of batch sizes", len(sizes), 1, MOST_BATCH_SIZES)
     if not drift.follows_reference:
         raise InputError("A replay needs rows after the reference. Choose one that ends earlier.")

@@ -239,7 +239,7 @@ def _columns_of(estimator: Any, dataset: Dataset) -> list[str]:
     if (own := getattr(estimator, "feature_names_in_", None)) is not None:
         return [find_column(dataset.frame.table.columns, name, "the model") for name in own]
     wanted, inputs = getattr(estimator, "n_features_in_", None), list(dataset.roles.inputs)
-    fitting = (each for each in (dataset.offered, inputs) if wanted in (len(each), None))
+    fitting = (each for each in (dataset.model_columns, inputs) if wanted in (len(each), None))
     if (columns := next(fitting, None)) is None:
         raise InputError(
             f"The model takes {count(wanted or 0, 'column')} without names, and the analysis has "

@@ -15,9 +15,8 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count, listing, names
 from fifa_dash._utils.writing import PathLike, atomic_write, check_output_path
 from fifa_dash.data.encoder import Encoder
-from fifa_dash.data.frames import Table
+from fifa_dash.data.frames import Table, positions_index
 from fifa_dash.data.outcome.tasks import Measure
-from fifa_dash.data.positions import positions_index
 from fifa_dash.explain.shapley import Mixtures
 from fifa_dash.features.drift.alarm import Alarm, measures_of
 from fifa_dash.features.drift.result import Drift

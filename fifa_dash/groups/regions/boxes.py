@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from fifa_dash._utils.arrays import Floats, Ints, Mask, mask_of
-from fifa_dash.data.bins import BINS, GAP, RARE, Bins, histograms
+from fifa_dash.data.bins import BINS, MISSING, RARE, Bins, histograms
 from fifa_dash.data.conditions import Among, Condition, Range
 from fifa_dash.groups.regions.target import Target
 
@@ -24,9 +24,11 @@ MOST_ROUNDS, TOLERANCE = 6, 0.5
 CUTS_PER_COLUMN, SUBSET_ALLOWANCE, SUBSET_PENALTY = 15, 1.5, 0.1
 #: A bound is the roundest number between these quantiles of its normalised likelihood.
 PLAUSIBLE = np.array([0.3, 0.7])
-_RISING, _FALLING = np.arange(GAP), np.arange(GAP)[::-1]
+_RISING, _FALLING = np.arange(MISSING), np.arange(MISSING)[::-1]
 #: A cut keeps the first few bins in one of these orders, or in the order of their signal.
-_ORDERS = np.array([[*_RISING, GAP], [*_FALLING, GAP], [GAP, *_RISING], [GAP, *_FALLING]])
+_ORDERS = np.array(
+    [[*_RISING, MISSING], [*_FALLING, MISSING], [MISSING, *_RISING], [MISSING, *_FALLING]]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class BoxSearch:
     def __init__(self, bins: Bins, target: Target, columns: Ints, most: int = MOST_COLUMNS) -> None:
         self.target, self.columns, self.bins, self.most = target, columns, bins, most
         ordered = np.flatnonzero(bins.ordered[columns])
-        with_gaps = ordered[bins.has_gaps[columns[ordered]]]
+        with_gaps = ordered[bins.has_missing[columns[ordered]]]
         self.bounded = np.concatenate([ordered, ordered, with_gaps, with_gaps])
         self.orders = np.repeat(_ORDERS, [len(ordered)] * 2 + [len(with_gaps)] * 2, axis=0)
         self.discrete = np.flatnonzero(bins.discrete[columns])
@@ -122,7 +124,7 @@ class BoxSearch:
         gains = self.target.gain(kept, totals.take(flat).cumsum(axis=1))
         n, k, gammaln = seen.sum(axis=1)[:, None], np.arange(1, BINS + 1), scipy.special.gammaln
         subsets = gammaln(n + 1) - gammaln(k + 1) - gammaln(np.maximum(n - k, 0) + 1)
-        penalties = np.full(gains.shape, np.log(CUTS_PER_COLUMN * len(self.bins.marks)))
+        penalties = np.full(gains.shape, np.log(CUTS_PER_COLUMN * len(self.bins.levels)))
         penalties[len(self.bounded) :] += np.maximum(subsets - SUBSET_ALLOWANCE, 0) + SUBSET_PENALTY
         is_cut = (gains > 0) & (sizes > 0) & (kept < kept[:, -1:])
         return owners, orders, np.where(is_cut, gains - penalties, -np.inf), penalties
@@ -159,9 +161,9 @@ def conditions_of(
 
 
 def _condition(column: int, cuts: Sequence[Cut], bins: Bins) -> Condition:
-    variable, marks = bins.inputs.variables[column], bins.marks[column]
+    variable, marks = bins.inputs.variables[column], bins.levels[column]
     keeps = np.all([cut.keeps for cut in cuts if cut.column == column], axis=0)
-    gaps, kept = bool(keeps[GAP]), np.flatnonzero(keeps[: len(marks)])
+    gaps, kept = bool(keeps[MISSING]), np.flatnonzero(keeps[: len(marks)])
     if bins.ordered[column] and len(kept) and np.ptp(kept) == len(kept) - 1:
         closed = bool(bins.discrete[column])
         low = marks[kept[0] - (not closed)] if kept[0] else -np.inf

@@ -70,7 +70,7 @@ class Fitter:
         return self._scored(_surface_shape(weights, axes), target, search.penalty(list(weights)))
 
     def _shortlist(self, target: Target) -> Ints:
-        return BoxSearch(self.bins, target, np.arange(len(self.bins.marks))).shortlist(SHORTLIST)
+        return BoxSearch(self.bins, target, np.arange(len(self.bins.levels))).shortlist(SHORTLIST)
 
     def _as_fit(self, box: Box, target: Target) -> Fit | None:
         if not (cuts := box.cuts):
@@ -81,7 +81,7 @@ class Fitter:
     def _surface(self, box: Box, target: Target, columns: Ints) -> Fit | None:
         """Keep the box's cuts on categories, and try a surface in place of its bounds."""
         bins = self.bins
-        smooth = [int(c) for c in columns if bins.ordered[c] and len(bins.marks[c]) > 2]
+        smooth = [int(c) for c in columns if bins.ordered[c] and len(bins.levels[c]) > 2]
         bounds = [cut for cut in box.cuts if cut.is_bound and cut.column in smooth]
         if not bounds or len(smooth) < 2:
             return None
@@ -122,7 +122,7 @@ class Fitter:
     @property
     def _column_penalty(self) -> float:
         """About the gain of the best column in pure noise."""
-        return float(np.log(len(self.bins.marks)))
+        return float(np.log(len(self.bins.levels)))
 
     @cached_property
     def _medians_and_iqrs(self) -> Floats:

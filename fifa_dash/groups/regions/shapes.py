@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Mask, union
-from fifa_dash.data.conditions import Among, Condition, joined, opposites
-from fifa_dash.data.variables import Source, Variable
+from fifa_dash.data.conditions import Among, Condition, complement, intersection
+from fifa_dash.data.variables import EncodedRows, Variable
 
 Operation = Literal["add", "subtract", "narrow"]
 #: Each subtraction multiplies the boxes. Beyond this many, the rule is unreadable.
@@ -45,7 +45,7 @@ class Surface:
     def axes(self) -> list[Axis]:
         return list(dict.fromkeys(axis for term in self.terms for axis in term))
 
-    def contains(self, inputs: Source) -> Mask:
+    def contains(self, inputs: EncodedRows) -> Mask:
         values = {axis: axis.of(inputs.values_of(axis.variable)) for axis in self.axes}
         score = np.zeros(inputs.size)
         for term, weight in zip(self.terms, self.weights, strict=True):
@@ -74,7 +74,7 @@ class Shape:
         ]
         return int(np.maximum(chosen, 1).sum()) + sum(len(each.terms) for each in self.surfaces)
 
-    def contains(self, inputs: Source) -> Mask:
+    def contains(self, inputs: EncodedRows) -> Mask:
         inside = np.ones(inputs.size, bool)
         for condition in self.conditions:
             inside &= condition.holds(inputs.values_of(condition.variable))
@@ -84,13 +84,13 @@ class Shape:
 
     def complement(self) -> tuple[Shape, ...]:
         """Return boxes whose union holds the rows that fail any of the conditions."""
-        return tuple(Shape((other,)) for each in self.conditions for other in opposites(each))
+        return tuple(Shape((other,)) for each in self.conditions for other in complement(each))
 
     def __and__(self, other: Shape) -> Shape:
         conditions = list(self.conditions)
         for new in other.conditions:
             for place, old in enumerate(conditions):
-                if old.variable == new.variable and (both := joined(old, new)):
+                if old.variable == new.variable and (both := intersection(old, new)):
                     conditions[place] = both
                     break
             else:
@@ -122,7 +122,7 @@ class Recogniser:
         """The shapes without their surfaces, which may pick more rows."""
         return tuple(Shape(shape.conditions) for shape in self.shapes)
 
-    def contains(self, inputs: Source) -> Mask:
+    def contains(self, inputs: EncodedRows) -> Mask:
         inside = union((shape.contains(inputs) for shape in self.shapes), inputs.size)
         return inside & ~union((shape.contains(inputs) for shape in self.outside), inputs.size)
 
@@ -156,7 +156,7 @@ class Combination:
             return (*one, *other)
         return tuple(box & second for box in one for second in other)
 
-    def contains(self, inputs: Source) -> Mask:
+    def contains(self, inputs: EncodedRows) -> Mask:
         return combine(self.operation, self.one.contains(inputs), self.other.contains(inputs))
 
 
@@ -164,7 +164,7 @@ class Combination:
 Definition = Recogniser | Combination
 
 
-def left_free(definition: Definition | None, source: Source) -> Mask:
+def left_free(definition: Definition | None, source: EncodedRows) -> Mask:
     """Return the rows outside the groups that were confirmed before this one."""
     stronger = definition.outside if isinstance(definition, Recogniser) else ()
     return Recogniser(Shape(), stronger).contains(source)

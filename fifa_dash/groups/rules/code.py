@@ -15,9 +15,9 @@ import pandas as pd
 from fifa_dash._utils import formatting
 from fifa_dash.data.conditions import Among, Condition, Range
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.stored import NUMBER, StoredColumn
 from fifa_dash.data.variables import Cell, Variable
 from fifa_dash.groups.rules.rule import Rule
+from fifa_dash.groups.rules.stored import NUMBER, StoredColumn
 from fifa_dash.groups.rules.wording import Language
 
 DAY = 86_400
@@ -45,7 +45,7 @@ class Code(Language):
         name = self.READINGS.get(column.form, "{}").format(quoted)
         if column.form == "numerals":
             name = self.as_number(name, *column.spelling)
-        return self.without(name, column.gap_cells) if column.gap_cells else name
+        return self.without(name, column.missing_cells) if column.missing_cells else name
 
     def _condition(self, condition: Condition, alone: bool) -> str:
         column = self.stored(condition.variable)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Mask, union
-from fifa_dash.data.variables import Source
+from fifa_dash.data.variables import EncodedRows
 from fifa_dash.groups.regions.boxes import MOST_COLUMNS
 from fifa_dash.groups.regions.fitting import Fitter
 from fifa_dash.groups.regions.shapes import Definition, Recogniser, Shape
@@ -57,12 +57,12 @@ class Rule:
     fit: Match
 
     @classmethod
-    def of(cls, boxes: tuple[Shape, ...], members: Mask, source: Source) -> Rule:
+    def of(cls, boxes: tuple[Shape, ...], members: Mask, source: EncodedRows) -> Rule:
         picked = union((box.contains(source) for box in boxes), len(members))
         return cls(boxes, picked, Match.of(picked, members))
 
 
-def own_boxes(region: Definition, members: Mask, source: Source) -> tuple[Shape, ...] | None:
+def own_boxes(region: Definition, members: Mask, source: EncodedRows) -> tuple[Shape, ...] | None:
     """Return the user's own conditions as boxes, if they are few and match the members well."""
     pieces = [box for box in dict.fromkeys(region.boxes) if box.contains(source).any()]
     # A subtraction leaves pieces that lie within others.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fifa_dash._utils import formatting
-from fifa_dash.data.cleaning import labelled
+from fifa_dash.data.cleaning import annotated
 from fifa_dash.data.conditions import Among, Condition, Range
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Variable
@@ -71,13 +71,13 @@ class Words(Language):
     setup: Setup
 
     def name(self, variable: Variable) -> str:
-        return labelled(variable, self.setup).readable
+        return annotated(variable, self.setup).readable
 
     def bound(self, variable: Variable, value: float, sign: str = "") -> str:
         if variable.kind == "date":
             moment = str(np.datetime64(round(value), "s")).replace("T", " ")
             return moment.removesuffix(":00").removesuffix(" 00:00")
-        return labelled(variable, self.setup).with_unit(formatting.exact(value))
+        return annotated(variable, self.setup).with_unit(formatting.exact(value))
 
     def range(self, name: str, condition: Range) -> str:
         if not np.isfinite([condition.low, condition.high]).all():

@@ -29,15 +29,15 @@ class Tile:
     @property
     def address(self) -> str:
         self.picture.save(stream := io.BytesIO(), "PNG")
-        return png_address(stream.getvalue())
+        return png_data_uri(stream.getvalue())
 
 
-def png_address(png: bytes) -> str:
+def png_data_uri(png: bytes) -> str:
     """Return a data URI, so that a page can embed its pictures."""
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
-def drawn(pixels: NDArray[Any], span: tuple[float, float]) -> Image.Image:
+def draw_image(pixels: NDArray[Any], span: tuple[float, float]) -> Image.Image:
     """Draw an image at most `SIDE` pixels a side. Small ones are left to the viewer to enlarge."""
     low, high = span
     levels = np.clip((pixels - float(low)) * 255 / (high - low or 1), 0, 255).round()
@@ -47,7 +47,7 @@ def drawn(pixels: NDArray[Any], span: tuple[float, float]) -> Image.Image:
     return picture
 
 
-def heated(picture: Image.Image, saliency: Floats) -> Image.Image:
+def with_heat_map(picture: Image.Image, saliency: Floats) -> Image.Image:
     """Overlay a saliency map, scaled to its own maximum."""
     heat_map = Image.fromarray(saliency.astype(np.float32))
     heat = np.asarray(heat_map.resize(picture.size, Image.Resampling.BILINEAR))

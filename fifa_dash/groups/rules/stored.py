@@ -68,7 +68,7 @@ class StoredColumn:
             return "durations"
         if held == "decimal":
             return "decimals"
-        is_standard = cells.name not in self.dataset.frame.worded
+        is_standard = cells.name not in self.dataset.frame.nonstandard
         return "plain" if is_standard and types.is_numeric_dtype(cells) else "numerals"
 
     def _form_of_dates(self, held: str) -> Form:
@@ -96,7 +96,7 @@ class StoredColumn:
         return "T" if self.cells.head(1).astype("str").str.contains(r"\dT\d").any() else " "
 
     @cached_property
-    def gap_cells(self) -> list[Cell]:
+    def missing_cells(self) -> list[Cell]:
         """The cells that were read as missing: placeholders, infinities and empty text."""
         if self.form == "numerals" or (self.variable.kind == "date" and self.form != "unreadable"):
             return []

@@ -17,8 +17,7 @@ from sklearn.preprocessing import StandardScaler
 import fifa_dash as fifa
 from fifa_dash.data.encoder import Encoder
 from fifa_dash.features.correction.corrector import Corrector
-from fifa_dash.features.correction.recipes import GRID, paper_layers
-from fifa_dash.features.correction.subjects import community_subjects
+from fifa_dash.features.correction.recipes import GRID, community_groups, paper_layers
 
 FOLDS = 5
 
@@ -60,15 +59,15 @@ def as_published(mix: Rows, fresh: Rows, clean_accuracy: float, intervals: int |
             cover=fifa.Cover(intervals),
         )
         dataset = analysis.dataset
-        subjects = community_subjects(analysis.discovery)
+        groups = community_groups(analysis.discovery)
         failing = [
             s.members
-            for s in subjects
+            for s in groups
             if 1 - dataset.outcome.error[s.members].mean() < clean_accuracy
         ]
         found = {"groups": len(failing), "rows in them": np.any(failing, axis=0).sum()}
         lines.append({"C": "none", "test": tested.accuracy(), "noisy": fresh.accuracy(), **found})
-        layers = paper_layers(dataset, analysis.split.search, subjects, clean_accuracy)
+        layers = paper_layers(dataset, analysis.split.search, groups, clean_accuracy)
         for c, layer in zip(GRID, layers, strict=True):
             corrector = Corrector(layer, Encoder.of(dataset), [part.name for part in layer.parts])
             scores = {"test": tested.accuracy(corrector), "noisy": fresh.accuracy(corrector)}

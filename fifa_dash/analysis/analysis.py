@@ -36,9 +36,8 @@ from fifa_dash.features.drift.checking import Groups, drift_into, drift_within
 from fifa_dash.features.drift.result import Drift
 from fifa_dash.features.drift.settings import DriftSettings
 from fifa_dash.features.indecision.deciding import Decider
-from fifa_dash.features.indecision.fitting import fit_indecision
-from fifa_dash.features.indecision.result import Indecision
-from fifa_dash.features.indecision.thresholds import Thresholds
+from fifa_dash.features.indecision.result import Indecision, fit_indecision
+from fifa_dash.features.indecision.settings import Thresholds
 from fifa_dash.features.labels.result import Suspects
 from fifa_dash.features.patterns.result import Patterns
 from fifa_dash.features.patterns.validation import HELD_OUT

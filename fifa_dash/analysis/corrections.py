@@ -20,10 +20,15 @@ from fifa_dash.analysis.store import Store
 from fifa_dash.features.correction.fitting import fit_correction
 from fifa_dash.features.correction.layer import BIAS
 from fifa_dash.features.correction.operating_point import OperatingPoint
-from fifa_dash.features.correction.recipes import Local, Paper, Task
+from fifa_dash.features.correction.recipes import (
+    CorrectionProblem,
+    LocalRecipe,
+    PaperRecipe,
+    TargetGroup,
+    community_groups,
+)
 from fifa_dash.features.correction.result import Correction, Provenance
 from fifa_dash.features.correction.settings import LAYERS, LayerChoice, Switches
-from fifa_dash.features.correction.subjects import Subject, community_subjects
 from fifa_dash.groups.validation.selections import is_on_inputs
 
 if TYPE_CHECKING:
@@ -100,10 +105,12 @@ def _check(analysis: Analysis, layer: str, accuracy: float | None) -> None:
 def _fit(analysis: Analysis, layer: str, accuracy: float | None, progress: Progress) -> Correction:
     named, discovery = list(analysis.my_groups.values()), analysis.discovery
     point = OperatingPoint.of(analysis.dataset.outcome, [g.members for g in analysis.groups])
-    task = Task(discovery, _subjects(analysis, layer, named), point)
+    problem = CorrectionProblem(discovery, _subjects(analysis, layer, named), point)
     with one_thread():
-        fitted = fit_correction(task, Paper(accuracy) if layer == "paper" else Local(), progress)
-    rows = {BIAS: BIAS} | {each.name: digest_of(each.members) for each in task.subjects}
+        fitted = fit_correction(
+            problem, PaperRecipe(accuracy) if layer == "paper" else LocalRecipe(), progress
+        )
+    rows = {BIAS: BIAS} | {each.name: digest_of(each.members) for each in problem.groups}
     rows = {part.name: rows[part.name] for part in fitted.layer.parts}
     earlier = analysis.store.latest(Correction, layer)
     by_rows, by_name = switches_in(analysis.store).states, earlier.switches if earlier else {}
@@ -113,27 +120,27 @@ def _fit(analysis: Analysis, layer: str, accuracy: float | None, progress: Progr
     return Correction(fitted, discovery.context, switches, provenance)
 
 
-def _subjects(analysis: Analysis, layer: str, named: list[Group]) -> list[Subject]:
+def _subjects(analysis: Analysis, layer: str, named: list[Group]) -> list[TargetGroup]:
     if layer == "paper" and analysis.method.recipe == "paper":
         # A community takes the name of the first group that grew from it, if there is one.
         groups = reversed(analysis.groups + analysis.candidates)
         names = {digest_of(group.finding.seed): group.name for group in groups}
-        communities = community_subjects(analysis.discovery)
+        communities = community_groups(analysis.discovery)
         found = [replace(c, name=names.get(digest_of(c.members), c.name)) for c in communities]
         return found + list(map(_named_subject, named))
-    found = [Subject(g.name, g.members, g.definition, g.rule) for g in analysis.groups]
+    found = [TargetGroup(g.name, g.members, g.definition, g.rule) for g in analysis.groups]
     # A named group with the same rows as a found one is corrected once.
     others = (g for g in named if not any(np.array_equal(g.members, f.members) for f in found))
     return found + list(map(_named_subject, others))
 
 
-def _named_subject(group: Group) -> Subject:
+def _named_subject(group: Group) -> TargetGroup:
     context, choice = group.shared.context, group.choice
     definitions = (group.definition, group.finding.recogniser) if group.size else ()
     usable = next((each for each in definitions if each and is_on_inputs(each, context)), None)
     unseen = choice.unseen_in(context)[context.dataset.positions] & choice.is_blind
     name = f"{group.name} (yours)" if _RESERVED.fullmatch(group.name) else group.name
-    return Subject(name, group.members, usable, group.rule, unseen=unseen)
+    return TargetGroup(name, group.members, usable, group.rule, unseen=unseen)
 
 
 def _digest(named: Iterable[Group]) -> str:

@@ -12,12 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash._utils.errors import InputError, check_between
 from fifa_dash.estimators.tables import classes_of, place_of
-from fifa_dash.features.indecision.thresholds import (
-    DEFAULT_PERCENTILE,
-    UNDECIDED,
-    checked_percentile,
-)
-from fifa_dash.features.indecision.validation import RankedPredictions, are_below
+from fifa_dash.features.indecision.settings import DEFAULT_PERCENTILE, UNDECIDED, checked_percentile
+from fifa_dash.features.indecision.thresholds import RankedPredictions, are_below
 
 
 class IndecisionClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):

@@ -18,10 +18,10 @@ from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Variable
 from fifa_dash.features.correction.corrector import Corrector
 from fifa_dash.features.correction.fitting import GridLine
-from fifa_dash.features.correction.layer import Bounds, Fix, Layer, Linear, Part
+from fifa_dash.features.correction.layer import Bounds, Layer, Linear, LocalModel, Part
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.features.drift.settings import DriftSettings
-from fifa_dash.features.indecision.thresholds import Thresholds
+from fifa_dash.features.indecision.settings import Thresholds
 from fifa_dash.features.patterns.items import Itemiser, Scale
 from fifa_dash.features.patterns.learning import Learnt, Side, Training
 from fifa_dash.features.patterns.mining import Pure
@@ -72,10 +72,10 @@ PAIRS = (
     Pair(Column, records.Column),
     Pair(Design, records.Design),
     Pair(Linear, records.Linear),
-    Pair(Fix, records.Fix),
-    Pair(Part, records.Part),
+    Pair(LocalModel, records.Fix, {"linear": "model"}),
+    Pair(Part, records.Part, {"model": "fix"}),
     Pair(OperatingPoint, records.OperatingPoint),
-    Pair(Bounds, records.Bounds),
+    Pair(Bounds, records.Bounds, {"largest_error": "reach"}),
     Pair(Layer, records.Layer),
     Pair(GridLine, records.GridLine),
     Pair(DriftSettings, records.DriftSettings),

@@ -24,8 +24,7 @@ from fifa_dash.data.images.images import Images
 from fifa_dash.data.networks.onnx_network import OnnxNetwork
 from fifa_dash.data.outcome.building import restore_outcome
 from fifa_dash.data.variables import Columns
-from fifa_dash.features.correction.evidence import Evidence
-from fifa_dash.features.correction.fitting import Fitted
+from fifa_dash.features.correction.fitting import Evidence, FittedCorrection
 from fifa_dash.features.correction.layer import NOTHING, Proposal
 from fifa_dash.features.correction.result import Correction, Provenance
 from fifa_dash.groups.discovery import Method
@@ -298,8 +297,8 @@ def store_correction(correction: Correction, arrays: Arrays) -> records.Correcti
         named=correction.provenance.named,
         rows=correction.provenance.rows,
         layer=to_record(fitted.layer),
-        kept=fitted.kept,
-        hopeful=tuple(each.is_hopeful for each in fitted.evidence),
+        kept=fitted.selected,
+        hopeful=tuple(each.is_optimistic for each in fitted.evidence),
         switches=correction.switches,
         basis=fitted.basis,
         baselines=tuple(fitted.baselines),
@@ -314,10 +313,10 @@ def restore_correction(
     predictions, ends = arrays[f"{folder}/predictions"], arrays[f"{folder}/ends"]
     rows, values = (np.split(arrays[f"{folder}/{name}"], ends)[:-1] for name in ("rows", "values"))
     per_part = zip(rows, values, record.hopeful, strict=True)
-    fitted = Fitted(
+    fitted = FittedCorrection(
         layer=from_record(record.layer),
-        kept=record.kept,
-        evidence=tuple(Evidence(Proposal(r, v), hopeful) for r, v, hopeful in per_part),
+        selected=record.kept,
+        evidence=tuple(Evidence(Proposal(r, v), optimistic) for r, v, optimistic in per_part),
         scoring=arrays[f"{folder}/scoring"],
         basis=record.basis,
         baselines=dict(zip(record.baselines, predictions[:baselines], strict=True)),

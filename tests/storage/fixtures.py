@@ -12,7 +12,7 @@ import pandas as pd
 
 import fifa_dash as fifa
 from fifa_dash.analysis.corrections import fitted_corrections
-from fifa_dash.features.indecision.thresholds import Thresholds
+from fifa_dash.features.indecision.settings import Thresholds
 from fifa_dash.features.training_data.settings import SelectionSettings
 from fifa_dash.storage.records import VERSION
 from tests import pictures, tables

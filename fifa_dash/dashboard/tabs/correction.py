@@ -93,7 +93,7 @@ def _controls(correction: Correction, analysis: Analysis) -> Controls:
             id={"part": part.name},
             className="toggle",
             role="switch",
-            disabled=not part.fix,
+            disabled=not part.model,
             **state,
         )
         if part.name in analysis.by_name:

@@ -12,9 +12,8 @@ from fifa_dash.dashboard.tabs.pane import RenderRequest, ResultPane, render
 from fifa_dash.dashboard.widgets import button, dropdown, field, options
 from fifa_dash.data.outcome.tasks import Classification
 from fifa_dash.features.indecision import view as indecision_view
-from fifa_dash.features.indecision.fitting import never_predicted, usual_precision
 from fifa_dash.features.indecision.result import Indecision
-from fifa_dash.features.indecision.thresholds import Thresholds
+from fifa_dash.features.indecision.settings import Thresholds, never_predicted, usual_precision
 
 NAME, TITLE = "indecision", "Confidence"
 PANE = ResultPane(NAME, "the thresholds", "No thresholds can be set.")

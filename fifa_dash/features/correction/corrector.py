@@ -40,7 +40,7 @@ class Corrector:
     def _in_use(self) -> Layer:
         """The layer with the parts that are off emptied, so that their columns are not required."""
         parts = (
-            part if part.name in self.on else replace(part, fix=None, definition=None)
+            part if part.name in self.on else replace(part, model=None, definition=None)
             for part in self.layer.parts
         )
         return replace(self.layer, parts=tuple(parts))

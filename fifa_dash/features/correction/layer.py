@@ -44,14 +44,14 @@ class Linear:
 
 
 @dataclass(frozen=True)
-class Fix:
+class LocalModel:
     """A model of the error, or with `classes`, a model of the true class with a score for each."""
 
-    model: Linear
+    linear: Linear
     classes: tuple[int, ...] = ()
 
     def corrected(self, matrix: Floats, prediction: Floats, point: OperatingPoint) -> Floats:
-        scores = self.model.scores(matrix)
+        scores = self.linear.scores(matrix)
         if not self.classes:
             return prediction - scores[:, 0]
         chosen = point.decide(scores, np.array(self.classes), prediction)
@@ -66,7 +66,7 @@ class Part:
     #: The group's rule, or what the part does.
     about: str = ""
     #: None for a part that cannot be applied.
-    fix: Fix | None = None
+    model: LocalModel | None = None
     #: The region to correct. A part with neither this nor a classifier takes every row.
     definition: Definition | None = None
     #: The paper's one-versus-rest classifier. A row goes to the part that scores it highest.
@@ -92,8 +92,7 @@ class Bounds:
 
     low: float | None = None
     high: float | None = None
-    #: The largest absolute error among the analysed rows.
-    reach: float = 0.0
+    largest_error: float = 0.0
 
     def clip(self, corrected: Floats, prediction: Floats) -> Floats:
         """Clip, except where the prediction itself passes a bound by more than the largest error.
@@ -102,7 +101,7 @@ class Bounds:
         """
         clipped = np.clip(corrected, self.low, self.high)
         beyond = np.abs(prediction - np.clip(prediction, self.low, self.high))
-        return np.where(beyond > self.reach, corrected, clipped)
+        return np.where(beyond > self.largest_error, corrected, clipped)
 
 
 @dataclass(frozen=True)
@@ -132,15 +131,15 @@ class Layer:
         for place, part in enumerate(self.parts):
             taken = is_known & (part.definition.contains(coded) if part.definition else True)
             rows = np.flatnonzero(taken & (winners == place) if part.classifier else taken)
-            proposals.append(self._proposal(part.fix, coded, rows) if part.fix else NOTHING)
+            proposals.append(self._proposal(part.model, coded, rows) if part.model else NOTHING)
         return proposals
 
-    def _proposal(self, fix: Fix, coded: CodedTable, rows: Ints) -> Proposal:
+    def _proposal(self, model: LocalModel, coded: CodedTable, rows: Ints) -> Proposal:
         prediction, point = coded.prediction, self.operating_point
         # A constant needs no columns.
-        design = self.design if fix.model.weights else Design.from_features(())
+        design = self.design if model.linear.weights else Design.from_features(())
         pieces = design.matrices(coded, rows)
-        values = [fix.corrected(matrix, prediction[some], point) for some, matrix in pieces]
+        values = [model.corrected(matrix, prediction[some], point) for some, matrix in pieces]
         return Proposal(rows, self.bounds.clip(np.concatenate(values), prediction[rows]))
 
     def _winners(self, coded: CodedTable) -> Ints:

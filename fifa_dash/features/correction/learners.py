@@ -16,7 +16,7 @@ from fifa_dash._utils.arrays import Floats, Ints, Mask, magnitude, mask_of, subs
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.predictions import CodedTable, Output
 from fifa_dash.data.outcome.tasks import Outcome, Regression
-from fifa_dash.features.correction.layer import BIAS, KEEP, Bounds, Fix, Linear, Part
+from fifa_dash.features.correction.layer import BIAS, KEEP, Bounds, Linear, LocalModel, Part
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.stats.design import MOST_LEVELS, Design
 from fifa_dash.stats.splits import contiguous_folds, sequential_holdout
@@ -63,9 +63,9 @@ class ErrorLearner:
         """Measure the bias outside the groups, whose own errors are no bias of the whole model."""
         error = self.dataset.outcome.error[ungrouped]
         offset = float(scipy.stats.trim_mean(error, TRIMMED)) if len(error) else 0.0
-        return [Part(BIAS, "every row", Fix(Linear((offset,))))]
+        return [Part(BIAS, "every row", LocalModel(Linear((offset,))))]
 
-    def local_models(self, design: Design, groups: Sequence[Ints]) -> list[Fix]:
+    def local_models(self, design: Design, groups: Sequence[Ints]) -> list[LocalModel]:
         coded, error = CodedTable(self.dataset, Output.of(self.dataset)), self.dataset.outcome.error
         return [_ridge_cv(design.matrix(coded, rows), error[rows]) for rows in groups]
 
@@ -73,13 +73,13 @@ class ErrorLearner:
         """Give the part the paper's model, which takes away the group's mean error."""
         error = (outcome := self.dataset.outcome).mean_error(members)
         about = f"{part.about} with a mean error of {outcome.show_error(error)}"
-        return Part(part.name, about, Fix(Linear((error,))))
+        return Part(part.name, about, LocalModel(Linear((error,))))
 
     def qualified(self, part: Part, picked: Ints) -> Part:
         """Apply the paper's conditions on the sign and the magnitude of the picked rows' error."""
-        assert part.fix is not None
+        assert part.model is not None
         outcome = self.dataset.outcome
-        own, found = part.fix.model.intercepts[0], outcome.mean_error(picked)
+        own, found = part.model.linear.intercepts[0], outcome.mean_error(picked)
         remark = f"Its classifier picks rows with a mean error of {outcome.show_error(found)}: "
         if np.sign(found) != np.sign(own):
             return Part(part.name, part.about, remark=remark + "the sign condition fails.")
@@ -111,7 +111,7 @@ class ClassLearner:
     def overall_parts(self, ungrouped: Mask) -> list[Part]:
         return []
 
-    def local_models(self, design: Design, groups: Sequence[Ints]) -> list[Fix]:
+    def local_models(self, design: Design, groups: Sequence[Ints]) -> list[LocalModel]:
         """Give each group its own logistic regression or a pooled one, as its last rows prefer.
 
         Groups often fail for one reason, such as noise, and can then learn from each other's rows.
@@ -126,11 +126,11 @@ class ClassLearner:
         is_training = ~mask_of(rows[is_tuning], coded.size)[rows]
 
         @cache
-        def pooled(is_refit: bool) -> Fix:
+        def pooled(is_refit: bool) -> LocalModel:
             indicated = np.column_stack([matrix, INDICATOR * members.T])
             return _logistic(indicated[used := is_training | is_refit], labels[used], STRONG)
 
-        def fit(group: int, c: float | None, *, is_refit: bool = False) -> Fix:
+        def fit(group: int, c: float | None, *, is_refit: bool = False) -> LocalModel:
             """Without a C of its own, the group takes the pooled model."""
             if c is None:
                 return _for_group(pooled(is_refit), matrix.shape[1], group)
@@ -152,14 +152,14 @@ class ClassLearner:
         return Part(
             part.name,
             f"{part.about} of class '{outcome.variable.show(true)}'",
-            Fix(Linear((0.0,)), (true,)) if accuracy < max_accuracy else None,
+            LocalModel(Linear((0.0,)), (true,)) if accuracy < max_accuracy else None,
             remark=f"Its accuracy of {accuracy:.2%} is {relation} {max_accuracy:.2%}.",
         )
 
     def qualified(self, part: Part, picked: Ints) -> Part:
         """With costs, the part's class must be the cheapest for the rows that it would change."""
-        assert part.fix is not None
-        (true,), outcome = part.fix.classes, self.dataset.outcome
+        assert part.model is not None
+        (true,), outcome = part.model.classes, self.dataset.outcome
         changed = outcome.take(picked[outcome.prediction[picked] != true])
         if self.point.costs and len(changed.truth):
             predicted = int(np.bincount(changed.prediction.astype(int)).argmax())
@@ -239,7 +239,7 @@ def fit_quietly(model: Any, matrix: Floats, labels: Any) -> Any:
         return model.fit(matrix, labels)
 
 
-def _ridge_cv(matrix: Floats, error: Floats) -> Fix:
+def _ridge_cv(matrix: Floats, error: Floats) -> LocalModel:
     """Ridge regression. Contiguous folds choose its penalty, since errors may be autocorrelated."""
     # Winsorise at half the width of the central 90% beyond each of its ends.
     low, high = np.quantile(error, [0.05, 0.95])
@@ -251,7 +251,7 @@ def _ridge_cv(matrix: Floats, error: Floats) -> Fix:
         squared_errors += ((residuals / magnitude(error)) ** 2).sum(axis=0)
     best = np.flatnonzero(squared_errors <= TOLERANCE * squared_errors.min())[:1]
     intercepts, weights = _ridge_path(matrix, error)
-    return Fix(Linear.of(intercepts[best], weights[best], matrix))
+    return LocalModel(Linear.of(intercepts[best], weights[best], matrix))
 
 
 def _ridge_path(matrix: Floats, target: Floats) -> tuple[Floats, Floats]:
@@ -263,31 +263,31 @@ def _ridge_path(matrix: Floats, target: Floats) -> tuple[Floats, Floats]:
     return target.mean() - weights @ centre, weights
 
 
-def _logistic(matrix: Floats, labels: Ints, c: float) -> Fix:
+def _logistic(matrix: Floats, labels: Ints, c: float) -> LocalModel:
     from sklearn.linear_model import LogisticRegression
 
     classes = np.unique(labels).tolist()
     if len(classes) < 2:
-        return Fix(Linear((0.0,)), tuple(classes or [KEEP]))
+        return LocalModel(Linear((0.0,)), tuple(classes or [KEEP]))
     model = fit_quietly(LogisticRegression(C=c), matrix.astype(np.float32), labels)
     intercepts, weights = model.intercept_, model.coef_
     if len(classes) == 2:
         intercepts, weights = np.append(0, intercepts), np.vstack([0 * weights, weights])
-    return Fix(Linear.of(intercepts, weights), tuple(classes))
+    return LocalModel(Linear.of(intercepts, weights), tuple(classes))
 
 
-def _for_group(pooled: Fix, width: int, group: int) -> Fix:
+def _for_group(pooled: LocalModel, width: int, group: int) -> LocalModel:
     """Return the pooled model, with the group's indicator folded into the intercept."""
-    if not pooled.model.weights:
+    if not pooled.linear.weights:
         return pooled
-    weights = np.array(pooled.model.weights)
-    intercepts = pooled.model.intercepts + INDICATOR * weights[:, width + group]
-    return Fix(Linear.of(intercepts, weights[:, :width]), pooled.classes)
+    weights = np.array(pooled.linear.weights)
+    intercepts = pooled.linear.intercepts + INDICATOR * weights[:, width + group]
+    return LocalModel(Linear.of(intercepts, weights[:, :width]), pooled.classes)
 
 
-def _log_loss(fix: Fix, matrix: Floats, labels: Ints) -> float:
-    probabilities = scipy.special.softmax(fix.model.scores(matrix), axis=1)
-    of_truth = (probabilities * (labels[:, None] == fix.classes)).sum(axis=1)
+def _log_loss(model: LocalModel, matrix: Floats, labels: Ints) -> float:
+    probabilities = scipy.special.softmax(model.linear.scores(matrix), axis=1)
+    of_truth = (probabilities * (labels[:, None] == model.classes)).sum(axis=1)
     return float(-np.log(of_truth + PROBABILITY_FLOOR).sum())
 
 

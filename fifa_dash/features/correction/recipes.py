@@ -1,5 +1,7 @@
 """The two kinds of layer: their groups, how each is fitted, and how its parts are selected."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -7,18 +9,21 @@ from itertools import chain
 import numpy as np
 
 from fifa_dash._utils import formatting
-from fifa_dash._utils.arrays import Mask, subsample, union
+from fifa_dash._utils.arrays import Mask, mask_of, subsample, union
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.predictions import CodedTable, Output
 from fifa_dash.features.correction.gains import Scorer
 from fifa_dash.features.correction.layer import Layer, Linear, Part, Proposal
 from fifa_dash.features.correction.learners import fit_quietly, learner_for
 from fifa_dash.features.correction.operating_point import OperatingPoint
-from fifa_dash.features.correction.subjects import Subject
 from fifa_dash.groups.discovery import Discovery
+from fifa_dash.groups.findings import SearchContext
 from fifa_dash.groups.overall import overall_bias
+from fifa_dash.groups.regions.shapes import Definition
 from fifa_dash.groups.regions.target import FEWEST_FITTED
 from fifa_dash.groups.search.communities import FEWEST_ROWS
+from fifa_dash.groups.search.paper import paper_communities
+from fifa_dash.groups.validation.selections import is_on_inputs, recogniser_of
 from fifa_dash.stats.design import Design
 from fifa_dash.stats.splits import Split
 
@@ -30,28 +35,77 @@ LOCAL_ROWS, PAPER_ROWS = 10_000, 30_000
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class TargetGroup:
+    """A group that a layer is to correct."""
+
+    name: str
+    members: Mask
+    definition: Definition | None = None
+    about: str = ""
+    #: Only for a group that the user picked: the rows that were not in view at the time.
+    unseen: Mask | None = None
+
+    @property
+    def is_hand_picked(self) -> bool:
+        return self.unseen is not None
+
+    def take(self, rows: Mask) -> TargetGroup:
+        unseen = None if self.unseen is None else self.unseen[rows]
+        return replace(self, members=self.members[rows], unseen=unseen)
+
+    def recognised_by(self, context: SearchContext) -> TargetGroup:
+        """Keep a definition on the plain inputs. Refit any other, such as one on components."""
+        own, components = self.definition, set(context.dataset.components)
+        if own and is_on_inputs(own, context) and not components & {v.name for v in own.variables}:
+            return self
+        return replace(self, definition=recogniser_of(self.members, context.split.search, context))
+
+
+def confirmed_groups(discovery: Discovery) -> list[TargetGroup]:
+    return [
+        TargetGroup(f"Group {number}", each.members, each.recogniser)
+        for number, each in enumerate(discovery.findings, 1)
+        if each.is_confirmed
+    ]
+
+
+def community_groups(discovery: Discovery) -> list[TargetGroup]:
+    """Return the paper's groups, the largest first. They hold search rows only."""
+    dataset = discovery.context.dataset
+    found = paper_communities(discovery.graph, dataset.outcome.error)
+    return [
+        TargetGroup(f"Community {number}", mask_of(rows, dataset.size))
+        for number, rows in enumerate(sorted(found, key=len, reverse=True), 1)
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class CorrectionProblem:
     """What a layer is fitted to: a search, its groups and then the user's, and the costs."""
 
     discovery: Discovery
-    subjects: Sequence[Subject]
+    groups: Sequence[TargetGroup]
     point: OperatingPoint
 
 
-class Local:
+class LocalRecipe:
     grid: tuple[float, ...] = ()
 
-    def layers(self, problem: Task, rows: Mask, choice: int | None = None) -> list[Layer]:
-        context, groups = problem.discovery.context, [each.take(rows) for each in problem.subjects]
+    def layers(
+        self, problem: CorrectionProblem, rows: Mask, choice: int | None = None
+    ) -> list[Layer]:
+        context, groups = problem.discovery.context, [each.take(rows) for each in problem.groups]
         dataset, split = context.dataset.take(rows), context.split.take(rows)
         return [local_layer(dataset, split, groups, problem.point)]
 
-    def select(self, problem: Task, proposals: Sequence[Proposal], scorer: Scorer) -> list[bool]:
+    def select(
+        self, problem: CorrectionProblem, proposals: Sequence[Proposal], scorer: Scorer
+    ) -> list[bool]:
         """Select each part that gains on held-out rows, on top of those selected before it."""
         context, selected = problem.discovery.context, list[Proposal]()
         bias = overall_bias(context.dataset.outcome, context.split, problem.discovery.ungrouped)
         # Any parts before those of the groups correct the overall bias.
-        first = 0 if bias else len(proposals) - len(problem.subjects)
+        first = 0 if bias else len(proposals) - len(problem.groups)
         for proposal in proposals[first:]:
             gain = scorer.of_part(proposal, selected)
             if gain.is_significant and not gain.is_negligible:
@@ -60,13 +114,15 @@ class Local:
 
 
 @dataclass(frozen=True)
-class Paper:
+class PaperRecipe:
     accuracy: float | None
     grid = GRID
 
-    def layers(self, problem: Task, rows: Mask, choice: int | None = None) -> list[Layer]:
+    def layers(
+        self, problem: CorrectionProblem, rows: Mask, choice: int | None = None
+    ) -> list[Layer]:
         """Fit on these rows a layer per value of C, or for the one at `choice` alone."""
-        context, groups = problem.discovery.context, [each.take(rows) for each in problem.subjects]
+        context, groups = problem.discovery.context, [each.take(rows) for each in problem.groups]
         # Held-out rows are in no community, and would be false negatives for its classifier.
         is_paper = problem.discovery.method.recipe == "paper"
         pool = context.split.search if is_paper and (context.split.search & rows).any() else rows
@@ -74,16 +130,18 @@ class Paper:
         dataset = context.dataset.take(rows)
         return paper_layers(dataset, pool[rows], groups, self.accuracy, grid, problem.point)
 
-    def select(self, problem: Task, proposals: Sequence[Proposal], scorer: Scorer) -> list[bool]:
+    def select(
+        self, problem: CorrectionProblem, proposals: Sequence[Proposal], scorer: Scorer
+    ) -> list[bool]:
         """Select all parts or none, since the paper's conditions have chosen among the groups."""
         return [scorer.overall(proposals).is_significant] * len(proposals)
 
 
-Recipe = Local | Paper
+Recipe = LocalRecipe | PaperRecipe
 
 
 def local_layer(
-    dataset: Dataset, split: Split, groups: Sequence[Subject], point: OperatingPoint
+    dataset: Dataset, split: Split, groups: Sequence[TargetGroup], point: OperatingPoint
 ) -> Layer:
     """Fit the default layer: any overall bias, and a small model inside each group."""
     learner, order = learner_for(dataset, point), split.order
@@ -101,14 +159,14 @@ def local_layer(
     for each in groups:
         part = Part(each.name, each.about, models.get(each), each.definition)
         lack = "It has too few rows to learn from." if each in inside else NO_INPUTS
-        parts.append(part if part.fix else replace(part, definition=None, remark=lack))
+        parts.append(part if part.model else replace(part, definition=None, remark=lack))
     return Layer(Output.of(dataset), design, tuple(parts), point, learner.bounds)
 
 
 def paper_layers(
     dataset: Dataset,
     pool: Mask,
-    groups: Sequence[Subject],
+    groups: Sequence[TargetGroup],
     accuracy: float | None = None,
     grid: Sequence[float] = GRID,
     point: OperatingPoint = OperatingPoint(),  # noqa: B008
@@ -133,10 +191,10 @@ def paper_layers(
         else:
             part = learner.with_constant(part, group.members, accuracy)
         if not inside.any() or inside.all():
-            part = replace(part, fix=None, remark="There is no rest to tell it from.")
+            part = replace(part, model=None, remark="There is no rest to tell it from.")
         classifier = LogisticRegression(solver="newton-cholesky", warm_start=True)
         for c, parts in zip(grid, by_c, strict=True):
-            if not part.fix:
+            if not part.model:
                 parts.append(part)
                 continue
             fit_quietly(classifier.set_params(C=c), matrix, inside)

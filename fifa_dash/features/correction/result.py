@@ -17,7 +17,7 @@ from fifa_dash.data.frames import Table
 from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.features.correction import view
 from fifa_dash.features.correction.corrector import Corrector
-from fifa_dash.features.correction.fitting import Fitted
+from fifa_dash.features.correction.fitting import FittedCorrection
 from fifa_dash.features.correction.gains import Gain, Scorer
 from fifa_dash.features.correction.layer import BIAS, Proposal, applied
 from fifa_dash.features.correction.settings import LayerChoice
@@ -50,7 +50,7 @@ class Correction(Result):
 
     def __init__(
         self,
-        fitted: Fitted,
+        fitted: FittedCorrection,
         context: SearchContext,
         switches: dict[str, bool],
         provenance: Provenance,
@@ -59,9 +59,9 @@ class Correction(Result):
         self.dataset = dataset = context.dataset
         self.title, self.files, self.notes = dataset.frame.title, dataset.frame.files, ()
         self._parts = {part.name: part for part in fitted.layer.parts}
-        self._selected = dict(zip(self._parts, fitted.kept, strict=True))
+        self._selected = dict(zip(self._parts, fitted.selected, strict=True))
         self._evidence = dict(zip(self._parts, fitted.evidence, strict=True))
-        usable = {name for name, part in self._parts.items() if part.fix}
+        usable = {name for name, part in self._parts.items() if part.model}
         #: Where the user has overruled the scores, by name.
         self.switches = {name: on for name, on in switches.items() if name in usable}
         #: The user's own names for groups that were found.
@@ -102,7 +102,7 @@ class Correction(Result):
         if (part := known.get(wanted) or known.get(f"group {wanted}")) is None:
             listing = formatting.names(self._parts, most=20) or "none"
             raise InputError(f"The correction has no part {name!r}. Its parts are: {listing}.")
-        if on and not part.fix:
+        if on and not part.model:
             raise InputError(f"{part.name} cannot be switched on. {part.remark}")
         rest = {each: state for each, state in self.switches.items() if each != part.name}
         self.switches = rest if on == self._selected[part.name] else rest | {part.name: bool(on)}
@@ -143,7 +143,7 @@ class Correction(Result):
                 earlier.append(evidence.proposal)
             reason = view.reason(part, evidence, gain, scorer, on=on, by_hand=by_hand)
             line = _line(name, "bias" if name == BIAS else "group", gain, part.about, reason)
-            lines.append(line | {"on": on, "counted": on, "can_be_on": bool(part.fix)})
+            lines.append(line | {"on": on, "counted": on, "can_be_on": bool(part.model)})
         before, baselines = self.outcome.prediction, self.fitted.baselines.items()
         lines.append(_line("Overall", "overall", scorer.gain(before, self._corrected)))
         lines += [_line(name, "baseline", scorer.gain(before, after)) for name, after in baselines]
@@ -185,7 +185,7 @@ class Correction(Result):
     @property
     def statement(self) -> str:
         """The gain in a few sentences, and how it stands to the baselines."""
-        is_optimistic = bool(self.switches) or any(self._evidence[n].is_hopeful for n in self.on)
+        is_optimistic = bool(self.switches) or any(self._evidence[n].is_optimistic for n in self.on)
         return view.statement(self.fitted, self._scorer, self._corrected, self.on, is_optimistic)
 
     def copy(self) -> Correction:

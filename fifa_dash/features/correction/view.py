@@ -12,8 +12,7 @@ from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats
 from fifa_dash._utils.formatting import count, listing, number, percent
 from fifa_dash.data.outcome.tasks import Outcome
-from fifa_dash.features.correction.evidence import Evidence
-from fifa_dash.features.correction.fitting import Fitted
+from fifa_dash.features.correction.fitting import Evidence, FittedCorrection
 from fifa_dash.features.correction.gains import MIN_GAIN, Gain, Scorer
 from fifa_dash.features.correction.layer import BIAS, Part
 from fifa_dash.features.correction.learners import GLOBAL, OFFSET
@@ -100,7 +99,7 @@ def _formatted(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
 
 
 def statement(
-    fitted: Fitted, scorer: Scorer, after: Floats, on: Sequence[str], is_optimistic: bool
+    fitted: FittedCorrection, scorer: Scorer, after: Floats, on: Sequence[str], is_optimistic: bool
 ) -> str:
     """Say what the parts that are `on` gain, at which costs, and which baselines do better."""
     sentences = _on_gain(scorer, after, fitted.basis, on, is_optimistic)
@@ -174,14 +173,14 @@ def reason(
     sentences = [part.remark]
     if by_hand:
         sentences.append(f"You switched it {'on' if on else 'off'}.")
-    elif part.fix and not (on or gain.rows) and (column := _entity_of(part, scorer)):
+    elif part.model and not (on or gain.rows) and (column := _entity_of(part, scorer)):
         sentences.append(
             f"Left out: it does nothing for a new {column!r}, and the scoring rows are of new "
             "ones. Switch it on if those that it lists will come back."
         )
-    elif part.fix and not on:
+    elif part.model and not on:
         sentences.append(_why_off(part, gain))
-    if evidence.is_hopeful and gain.value > 0:
+    if evidence.is_optimistic and gain.value > 0:
         sentences.append(
             "Its rows were chosen with scoring rows in view, so its gain may be too high."
         )

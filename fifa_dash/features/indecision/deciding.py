@@ -14,8 +14,8 @@ from fifa_dash.data.encoder import Encoder, NewTable
 from fifa_dash.data.frames import Table
 from fifa_dash.data.outcome.predictions import CodedTable, Confidence, Output
 from fifa_dash.features.correction.corrector import Corrector
-from fifa_dash.features.indecision.thresholds import UNDECIDED, Thresholds
-from fifa_dash.features.indecision.validation import are_below
+from fifa_dash.features.indecision.settings import UNDECIDED, Thresholds
+from fifa_dash.features.indecision.thresholds import are_below
 from fifa_dash.io.files import RawTable
 from fifa_dash.io.grid import unique_names
 

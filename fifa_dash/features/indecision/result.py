@@ -1,8 +1,8 @@
-"""The public `Indecision`."""
+"""The public `Indecision`, and the function that fits one."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,16 +11,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash._utils.arrays import Floats, Mask
+from fifa_dash._utils.arrays import Floats, Mask, union
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.formatting import count
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Table
 from fifa_dash.explain.tsne import RowMap
 from fifa_dash.features.indecision import view
 from fifa_dash.features.indecision.deciding import Decider
-from fifa_dash.features.indecision.thresholds import Thresholds
-from fifa_dash.features.indecision.validation import CrossValidation
+from fifa_dash.features.indecision.settings import (
+    Thresholds,
+    guess_catch_all,
+    resolve_level,
+)
+from fifa_dash.features.indecision.thresholds import CrossValidation
+from fifa_dash.groups.findings import SearchContext
+from fifa_dash.groups.regions.shapes import Definition
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
+from fifa_dash.stats.splits import blocked_folds, quarters
 
 #: The levels on a curve, besides the one in use.
 CURVE_POINTS = 21
@@ -147,3 +156,52 @@ class Indecision(Result):
     @cached_property
     def _limits(self) -> Floats:
         return self.thresholds.by_code(self.dataset.outcome.variable.categories)
+
+
+def fit_indecision(
+    context: SearchContext,
+    earlier: Thresholds | None,
+    catch_all: object,
+    percentile: float | None,
+    precision: float | None,
+    groups: Mapping[str, Definition] | None,
+    row_map: Callable[[], RowMap],
+) -> Indecision:
+    """Set the thresholds. A setting that is None stays as in `earlier`, or takes its default."""
+    dataset, split, frame = context.dataset, context.split, context.dataset.frame
+    refusal = "An indecision class is for classifiers, and this is a regression."
+    outcome = dataset.outcome.as_classification(refusal)
+    is_unchanged = all(each is None for each in (catch_all, percentile, precision, groups))
+    groups = dict((earlier.groups if earlier else {}) if groups is None else groups)
+    grouped = union((each.contains(dataset) for each in groups.values()), dataset.size)
+    if earlier and earlier.is_carried and is_unchanged:
+        # A short table would set poor thresholds anew, and is a fair test of the old.
+        label, split = earlier.catch_all, quarters(dataset)
+        code = None if label is None else int(outcome.variable.encode(pd.Series([label]))[0])
+        validation = CrossValidation(outcome, code, grouped, blocked_folds(dataset, split), split)
+        note = "These thresholds were set on an earlier table. "
+        note += "Change a setting to set them on this one."
+        return Indecision(dataset, earlier, validation, row_map, frame.title, frame.files, (note,))
+    if outcome.confidence is None and not groups:
+        raise InputError(
+            "Thresholds need the model's probabilities. Without them, only confirmed groups can be "
+            "left undecided.",
+            "Name their columns with probabilities= (--probabilities).",
+            option="probabilities",
+        )
+    guess = guess_catch_all(outcome, has_columns=len(dataset.roles.probabilities) > 1)
+    label, level, notes = resolve_level(outcome, guess, earlier, catch_all, percentile, precision)
+    labels = outcome.variable.categories
+    # The groups were found on the other rows, which would flatter them.
+    folds = [split.held_out] if groups and split.held_out.any() else blocked_folds(dataset, split)
+    code = None if label is None else labels.index(label)
+    validation = CrossValidation(outcome, code, grouped, folds, split)
+    limits = dict(zip(labels, validation.limits([level])[0].tolist(), strict=True))
+    if outcome.confidence is None:
+        limits, notes = {}, ["The table has no probabilities, so the groups alone decide."]
+    elif gaps := int(np.isnan(outcome.confidence).sum()):
+        notes.append(f"Without a probability, and so below any threshold: {count(gaps, 'row')}.")
+    thresholds = Thresholds(label, level, limits, groups)
+    return Indecision(
+        dataset, thresholds, validation, row_map, frame.title, frame.files, tuple(notes)
+    )

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from fifa_dash._utils.arrays import Floats, subsample
 from fifa_dash._utils.formatting import count, exact, listing, names, percent
 from fifa_dash.data.variables import Variable
-from fifa_dash.features.indecision.thresholds import ALWAYS, NEVER, UNDECIDED
+from fifa_dash.features.indecision.settings import ALWAYS, NEVER, UNDECIDED
 from fifa_dash.render import theme
 from fifa_dash.render.blocks import Block, Charts, Grid, Words, notes_of
 from fifa_dash.render.figures.errors import box_parts

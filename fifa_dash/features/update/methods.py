@@ -17,8 +17,7 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.loading import FEWEST_ROWS
 from fifa_dash.features.correction.layer import Layer, applied
 from fifa_dash.features.correction.operating_point import OperatingPoint
-from fifa_dash.features.correction.recipes import local_layer
-from fifa_dash.features.correction.subjects import Subject, confirmed_subjects
+from fifa_dash.features.correction.recipes import TargetGroup, confirmed_groups, local_layer
 from fifa_dash.features.update.models import Model
 from fifa_dash.groups.discovery import Method, discover, search_context
 from fifa_dash.stats.perceptron import Perceptron
@@ -131,7 +130,7 @@ class CorrectionUpdater(Updater):
 
     def __init__(self, dataset: Dataset, seed: int) -> None:
         self.dataset, self.method, self.versions = dataset, Method(random_state=seed), [Version()]
-        self._groups: list[Subject] = []
+        self._groups: list[TargetGroup] = []
         self._point, self._searched = OperatingPoint(), 0
         self._layer: Layer | None = None
 
@@ -156,7 +155,7 @@ class CorrectionUpdater(Updater):
         self._searched = len(past)
         with suppress(InputError):
             context = search_context(self.dataset.take(subsample(past, SEARCH_ROWS)), self.method)
-            self._groups = confirmed_subjects(discover(context, self.method, silent))
+            self._groups = confirmed_groups(discover(context, self.method, silent))
             groups = [each.members for each in self._groups]
             self._point = OperatingPoint.of(context.dataset.outcome, groups)
 

@@ -6,8 +6,7 @@ import fifa_dash as fifa
 from fifa_dash import InputError
 from fifa_dash.data.loading import load_dataset
 from fifa_dash.data.outcome.predictions import CodedTable
-from fifa_dash.features.correction.recipes import paper_layers
-from fifa_dash.features.correction.subjects import Subject
+from fifa_dash.features.correction.recipes import TargetGroup, paper_layers
 from tests import tables
 
 TABLE = tables.inputs(2_000)[["a", "b"]]
@@ -19,7 +18,7 @@ EVERY_ROW = np.ones(2_000, bool)
 
 def layer_of(error, members):
     dataset = load_dataset(tables.with_error(TABLE, error))
-    return dataset, paper_layers(dataset, EVERY_ROW, [Subject("One", members)], grid=[1.0])[0]
+    return dataset, paper_layers(dataset, EVERY_ROW, [TargetGroup("One", members)], grid=[1.0])[0]
 
 
 def test_the_rows_that_the_classifier_picks_get_the_group_s_mean_error():
@@ -44,7 +43,7 @@ def test_the_rows_that_the_classifier_picks_get_the_group_s_mean_error():
 )
 def test_a_group_qualifies_only_by_sign_and_magnitude(others, remark):
     (part,) = layer_of(np.select([MOST, REGION], [1.0, others], 0.0), MOST)[1].parts
-    assert remark in part.remark and (part.fix is not None) == (others == 1)
+    assert remark in part.remark and (part.model is not None) == (others == 1)
 
 
 def test_the_paper_s_recipe_takes_unconfirmed_groups_and_shows_each_c(table):
@@ -67,9 +66,9 @@ def test_a_classifier_s_rows_take_the_true_class_of_a_group_below_the_accuracy()
     analysis = fifa.analyze(table)
     corrected = analysis.correction("paper").predict(table)
     assert (corrected == table["truth"]).mean() > 0.98 and analysis.correction().layer == "local"
-    dataset, groups = analysis.dataset, [Subject("Fine", (TABLE["a"] < -1).to_numpy())]
+    dataset, groups = analysis.dataset, [TargetGroup("Fine", (TABLE["a"] < -1).to_numpy())]
     (part,) = paper_layers(dataset, EVERY_ROW, groups, accuracy=0.9905, grid=[1.0])[0].parts
-    assert part.fix is None and part.remark == "Its accuracy of 100.00% is not below 99.05%."
+    assert part.model is None and part.remark == "Its accuracy of 100.00% is not below 99.05%."
 
 
 def test_on_pure_noise_the_paper_s_layer_is_left_out():

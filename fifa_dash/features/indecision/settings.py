@@ -1,82 +1,72 @@
-"""Complete the user's settings, and fit an `Indecision` with them."""
+"""The settings of an indecision class: its thresholds, their checks and their defaults."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from fifa_dash._utils.arrays import union
+from fifa_dash._utils.arrays import Floats
 from fifa_dash._utils.errors import InputError, check_between
-from fifa_dash._utils.formatting import count, names, percent
+from fifa_dash._utils.formatting import names, percent
+from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.tasks import Classification, Outcome
-from fifa_dash.explain.tsne import RowMap
-from fifa_dash.features.indecision.result import Indecision
-from fifa_dash.features.indecision.thresholds import (
-    DEFAULT_PERCENTILE,
-    Thresholds,
-    checked_percentile,
-)
-from fifa_dash.features.indecision.validation import CrossValidation
-from fifa_dash.groups.findings import SearchContext
+from fifa_dash.data.variables import label_index
 from fifa_dash.groups.regions.shapes import Definition
 from fifa_dash.io.column_names import name_words
-from fifa_dash.stats.splits import blocked_folds, quarters
+from fifa_dash.render.result import Settings
 
+UNDECIDED, DEFAULT_PERCENTILE = "undecided", 30.0
+#: The thresholds of a class that is always decided, and of one that never is.
+ALWAYS, NEVER = 0.0, np.inf
 CATCH_ALL_WORDS = {"other", "others", "unknown", "misc", "miscellaneous", "unclassified", "rest"}
 #: A catch-all class is guessed from this many rows on, since a typo is never predicted either.
 FEWEST_CATCH_ALL = 10
 ROUND_PRECISIONS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999)
 
 
-def fit_indecision(
-    context: SearchContext,
-    earlier: Thresholds | None,
-    catch_all: object,
-    percentile: float | None,
-    precision: float | None,
-    groups: Mapping[str, Definition] | None,
-    row_map: Callable[[], RowMap],
-) -> Indecision:
-    """Set the thresholds. A setting that is None stays as in `earlier`, or takes its default."""
-    dataset, split, frame = context.dataset, context.split, context.dataset.frame
-    refusal = "An indecision class is for classifiers, and this is a regression."
-    outcome = dataset.outcome.as_classification(refusal)
-    is_unchanged = all(each is None for each in (catch_all, percentile, precision, groups))
-    groups = dict((earlier.groups if earlier else {}) if groups is None else groups)
-    grouped = union((each.contains(dataset) for each in groups.values()), dataset.size)
-    if earlier and earlier.is_carried and is_unchanged:
-        # A short table would set poor thresholds anew, and is a fair test of the old.
-        label, split = earlier.catch_all, quarters(dataset)
-        code = None if label is None else int(outcome.variable.encode(pd.Series([label]))[0])
-        validation = CrossValidation(outcome, code, grouped, blocked_folds(dataset, split), split)
-        note = "These thresholds were set on an earlier table. "
-        note += "Change a setting to set them on this one."
-        return Indecision(dataset, earlier, validation, row_map, frame.title, frame.files, (note,))
-    if outcome.confidence is None and not groups:
+@dataclass(frozen=True)
+class Thresholds(Settings):
+    """The fitted thresholds, as an analysis keeps and saves them."""
+
+    #: With a catch-all class, `level` is a percentile of its rows' confidence, else a precision.
+    catch_all: str | None
+    level: float
+    #: The threshold per predicted class. A model without probabilities has none.
+    limits: dict[str, float] = field(default_factory=dict)
+    #: Failure modes, whose rows are undecided however confident the model is.
+    groups: dict[str, Definition] = field(default_factory=dict)
+    #: Whether the thresholds were set on an earlier table.
+    is_carried: bool = False
+
+    feature = "indecision"
+
+    def carried(self, then: Dataset, now: Dataset) -> Self | None:
+        if now.outcome.task != then.outcome.task:
+            return None
+        return self if now.frame.has_the_table_of(then.frame) else replace(self, is_carried=True)
+
+    def by_code(self, labels: Sequence[str]) -> Floats:
+        """Return a threshold per label, and one more at the end for any other class."""
+        limits = list(self.limits.values())
+        places = (label_index(each, list(self.limits)) for each in labels)
+        # A precision cannot be promised for a class that was never measured.
+        unknown = NEVER if limits and self.catch_all is None else ALWAYS
+        return np.array([*(unknown if at is None else limits[at] for at in places), unknown])
+
+
+def checked_percentile(given: object) -> float:
+    if isinstance(given, bool) or not (isinstance(given, Real) and 0 <= float(given) <= 100):
+        raise InputError(f"percentile must be a number from 0 to 100; got {given!r}.")
+    if 0 < float(given) < 1:
         raise InputError(
-            "Thresholds need the model's probabilities. Without them, only confirmed groups can be "
-            "left undecided.",
-            "Name their columns with probabilities= (--probabilities).",
-            option="probabilities",
+            f"percentile runs from 0 to 100. For {given}, give {100 * float(given):g}."
         )
-    guess = guess_catch_all(outcome, has_columns=len(dataset.roles.probabilities) > 1)
-    label, level, notes = resolve_level(outcome, guess, earlier, catch_all, percentile, precision)
-    labels = outcome.variable.categories
-    # The groups were found on the other rows, which would flatter them.
-    folds = [split.held_out] if groups and split.held_out.any() else blocked_folds(dataset, split)
-    code = None if label is None else labels.index(label)
-    validation = CrossValidation(outcome, code, grouped, folds, split)
-    limits = dict(zip(labels, validation.limits([level])[0].tolist(), strict=True))
-    if outcome.confidence is None:
-        limits, notes = {}, ["The table has no probabilities, so the groups alone decide."]
-    elif gaps := int(np.isnan(outcome.confidence).sum()):
-        notes.append(f"Without a probability, and so below any threshold: {count(gaps, 'row')}.")
-    thresholds = Thresholds(label, level, limits, groups)
-    return Indecision(
-        dataset, thresholds, validation, row_map, frame.title, frame.files, tuple(notes)
-    )
+    return float(given)
 
 
 def never_predicted(outcome: Classification) -> list[str]:

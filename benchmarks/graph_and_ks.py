@@ -16,7 +16,7 @@ from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash.mapper.clustering import Bisector, Clusterer
 from fifa_dash.mapper.graph import build_graph
 from fifa_dash.mapper.lenses import make_lenses
-from fifa_dash.mapper.metrics import normalised_points
+from fifa_dash.stats.design import normalised_points
 
 ROWS, COLUMNS, OVERLAP = 100_000, 48, 0.3
 

@@ -8,7 +8,7 @@ from material import parser
 from scipy import signal
 
 import fifa_dash as fifa
-from fifa_dash.features.training_data.scores import scores_of
+from fifa_dash.features.training_data.detector import alarm_metrics
 
 PAPER = pd.DataFrame({"f1": [0.07, 0.095], "auc": [0.707, 0.728]}, ["all data", "selected data"])
 SHOWN = ["true_positives", "precision", "recall", "f1", "false_positive_rate", "auc"]
@@ -16,12 +16,13 @@ SHOWN = ["true_positives", "precision", "recall", "f1", "false_positive_rate", "
 
 def on_few_rows(detection: fifa.Detection) -> str:
     """The paper scores 2,924 rows, and other ones before than after."""
-    trial, rng = detection.trial, np.random.default_rng(0)
+    chosen_scores, rng = detection.chosen_scores, np.random.default_rng(0)
     draws = pd.DataFrame(
-        scores_of(
-            trial.is_ahead[rows := rng.choice(len(ratios), 2_924, replace=False)], ratios[rows]
+        alarm_metrics(
+            chosen_scores.is_ahead[rows := rng.choice(len(ratios), 2_924, replace=False)],
+            ratios[rows],
         )
-        for ratios in np.repeat(trial.ratios["all data"], 50, axis=0)
+        for ratios in np.repeat(chosen_scores.ratios["all data"], 50, axis=0)
     )
     ends = draws[["true_positives", "f1", "auc"]].quantile([0.025, 0.975])
     return ", ".join(f"{name} {low:.3f} to {high:.3f}" for name, (low, high) in ends.items())

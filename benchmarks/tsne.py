@@ -14,7 +14,7 @@ from sklearn.manifold import TSNE, trustworthiness
 from fifa_dash._utils.arrays import Floats
 from fifa_dash.data.variables import Columns, Variable
 from fifa_dash.explain.tsne import map_rows
-from fifa_dash.mapper.metrics import normalised_points
+from fifa_dash.stats.design import normalised_points
 
 ROWS = 10_000
 

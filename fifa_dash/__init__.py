@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from fifa_dash.features.indecision.result import Indecision as Indecision
     from fifa_dash.features.labels.result import Suspects as Suspects
     from fifa_dash.features.patterns.result import Patterns as Patterns
-    from fifa_dash.features.training_data.detection import Detection as Detection
+    from fifa_dash.features.training_data.result import Detection as Detection
     from fifa_dash.features.training_data.result import TrainingData as TrainingData
     from fifa_dash.features.update.result import Updates as Updates
     from fifa_dash.io.files import read_table as read_table
@@ -38,7 +38,7 @@ else:
         "CorrectedRegressor": "estimators.corrected",
         "Correction": "features.correction.result",
         "Cover": "mapper.cover",
-        "Detection": "features.training_data.detection",
+        "Detection": "features.training_data.result",
         "Drift": "features.drift.result",
         "Group": "analysis.group",
         "Indecision": "features.indecision.result",

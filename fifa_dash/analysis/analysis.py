@@ -506,7 +506,7 @@ class Analysis:
         found = TrainingData.of(
             dataset.frame, dataset.resolved_setup, filled, Analysis.of, progress
         )
-        return replace(found, plan=replace(found.plan, inputs=settings.inputs))
+        return replace(found, settings=replace(found.settings, inputs=settings.inputs))
 
     def totals(self) -> pd.DataFrame:
         """Return the size and loss of each confirmed or named group, and of all the partitions."""

@@ -11,7 +11,7 @@ from fifa_dash.analysis.group import Before, Group, SharedContext
 from fifa_dash.analysis.my_groups import MyGroups
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.encoder import scales_of
-from fifa_dash.data.fingerprints import Fingerprint, met
+from fifa_dash.data.fingerprints import Fingerprint, seen_rows
 from fifa_dash.data.loading import FEWEST_ROWS
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.groups.discovery import Discovery
@@ -35,11 +35,11 @@ def transfer_groups(earlier: MyGroups, discovery: Discovery, shared: SharedConte
         groups = [_to_same_table(each, origins, shared, discovery, len(groups)) for each in groups]
         return MyGroups(shared, groups)
     # Store only what the older fingerprints lack, or cumulative exports would pile up.
-    old, searched = met(shared.past, then.dataset)
+    old, searched = seen_rows(shared.past, then.dataset)
     if (is_new := ~old | (then.split.search & ~searched)).any():
         last = Fingerprint.of(then.dataset, then.split.held_out).take(is_new)
         shared = replace(shared, past=(*shared.past, last))
-    old, searched = met(shared.past, now)
+    old, searched = seen_rows(shared.past, now)
     # For a retrained model on the same rows, only the rows that were held out are unseen.
     tested = ~old if (~old).sum() >= FEWEST_ROWS else ~searched
     return MyGroups(shared, [_to_later_table(g, shared, tested, len(groups), old) for g in groups])
@@ -90,7 +90,9 @@ def _to_same_table(
     definition = choice.definition
     unseen = choice.unseen_in(group.shared.context)[origins]
     if group.before:
-        old = mask_of(then.positions[met(group.shared.past, then)[0]], then.table_size)[origins]
+        old = mask_of(then.positions[seen_rows(group.shared.past, then)[0]], then.table_size)[
+            origins
+        ]
         tested = unseen[now.positions]
         moved = _to_later_table(group, shared, tested, comparisons, old[now.positions])
         return moved.copy(before=group.before, choice=replace(moved.choice, unseen=unseen))

@@ -1,6 +1,6 @@
 """Recognise rows by their hashes: duplicates within a table, and overlaps between two exports.
 
-An overlap is matched in two ways. `met` has only an earlier table's `Fingerprint`, and takes
+An overlap is matched in two ways. `seen_rows` has only an earlier table's `Fingerprint`, and takes
 any match, since a row that was seen must not count as evidence. `repeated_rows` has both tables,
 and matches them one to one, since a new row must not be dropped.
 """
@@ -107,7 +107,7 @@ class Fingerprint:
         return bool(agree.sum() >= 0.9 * len(agree))
 
 
-def met(past: tuple[Fingerprint, ...], dataset: Dataset) -> tuple[Mask, Mask]:
+def seen_rows(past: tuple[Fingerprint, ...], dataset: Dataset) -> tuple[Mask, Mask]:
     """Mark the dataset's rows that an earlier table had, and those that it did not hold out."""
     old, searched = np.zeros((2, dataset.size), bool)
     if not past:

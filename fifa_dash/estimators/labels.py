@@ -12,7 +12,7 @@ from fifa_dash._utils.progress import silent
 from fifa_dash.data.outcome.building import outside_0_to_1
 from fifa_dash.data.variables import label_index
 from fifa_dash.estimators.tables import TakesAnyTable, classes_of, inputs_of
-from fifa_dash.features.labels.quality import Doubts, own_chances
+from fifa_dash.features.labels.quality import LabelQuality, out_of_fold_probabilities
 from fifa_dash.features.patterns.items import checked_granularity
 
 #: The folds of the out-of-sample probabilities and patterns.
@@ -38,7 +38,7 @@ class LabelChecker(TakesAnyTable, BaseEstimator):
         parts = KFold(min(FOLDS, len(labels)), shuffle=True, random_state=self.random_state)
         folds = [mask_of(rows, len(labels)) for _, rows in parts.split(labels)]
         if probabilities is None:
-            probabilities = own_chances(inputs, labels, folds)
+            probabilities = out_of_fold_probabilities(inputs, labels, folds)
         else:
             named = list(getattr(probabilities, "columns", ()))
             places = [label_index(each, named) for each in self.classes_.tolist()]
@@ -49,7 +49,7 @@ class LabelChecker(TakesAnyTable, BaseEstimator):
             if probabilities.shape != shape or outside_0_to_1(probabilities).any():
                 raise InputError(f"probabilities must lie between 0 and 1, in the shape {shape}.")
         granularity = checked_granularity(self.granularity)
-        quality = Doubts.of(inputs, labels, probabilities, folds, granularity, silent)
+        quality = LabelQuality.of(inputs, labels, probabilities, folds, granularity, silent)
         self.ranking_, self.suspects_ = quality.rows, quality.suspects
         self.evidence_ = quality.table(self.classes_.tolist())
         return self

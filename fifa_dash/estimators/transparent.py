@@ -15,7 +15,7 @@ from fifa_dash.data.variables import Columns
 from fifa_dash.estimators.pickling import VersionedEstimator
 from fifa_dash.estimators.tables import TakesAnyTable, classes_of, inputs_of, place_of, table_of
 from fifa_dash.features.patterns.items import checked_granularity
-from fifa_dash.features.patterns.learning import MOST_ROWS, Learnt, Training
+from fifa_dash.features.patterns.learning import MOST_ROWS, PatternModel, TrainingRows
 from fifa_dash.storage import records
 
 
@@ -56,18 +56,18 @@ class TransparentClassifier(TakesAnyTable, ClassifierMixin, VersionedEstimator):
         self.encoder_ = Encoder(scales=scales_of(zip(inputs.variables, inputs.values, strict=True)))
         most = check_integer("max_rows", self.max_rows, 2, 10_000)
         rows, granularity = np.arange(len(labels)), checked_granularity(self.granularity)
-        training = Training.of(inputs, labels, rows, granularity, most, self.random_state)
+        training = TrainingRows.of(inputs, labels, rows, granularity, most, self.random_state)
         if training.is_sampled:
             message = f"Patterns come from a sample of {most:,} of the {len(labels):,} rows."
             warnings.warn(message, stacklevel=2)
         self.contradictory_, self.itemiser_ = training.dropped, training.itemiser
         places = [place % 2] if len(self.classes_) == 2 else range(len(self.classes_))
-        self.learnt_ = {self.classes_[each]: Learnt.of(training, each) for each in places}
+        self.learnt_ = {self.classes_[each]: PatternModel.of(training, each) for each in places}
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         codes = self._codes(X)
-        margins = [each.scores(codes).leaning for each in self.learnt_.values()]
+        margins = [each.scores(codes).decision for each in self.learnt_.values()]
         if len(margins) > 1:
             return np.column_stack(margins)
         return margins[0] * (1 if self.positive_ == self.classes_[1] else -1)
@@ -96,7 +96,7 @@ class TransparentClassifier(TakesAnyTable, ClassifierMixin, VersionedEstimator):
         """Return the weightiest pure patterns of the positive class, and of the rest."""
         check_is_fitted(self)
         tables = []
-        for is_positive, side in self.learnt_[self.positive_].sides.items():
+        for is_positive, side in self.learnt_[self.positive_].by_class.items():
             weightiest = np.argsort(-side.pure.weights, kind="stable")[:most]
             tables.append(side.describe(weightiest).assign(is_positive=is_positive))
         return pd.concat(tables, ignore_index=True)

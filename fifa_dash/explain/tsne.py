@@ -9,7 +9,7 @@ from fifa_dash._utils.progress import Progress
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.variables import Columns
 from fifa_dash.mapper.graph import Graph, affordable, nearest
-from fifa_dash.mapper.metrics import normalised_points
+from fifa_dash.stats.design import normalised_points
 
 #: The rows that are embedded, and the principal components to which wide inputs are reduced.
 MOST_ROWS, MOST_AXES = 10_000, 50

@@ -15,7 +15,7 @@ from fifa_dash.mapper.cover import MOST_INTERVALS, Cover
 from fifa_dash.mapper.error_model import ErrorModel
 from fifa_dash.mapper.graph import Graph, build_graph
 from fifa_dash.mapper.lenses import Lens, LensChoice, make_lenses
-from fifa_dash.mapper.metrics import normalised_points
+from fifa_dash.stats.design import normalised_points
 
 #: The default cover has about this many cells, which gives a few hundred nodes. A small table gets
 #: fewer, with this many rows each.

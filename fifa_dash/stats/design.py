@@ -5,27 +5,29 @@ A `Design` serves linear models, and `normalised_points` whatever measures dista
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fifa_dash._utils.arrays import Floats, Ints, magnitude, subsample
-from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.arrays import Floats, Ints, Mask, magnitude, subsample
+from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash.data.bins import FEW_VALUES
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.building import outside_0_to_1
 from fifa_dash.data.outcome.predictions import CodedTable, Output
-from fifa_dash.data.variables import EncodedRows, Variable
+from fifa_dash.data.variables import Columns, EncodedRows, Variable
 
 #: The commonest levels that get an indicator, and the columns that all inputs get. They bound the
 #: time and the memory of a fit.
 MOST_LEVELS, MOST_COLUMNS = 50, 500
 #: A classifier also gets the pairwise products of this many principal components of embeddings.
 MOST_CROSSED = 28
+#: Among points, the commonest categories that get an axis, and the largest coordinate.
+MOST_CATEGORY_AXES, LARGEST_COORDINATE = 20, 1e6
 #: Enough rows for a centre and a scale, and few enough to keep one piece of a matrix small.
 ROWS_AT_ONCE = 10_000
 
@@ -82,7 +84,7 @@ def commonest_levels(values: Floats, most: int) -> list[float]:
 
 
 @dataclass(frozen=True)
-class Feature:
+class FeatureCoding:
     """How one variable is standardised, and which indicators it gets."""
 
     variable: Variable
@@ -95,7 +97,9 @@ class Feature:
     is_probability: bool = False
 
     @classmethod
-    def of(cls, variable: Variable, values: Floats, *, is_probability: bool = False) -> Feature:
+    def of(
+        cls, variable: Variable, values: Floats, *, is_probability: bool = False
+    ) -> FeatureCoding:
         """Centre on the median, and scale by the winsorised standard deviation."""
         values = _log_odds(values) if is_probability else values
         common = np.sort(commonest_levels(values, MOST_LEVELS))
@@ -132,7 +136,7 @@ class Column:
 class Design:
     """The recipe of a design matrix, by which any table gets the same columns."""
 
-    features: tuple[Feature, ...]
+    features: tuple[FeatureCoding, ...]
     #: The places of the features that have pairwise products.
     crossed: tuple[int, ...]
     #: They are saved with the weights, so a loaded model builds its matrix in its own order.
@@ -146,9 +150,9 @@ class Design:
         output, rows = Output.of(dataset), subsample(rows, ROWS_AT_ONCE)
         coded = CodedTable(dataset, output)
 
-        def feature(variable: Variable, *, is_probability: bool = False) -> Feature:
+        def feature(variable: Variable, *, is_probability: bool = False) -> FeatureCoding:
             values = coded.values_of(variable)[rows]
-            return Feature.of(variable, values, is_probability=is_probability)
+            return FeatureCoding.of(variable, values, is_probability=is_probability)
 
         inputs = _screened(list(map(feature, dataset.inputs.variables)), dataset)
         if is_plain:
@@ -166,7 +170,9 @@ class Design:
         return cls.from_features(features, crossed)
 
     @classmethod
-    def from_features(cls, features: Sequence[Feature], crossed: Sequence[int] = ()) -> Design:
+    def from_features(
+        cls, features: Sequence[FeatureCoding], crossed: Sequence[int] = ()
+    ) -> Design:
         return cls(tuple(features), tuple(crossed), tuple(_columns_of(features, crossed)))
 
     def matrix(
@@ -200,7 +206,7 @@ class Design:
         return ((some, self.matrix(source, some)) for some in pieces)
 
 
-def _columns_of(features: Sequence[Feature], crossed: Sequence[int]) -> Iterator[Column]:
+def _columns_of(features: Sequence[FeatureCoding], crossed: Sequence[int]) -> Iterator[Column]:
     for place, feature in enumerate(features):
         if feature.variable.kind != "category":
             yield Column("value", (place,))
@@ -212,7 +218,7 @@ def _columns_of(features: Sequence[Feature], crossed: Sequence[int]) -> Iterator
         yield Column("product", pair)
 
 
-def _screened(features: list[Feature], dataset: Dataset) -> list[Feature]:
+def _screened(features: list[FeatureCoding], dataset: Dataset) -> list[FeatureCoding]:
     """Of too many features, keep those whose columns correlate most with the error."""
     designs = [Design.from_features([each]) for each in features]
     widths = np.array([len(each.columns) for each in designs])
@@ -230,3 +236,24 @@ def _screened(features: list[Feature], dataset: Dataset) -> list[Feature]:
 def _log_odds(probabilities: Floats) -> Floats:
     clipped = np.clip(probabilities, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     return np.log(clipped / (1 - clipped))
+
+
+def normalised_points(
+    inputs: Columns, metric: str, fit: Mask, components: Collection[str] = ()
+) -> Floats:
+    """Return the rows as float32 points, with each number scaled by its spread on the `fit` rows.
+
+    The `components` are not scaled, since they are made of values that were normalised already.
+    """
+    check_choice("metric", metric, ("iqr", "variance"))
+    sample, features = subsample(np.flatnonzero(fit)), []
+    for variable, values in zip(inputs.variables, inputs.values, strict=True):
+        seen, is_category = values[sample], variable.kind == "category"
+        levels = commonest_levels(seen, MOST_CATEGORY_AXES) if is_category else []
+        centre, scale = (0, 1) if variable.name in components else median_and_scale(seen, metric)
+        # Without a value to scale by, a number is like an empty category: only its gaps count.
+        variable = replace(variable, kind="category") if np.isnan(seen).all() else variable
+        has_gaps = bool(np.isnan(values).any())
+        features.append(FeatureCoding(variable, centre, scale, tuple(levels), has_gaps))
+    design = Design.from_features(features)
+    return np.ascontiguousarray(design.matrix(inputs, None, LARGEST_COORDINATE, np.float32))

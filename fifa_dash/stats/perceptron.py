@@ -42,7 +42,7 @@ class Perceptron:
     output: str = "identity"
 
     @classmethod
-    def drawn(
+    def initialised(
         cls, widths: Sequence[int], copies: int, rng: np.random.Generator, activation: str
     ) -> Perceptron:
         """Return untrained copies, with Glorot's uniform initialisation."""
@@ -68,17 +68,17 @@ class Perceptron:
         return replace(members[0], layers=tuple(layers))
 
     def __call__(self, inputs: Floats) -> Floats:
-        return self.signals(inputs)[-1]
+        return self.forward(inputs)[-1]
 
-    def signals(self, inputs: Floats) -> list[Floats]:
+    def forward(self, inputs: Floats) -> list[Floats]:
         """Run the forward pass, and return the inputs followed by each layer's output."""
-        signals = [inputs]
+        activations = [inputs]
         for place, layer in enumerate(self.layers, 1):
-            sums = signals[-1] @ layer[..., :-1, :]
+            sums = activations[-1] @ layer[..., :-1, :]
             sums += layer[..., -1:, :]
             name = self.output if place == len(self.layers) else self.activation
-            signals.append(ACTIVATIONS[name](sums))
-        return signals
+            activations.append(ACTIVATIONS[name](sums))
+        return activations
 
     def copies(self, count: int) -> Perceptron:
         return replace(self, layers=tuple(np.stack([each] * count) for each in self.layers))
@@ -102,10 +102,10 @@ class Perceptron:
 
     def _gradients(self, inputs: Floats, targets: Floats) -> list[Floats]:
         """Backpropagate the output's canonical loss: squared error, cross-entropy or deviance."""
-        *signals, outputs = self.signals(inputs)
+        *activations, outputs = self.forward(inputs)
         delta, gradients = (outputs - targets) / outputs.shape[-2], list[Floats]()
         ones = np.ones((1, outputs.shape[-2]), delta.dtype)
-        for layer, signal in zip(self.layers[::-1], signals[::-1], strict=True):
+        for layer, signal in zip(self.layers[::-1], activations[::-1], strict=True):
             gradients.insert(0, np.concatenate([signal.mT @ delta, ones @ delta], axis=-2))
             if signal is not inputs:
                 delta = (delta @ layer[..., :-1, :].mT) * DERIVATIVES[self.activation](signal)

@@ -22,9 +22,9 @@ from fifa_dash.features.correction.layer import Bounds, Layer, Linear, LocalMode
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.features.drift.settings import DriftSettings
 from fifa_dash.features.indecision.settings import Thresholds
-from fifa_dash.features.patterns.items import Itemiser, Scale
-from fifa_dash.features.patterns.learning import Learnt, Side, Training
-from fifa_dash.features.patterns.mining import Pure
+from fifa_dash.features.patterns.items import Discretiser, Itemiser
+from fifa_dash.features.patterns.learning import ClassPatterns, PatternModel, TrainingRows
+from fifa_dash.features.patterns.mining import PurePatterns
 from fifa_dash.features.training_data.settings import SelectionSettings
 from fifa_dash.features.update.models import Model
 from fifa_dash.groups.regions.shapes import Axis, Combination, Recogniser, Shape, Surface
@@ -32,7 +32,7 @@ from fifa_dash.groups.validation.verdicts import Verdict
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
 from fifa_dash.render.result import Settings
-from fifa_dash.stats.design import Column, Design, Feature
+from fifa_dash.stats.design import Column, Design, FeatureCoding
 from fifa_dash.storage import records
 
 
@@ -68,7 +68,7 @@ PAIRS = (
     Pair(NamedClusterer, records.Clusterer),
     Pair(Verdict, records.Verdict),
     Pair(Output, records.Output, {"is_probability": "is_chance"}),
-    Pair(Feature, records.Feature, {"is_probability": "is_chance"}),
+    Pair(FeatureCoding, records.Feature, {"is_probability": "is_chance"}),
     Pair(Column, records.Column),
     Pair(Design, records.Design),
     Pair(Linear, records.Linear),
@@ -85,12 +85,12 @@ PAIRS = (
     Pair(encoder.ColumnScale, records.Scale),
     Pair(encoder.Encoder, records.Encoder),
     Pair(Corrector, records.Corrector),
-    Pair(Scale, records.ItemScale),
+    Pair(Discretiser, records.ItemScale),
     Pair(Itemiser, records.Itemiser),
-    Pair(Training, records.PatternRows),
-    Pair(Pure, records.PurePatterns),
-    Pair(Side, records.PatternSide),
-    Pair(Learnt, records.PatternModel),
+    Pair(TrainingRows, records.PatternRows),
+    Pair(PurePatterns, records.PurePatterns),
+    Pair(ClassPatterns, records.PatternSide),
+    Pair(PatternModel, records.PatternModel),
     Pair(Model, records.UpdatedModel),
 )
 #: The features' settings that a file holds, by their field in `records.Settings`.

@@ -14,7 +14,7 @@ import fifa_dash as fifa
 from fifa_dash.data.loading import load_dataset
 from fifa_dash.mapper.clustering import Bisector
 from fifa_dash.mapper.graph import build_graph
-from fifa_dash.mapper.metrics import normalised_points
+from fifa_dash.stats.design import normalised_points
 from tests import tables
 
 

@@ -12,9 +12,9 @@ from fifa_dash.dashboard.state import Sessions, View
 from fifa_dash.dashboard.tabs.pane import RenderRequest, ResultPane, render
 from fifa_dash.dashboard.widgets import button, clientside, dropdown, entry, network, options
 from fifa_dash.features.patterns import view as patterns_view
-from fifa_dash.features.patterns.network import network_elements, network_styles
 from fifa_dash.features.patterns.result import Patterns
 from fifa_dash.features.patterns.validation import HELD_OUT, SEQUENTIAL
+from fifa_dash.features.patterns.view import network_elements, network_styles
 from fifa_dash.render.theme import LIGHT, PALETTES
 
 NAME, TITLE = "patterns", "Patterns"
@@ -59,8 +59,8 @@ def register(app: Dash, sessions: Sessions) -> None:
         offered = options({ERRORS: "The model's errors"} | {c: f"Class {c!r}" for c in classes})
         if (kept := analysis.store.result(Patterns)) is None:
             return offered, ERRORS, "", HELD_OUT
-        target = kept.positive if kept.task.target == "truth" else ERRORS
-        return offered, target, str(kept.task.granularity or ""), kept.split
+        target = kept.positive if kept.problem.target == "truth" else ERRORS
+        return offered, target, str(kept.problem.granularity or ""), kept.split
 
     @PANE.callback(app, sessions, *(Input(id, "value") for id in CONTROLS))
     def draw(request: RenderRequest, positive: str, bins: str, split: str) -> Any:

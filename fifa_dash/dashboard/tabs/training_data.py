@@ -30,9 +30,8 @@ from fifa_dash.dashboard.widgets import (
 from fifa_dash.data.frames import Frame, as_frame
 from fifa_dash.data.setup import Setup
 from fifa_dash.features.training_data import view as training_data_view
-from fifa_dash.features.training_data.detection import Detection
 from fifa_dash.features.training_data.readings import choices
-from fifa_dash.features.training_data.result import TrainingData
+from fifa_dash.features.training_data.result import Detection, TrainingData
 from fifa_dash.features.training_data.settings import SelectionSettings
 from fifa_dash.groups.discovery import STAGES
 
@@ -78,7 +77,7 @@ class ActiveTable:
     def tree(self) -> TrainingData | None:
         """The latest comparison, if at most the cut and the chosen cluster have changed since."""
         latest = self.store.latest(TrainingData)
-        return latest if latest and latest.plan.of_tree == self.settings.of_tree else None
+        return latest if latest and latest.settings.of_tree == self.settings.of_tree else None
 
     def compare(self, progress: Progress) -> TrainingData:
         settings = replace(self.settings, cut=None, choose=None)
@@ -126,8 +125,10 @@ def register(app: Dash, sessions: Sessions) -> None:
         try:
             tree = active.tree or request.wait_for(key, active.compare)
             # Record the guessed columns in the settings.
-            settings = replace(active.settings, category=tree.plan.category, event=tree.plan.event)
-            active.store.keep(shown := replace(tree, plan=settings))
+            settings = replace(
+                active.settings, category=tree.settings.category, event=tree.settings.event
+            )
+            active.store.keep(shown := replace(tree, settings=settings))
         except InputError:
             _show_tools(active)
             raise
@@ -223,7 +224,7 @@ def _redraw() -> None:
 def _shown(active: ActiveTable) -> TrainingData:
     if (tree := active.tree) is None:
         raise InputError("Choose a category first.")
-    return replace(tree, plan=active.settings)
+    return replace(tree, settings=active.settings)
 
 
 def _values(active: ActiveTable) -> dict[str, Any]:
@@ -248,7 +249,7 @@ def _show_tools(active: ActiveTable) -> None:
     labels = {members.iloc[0]: names(members, most=3) for _, members in clusters}
     settings["chosen-cluster"]["options"] = options(labels)
     # The slider ends a little above the dendrogram's root, at a round number.
-    top = float(number(1.1 * shown.likeness.tree[-1, 2] or 1, 2).replace(",", "")) if shown else 1
+    top = float(number(1.1 * shown.similarity.tree[-1, 2] or 1, 2).replace(",", "")) if shown else 1
     settings["cut"] |= {"min": top / 100, "max": top, "step": top / 100, "disabled": not shown}
     settings |= {
         "export-chosen": {"disabled": not shown},

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fifa_dash._utils.arrays import Ints, Mask, mask_of
+from fifa_dash._utils.arrays import Floats, Ints, Mask, mask_of
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count, listing, names, plural
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.encoder import NewTable
+from fifa_dash.data.fingerprints import repeated_rows
 from fifa_dash.data.frames import Table, as_frame
 from fifa_dash.data.variables import Variable
 from fifa_dash.features.drift import alarm as rules
 from fifa_dash.features.drift.alarm import Alarm, NoAnswerAlarm, Spikes
-from fifa_dash.features.drift.overlap import known_rows
 from fifa_dash.features.drift.periods import MOST_PERIODS, Periods, default_period
 from fifa_dash.features.drift.result import Drift
 from fifa_dash.features.drift.settings import DriftSettings
@@ -303,3 +303,25 @@ def _notes(
     if thin := int((timeline.is_monitored & ~timeline.judged & (timeline.sizes > 0)).sum()):
         notes.append(f"The alarm passes over {plural(noun)} with too few rows: {thin:,}.")
     return tuple(notes)
+
+
+def known_rows(new: Stream, own: Stream, inputs: Sequence[Variable]) -> Mask:
+    """Mark the new rows that the analysis has, by time, truth and inputs (or else prediction)."""
+    known = np.zeros(new.size, bool)
+    if not (own.time and new.time):
+        return known
+    then = np.isin(own.time[1], new.time[1]) & (own.scored | own.unanswered)
+    now = np.isin(new.time[1], own.time[1]) & (new.scored | new.unanswered)
+    if not (then.any() and now.any()):
+        return known
+    shared = [v for v in inputs if new.has(v) and not np.isnan(new.values_of(v)).all()]
+    shared = shared or [own.output.variable]
+
+    def columns(stream: Stream, time: Floats, rows: Mask) -> list[Floats]:
+        # The truth of a row without an answer does not count, and may have come since.
+        truth = np.where(stream.scored, stream.outcome.truth, np.nan)
+        return [each[rows] for each in (time, truth, *map(stream.values_of, shared))]
+
+    old, fresh = columns(own, own.time[1], then), columns(new, new.time[1], now)
+    known[now] = repeated_rows(old, fresh, shared)
+    return known

@@ -17,8 +17,8 @@ from fifa_dash._utils.threads import one_thread
 from fifa_dash.data.fingerprints import row_codes
 from fifa_dash.data.variables import Columns
 from fifa_dash.features.patterns.items import Granularity
-from fifa_dash.features.patterns.learning import Side, Training
-from fifa_dash.mapper.metrics import normalised_points
+from fifa_dash.features.patterns.learning import ClassPatterns, TrainingRows
+from fifa_dash.stats.design import normalised_points
 
 #: Limits on the rows that are examined (those with the least probable labels), on the rows that
 #: serve as neighbours or fit a regression, on the classes, and on the patterns quoted per fold.
@@ -35,7 +35,7 @@ CLEAR_DOUBT, BELOW_BASE_RATE = 6.0, 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Doubts:
+class LabelQuality:
     """The evidence for each examined row's label, and for the likeliest other class."""
 
     #: Indexed by row, by descending `doubt`: the other class's lead. Classes are codes.
@@ -51,7 +51,7 @@ class Doubts:
         folds: Sequence[Mask],
         granularity: Granularity,
         progress: Progress,
-    ) -> Doubts:
+    ) -> LabelQuality:
         """Examine the rows that have probabilities, and a class that the model knows."""
         is_known = np.nansum(probabilities, axis=0) > 0
         usable = np.flatnonzero(is_known[labels] & ~np.isnan(probabilities).any(axis=1))
@@ -70,7 +70,7 @@ class Doubts:
         parts, is_sampled = [], False
         for number, fold in enumerate(folds, 1):
             check = partial(progress, f"Finding patterns: part {number} of {len(folds)}")
-            training = Training.of(inputs, labels, trusted[~fold[trusted]], granularity)
+            training = TrainingRows.of(inputs, labels, trusted[~fold[trusted]], granularity)
             own, at, near = (each[fold[rows]] for each in (rows, places, neighbours))
             codes, backing, patterns = training.itemiser.codes(compared), np.zeros_like(near), {}
             for label in np.unique(training.labels).tolist():
@@ -115,7 +115,7 @@ def _weighed(
 
 
 def _with_patterns(
-    table: pd.DataFrame, patterns: dict[int, Side], codes: Ints, places: Ints, labels: Ints
+    table: pd.DataFrame, patterns: dict[int, ClassPatterns], codes: Ints, places: Ints, labels: Ints
 ) -> pd.DataFrame:
     """Add each row's commonest pattern of the likelier class, and its holders in both classes.
 
@@ -137,7 +137,7 @@ def check_classes(labels: Ints) -> None:
         raise InputError(f"Checking labels takes 2 to {MOST_CLASSES} classes; got {classes:,}.")
 
 
-def own_chances(inputs: Columns, labels: Ints, folds: Sequence[Mask]) -> Floats:
+def out_of_fold_probabilities(inputs: Columns, labels: Ints, folds: Sequence[Mask]) -> Floats:
     """Return a logistic regression's out-of-fold probabilities, for a table that has none."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression

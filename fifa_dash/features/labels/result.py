@@ -19,7 +19,12 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import positions_index
 from fifa_dash.data.outcome.tasks import Classification
 from fifa_dash.features.labels import view
-from fifa_dash.features.labels.quality import MOST_EXAMINED, Doubts, check_classes, own_chances
+from fifa_dash.features.labels.quality import (
+    MOST_EXAMINED,
+    LabelQuality,
+    check_classes,
+    out_of_fold_probabilities,
+)
 from fifa_dash.features.patterns.items import checked_granularity
 from fifa_dash.features.patterns.learning import MOST_ROWS
 from fifa_dash.io.grid import unique_names
@@ -34,7 +39,7 @@ class Suspects(Result):
     """Rows whose true class may be wrong, the most doubted first. Nothing is relabelled."""
 
     dataset: Dataset
-    quality: Doubts
+    quality: LabelQuality
     #: How many of the ranked rows are listed. None lists the clear suspects.
     most: int | None
     title: str
@@ -59,8 +64,8 @@ class Suspects(Result):
         check_classes(labels := outcome.truth.astype(int))
         if (probabilities := _model_probabilities(outcome)) is None:
             progress("Fitting a logistic regression")
-            probabilities = own_chances(dataset.inputs, labels, folds)
-        quality = Doubts.of(dataset.inputs, labels, probabilities, folds, bins, progress)
+            probabilities = out_of_fold_probabilities(dataset.inputs, labels, folds)
+        quality = LabelQuality.of(dataset.inputs, labels, probabilities, folds, bins, progress)
         frame, notes = dataset.frame, _notes(outcome, probabilities, quality)
         return cls(dataset, quality, most, frame.title, frame.files, notes)
 
@@ -121,7 +126,9 @@ def _model_probabilities(outcome: Classification) -> Floats | None:
     return np.where(outcome.prediction[:, None] == codes, confidence, rest)
 
 
-def _notes(outcome: Classification, probabilities: Floats, quality: Doubts) -> tuple[str, ...]:
+def _notes(
+    outcome: Classification, probabilities: Floats, quality: LabelQuality
+) -> tuple[str, ...]:
     notes, size = [], len(outcome.truth)
     if outcome.confidence is None:
         notes.append("The table has no probabilities, so those of a logistic regression serve.")

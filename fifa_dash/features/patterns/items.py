@@ -33,7 +33,7 @@ def checked_granularity(given: object) -> Granularity:
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
+class Discretiser:
     """How one column is discretised."""
 
     variable: Variable
@@ -42,7 +42,7 @@ class Scale:
     is_binned: bool
 
     @classmethod
-    def of(cls, variable: Variable, values: Floats, granularity: Granularity) -> Scale:
+    def of(cls, variable: Variable, values: Floats, granularity: Granularity) -> Discretiser:
         distinct = np.unique(values := np.sort(values[~np.isnan(values)]))
         keeps_values = variable.kind == "category" or granularity == VALUES
         if keeps_values or len(distinct) <= int(granularity or FEW_VALUES):
@@ -77,12 +77,12 @@ class Scale:
 
 @dataclass(frozen=True, eq=False)
 class Itemiser:
-    scales: tuple[Scale, ...]
+    scales: tuple[Discretiser, ...]
 
     @classmethod
     def of(cls, training: Columns, granularity: Granularity) -> Itemiser:
         pairs = zip(training.variables, training.values, strict=True)
-        return cls(tuple(Scale.of(*pair, granularity) for pair in pairs))
+        return cls(tuple(Discretiser.of(*pair, granularity) for pair in pairs))
 
     def codes(self, columns: Columns) -> Ints:
         """Return the item codes, as rows by columns."""

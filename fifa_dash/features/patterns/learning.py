@@ -12,7 +12,7 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash.data.fingerprints import row_codes
 from fifa_dash.data.variables import Columns
 from fifa_dash.features.patterns.items import Granularity, Itemiser
-from fifa_dash.features.patterns.mining import Check, Pure
+from fifa_dash.features.patterns.mining import Check, PurePatterns
 
 #: Pairs grow with the square of the rows, so more training rows are sampled. More inputs are
 #: refused.
@@ -26,7 +26,7 @@ CAUSES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class TrainingRows:
     """The discretised training rows, after sampling and without the contradictory ones."""
 
     itemiser: Itemiser
@@ -47,7 +47,7 @@ class Training:
         granularity: Granularity,
         most: int = MOST_ROWS,
         seed: int | None = 0,
-    ) -> Training:
+    ) -> TrainingRows:
         if (width := len(inputs.variables)) > MOST_COLUMNS:
             raise InputError(
                 f"Patterns take up to {MOST_COLUMNS} inputs, and there are {width:,}.",
@@ -68,17 +68,17 @@ class Training:
     def is_sampled(self) -> bool:
         return len(self.rows) + len(self.dropped) < self.offered
 
-    def mine(self, is_own: Mask, check: Check) -> Side:
+    def mine(self, is_own: Mask, check: Check) -> ClassPatterns:
         """Return the patterns of these training rows that none of the others holds."""
-        pure = Pure.of(self.codes[is_own], self.codes[~is_own], check)
-        return Side(pure, self.rows[is_own], self.itemiser)
+        pure = PurePatterns.of(self.codes[is_own], self.codes[~is_own], check)
+        return ClassPatterns(pure, self.rows[is_own], self.itemiser)
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class ClassPatterns:
     """The pure patterns of one class, or of all the others, with what it takes to describe them."""
 
-    pure: Pure
+    pure: PurePatterns
     #: The indices of its training rows among all rows.
     rows: Ints
     itemiser: Itemiser
@@ -99,20 +99,20 @@ class Side:
 
 
 @dataclass(frozen=True, eq=False)
-class Learnt:
+class PatternModel:
     """A fitted transparent classifier for one class against the rest."""
 
-    training: Training
-    positive: Side
-    negative: Side
+    training: TrainingRows
+    positive: ClassPatterns
+    negative: ClassPatterns
 
     @classmethod
-    def of(cls, training: Training, positive: int, check: Check = bool) -> Learnt:
+    def of(cls, training: TrainingRows, positive: int, check: Check = bool) -> PatternModel:
         is_positive = training.labels == positive
         return cls(training, training.mine(is_positive, check), training.mine(~is_positive, check))
 
     @property
-    def sides(self) -> dict[bool, Side]:
+    def by_class(self) -> dict[bool, ClassPatterns]:
         return {True: self.positive, False: self.negative}
 
     def scores(self, codes: Ints, check: Check = bool) -> PatternScores:
@@ -124,7 +124,7 @@ class Learnt:
     def held_by(self, row: Ints, most: int | None) -> pd.DataFrame:
         """Return the row's top patterns of each class, with the training rows `behind` them."""
         tables = []
-        for is_positive, own in self.sides.items():
+        for is_positive, own in self.by_class.items():
             patterns = own.pure.held_by(row)[:most]
             holders = (own.pure.holders_of(each, own.pure.rows) for each in patterns)
             behind = pd.Series([own.rows[each] for each in holders], dtype=object)
@@ -143,7 +143,7 @@ class PatternScores:
         return (self.positive > 0) | (self.negative == 0)
 
     @property
-    def leaning(self) -> Floats:
+    def decision(self) -> Floats:
         """The decision function: it ranks the rows, and is above 0 for predicted positives."""
         share = self.positive / np.maximum(self.positive + self.negative, 1)
         return np.select([self.positive > 0, self.negative > 0], [share, -self.negative], 0.5)

@@ -29,7 +29,7 @@ CANDIDATES = 5_000
 
 
 @dataclass(frozen=True, eq=False)
-class Pure:
+class PurePatterns:
     """A class's pure patterns. Each is some columns of its anchor, the first row to hold it."""
 
     #: The class's training rows, as item codes by column.
@@ -42,7 +42,7 @@ class Pure:
     supports: Ints
 
     @classmethod
-    def of(cls, rows: Ints, others: Ints, check: Check) -> Pure:
+    def of(cls, rows: Ints, others: Ints, check: Check) -> PurePatterns:
         """Intersect each pair of `rows`, and each row with itself, and drop what `others` hold."""
         own, theirs = InvertedIndex(rows, rows), InvertedIndex(others, rows)
         empty = np.zeros(0, np.int32)

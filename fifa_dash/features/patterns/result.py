@@ -42,7 +42,7 @@ class Patterns(Result):
     Where a method takes `rows`, they are a group, positions or a mask.
     """
 
-    task: BinaryProblem
+    problem: BinaryProblem
     split: str
     evaluation: Evaluation
     #: How the class is correlated between test rows.
@@ -69,26 +69,26 @@ class Patterns(Result):
         split: str = HELD_OUT,
     ) -> Patterns:
         check_choice("split", split, [HELD_OUT, *SEQUENTIAL])
-        task = BinaryProblem.of(dataset, target, positive, checked_granularity(granularity))
+        problem = BinaryProblem.of(dataset, target, positive, checked_granularity(granularity))
         held = held if held and held.held_out.any() else quarters(dataset)
-        training = held.search if split == HELD_OUT else task.first_rows(split)
-        if split != HELD_OUT and len(np.unique(task.is_positive[training])) < 2:
-            lacking = task.names[not task.is_positive[training].any()]
+        training = held.search if split == HELD_OUT else problem.first_rows(split)
+        if split != HELD_OUT and len(np.unique(problem.is_positive[training])) < 2:
+            lacking = problem.names[not problem.is_positive[training].any()]
             raise InputError(
                 f"No training row is {lacking!r}. Choose another split: the rows may be sorted."
             )
-        evaluation = task.evaluate(training, partial(progress, "Finding patterns"))
+        evaluation = problem.evaluate(training, partial(progress, "Finding patterns"))
         tested, frame = held.take(mask_of(evaluation.tested, dataset.size)), dataset.frame
         dependence = Dependence.among(evaluation.truth * 1.0, np.ones_like(tested.held_out), tested)
-        return cls(task, split, evaluation, dependence, frame.title, frame.files, task.notes)
+        return cls(problem, split, evaluation, dependence, frame.title, frame.files, problem.notes)
 
     @property
     def dataset(self) -> Dataset:
-        return self.task.dataset
+        return self.problem.dataset
 
     @property
     def positive(self) -> str:
-        return self.task.names[1]
+        return self.problem.names[1]
 
     @property
     def contradictory(self) -> np.ndarray:
@@ -101,10 +101,10 @@ class Patterns(Result):
 
     def scores(self, rows: Any = None) -> pd.DataFrame:
         """Return the three scores, the class and any error's `cause`, by default for test rows."""
-        evaluation, names = self.evaluation, np.array(self.task.names)
+        evaluation, names = self.evaluation, np.array(self.problem.names)
         places = evaluation.tested if rows is None else np.flatnonzero(self.dataset.members(rows))
         scores = evaluation.scores if rows is None else evaluation.model.scores(self._codes(places))
-        truth = self.task.is_positive[places]
+        truth = self.problem.is_positive[places]
         table = scores.table().assign(
             truth=names[truth * 1],
             called=names[scores.is_positive * 1],
@@ -124,7 +124,7 @@ class Patterns(Result):
         if not (isinstance(row, Integral) and len(place := np.flatnonzero(positions == row))):
             raise InputError(f"Give the position of a row that was analysed; got {row!r}.")
         table = self.evaluation.model.held_by(self._codes(place)[0], most)
-        table.insert(0, "class", np.array(self.task.names)[table.pop("is_positive") * 1])
+        table.insert(0, "class", np.array(self.problem.names)[table.pop("is_positive") * 1])
         return table.assign(behind=[positions[each].tolist() for each in table["behind"]])
 
     def strongest(self, rows: Any = None, most: int = 8) -> pd.DataFrame:
@@ -133,7 +133,7 @@ class Patterns(Result):
         # Training rows choose the patterns if there are any, so that the test stays unbiased.
         trained = members & mask_of(self.evaluation.model.training.rows, len(members))
         covered = subsample(np.flatnonzero(trained if trained.any() else members), MOST_COVERED)
-        classes = [True] if self.task.target == "errors" else [True, False]
+        classes = [True] if self.problem.target == "errors" else [True, False]
         tables = (self._covering(each, self._codes(covered), most) for each in classes)
         return pd.concat(tables, ignore_index=True)
 
@@ -141,14 +141,14 @@ class Patterns(Result):
         """Return precision, recall and AUC when the first 1 to 9 tenths train and the rest test."""
         for split in (each for each in SEQUENTIAL if each not in self._splits):
             check = partial(progress, f"Trying the split {split}")
-            self._splits[split] = {"split": split, **self.task.metrics_at(split, check)}
+            self._splits[split] = {"split": split, **self.problem.metrics_at(split, check)}
         columns = ["split", *self.evaluation.metrics(), "remark"]
         return pd.DataFrame(list(self._splits.values()), columns=columns)
 
     def reuse(self, other: Patterns | None) -> None:
         """Take over the other's table of splits, which does not depend on the split shown."""
         key = attrgetter("dataset", "target", "names", "granularity")
-        if other and key(self.task) == key(other.task):
+        if other and key(self.problem) == key(other.problem):
             self._splits.update(other._splits)
 
     def frames(self) -> dict[str, pd.DataFrame]:
@@ -161,15 +161,15 @@ class Patterns(Result):
         return frames | {"pattern_scores": scores.reset_index(drop=True)}
 
     def facts(self) -> dict[str, Any]:
-        own = {"target": self.task.target, "positive": self.positive, "split": self.split}
+        own = {"target": self.problem.target, "positive": self.positive, "split": self.split}
         return super().facts() | own | {"contradictory_rows": (self.contradictory + 1).tolist()}
 
     def sections(self) -> list[Section]:
-        title = f"Patterns of the {'errors' if self.task.target == 'errors' else 'classes'}"
-        return [Section(f"patterns-{self.task.target}", title, view.blocks(self))]
+        title = f"Patterns of the {'errors' if self.problem.target == 'errors' else 'classes'}"
+        return [Section(f"patterns-{self.problem.target}", title, view.blocks(self))]
 
     def _covering(self, is_positive: bool, codes: Ints, most: int) -> pd.DataFrame:
-        test, own = self.evaluation, self.evaluation.model.sides[is_positive]
+        test, own = self.evaluation, self.evaluation.model.by_class[is_positive]
         patterns, is_own = own.pure.covering(codes, most), test.truth == is_positive
         holders = np.array([own.pure.holders_of(each, test.codes) for each in patterns], bool)
         holders = holders.reshape(len(patterns), len(is_own))
@@ -178,7 +178,7 @@ class Patterns(Result):
             tested_alike=(holders & is_own).sum(axis=1),
             verdict=pd.array([self._verdict(e, is_own, len(patterns)) for e in holders], "str"),
         )
-        table.insert(0, "class", self.task.names[is_positive])
+        table.insert(0, "class", self.problem.names[is_positive])
         return table
 
     def _verdict(self, holders: Mask, is_own: Mask, comparisons: int) -> str:

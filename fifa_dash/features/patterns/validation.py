@@ -14,7 +14,7 @@ from fifa_dash._utils.formatting import names
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.loading import has_model
 from fifa_dash.features.patterns.items import Granularity
-from fifa_dash.features.patterns.learning import CAUSES, Learnt, PatternScores, Training
+from fifa_dash.features.patterns.learning import CAUSES, PatternModel, PatternScores, TrainingRows
 from fifa_dash.features.patterns.mining import Check
 from fifa_dash.stats.metrics import auc, precision_recall_f1
 from fifa_dash.stats.splits import holdout_after
@@ -87,7 +87,7 @@ class BinaryProblem:
 
     def evaluate(self, training_rows: Mask, check: Check) -> Evaluation:
         inputs, labels = self.dataset.inputs, self.is_positive.astype(int)
-        training = Training.of(inputs, labels, np.flatnonzero(training_rows), self.granularity)
+        training = TrainingRows.of(inputs, labels, np.flatnonzero(training_rows), self.granularity)
         for label, name in enumerate(self.names):
             if not (labels[training_rows] == label).any():
                 raise InputError(f"No training row is {name!r}.")
@@ -95,7 +95,7 @@ class BinaryProblem:
                 raise InputError(
                     f"Every training row that is {name!r} is contradictory. Use more bins."
                 )
-        model = Learnt.of(training, 1, check)
+        model = PatternModel.of(training, 1, check)
         tested = subsample(np.flatnonzero(~training_rows), MOST_TESTED)
         codes = training.itemiser.codes(inputs.take(tested))
         truth = self.is_positive[tested]
@@ -119,7 +119,7 @@ class BinaryProblem:
 class Evaluation:
     """A model that was fitted on the training rows, and its scores on the test rows."""
 
-    model: Learnt
+    model: PatternModel
     #: The other arrays run over these rows.
     tested: Ints
     codes: Ints
@@ -135,6 +135,6 @@ class Evaluation:
             "tested_rows": len(self.truth),
             "precision": precision,
             "recall": recall,
-            "auc": auc(self.truth, self.scores.leaning),
+            "auc": auc(self.truth, self.scores.decision),
             **{f"cause_{cause}": int((causes == cause).sum()) for cause in CAUSES},
         }

@@ -15,14 +15,15 @@ from fifa_dash._utils.progress import Progress
 from fifa_dash._utils.threads import one_thread
 from fifa_dash.features.drift.periods import seconds_in
 from fifa_dash.features.training_data.readings import Readings
-from fifa_dash.features.training_data.scores import scores_of
 from fifa_dash.features.training_data.settings import SelectionSettings
+from fifa_dash.stats import metrics
 from fifa_dash.stats.design import mean_and_std, median_and_scale, standardise
 from fifa_dash.stats.intervals import paired_bootstrap
 from fifa_dash.stats.perceptron import Perceptron
 from fifa_dash.stats.splits import equal_blocks, interleaved_folds
 
 ALL_DATA, SELECTED = "all data", "selected data"
+COUNTS = ("true_positives", "false_positives", "false_negatives", "true_negatives")
 #: The normal rows that a cluster needs for an autoencoder, and its blocks of time and their folds.
 FEWEST_NORMAL, BLOCKS, FOLDS = 200, 100, 5
 #: An autoencoder's widest layer, and its training steps, batch size and learning rate.
@@ -111,7 +112,7 @@ class DetectorScores:
     @cached_property
     def by_seed(self) -> pd.DataFrame:
         return pd.DataFrame(
-            {"data": data, "seed": seed, **scores_of(self.is_ahead, each)}
+            {"data": data, "seed": seed, **alarm_metrics(self.is_ahead, each)}
             for data, ratios in self.ratios.items()
             for seed, each in enumerate(ratios)
         )
@@ -158,7 +159,7 @@ def _error_ratios(
     """
     rng, width = np.random.default_rng(seed), matrix.shape[1]
     outer, inner = min(WIDEST, 2 * width), int(np.clip(width // 3, 1, WIDEST // 2))
-    networks = Perceptron.drawn([width, outer, inner, outer, width], FOLDS, rng, "tanh")
+    networks = Perceptron.initialised([width, outer, inner, outer, width], FOLDS, rng, "tanh")
     training = [np.flatnonzero(is_normal & ((folds - fold) % FOLDS > 1)) for fold in range(FOLDS)]
     means, stds = np.stack([mean_and_std(matrix[subsample(rows)]) for rows in training], axis=1)
     drawn = np.stack([rng.choice(rows, (STEPS, BATCH)) for rows in training], axis=1)
@@ -175,3 +176,17 @@ def _error_ratios(
         threshold = np.quantile(errors(fold, calibration), 1 - false_alarms)
         ratios[folds == fold] = errors(fold, folds == fold) / max(float(threshold), 1e-12)
     return ratios
+
+
+def alarm_metrics(is_ahead: Mask, ratios: Floats) -> dict[str, float]:
+    """Return the metrics of alarms at ratios above 1. Recall, F1 and AUC need a positive row."""
+    alarms = ratios > 1
+    counts = _, false_positives, _, true_negatives = metrics.confusion(is_ahead, alarms)
+    precision, recall, f1 = metrics.precision_recall_f1(is_ahead, alarms)
+    return dict(zip(COUNTS, counts, strict=True)) | {
+        "precision": precision if alarms.any() else 0.0,
+        "recall": recall,
+        "f1": f1,
+        "false_positive_rate": false_positives / (false_positives + true_negatives or np.nan),
+        "auc": metrics.auc(is_ahead, ratios),
+    }

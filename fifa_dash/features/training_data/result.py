@@ -1,4 +1,4 @@
-"""The public `TrainingData`: a choice of categories to train on."""
+"""The public `TrainingData`, a choice of categories, and the `Detection` that tests it."""
 
 from __future__ import annotations
 
@@ -12,17 +12,17 @@ import numpy as np
 import pandas as pd
 
 from fifa_dash._utils.arrays import Ints
-from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.errors import InputError, check_choice
 from fifa_dash._utils.formatting import names
 from fifa_dash._utils.progress import Progress, silent
 from fifa_dash._utils.writing import PathLike
 from fifa_dash.data.dataset import Dataset
-from fifa_dash.data.frames import Frame
+from fifa_dash.data.frames import Frame, as_mask, positions_index
+from fifa_dash.data.loading import load_dataset
 from fifa_dash.data.setup import Setup
 from fifa_dash.features.training_data import view
-from fifa_dash.features.training_data.detection import Detection
-from fifa_dash.features.training_data.detector import DetectorScores
-from fifa_dash.features.training_data.readings import Readings
+from fifa_dash.features.training_data.detector import SELECTED, DetectorScores
+from fifa_dash.features.training_data.readings import DETECTOR_COLUMNS, Readings
 from fifa_dash.features.training_data.settings import SelectionSettings
 from fifa_dash.features.training_data.similarity import OutlierTest, Similarity
 from fifa_dash.io.table_writers import write_rows
@@ -36,9 +36,9 @@ Analyse = Callable[[Dataset, Progress], Any]
 class TrainingData(Result):
     """Which categories behave alike in normal running, and so belong in one training set."""
 
-    likeness: Similarity
+    similarity: Similarity
     #: Any columns that were guessed are filled in.
-    plan: SelectionSettings
+    settings: SelectionSettings
     #: Makes an `Analysis`. It is passed in, since this layer must not import that one.
     analyse: Analyse
     title: str
@@ -60,45 +60,45 @@ class TrainingData(Result):
         progress: Progress,
     ) -> TrainingData:
         readings = Readings.of(frame, setup, given)
-        likeness = Similarity.of(readings, given.components, progress)
-        plan = replace(given, category=readings.category.name, event=readings.event or "")
-        notes = (*readings.notes, *likeness.notes())
-        return cls(likeness, plan, analyse, frame.title, frame.files, notes)
+        similarity = Similarity.of(readings, given.components, progress)
+        settings = replace(given, category=readings.category.name, event=readings.event or "")
+        notes = (*readings.notes, *similarity.notes())
+        return cls(similarity, settings, analyse, frame.title, frame.files, notes)
 
     @property
     def used_settings(self) -> SelectionSettings:
-        return self.plan
+        return self.settings
 
     def is_of(self, dataset: Dataset) -> bool:
         return self.readings.frame is dataset.frame
 
     @property
     def readings(self) -> Readings:
-        return self.likeness.readings
+        return self.similarity.readings
 
     @property
     def cut(self) -> float:
         """The distance up to which categories join one cluster."""
-        return self.plan.cut or self.likeness.default_cut
+        return self.settings.cut or self.similarity.default_cut
 
     @property
     def widest_cut(self) -> float:
         """The cut in the tree's widest gap. It is the default, unless that gap could be noise."""
-        return self.likeness.widest_cut
+        return self.similarity.widest_cut
 
     @cached_property
     def clusters(self) -> Ints:
-        return self.likeness.clusters(self.cut)
+        return self.similarity.clusters(self.cut)
 
     @cached_property
     def chosen_cluster(self) -> int:
         """The largest cluster, or the one that holds `choose`."""
-        if not self.plan.choose:
+        if not self.settings.choose:
             return 1
-        (code,) = self.readings.category.encode(pd.Series([self.plan.choose]))
+        (code,) = self.readings.category.encode(pd.Series([self.settings.choose]))
         if not (code >= 0 and (cluster := self.clusters[int(code)])):
-            listed = names(self.likeness.labels, most=20)
-            raise InputError(f"{self.plan.choose!r} is in no cluster. Choose one of {listed}.")
+            listed = names(self.similarity.labels, most=20)
+            raise InputError(f"{self.settings.choose!r} is in no cluster. Choose one of {listed}.")
         return int(cluster)
 
     @cached_property
@@ -119,13 +119,13 @@ class TrainingData(Result):
 
     def with_cut(self, cut: float | None = None, *, choose: object = None) -> TrainingData:
         """Return the same tree, cut elsewhere or with another cluster chosen."""
-        return replace(self, plan=self.plan.changed(cut=cut, choose=choose))
+        return replace(self, settings=self.settings.changed(cut=cut, choose=choose))
 
     def categories(self) -> pd.DataFrame:
         """Return each category's rows, cluster, median distance and outlier test."""
-        readings, likeness = self.readings, self.likeness
-        distances = dict(zip(likeness.labels, likeness.pca.median_distances, strict=True))
-        tests = dict(zip(likeness.labels, likeness.tests, strict=True))
+        readings, similarity = self.readings, self.similarity
+        distances = dict(zip(similarity.labels, similarity.pca.median_distances, strict=True))
+        tests = dict(zip(similarity.labels, similarity.tests, strict=True))
         return pd.DataFrame(
             {
                 "category": label,
@@ -140,8 +140,8 @@ class TrainingData(Result):
         ).astype({"cluster": "Int64"})
 
     def distances(self) -> pd.DataFrame:
-        labels = self.likeness.labels
-        return pd.DataFrame(self.likeness.pca.distances, labels, labels)
+        labels = self.similarity.labels
+        return pd.DataFrame(self.similarity.pca.distances, labels, labels)
 
     def export(self, path: PathLike) -> None:
         """Write the chosen rows as .csv, .xlsx or .parquet."""
@@ -163,9 +163,9 @@ class TrainingData(Result):
         `false_alarms` (0.04) is each threshold's false-positive rate, and `seeds` (10) the number
         of runs. `split` holds out "stretches" of time, or single "rows", which is optimistic.
         """
-        used = self.plan.changed(lead=lead, false_alarms=false_alarms, seeds=seeds, split=split)
+        used = self.settings.changed(lead=lead, false_alarms=false_alarms, seeds=seeds, split=split)
         found = DetectorScores.of(self.readings, self.clusters, self.chosen_cluster, used, progress)
-        return Detection(replace(self, plan=used), found, self.title, self.files, found.notes)
+        return Detection(replace(self, settings=used), found, self.title, self.files, found.notes)
 
     def frames(self) -> dict[str, pd.DataFrame]:
         distances = self.distances().rename_axis("category").reset_index(allow_duplicates=True)
@@ -177,3 +177,92 @@ class TrainingData(Result):
 
     def sections(self) -> list[Section]:
         return [Section("training", "Which data to train on", view.blocks(self))]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Detection(Result):
+    """Autoencoders trained on "all data" and on "selected data", scored on rows they never saw.
+
+    The metrics describe the chosen rows, unless other rows are given.
+    """
+
+    selection: TrainingData
+    #: Of every cluster. A row's "selected data" is its own cluster.
+    all_scores: DetectorScores
+    title: str
+    files: tuple[Path, ...]
+    notes: tuple[str, ...]
+
+    feature = "training_data"
+
+    @property
+    def base(self) -> TrainingData:
+        return self.selection
+
+    @cached_property
+    def chosen_scores(self) -> DetectorScores:
+        return self.all_scores.take(self.all_scores.clusters == self.selection.chosen_cluster)
+
+    @cached_property
+    def f1_gain(self) -> tuple[float, float]:
+        """The 95% interval of what the selection adds to the F1."""
+        return self.chosen_scores.f1_gain()
+
+    @cached_property
+    def statement(self) -> str:
+        return view.detection_statement(self)
+
+    def by_seed(self, rows: Any = None) -> pd.DataFrame:
+        """Return the confusion counts and the metrics for each `data` and `seed`."""
+        if rows is None:
+            return self.chosen_scores.by_seed.copy()
+        picked = as_mask(rows, self.selection.readings.frame)[self.all_scores.positions]
+        if not picked.any():
+            raise InputError("None of these rows was scored.")
+        return self.all_scores.take(picked).by_seed
+
+    def scores(self, rows: Any = None) -> pd.DataFrame:
+        """Return the means over the seeds, on the chosen rows or a group, positions or a mask."""
+        return self.by_seed(rows).drop(columns="seed").groupby("data").mean()
+
+    def predictions(self, data: str = SELECTED) -> pd.DataFrame:
+        """Return the first seed's label, alarm and error ratio for each scored, chosen row."""
+        check_choice("data", data, (scores := self.chosen_scores).ratios)
+        ratios = scores.ratios[data][0].astype(float)
+        columns = dict(zip(DETECTOR_COLUMNS, (scores.is_ahead, ratios > 1, ratios), strict=True))
+        return pd.DataFrame(columns, positions_index(scores.positions)).sort_index()
+
+    def analysis(self, data: str = SELECTED, *, progress: Progress = silent) -> Any:
+        """Return the `Analysis` of where this detector fails, as for any other model."""
+        readings, setup = self.selection.readings, self.selection.readings.setup
+        own = readings.frame.table.drop(columns=list(DETECTOR_COLUMNS), errors="ignore")
+        truth, prediction, ratio = DETECTOR_COLUMNS
+        added = self.predictions(data).astype({truth: "boolean", prediction: "boolean"})
+        category, title = readings.category.name, f"{self.title}: detector on {data}"
+        dataset = load_dataset(
+            replace(readings.frame, table=own.join(added), title=title),
+            truth=truth,
+            prediction=prediction,
+            task="classification",
+            probabilities=(),
+            inputs=[category, *readings.sensors.places],
+            context=[ratio],
+            time=readings.time[0].name if readings.time else None,
+            types=dict([*setup.types.items(), (category, "category")]),
+            **{name: getattr(setup, name) for name in ("gaps", "names", "units", "id")},
+        )
+        analysis = self.selection.analyse(dataset, progress)
+        analysis.store.configure(self.selection.settings)
+        return analysis
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        own = {"detection": self.scores().reset_index(), "by_seed": self.by_seed()}
+        return self.selection.frames() | own
+
+    def facts(self) -> dict[str, Any]:
+        own = {"notes": [*self.selection.notes, *self.notes], "f1_gain": self.f1_gain}
+        return self.selection.facts() | super().facts() | own
+
+    def sections(self) -> list[Section]:
+        own = Section("detection", "Does the choice help a detector?", view.detection_blocks(self))
+        return [*self.selection.sections(), own]

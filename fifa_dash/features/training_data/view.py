@@ -14,16 +14,14 @@ from fifa_dash._utils.arrays import Floats, mask_of
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count, names, number, percent
 from fifa_dash.data.variables import Variable
-from fifa_dash.features.training_data.detector import ALL_DATA, SELECTED
-from fifa_dash.features.training_data.scores import COUNTS
+from fifa_dash.features.training_data.detector import ALL_DATA, COUNTS, SELECTED
 from fifa_dash.features.training_data.similarity import ODD, ORDINARY, UNTESTED
 from fifa_dash.render import theme
 from fifa_dash.render.blocks import Block, Charts, Grid, Words, notes_of
 from fifa_dash.stats.metrics import WEAK_AUC
 
 if TYPE_CHECKING:
-    from fifa_dash.features.training_data.detection import Detection
-    from fifa_dash.features.training_data.result import TrainingData
+    from fifa_dash.features.training_data.result import Detection, TrainingData
 
 METRICS = {key: key.replace("_", " ").capitalize() for key in (*COUNTS, "precision", "recall")}
 METRICS |= {"f1": "F1", "false_positive_rate": "False-positive rate", "auc": "AUC"}
@@ -39,7 +37,7 @@ def statement(selection: TrainingData) -> str:
     ]
     if len(odd) > 3:
         sentences.append(f"So are {names(odd['category'][3:])}.")
-    parted = selection.likeness.clusters(min(selection.cut, selection.widest_cut))
+    parted = selection.similarity.clusters(min(selection.cut, selection.widest_cut))
     if len(cleared := table[(parted > 1) & (table["verdict"] == ORDINARY)]):
         usual = table.loc[parted == 1, "distance"].median()
         sentences.append(_could_be_noise(name, cleared.loc[cleared["distance"].idxmax()], usual))
@@ -76,7 +74,7 @@ def _null_range(line: pd.Series) -> str:
 
 def blocks(selection: TrainingData, selected: Any = None, *, is_linked: bool = True) -> list[Block]:
     """`selected` are positions in the table. If `is_linked`, a click on a leaf selects its rows."""
-    table, likeness, readings = selection.categories(), selection.likeness, selection.readings
+    table, similarity, readings = selection.categories(), selection.similarity, selection.readings
     clusters = table["cluster"].astype("str").fillna("none")
     cells = {
         readings.category.readable: table["category"],
@@ -94,19 +92,19 @@ def blocks(selection: TrainingData, selected: Any = None, *, is_linked: bool = T
         cells["Selected"] = list(map("{:,}".format, np.bincount(codes, minlength=len(table))))
 
     def draw() -> dict[str, go.Figure]:
-        compared = table.iloc[likeness.compared]
+        compared = table.iloc[similarity.compared]
         column = readings.category.name if is_linked else None
         return {
-            "dendrogram": _dendrogram(likeness.tree, compared, selection.cut, column),
-            "distances": _heatmap(likeness.tree, selection.distances()),
+            "dendrogram": _dendrogram(similarity.tree, compared, selection.cut, column),
+            "distances": _heatmap(similarity.tree, selection.distances()),
         }
 
     kept = (
-        f"{count(selection.plan.components, 'component')} of {len(readings.sensors.variables)} "
-        f"keep {percent(likeness.pca.explained_variance_ratio)} of the variance. "
+        f"{count(selection.settings.components, 'component')} of {len(readings.sensors.variables)} "
+        f"keep {percent(similarity.pca.explained_variance_ratio)} of the variance. "
         "A category's distance is its median one to the others."
     )
-    size, is_odd = len(likeness.compared), table["verdict"] == ODD
+    size, is_odd = len(similarity.compared), table["verdict"] == ODD
     caption = "How alike the categories' normal rows are"
     return [
         Words(selection.statement),
@@ -167,7 +165,11 @@ def _heatmap(tree: Floats, distances: pd.DataFrame) -> go.Figure:
 
 def detection_statement(detection: Detection) -> str:
     scores, (low, high) = detection.scores(), detection.f1_gain
-    before, after, ratios = scores.loc[ALL_DATA], scores.loc[SELECTED], detection.trial.ratios
+    before, after, ratios = (
+        scores.loc[ALL_DATA],
+        scores.loc[SELECTED],
+        detection.chosen_scores.ratios,
+    )
     verdict = "a real gain" if low > 0 else "a real loss" if high < 0 else "so it could be noise"
     if np.array_equal(ratios[ALL_DATA], ratios[SELECTED], equal_nan=True):
         text = (
@@ -187,7 +189,7 @@ def detection_statement(detection: Detection) -> str:
 
 
 def detection_blocks(detection: Detection, rows: Any = None) -> list[Block]:
-    settings, is_ahead = detection.selection.plan, detection.trial.is_ahead
+    settings, is_ahead = detection.selection.settings, detection.chosen_scores.is_ahead
     cells = {"": list(METRICS.values())}
     for data, own in detection.by_seed().groupby("data"):
         cells[str(data).capitalize()] = [_mean_and_range(key, own[key]) for key in METRICS]

@@ -99,7 +99,7 @@ class LastLayer(AllLayers):
 
     def _trainable(self, features: Floats) -> tuple[Perceptron, Floats]:
         network = self.versions[-1].network
-        return replace(network, layers=network.layers[-1:]), network.signals(features)[-2]
+        return replace(network, layers=network.layers[-1:]), network.forward(features)[-2]
 
     def _members(self, trained: Perceptron) -> tuple[Perceptron, ...]:
         return (replace(trained, layers=(*self.versions[-1].network.layers[:-1], *trained.layers)),)

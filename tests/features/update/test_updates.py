@@ -83,7 +83,7 @@ def test_training_goes_on_from_the_updated_weights(kind, early_stopping):
     mlp = kind(early_stopping=early_stopping, learning_rate_init=0.1, random_state=0)
     fitted(mlp.set_params(hidden_layer_sizes=[4], max_iter=20), inputs, truth)
     # It is wider than the original, as an ensemble is, and never reaches the original's best score.
-    wider = Perceptron.drawn([3, 12, 1], 1, np.random.default_rng(0), "relu").copy_at(0)
+    wider = Perceptron.initialised([3, 12, 1], 1, np.random.default_rng(0), "relu").copy_at(0)
     wider = replace(wider, output=mlp.out_activation_)
     updated = model_of(mlp).with_network(wider)
     assert updated.get_params() == mlp.get_params() | {"hidden_layer_sizes": (12,)}
@@ -100,7 +100,7 @@ def test_training_goes_on_from_the_updated_weights(kind, early_stopping):
 
 def test_an_ensemble_as_one_network_gives_its_members_mean():
     rng = np.random.default_rng(0)
-    three, inputs = Perceptron.drawn([4, 5, 3, 1], 3, rng, "tanh"), rng.normal(size=(9, 4))
+    three, inputs = Perceptron.initialised([4, 5, 3, 1], 3, rng, "tanh"), rng.normal(size=(9, 4))
     one = Perceptron.mean_of([three.copy_at(n) for n in range(3)])
     np.testing.assert_allclose(one(inputs), three(inputs).mean(axis=0), atol=1e-6)
 

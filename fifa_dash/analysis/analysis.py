@@ -49,12 +49,12 @@ from fifa_dash.groups.discovery import Discovery, Method, discover, search_conte
 from fifa_dash.groups.overall import (
     Bias,
     Detectable,
-    of_the_entities,
+    entity_sentence,
     overall_bias,
     smallest_detectable,
 )
-from fifa_dash.groups.regions.shapes import Definition, Recogniser, Shape
-from fifa_dash.groups.validation.selections import AlphaSpending, Choice, is_on_inputs
+from fifa_dash.groups.regions.shapes import Recogniser, Region, Shape
+from fifa_dash.groups.validation.selections import AlphaSpending, RowSelection, is_on_inputs
 from fifa_dash.io.files import RawTable
 from fifa_dash.mapper.layout import Layout
 from fifa_dash.partitions.drift import DriftTotals
@@ -239,7 +239,7 @@ class Analysis:
     def entity_effects(self) -> list[str]:
         """A sentence for each kind of entity by which the error differs, outside the groups."""
         outcome, ungrouped = self.dataset.outcome, self.discovery.ungrouped
-        sentences = (of_the_entities(outcome, each, ungrouped) for each in self.dataset.entities)
+        sentences = (entity_sentence(outcome, each, ungrouped) for each in self.dataset.entities)
         return list(filter(None, sentences))
 
     @property
@@ -272,7 +272,7 @@ class Analysis:
         members = as_mask(rows, self.dataset.frame)[self.dataset.positions]
         if not members.any():
             raise InputError("The selection holds no row with a truth and a prediction.")
-        return Group(SELECTION, Choice(members, is_blind=judge), self.shared)
+        return Group(SELECTION, RowSelection(members, is_blind=judge), self.shared)
 
     def where(self, *conditions: Sequence[Any] | Criterion, judge: bool = True) -> Group:
         """Make a group of the rows that meet every condition, such as ("grade", "is", "A4")."""
@@ -282,7 +282,7 @@ class Analysis:
         for criterion in map(Criterion.of, conditions):
             variable = self.dataset.variable(criterion.column, "a condition")
             shape &= Shape((criterion.checked(variable, decimal),))
-        choice = Choice(shape.contains(self.dataset), Recogniser(shape), is_blind=judge)
+        choice = RowSelection(shape.contains(self.dataset), Recogniser(shape), is_blind=judge)
         return Group(SELECTION, choice, self.shared)
 
     @property
@@ -635,7 +635,7 @@ class Analysis:
         definitions = self._definitions(groups).items()
         return {name: each for name, each in definitions if is_on_inputs(each, self.shared.context)}
 
-    def _failure_mode(self, group: Group) -> Definition:
+    def _failure_mode(self, group: Group) -> Region:
         definition = group.definition if group.size else None
         if not (definition and is_on_inputs(definition, self.shared.context)):
             raise InputError(f"No inputs tell {group.name}, so it cannot be found in new rows.")
@@ -643,7 +643,7 @@ class Analysis:
             raise InputError(f"{group.name} is not confirmed, so it cannot be left undecided.")
         return definition
 
-    def _definitions(self, groups: Iterable[Group] | None = None) -> dict[str, Definition]:
+    def _definitions(self, groups: Iterable[Group] | None = None) -> dict[str, Region]:
         chosen = (*self.groups, *self.my_groups.values()) if groups is None else groups
         return {each.name: each.definition for each in chosen if each.size and each.definition}
 

@@ -16,8 +16,8 @@ from fifa_dash.data.loading import FEWEST_ROWS
 from fifa_dash.data.variables import UNSEEN, Variable
 from fifa_dash.groups.discovery import Discovery
 from fifa_dash.groups.findings import Finding
-from fifa_dash.groups.regions.shapes import Definition, Shape, left_free
-from fifa_dash.groups.validation.selections import Choice, is_on_inputs
+from fifa_dash.groups.regions.shapes import Region, Shape, unclaimed_rows
+from fifa_dash.groups.validation.selections import RowSelection, is_on_inputs
 from fifa_dash.groups.validation.verdicts import SignificanceTest, Verdict
 from fifa_dash.io.column_names import matching_column
 
@@ -86,7 +86,7 @@ def _to_same_table(
     then, now = group.shared.context.dataset, shared.context.dataset
     choice = group.choice
     if choice.conditions and _has_other_embeddings(choice.conditions, then, now):
-        choice = replace(choice, definition=None, stand_in=None)
+        choice = replace(choice, definition=None, surrogate=None)
     definition = choice.definition
     unseen = choice.unseen_in(group.shared.context)[origins]
     if group.before:
@@ -96,7 +96,7 @@ def _to_same_table(
         tested = unseen[now.positions]
         moved = _to_later_table(group, shared, tested, comparisons, old[now.positions])
         return moved.copy(before=group.before, choice=replace(moved.choice, unseen=unseen))
-    picked = np.flatnonzero(np.isin(origins, [] if definition else [*group.rows, *choice.aside]))
+    picked = np.flatnonzero(np.isin(origins, [] if definition else [*group.rows, *choice.excluded]))
     aside = tuple(np.setdiff1d(picked, now.positions).tolist())
     members = definition.contains(now) if definition else np.isin(now.positions, picked)
     # A group that the search has found again takes its verdict from the search.
@@ -105,7 +105,7 @@ def _to_same_table(
     if not members.any():
         verdict = Verdict("no verdict", "None of its rows is analysed under these settings.")
         finding = Finding(members, members, group.finding.kind, group.definition, verdict, boxes=())
-    choice = replace(choice, members=members, unseen=unseen, aside=aside)
+    choice = replace(choice, members=members, unseen=unseen, excluded=aside)
     return Group(group.name, choice, shared, finding, note=group.note)
 
 
@@ -139,17 +139,19 @@ def _to_later_table(
         verdict = Verdict("no verdict", reason)
     else:
         split = shared.context.split.judged_by(tested)
-        judge = SignificanceTest(now.outcome, split, judges="new" if are_new else "held-out")
-        verdict = judge.verdict(members, kind, left_free(definition, now), comparisons, definition)
+        judge = SignificanceTest(now.outcome, split, row_label="new" if are_new else "held-out")
+        verdict = judge.verdict(
+            members, kind, unclaimed_rows(definition, now), comparisons, definition
+        )
     has_rule = definition and not (members.any() and _missing_columns(group.boxes, now))
     boxes = group.boxes if has_rule else ()
     unseen = mask_of(now.positions[tested], now.table_size)
-    choice = Choice(members, definition, group.choice.is_blind, unseen)
+    choice = RowSelection(members, definition, group.choice.is_blind, unseen)
     finding = Finding(members, members, kind, definition, verdict, boxes=boxes)
     return Group(name, choice, shared, finding, note=note, before=before)
 
 
-def _has_other_embeddings(definition: Definition, then: Dataset, now: Dataset) -> bool:
+def _has_other_embeddings(definition: Region, then: Dataset, now: Dataset) -> bool:
     """Whether the definition's embeddings are gone, or another model's under the same names."""
     used = {each.name for each in definition.variables} & set(then.frame.embedded)
     if (embeddings := now.frame.embeddings) is None:
@@ -157,7 +159,7 @@ def _has_other_embeddings(definition: Definition, then: Dataset, now: Dataset) -
     return bool(used) and not (embeddings.is_inherited or embeddings is then.frame.embeddings)
 
 
-def _missing_columns(parts: Collection[Definition | Shape], dataset: Dataset) -> list[str]:
+def _missing_columns(parts: Collection[Region | Shape], dataset: Dataset) -> list[str]:
     needed = dict.fromkeys(variable.name for part in parts for variable in part.variables)
     return [name for name in needed if not matching_column(dataset.frame.table.columns, name)]
 
@@ -176,7 +178,7 @@ def _before(group: Group) -> Before:
     return Before(group.size, group.loss, group.rest_loss, outcome.loss_name, sentence)
 
 
-def _recoded(definition: Definition, dataset: Dataset) -> list[str]:
+def _recoded(definition: Region, dataset: Dataset) -> list[str]:
     """Return the columns with few of their earlier categories, as when True has become "yes"."""
     categorical = (each for each in definition.variables if each.kind == "category")
     shares = {each.name: np.mean(dataset.values_of(each) == UNSEEN) for each in categorical}

@@ -31,12 +31,16 @@ from fifa_dash.explain.images.explainer import Explainer
 from fifa_dash.explain.images.saliency import Saliency
 from fifa_dash.explain.images.tiles import contact_sheet
 from fifa_dash.groups.findings import Finding, SearchContext
-from fifa_dash.groups.regions.shapes import Definition, Operation, Shape, left_free
-from fifa_dash.groups.rules.code import Query, Sql
+from fifa_dash.groups.regions.shapes import Operation, Region, Shape, unclaimed_rows
+from fifa_dash.groups.rules.languages import English, Query, Sql
 from fifa_dash.groups.rules.rule import Match, Rule, own_boxes
-from fifa_dash.groups.rules.wording import Words
 from fifa_dash.groups.validation.by_entity import named_in
-from fifa_dash.groups.validation.selections import LEAST_MATCH, AlphaSpending, Choice, examine
+from fifa_dash.groups.validation.selections import (
+    LEAST_MATCH,
+    AlphaSpending,
+    RowSelection,
+    validate_selection,
+)
 from fifa_dash.groups.validation.verdicts import Verdict, rest_for
 from fifa_dash.io.column_names import find_column
 from fifa_dash.render.figures.distribution import cumulative_figure, distribution_figure
@@ -108,7 +112,7 @@ class Group:
     def __init__(
         self,
         name: str,
-        choice: Choice,
+        choice: RowSelection,
         shared: SharedContext,
         finding: Finding | None = None,
         *,
@@ -129,7 +133,7 @@ class Group:
         choice, context = self.choice, self.shared.context
         rows = choice.members[context.split.search]
         comparisons = self.shared.alpha_spending.comparisons(rows) if choice.is_blind else 1
-        return examine(choice, context, comparisons)
+        return validate_selection(choice, context, comparisons)
 
     @cached_property
     def rows(self) -> Ints:
@@ -202,7 +206,7 @@ class Group:
         outcome, members = self._dataset.outcome, self.members
         if self.loss > (loss := outcome.mean_loss(~members)) or not self.has_rest:
             return loss
-        pool = left_free(self.choice.definition, self._dataset)
+        pool = unclaimed_rows(self.choice.definition, self._dataset)
         return outcome.mean_loss(rest_for(outcome, members, pool))
 
     @property
@@ -220,7 +224,9 @@ class Group:
         """The short list of conditions that best describes the rows, or an episode's period."""
         if self.finding.is_episode:
             return self._period()
-        return Words(self._dataset.setup).write(self._rule) or "no short rule describes these rows"
+        return (
+            English(self._dataset.setup).write(self._rule) or "no short rule describes these rows"
+        )
 
     @property
     def query(self) -> str | None:
@@ -281,7 +287,7 @@ class Group:
         return {name: attrgetter(path or name)(self) for name, path in SUMMARY_COLUMNS.items()}
 
     @property
-    def definition(self) -> Definition | None:
+    def definition(self) -> Region | None:
         """What identifies the rows in another table: the user's conditions, or the recogniser."""
         return self.choice.conditions or self.finding.recogniser
 
@@ -290,10 +296,10 @@ class Group:
         """This group as a definition picks it, for use in other tables. None if none fits."""
         if self.choice.definition or not self.size:
             return self if self.definition else None
-        if definition := self.choice.stand_in:
+        if definition := self.choice.surrogate:
             members = definition.contains(self._dataset)
             boxes = own_boxes(definition, members, self._dataset)
-            choice = replace(self.choice, members=members, definition=definition, stand_in=None)
+            choice = replace(self.choice, members=members, definition=definition, surrogate=None)
             finding = replace(self.finding, members=members, recogniser=definition, boxes=boxes)
             return Group(self.name, choice, self.shared, finding)
         return self.sharpen() if self.definition and self.match.overlap >= LEAST_MATCH else None
@@ -409,7 +415,7 @@ class Group:
             raise InputError("No input sets these rows apart, so there is nothing to sharpen to.")
         members = recogniser.contains(self._dataset)
         choice = replace(
-            self.choice, members=members, definition=recogniser, aside=(), stand_in=None
+            self.choice, members=members, definition=recogniser, excluded=(), surrogate=None
         )
         # The test was on the recogniser's rows, so the verdict still holds.
         finding = replace(self.finding, members=members, children=(), boxes=None)
@@ -476,7 +482,7 @@ class Group:
 
 def numbered_groups(prefix: str, findings: Iterable[Finding], shared: SharedContext) -> list[Group]:
     """Return the findings as groups, numbered in order of decreasing excess loss."""
-    groups = [Group("", Choice.of(each, shared.context), shared, each) for each in findings]
+    groups = [Group("", RowSelection.of(each, shared.context), shared, each) for each in findings]
     groups.sort(key=lambda group: -group.excess_loss)
     for number, group in enumerate(groups, 1):
         group.name = f"{prefix}{number}"

@@ -12,7 +12,7 @@ from fifa_dash.data.networks.network import Network
 from fifa_dash.features.correction.settings import LayerChoice, Switches
 from fifa_dash.groups.discovery import Discovery
 from fifa_dash.groups.findings import SearchContext
-from fifa_dash.groups.validation.selections import AlphaSpending, Choice
+from fifa_dash.groups.validation.selections import AlphaSpending, RowSelection
 from fifa_dash.partitions.whole import Whole
 from fifa_dash.storage import archive, parts, records
 from fifa_dash.storage.conversions import SAVED_SETTINGS, from_record
@@ -69,13 +69,13 @@ def _restore_corrections(
 def _restore_named(record: records.NamedGroup, shared: SharedContext) -> Group:
     dataset, unseen = shared.context.dataset, record.unseen
     finding = parts.restore_finding(record.finding, dataset.size)
-    choice = Choice(
+    choice = RowSelection(
         members=finding.members,
         definition=from_record(record.definition),
         is_blind=record.is_blind,
         unseen=None if unseen is None else parts.restore_mask(unseen, dataset.table_size),
-        aside=record.aside,
-        stand_in=from_record(record.stand_in),
+        excluded=record.aside,
+        surrogate=from_record(record.stand_in),
     )
     before = Before(**dict(record.before)) if record.before else None
     return Group(record.name, choice, shared, finding, note=record.note, before=before)

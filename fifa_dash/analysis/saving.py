@@ -76,9 +76,9 @@ def _store_named(group: Group) -> records.NamedGroup:
         definition=to_record(choice.definition),
         is_blind=choice.is_blind,
         unseen=None if choice.unseen is None else parts.store_mask(choice.unseen),
-        aside=choice.aside,
+        aside=choice.excluded,
         finding=parts.store_finding(_with_rule(group)),
-        stand_in=to_record(choice.stand_in),
+        stand_in=to_record(choice.surrogate),
     )
 
 

@@ -19,8 +19,7 @@ from fifa_dash.groups.discovery import Method, search_context
 from fifa_dash.groups.findings import Finding, SearchContext
 from fifa_dash.groups.regions.shapes import Recogniser
 from fifa_dash.groups.regions.target import FEWEST_FITTED, Target
-from fifa_dash.groups.search.bad_entities import with_bad_entities
-from fifa_dash.groups.search.episodes import beyond_episodes, find_episodes
+from fifa_dash.groups.search.scans import demote_time_proxies, find_episodes, with_bad_entities
 
 #: The most rules that are fitted, which is also the number of comparisons in their tests.
 MOST_RULES = 3
@@ -88,15 +87,15 @@ def _findings(context: SearchContext) -> list[Finding]:
     findings: list[Finding] = []
     kind: Kind = "misclassified"
     for _ in range(MOST_RULES):
-        taken = context.nothing_taken.plus(findings)
+        taken = context.claimed_by(findings)
         target = Target.of(context.dataset.outcome.loss, taken.free & context.split.search)
-        if (fit := context.fitter.box(target)) is None or fit.merit <= 0:
+        if (fit := context.fitter.box(target)) is None or fit.penalised_gain <= 0:
             break
         members, recogniser = fit.inside & taken.free, Recogniser(fit.shape, taken.shapes)
-        verdict = context.judge.verdict(members, kind, taken.free, MOST_RULES, recogniser)
+        verdict = context.test.verdict(members, kind, taken.free, MOST_RULES, recogniser)
         if not verdict.is_confirmed:
             break
         findings.append(Finding(members, members, kind, recogniser, verdict))
-    findings = beyond_episodes(with_bad_entities(findings, context), context)
+    findings = demote_time_proxies(with_bad_entities(findings, context), context)
     confirmed = [each for each in findings if each.is_confirmed]
-    return [*confirmed, *find_episodes(context, context.nothing_taken.plus(confirmed).free)]
+    return [*confirmed, *find_episodes(context, context.claimed_by(confirmed).free)]

@@ -38,7 +38,7 @@ from fifa_dash.features.drift.settings import DriftSettings
 from fifa_dash.features.drift.stream import Stream
 from fifa_dash.features.indecision.result import Indecision
 from fifa_dash.groups.regions.shapes import Operation
-from fifa_dash.groups.validation.selections import Choice
+from fifa_dash.groups.validation.selections import RowSelection
 from fifa_dash.render.figures.drawing import Drawing
 from fifa_dash.samples import SAMPLES
 
@@ -244,7 +244,7 @@ class Document:
             members = (periods.of_row >= first) & (periods.of_row <= last)
         elif "corners" in step:
             members = analysis.row_map(step["space"]).rows_within(np.array(step["corners"]))
-        return Group(SELECTION, Choice(members, is_blind=is_blind), analysis.shared)
+        return Group(SELECTION, RowSelection(members, is_blind=is_blind), analysis.shared)
 
 
 def precompute(analysis: Analysis) -> Analysis:

@@ -8,7 +8,7 @@ from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
 from fifa_dash._utils.progress import Progress
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.variables import Columns
-from fifa_dash.mapper.graph import Graph, affordable, nearest
+from fifa_dash.mapper.graph import Graph, landmark_count, nearest
 from fifa_dash.stats.design import normalised_points
 
 #: The rows that are embedded, and the principal components to which wide inputs are reduced.
@@ -72,7 +72,7 @@ def map_rows(points: Floats, progress: Progress) -> RowMap:
     sources[sample] = np.arange(len(sample))
     if len(others := np.setdiff1d(np.arange(len(points)), sample, assume_unique=True)):
         progress(STAGES[3])
-        landmarks = subsample(np.arange(len(sample)), affordable(len(sample), len(others)))
+        landmarks = subsample(np.arange(len(sample)), landmark_count(len(sample), len(others)))
         sources[others] = landmarks[nearest(points, points[sample[landmarks]])[others]]
     return RowMap(places[sources], sample)
 

@@ -1,10 +1,10 @@
 """From a dataset to its graph and its findings, in the steps of docs/method.md.
 
 1. Model the error: `mapper.error_model`.
-2. Build the Mapper graph: `mapper.settings`.
+2. Build the Mapper graph: `mapper.recipes`.
 3. Grow the graph's communities into regions: `search.guided`, which fits shapes with `regions`.
 4. Test the regions on held-out rows: `validation.guided`.
-5. Scan for bad entities and stretches of time: `search.bad_entities` and `search.episodes`.
+5. Scan for bad entities and stretches of time: `search.scans`.
 6. Build the graph again, with the confirmed groups in the error model.
 
 The paper's recipe has no steps 1 and 6, and takes steps 3 and 4 in `search.paper`.
@@ -23,15 +23,14 @@ from fifa_dash._utils.progress import Progress, silent
 from fifa_dash._utils.threads import one_thread
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.groups.findings import Finding, SearchContext
-from fifa_dash.groups.search.bad_entities import with_bad_entities
-from fifa_dash.groups.search.episodes import beyond_episodes, find_episodes
 from fifa_dash.groups.search.guided import Candidates, Search
 from fifa_dash.groups.search.paper import paper_findings
+from fifa_dash.groups.search.scans import demote_time_proxies, find_episodes, with_bad_entities
 from fifa_dash.groups.validation.guided import cross_fitted, guided_findings
 from fifa_dash.mapper.error_model import ErrorModel
 from fifa_dash.mapper.graph import Graph
 from fifa_dash.mapper.layout import Layout, lay_out
-from fifa_dash.mapper.settings import Settings, guided_graph, paper_graph
+from fifa_dash.mapper.recipes import GraphSettings, guided_graph, paper_graph
 from fifa_dash.stats.splits import blocked_holdout
 
 #: Per level of detail: the graph's resolution, and the ratio of loss at which a core is listed
@@ -55,7 +54,7 @@ class Method:
 
     recipe: str = "guided"
     detail: str = "medium"
-    settings: Settings = field(default_factory=Settings)
+    settings: GraphSettings = field(default_factory=GraphSettings)
     holdout: float = 0.25
     random_state: int = 0
 
@@ -88,7 +87,7 @@ class Discovery:
     @cached_property
     def ungrouped(self) -> Mask:
         """The rows that no confirmed group holds."""
-        return self.context.nothing_taken.plus(self.findings).free
+        return self.context.claimed_by(self.findings).free
 
     @cached_property
     def layout(self) -> Layout:
@@ -142,5 +141,5 @@ def _guided(context: SearchContext, method: Method, progress: Progress) -> Disco
 
 
 def _scan(context: SearchContext, findings: list[Finding]) -> tuple[list[Finding], list[Finding]]:
-    findings = beyond_episodes(with_bad_entities(findings, context), context)
-    return findings, find_episodes(context, context.nothing_taken.plus(findings).free)
+    findings = demote_time_proxies(with_bad_entities(findings, context), context)
+    return findings, find_episodes(context, context.claimed_by(findings).free)

@@ -13,12 +13,14 @@ from fifa_dash.data.bins import Bins
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.tasks import Kind
 from fifa_dash.groups.regions.fitting import Fitter
-from fifa_dash.groups.regions.shapes import Definition, Recogniser, Shape
+from fifa_dash.groups.regions.shapes import Recogniser, Region, Shape
 from fifa_dash.groups.rules.rule import Match, Rule, closest_rule
 from fifa_dash.groups.validation.by_entity import by_name, named_in
 from fifa_dash.groups.validation.verdicts import SignificanceTest, Verdict
 from fifa_dash.stats.splits import Split
 
+#: The paper's least size for a group.
+FEWEST_ROWS = 15
 #: A region's excess loss must pass a sixth of the other rows' mean. Under a large overall bias no
 #: ratio is high, so a third of their standard deviation is enough too.
 MEAN_DIVISOR, STD_DIVISOR = 6, 3
@@ -31,7 +33,7 @@ class Finding:
     seed: Mask
     #: The kind of error for which the rows were tested.
     kind: Kind
-    recogniser: Definition | None
+    recogniser: Region | None
     verdict: Verdict
     children: tuple[Finding, ...] = ()
     #: The rule, if the user's own conditions or a saved file have fixed it already.
@@ -85,12 +87,11 @@ class SearchContext:
         return Fitter(Bins.of(self.dataset.inputs, search, self.capped_loss), search)
 
     @cached_property
-    def judge(self) -> SignificanceTest:
+    def test(self) -> SignificanceTest:
         return SignificanceTest(self.dataset.outcome, self.split)
 
-    @property
-    def nothing_taken(self) -> Claimed:
-        return Claimed(np.ones(self.dataset.size, bool))
+    def claimed_by(self, findings: Iterable[Finding]) -> Claimed:
+        return Claimed(np.ones(self.dataset.size, bool)).plus(findings)
 
     def is_raised(self, members: Mask) -> bool:
         """Whether the members' excess loss on the search rows is more than slight."""

@@ -9,9 +9,8 @@ from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Floats, Mask, subsample
 from fifa_dash.data.entities import Entities, errors_cluster
 from fifa_dash.data.outcome.tasks import Outcome
-from fifa_dash.groups.findings import SearchContext, slight_excess
+from fifa_dash.groups.findings import FEWEST_ROWS, SearchContext, slight_excess
 from fifa_dash.groups.regions.target import Target
-from fifa_dash.groups.search.communities import FEWEST_ROWS
 from fifa_dash.stats.dependence import Dependence
 from fifa_dash.stats.intervals import mean_estimate
 from fifa_dash.stats.splits import Split
@@ -80,7 +79,7 @@ def overall_bias(outcome: Outcome, split: Split, ungrouped: Mask) -> Bias | None
     return Bias(overall.value, overall.interval, outside.value, outcome.variable.unit)
 
 
-def of_the_entities(outcome: Outcome, entities: Entities, ungrouped: Mask) -> str:
+def entity_sentence(outcome: Outcome, entities: Entities, ungrouped: Mask) -> str:
     """Return a sentence if the error differs by entity outside the groups, or else ""."""
     if not errors_cluster(entities, outcome, ungrouped, ENTITY_ALPHA):
         return ""

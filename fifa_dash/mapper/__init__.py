@@ -1,1 +1,1 @@
-"""The Mapper graph: lenses, metric, cover, clustering and layout. Start at `settings`."""
+"""The Mapper graph: lenses, metric, cover, clustering and layout. Start at `recipes`."""

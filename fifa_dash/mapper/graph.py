@@ -176,7 +176,7 @@ def build_graph(
     neighbours = np.full(len(points), -1)
     neighbours[rows[covered]] = covered
     if len(unplaced := np.flatnonzero(neighbours < 0)):
-        landmarks = subsample(covered, affordable(LANDMARKS, len(unplaced)))
+        landmarks = subsample(covered, landmark_count(LANDMARKS, len(unplaced)))
         neighbours[unplaced] = landmarks[nearest(points[unplaced], points[rows[landmarks]])]
     members = sparse.csr_array(nodes.tocsc()[:, neighbours])
     members.sort_indices()
@@ -190,7 +190,7 @@ def membership(nodes: Collection[Sequence[int]], size: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), np.float32), rows, starts), (len(nodes), size))
 
 
-def affordable(landmarks: int, points: int) -> int:
+def landmark_count(landmarks: int, points: int) -> int:
     return min(landmarks, max(FEWEST_LANDMARKS, MOST_DISTANCES // points))
 
 

@@ -25,7 +25,7 @@ from fifa_dash.explain.rows import group_names
 from fifa_dash.features.correction.corrector import Corrector
 from fifa_dash.features.drift.stream import StreamEncoder
 from fifa_dash.features.indecision.deciding import Decider, Tally, corrected_columns
-from fifa_dash.groups.regions.shapes import Definition
+from fifa_dash.groups.regions.shapes import Region
 from fifa_dash.io.grid import unique_names
 from fifa_dash.partitions.table import Partition, Partitions
 
@@ -41,7 +41,7 @@ class Whole:
     asked: int
     dataset: Dataset
     #: The rows, the summed error and the summed loss, by definition. None stands for all rows.
-    sums: dict[Definition | None, tuple[float, float, float]] = field(default_factory=dict)
+    sums: dict[Region | None, tuple[float, float, float]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     #: The partitions, and the sample's positions in them. A saved analysis has only the sums.
     source: tuple[Partitions, Ints] | None = None
@@ -69,7 +69,7 @@ class Whole:
             raise InputError("A saved analysis cannot reach its partitions. Analyse them again.")
         return self.source
 
-    def totals(self, groups: Mapping[str, Definition]) -> pd.DataFrame:
+    def totals(self, groups: Mapping[str, Region]) -> pd.DataFrame:
         """Return one row per group. Without the partitions, those never counted are left out."""
         new = [each for each in dict.fromkeys(groups.values()) if each not in self.sums]
         if not self.sums or (new and self.source):
@@ -91,7 +91,7 @@ class Whole:
             }
         )
 
-    def sentences(self, groups: Mapping[str, Definition]) -> dict[str, str]:
+    def sentences(self, groups: Mapping[str, Region]) -> dict[str, str]:
         """Describe each group's totals, by its name."""
         if not (self.sums or self.source):
             return {}
@@ -107,7 +107,7 @@ class Whole:
 def write_rows(
     partitions: Partitions,
     dataset: Dataset,
-    groups: Mapping[str, Definition],
+    groups: Mapping[str, Region],
     correcting: tuple[Corrector | None, Decider | None],
     path: writing.PathLike,
 ) -> list[str]:
@@ -126,7 +126,7 @@ def write_rows(
 
 
 def _sum_partition(
-    encoder: StreamEncoder, definitions: list[Definition], part: Partition
+    encoder: StreamEncoder, definitions: list[Region], part: Partition
 ) -> tuple[Floats, Sequence[str]]:
     """Sum each group and then all rows, with notes on outliers that the sample may have missed."""
     needed = encoder.columns_for([v for each in definitions for v in each.variables])
@@ -140,7 +140,7 @@ def _sum_partition(
 
 def _write_partition(
     encoder: Encoder,
-    groups: Mapping[str, Definition],
+    groups: Mapping[str, Region],
     corrector: Corrector | None,
     decider: Decider | None,
     folder: Path,

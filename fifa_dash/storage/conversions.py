@@ -59,7 +59,7 @@ PAIRS = (
     Pair(Roles, records.Roles),
     Pair(Range, records.Range),
     Pair(Among, records.Among),
-    Pair(Axis, records.Axis),
+    Pair(Axis, records.Axis, {"fill_value": "stand_in"}),
     Pair(Surface, records.Surface),
     Pair(Shape, records.Shape),
     Pair(Recogniser, records.Recogniser),

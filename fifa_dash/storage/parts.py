@@ -32,7 +32,7 @@ from fifa_dash.groups.findings import Finding, SearchContext
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
 from fifa_dash.mapper.graph import Graph
-from fifa_dash.mapper.settings import Settings
+from fifa_dash.mapper.recipes import GraphSettings
 from fifa_dash.stats.splits import Split
 from fifa_dash.storage import records
 from fifa_dash.storage.conversions import from_record, to_record
@@ -228,7 +228,7 @@ def store_method(method: Method) -> records.Method:
 
 def restore_method(record: records.Method) -> Method:
     cover, clusterer = from_record(record.cover), from_record(record.clusterer)
-    settings = Settings(record.lenses, record.metric, cover, clusterer)
+    settings = GraphSettings(record.lenses, record.metric, cover, clusterer)
     return Method(record.recipe, record.detail, settings, record.holdout, record.random_state)
 
 

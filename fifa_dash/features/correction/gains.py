@@ -9,7 +9,7 @@ from fifa_dash._utils.arrays import Floats, Ints, Mask, mask_of
 from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.features.correction.layer import Proposal, applied
 from fifa_dash.features.correction.operating_point import CostSensitive
-from fifa_dash.groups.validation.verdicts import FEWEST_JUDGED
+from fifa_dash.groups.validation.verdicts import FEWEST_TESTED
 from fifa_dash.stats.dependence import Dependence, Sample
 from fifa_dash.stats.intervals import Estimate, paired_difference
 from fifa_dash.stats.splits import Split
@@ -31,7 +31,7 @@ class Gain(Estimate):
 
     @property
     def is_significant(self) -> bool:
-        return self.helped + self.harmed >= FEWEST_JUDGED and self.low > 0
+        return self.helped + self.harmed >= FEWEST_TESTED and self.low > 0
 
     @property
     def is_negligible(self) -> bool:

@@ -11,7 +11,7 @@ from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.outcome.predictions import CodedTable, Output
 from fifa_dash.data.variables import EncodedRows, Variable
 from fifa_dash.features.correction.operating_point import OperatingPoint
-from fifa_dash.groups.regions.shapes import Definition
+from fifa_dash.groups.regions.shapes import Region
 from fifa_dash.stats.design import Design
 
 BIAS = "Overall bias"
@@ -68,7 +68,7 @@ class Part:
     #: None for a part that cannot be applied.
     model: LocalModel | None = None
     #: The region to correct. A part with neither this nor a classifier takes every row.
-    definition: Definition | None = None
+    definition: Region | None = None
     #: The paper's one-versus-rest classifier. A row goes to the part that scores it highest.
     classifier: Linear | None = None
     #: Why the part does or does not qualify.

@@ -17,11 +17,10 @@ from fifa_dash.features.correction.layer import Layer, Linear, Part, Proposal
 from fifa_dash.features.correction.learners import fit_quietly, learner_for
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.groups.discovery import Discovery
-from fifa_dash.groups.findings import SearchContext
+from fifa_dash.groups.findings import FEWEST_ROWS, SearchContext
 from fifa_dash.groups.overall import overall_bias
-from fifa_dash.groups.regions.shapes import Definition
+from fifa_dash.groups.regions.shapes import Region
 from fifa_dash.groups.regions.target import FEWEST_FITTED
-from fifa_dash.groups.search.communities import FEWEST_ROWS
 from fifa_dash.groups.search.paper import paper_communities
 from fifa_dash.groups.validation.selections import is_on_inputs, recogniser_of
 from fifa_dash.stats.design import Design
@@ -40,7 +39,7 @@ class TargetGroup:
 
     name: str
     members: Mask
-    definition: Definition | None = None
+    definition: Region | None = None
     about: str = ""
     #: Only for a group that the user picked: the rows that were not in view at the time.
     unseen: Mask | None = None

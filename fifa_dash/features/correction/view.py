@@ -18,7 +18,7 @@ from fifa_dash.features.correction.layer import BIAS, Part
 from fifa_dash.features.correction.learners import GLOBAL, OFFSET
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.groups.validation.by_entity import named_in
-from fifa_dash.groups.validation.verdicts import FEWEST_JUDGED
+from fifa_dash.groups.validation.verdicts import FEWEST_TESTED
 from fifa_dash.render.blocks import Block, Charts, Grid, Words
 from fifa_dash.render.figures.errors import before_and_after
 from fifa_dash.stats.splits import Basis
@@ -192,7 +192,7 @@ def _why_off(part: Part, gain: Gain) -> str:
         return "Left out, since the layer as a whole does not clearly help."
     if not gain.rows:
         return "Left out: none of the scoring rows is in it."
-    if gain.helped + gain.harmed < FEWEST_JUDGED:
+    if gain.helped + gain.harmed < FEWEST_TESTED:
         return "Left out: it changes too few scoring rows to be judged."
     if gain.value <= 0:
         return "Left out: it does not help."

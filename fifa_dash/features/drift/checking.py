@@ -28,7 +28,7 @@ from fifa_dash.features.drift.shift import LATER, NEW, OTHERS, Shift, Window
 from fifa_dash.features.drift.stream import Stream, StreamEncoder
 from fifa_dash.features.drift.timeline import NoAnswerTimeline, Timeline
 from fifa_dash.groups.findings import SearchContext
-from fifa_dash.groups.regions.shapes import Definition
+from fifa_dash.groups.regions.shapes import Region
 from fifa_dash.io.column_names import matching_column
 from fifa_dash.io.files import RawTable, read_raw_table
 
@@ -36,7 +36,7 @@ from fifa_dash.io.files import RawTable, read_raw_table
 REFERENCE_SHARE, FEWEST_IN_REFERENCE = 0.25, 5
 #: If a smaller share of the other rows follows the reference, it is compared with all of them.
 LEAST_LATER = 0.1
-Groups = Mapping[str, Definition]
+Groups = Mapping[str, Region]
 
 
 def drift_within(context: SearchContext, groups: Groups, settings: DriftSettings) -> Drift:

@@ -26,7 +26,7 @@ from fifa_dash.features.indecision.settings import (
 )
 from fifa_dash.features.indecision.thresholds import CrossValidation
 from fifa_dash.groups.findings import SearchContext
-from fifa_dash.groups.regions.shapes import Definition
+from fifa_dash.groups.regions.shapes import Region
 from fifa_dash.render.blocks import Section
 from fifa_dash.render.result import Result
 from fifa_dash.stats.splits import blocked_folds, quarters
@@ -164,7 +164,7 @@ def fit_indecision(
     catch_all: object,
     percentile: float | None,
     precision: float | None,
-    groups: Mapping[str, Definition] | None,
+    groups: Mapping[str, Region] | None,
     row_map: Callable[[], RowMap],
 ) -> Indecision:
     """Set the thresholds. A setting that is None stays as in `earlier`, or takes its default."""

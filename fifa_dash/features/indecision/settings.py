@@ -16,7 +16,7 @@ from fifa_dash._utils.formatting import names, percent
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.tasks import Classification, Outcome
 from fifa_dash.data.variables import label_index
-from fifa_dash.groups.regions.shapes import Definition
+from fifa_dash.groups.regions.shapes import Region
 from fifa_dash.io.column_names import name_words
 from fifa_dash.render.result import Settings
 
@@ -39,7 +39,7 @@ class Thresholds(Settings):
     #: The threshold per predicted class. A model without probabilities has none.
     limits: dict[str, float] = field(default_factory=dict)
     #: Failure modes, whose rows are undecided however confident the model is.
-    groups: dict[str, Definition] = field(default_factory=dict)
+    groups: dict[str, Region] = field(default_factory=dict)
     #: Whether the thresholds were set on an earlier table.
     is_carried: bool = False
 

@@ -46,7 +46,7 @@ class Box:
     cuts: tuple[Cut, ...]
     #: Per row of the target.
     inside: Mask
-    merit: float
+    penalised_gain: float
 
 
 class BoxSearch:
@@ -65,13 +65,13 @@ class BoxSearch:
         """Replace, drop and add one cut at a time, while the penalised gain rises."""
         box = self._box(start)
         for _ in range(rounds):
-            before = box.merit
+            before = box.penalised_gain
             for cut in box.cuts:
                 others = self._box([each for each in box.cuts if each is not cut])
                 box = max(box, self._extended(others), others, key=_objective)
             while _objective(longer := self._extended(box)) > _objective(box):
                 box = longer
-            if box.merit <= before + TOLERANCE:
+            if box.penalised_gain <= before + TOLERANCE:
                 break
         return box
 
@@ -131,7 +131,7 @@ class BoxSearch:
 
 
 def _objective(box: Box) -> float:
-    return box.merit if box.cuts else -np.inf
+    return box.penalised_gain if box.cuts else -np.inf
 
 
 def penalty_of(cuts: Sequence[Cut]) -> float:

@@ -32,7 +32,7 @@ class Fit:
     penalty: float
 
     @property
-    def merit(self) -> float:
+    def penalised_gain(self) -> float:
         return self.gain - self.penalty
 
 
@@ -50,10 +50,10 @@ class Fitter:
         columns = self._shortlist(seeded)
         start = () if seed is None else BoxSearch(self.bins, seeded, columns).fit(rounds=1).cuts
         box = BoxSearch(self.bins, target, columns).fit(start)
-        if box.merit > 0:
+        if box.penalised_gain > 0:
             first = replace(box, inside=seeded.signal > 0) if outline else box
             surface = self._surface(first, target, columns)
-            if surface and surface.merit > box.merit:
+            if surface and surface.penalised_gain > box.penalised_gain:
                 return surface
         return self._as_fit(box, target)
 
@@ -94,7 +94,7 @@ class Fitter:
         if not FEWEST_FITTED <= start.sum() < len(start):
             return None
         axes, points = self._axes(smooth, rows, start)
-        penalties = self._column_penalty, READING_PENALTY * box.merit
+        penalties = self._column_penalty, READING_PENALTY * box.penalised_gain
         search = SurfaceSearch(points, signal, target.dispersion / step, *penalties)
         weights = search.convex(list(dict.fromkeys(smooth.index(c.column) for c in bounds)), start)
         if len((shape := _surface_shape(weights, axes)).variables) < 2:

@@ -1,4 +1,4 @@
-"""`Definition`, a set of inputs that defines a group, and the shapes it is made of."""
+"""`Region`, a set of inputs that defines a group, and the shapes it is made of."""
 
 from __future__ import annotations
 
@@ -21,15 +21,15 @@ LARGEST_Z = 1e3
 
 @dataclass(frozen=True)
 class Axis:
-    """A standardised numeric input of a surface. Gaps are imputed by `stand_in`."""
+    """A standardised numeric input of a surface. Gaps are imputed by `fill_value`."""
 
     variable: Variable
     centre: float
     scale: float
-    stand_in: float
+    fill_value: float
 
     def of(self, values: Floats) -> Floats:
-        filled = np.where(np.isnan(values), self.stand_in, values)
+        filled = np.where(np.isnan(values), self.fill_value, values)
         return np.clip((filled - self.centre) / self.scale, -LARGEST_Z, LARGEST_Z)
 
 
@@ -132,8 +132,8 @@ class Combination:
     """The union, difference or intersection of two regions, as the user combined their rows."""
 
     operation: Operation
-    one: Definition
-    other: Definition
+    one: Region
+    other: Region
 
     @property
     def variables(self) -> list[Variable]:
@@ -161,10 +161,10 @@ class Combination:
 
 
 #: Either kind picks a group's rows in any table.
-Definition = Recogniser | Combination
+Region = Recogniser | Combination
 
 
-def left_free(definition: Definition | None, source: EncodedRows) -> Mask:
+def unclaimed_rows(definition: Region | None, source: EncodedRows) -> Mask:
     """Return the rows outside the groups that were confirmed before this one."""
     stronger = definition.outside if isinstance(definition, Recogniser) else ()
     return Recogniser(Shape(), stronger).contains(source)

@@ -11,7 +11,7 @@ from fifa_dash._utils.arrays import Mask, union
 from fifa_dash.data.variables import EncodedRows
 from fifa_dash.groups.regions.boxes import MOST_COLUMNS
 from fifa_dash.groups.regions.fitting import Fitter
-from fifa_dash.groups.regions.shapes import Definition, Recogniser, Shape
+from fifa_dash.groups.regions.shapes import Recogniser, Region, Shape
 from fifa_dash.groups.regions.target import Target
 
 #: The user's own conditions are exact, and so may be longer than a rule that was fitted.
@@ -62,7 +62,7 @@ class Rule:
         return cls(boxes, picked, Match.of(picked, members))
 
 
-def own_boxes(region: Definition, members: Mask, source: EncodedRows) -> tuple[Shape, ...] | None:
+def own_boxes(region: Region, members: Mask, source: EncodedRows) -> tuple[Shape, ...] | None:
     """Return the user's own conditions as boxes, if they are few and match the members well."""
     pieces = [box for box in dict.fromkeys(region.boxes) if box.contains(source).any()]
     # A subtraction leaves pieces that lie within others.
@@ -82,7 +82,7 @@ def _lies_within(box: Shape, other: Shape, *, is_later: bool) -> bool:
     return (box & other) == box and (is_later or (other & box) != other)
 
 
-def closest_rule(recogniser: Definition | None, members: Mask, fitter: Fitter) -> Rule:
+def closest_rule(recogniser: Region | None, members: Mask, fitter: Fitter) -> Rule:
     """Return one box or the union of two, with at most four conditions in all.
 
     The recogniser itself serves if it is a short box, unless another fits clearly better.
@@ -93,7 +93,7 @@ def closest_rule(recogniser: Definition | None, members: Mask, fitter: Fitter) -
 
     def box_around(pool: Mask, most: int) -> Shape | None:
         fit = fitter.box(Target.of(members, pool), most)
-        return fit.shape if fit and fit.merit > 0 else None
+        return fit.shape if fit and fit.penalised_gain > 0 else None
 
     shape = recogniser.shape if isinstance(recogniser, Recogniser) else None
     is_short = shape and not shape.surfaces and len(shape.conditions) <= MOST_COLUMNS

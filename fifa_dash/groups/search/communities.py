@@ -4,10 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from fifa_dash._utils.arrays import Floats, Ints
+from fifa_dash.groups.findings import FEWEST_ROWS
 from fifa_dash.mapper.graph import Graph
-
-#: The paper's least size for a group.
-FEWEST_ROWS = 15
 
 
 def communities(graph: Graph, error: Floats, resolution: float) -> list[Ints]:

@@ -113,9 +113,9 @@ class Search:
         fit = self.fitter.fit(Target.of(signals[kind], free), seed)
         if fit and 0 < fit.gain < CLEAR_GAIN and "erratic" in signals.keys() - {kind}:
             other = self.fitter.fit(Target.of(signals["erratic"], free), fit.inside)
-            if other and other.merit > fit.merit:
+            if other and other.penalised_gain > fit.penalised_gain:
                 fit, kind = other, "erratic"
-        if fit is None or fit.merit <= 0 or not (fit.inside & free).any():
+        if fit is None or fit.penalised_gain <= 0 or not (fit.inside & free).any():
             return None
         seed = free & fit.inside if seed is None else seed
         fit = self._restart_from_core(fit, signals[kind], free) or fit
@@ -124,7 +124,7 @@ class Search:
     def _restart_from_core(self, fit: Fit, signal: Floats, free: Mask) -> Fit | None:
         """Escape a local maximum: a shape with under half of its core's excess around the core."""
         core = self._core(signal, rows := free & fit.inside)
-        if core is None or core.merit < RESTART_GAIN:
+        if core is None or core.penalised_gain < RESTART_GAIN:
             return None
         inner, outer, base = rows & core.inside, rows & ~core.inside, signal[free & ~rows].mean()
         if signal @ outer / max(outer.sum(), 1) - base > (signal[inner].mean() - base) / 2:
@@ -132,7 +132,7 @@ class Search:
         if (again := self.fitter.fit(Target.of(signal, free & ~outer), inner)) is None:
             return None
         gain = Target.of(signal, free).gain_of(again.inside[free])
-        return again if gain - again.penalty > fit.merit else None
+        return again if gain - again.penalty > fit.penalised_gain else None
 
     def _find_cores(self, region: Candidate, shape: Shape, pool: Mask, depth: int) -> Candidate:
         """Return the region with this shape, and with its cores down to `depth` levels."""
@@ -152,7 +152,7 @@ class Search:
         if rows.sum() < 3 * FEWEST_FITTED:
             return None
         core = self.fitter.box(Target.of(signal, rows))
-        if core is None or core.merit <= 0 or not (core.inside & rows).any():
+        if core is None or core.penalised_gain <= 0 or not (core.inside & rows).any():
             return None
         # Dependent rows inflate the gain. Corrected for that, it must still pass half the penalty.
         dependence = Dependence.of(signal, core.inside, rows, self.split, self.split.block)

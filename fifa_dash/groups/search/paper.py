@@ -3,11 +3,11 @@
 import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Ints, mask_of
-from fifa_dash.groups.findings import Finding, SearchContext
+from fifa_dash.groups.findings import FEWEST_ROWS, Finding, SearchContext
 from fifa_dash.groups.regions.shapes import Recogniser
 from fifa_dash.groups.regions.target import Target
 from fifa_dash.groups.rules.rule import Match
-from fifa_dash.groups.search.communities import FEWEST_ROWS, communities
+from fifa_dash.groups.search.communities import communities
 from fifa_dash.groups.validation.by_entity import without_proxies
 from fifa_dash.mapper.graph import Graph
 
@@ -28,7 +28,7 @@ def paper_findings(context: SearchContext, graph: Graph) -> list[Finding]:
     raised.sort(key=lambda rows: -excess[rows].sum() / np.sqrt(len(rows)))
     findings: list[Finding] = []
     for seed in (mask_of(rows, len(search)) for rows in raised):
-        claimed = context.nothing_taken.plus(findings)
+        claimed = context.claimed_by(findings)
         if (seed & claimed.free).sum() < max(FEWEST_ROWS, seed.sum() / 2):
             continue
         # Even a poor recogniser is kept, so that the community is listed with its verdict.
@@ -40,6 +40,6 @@ def paper_findings(context: SearchContext, graph: Graph) -> list[Finding]:
         if inside.sum() < FEWEST_ROWS or is_repeat or not context.is_raised(inside):
             continue
         kind, recogniser = outcome.kind_of(inside & search), Recogniser(shape, claimed.shapes)
-        verdict = context.judge.verdict(inside, kind, claimed.free, len(raised), recogniser)
+        verdict = context.test.verdict(inside, kind, claimed.free, len(raised), recogniser)
         findings.append(Finding(inside, seed, kind, recogniser, verdict))
     return findings

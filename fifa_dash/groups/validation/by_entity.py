@@ -11,7 +11,7 @@ from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.conditions import Among
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.entities import Entities, are_many
-from fifa_dash.groups.regions.shapes import Definition, Shape
+from fifa_dash.groups.regions.shapes import Region, Shape
 from fifa_dash.stats.tests import (
     CROSS_FITTING_INFLATION,
     FEWEST_FOR_NORMAL,
@@ -25,7 +25,7 @@ ALPHA = 0.05
 THRESHOLDS, FEWEST_COLUMNS = 20, 5
 
 
-def named_in(region: Definition, groupings: Iterable[Entities]) -> Entities | None:
+def named_in(region: Region, groupings: Iterable[Entities]) -> Entities | None:
     """Return the entities that the region lists by name, if any."""
     return next((each for each in groupings if any(_lists(s, each) for s in region.shapes)), None)
 

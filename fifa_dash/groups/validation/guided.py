@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fifa_dash._utils.arrays import Mask, union
-from fifa_dash.groups.findings import Claimed, Finding, SearchContext
+from fifa_dash.groups.findings import FEWEST_ROWS, Claimed, Finding, SearchContext
 from fifa_dash.groups.regions.shapes import Recogniser
 from fifa_dash.groups.rules.rule import Match
-from fifa_dash.groups.search.communities import FEWEST_ROWS
 from fifa_dash.groups.search.guided import Candidate, Candidates
 from fifa_dash.groups.validation.verdicts import SignificanceTest, Verdict
 
@@ -34,11 +33,11 @@ def guided_findings(context: SearchContext, regions: Candidates, apart: float) -
     """Test the regions in order, and list a core alone at `apart` times the loss around it."""
     cores = sum(len(list(region.with_cores())) - 1 for region in regions)
     narrow = (region.inside for region in regions if region.inside.mean() < WIDE / 2)
-    test = replace(context.judge, explained=union(narrow, context.dataset.size))
+    test = replace(context.test, explained=union(narrow, context.dataset.size))
     tester = _RegionTester(context, test, REGION_DIVISOR * len(regions), CORE_DIVISOR * cores)
     findings: list[Finding] = []
     for region in regions:
-        findings += tester.findings(region, context.nothing_taken.plus(findings), apart)
+        findings += tester.findings(region, context.claimed_by(findings), apart)
     return [finding for finding in findings if finding.verdict is not _SLIGHT]
 
 
@@ -116,7 +115,7 @@ def cross_fitted(
         return findings
     every_row = replace(split, held_out=np.ones(dataset.size, bool))
     test = SignificanceTest(dataset.outcome, every_row, cross_fitted=True)
-    claimed, comparisons = context.nothing_taken.plus(findings), 2 * len(findings)
+    claimed, comparisons = context.claimed_by(findings), 2 * len(findings)
     is_small = split.case_count <= SMALL_TABLE
     screening = comparisons if is_small else comparisons * LARGE_TABLE_MARGIN
     searches: list[tuple[Mask, Candidates]] = []

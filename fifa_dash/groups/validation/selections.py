@@ -11,7 +11,7 @@ import numpy as np
 
 from fifa_dash._utils.arrays import Mask, digest_of, mask_of
 from fifa_dash.groups.findings import Finding, SearchContext
-from fifa_dash.groups.regions.shapes import Combination, Definition, Operation, Recogniser, combine
+from fifa_dash.groups.regions.shapes import Combination, Operation, Recogniser, Region, combine
 from fifa_dash.groups.regions.target import FEWEST_FITTED, Target
 from fifa_dash.groups.rules.rule import Match, own_boxes
 from fifa_dash.groups.validation.verdicts import SignificanceTest, Verdict
@@ -34,44 +34,44 @@ _NOT_INPUTS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class RowSelection:
     members: Mask
     #: The region that picks exactly these rows, if one is known. A lasso has none.
-    definition: Definition | None = None
+    definition: Region | None = None
     #: Whether the rows were picked without sight of the errors that will test them.
     is_blind: bool = True
     #: For a group from an earlier analysis: the rows of the whole table that test it.
     unseen: Mask | None = None
     #: The positions in the table of picked rows that the present settings leave out.
-    aside: tuple[int, ...] = ()
+    excluded: tuple[int, ...] = ()
     #: For conditions combined with picked rows: the conditions combined with the recogniser of
     #: those rows. This region replaces the group in other tables.
-    stand_in: Definition | None = None
+    surrogate: Region | None = None
 
     @classmethod
-    def of(cls, finding: Finding, context: SearchContext) -> Choice:
+    def of(cls, finding: Finding, context: SearchContext) -> RowSelection:
         dataset, unseen = context.dataset, finding.unseen
         if unseen is not None:
             unseen = ~mask_of(dataset.positions[~unseen], dataset.table_size)
         return cls(finding.members, finding.recogniser, not finding.is_episode, unseen)
 
-    def combined(self, operation: Operation, other: Choice, context: SearchContext) -> Self:
-        definition, stand_in, unseen = None, None, None
+    def combined(self, operation: Operation, other: RowSelection, context: SearchContext) -> Self:
+        definition, surrogate, unseen = None, None, None
         if self.definition and other.definition:
             definition = Combination(operation, self.definition, other.definition)
         elif self.conditions or other.conditions:
-            stand_in = _joined(operation, self._as_a_part(context), other._as_a_part(context))
+            surrogate = _joined(operation, self._as_a_part(context), other._as_a_part(context))
         if self.unseen is not None or other.unseen is not None:
             unseen = self.unseen_in(context) & other.unseen_in(context)
         members = combine(operation, self.members, other.members)
         is_blind = self.is_blind and other.is_blind
-        return type(self)(members, definition, is_blind, unseen, (), stand_in)
+        return type(self)(members, definition, is_blind, unseen, (), surrogate)
 
     @property
-    def conditions(self) -> Definition | None:
-        return self.definition or self.stand_in
+    def conditions(self) -> Region | None:
+        return self.definition or self.surrogate
 
-    def _as_a_part(self, context: SearchContext) -> Definition | None:
+    def _as_a_part(self, context: SearchContext) -> Region | None:
         """Return a region for these rows, or None if no recogniser matches them well."""
         if self.conditions:
             return self.conditions
@@ -87,9 +87,7 @@ class Choice:
         return ~mask_of(context.dataset.positions[context.split.search], context.dataset.table_size)
 
 
-def _joined(
-    operation: Operation, one: Definition | None, other: Definition | None
-) -> Definition | None:
+def _joined(operation: Operation, one: Region | None, other: Region | None) -> Region | None:
     if one and other:
         return Combination(operation, one, other)
     return {"add": one or other, "subtract": one, "narrow": None}[operation]
@@ -111,10 +109,12 @@ class AlphaSpending:
             return SELECTIONS_DIVISOR * alpha_spending(self.keys.index(key) + 1)
 
 
-def examine(selection: Choice, context: SearchContext, comparisons: float) -> Finding:
+def validate_selection(
+    selection: RowSelection, context: SearchContext, comparisons: float
+) -> Finding:
     """Test a recogniser of the selection's inputs, and never the rows as they were picked."""
     dataset, members, recogniser = context.dataset, selection.members, selection.conditions
-    test = context.judge
+    test = context.test
     if selection.unseen is not None:
         split = context.split.judged_by(selection.unseen[dataset.positions])
         test = SignificanceTest(dataset.outcome, split)
@@ -139,7 +139,7 @@ def examine(selection: Choice, context: SearchContext, comparisons: float) -> Fi
     return Finding(members, members, kind, recogniser, verdict, boxes=boxes)
 
 
-def is_on_inputs(definition: Definition, context: SearchContext) -> bool:
+def is_on_inputs(definition: Region, context: SearchContext) -> bool:
     """Whether the region needs only what is known before the outcome: inputs and entities."""
     known = context.dataset.inputs.places.keys() | context.dataset.named_entities.keys()
     return all(each.name in known for each in definition.variables)
@@ -148,10 +148,10 @@ def is_on_inputs(definition: Definition, context: SearchContext) -> bool:
 def recogniser_of(members: Mask, search: Mask, context: SearchContext) -> Recogniser | None:
     """Fit one shape to the members, or two where they have two parts."""
     fit = context.fitter.fit(Target.of(members, search)) if (members & search).any() else None
-    if fit is None or fit.merit <= 0:
+    if fit is None or fit.penalised_gain <= 0:
         return None
     if Match.of(fit.inside & search, members & search).recall < ENOUGH_RECALL:
         second = context.fitter.fit(Target.of(members, search & ~fit.inside))
-        if second and second.merit > fit.merit / SECOND_DIVISOR:
+        if second and second.penalised_gain > fit.penalised_gain / SECOND_DIVISOR:
             return Recogniser(fit.shape, also=(second.shape,))
     return Recogniser(fit.shape)

@@ -11,7 +11,7 @@ from fifa_dash._utils.arrays import Floats, Mask
 from fifa_dash._utils.formatting import count
 from fifa_dash.data.entities import Entities
 from fifa_dash.data.outcome.tasks import Kind, Outcome
-from fifa_dash.groups.regions.shapes import Definition
+from fifa_dash.groups.regions.shapes import Region
 from fifa_dash.groups.validation.by_entity import named_in, p_value_by_entity
 from fifa_dash.stats.dependence import Dependence, Sample, contrast
 from fifa_dash.stats.intervals import difference_of_means
@@ -23,7 +23,7 @@ Status = Literal["confirmed", "too little evidence", "did not hold", "episode", 
 #: The family-wise error rate: the probability that a search confirms any group in pure noise.
 FALSE_ALARM = 0.01
 #: The held-out rows that a test needs on each side.
-FEWEST_JUDGED = 5
+FEWEST_TESTED = 5
 #: The group's loss must also rank above all other rows' at this level. Ranks are raised to a power,
 #: which weights the largest losses.
 RANK_ALPHA, RANK_POWER = 0.05, 3
@@ -87,12 +87,12 @@ class SignificanceTest:
     #: The rows of other likely faults, whose runs of errors must not pass for autocorrelation.
     explained: Mask | None = None
     #: The word for the tested rows in a verdict's reason.
-    judges: str = "held-out"
+    row_label: str = "held-out"
     #: The z-score that the search behind a group could have found in pure noise.
     selection_bias: float = SELECTION_BIAS
 
     def verdict(
-        self, inside: Mask, kind: Kind, pool: Mask, comparisons: float, region: Definition
+        self, inside: Mask, kind: Kind, pool: Mask, comparisons: float, region: Region
     ) -> Verdict:
         """Confirm a group whose signal of this `kind` exceeds that of the others in `pool`.
 
@@ -100,11 +100,13 @@ class SignificanceTest:
         """
         held_out, loss, mean_loss = self.split.held_out, self.outcome.loss, self.outcome.mean_loss
         rows = int((held_out & inside).sum())
-        tested = count(rows, f"{self.judges} row")
+        tested = count(rows, f"{self.row_label} row")
         if not held_out.any():
-            return Verdict("too little evidence", f"There are no {self.judges} rows to judge it.")
-        if min(rows, (held_out & pool & ~inside).sum()) < FEWEST_JUDGED:
-            held = f"only {tested}" if rows < FEWEST_JUDGED else "nearly every row"
+            return Verdict(
+                "too little evidence", f"There are no {self.row_label} rows to judge it."
+            )
+        if min(rows, (held_out & pool & ~inside).sum()) < FEWEST_TESTED:
+            held = f"only {tested}" if rows < FEWEST_TESTED else "nearly every row"
             return Verdict("too little evidence", f"It has {held}, so it cannot be judged.", rows)
 
         by_row = bonferroni(self._p_value_by_row(inside, kind, pool), comparisons)
@@ -151,9 +153,7 @@ class SignificanceTest:
             reason += " That could be luck, given how many groups were tried."
         return Verdict(status, reason, rows, here.mean, there.mean, low, high, p_value)
 
-    def p_value(
-        self, inside: Mask, kind: Kind, pool: Mask, region: Definition | None = None
-    ) -> float:
+    def p_value(self, inside: Mask, kind: Kind, pool: Mask, region: Region | None = None) -> float:
         """Return the unadjusted p-value for a higher signal than in the other rows of `pool`.
 
         Given the group's `region`, the excess must hold by entity too.
@@ -168,7 +168,7 @@ class SignificanceTest:
         return test(cross_fitted=self.cross_fitted, selection_bias=self.selection_bias)
 
     def _p_value_by_entity(
-        self, inside: Mask, kind: Kind, pool: Mask, region: Definition
+        self, inside: Mask, kind: Kind, pool: Mask, region: Region
     ) -> tuple[float, Entities | None]:
         """Return the highest p-value under any grouping of the rows, and that grouping."""
         # A group that names its entities claims nothing of others, but finer groupings count.

@@ -29,7 +29,7 @@ FINEST_TAIL = 0.01
 
 
 @dataclass(frozen=True)
-class Settings:
+class GraphSettings:
     """The parts of a recipe that the user replaces. The recipe fills in those that are None."""
 
     lenses: Sequence[LensChoice] | None = None
@@ -47,7 +47,7 @@ class Settings:
             raise InputError("clusterer must be a scikit-learn clusterer, such as KMeans(3).")
 
 
-def paper_graph(dataset: Dataset, search: Mask, given: Settings, resolution: float) -> Graph:
+def paper_graph(dataset: Dataset, search: Mask, given: GraphSettings, resolution: float) -> Graph:
     """Build the graph of the paper's sections 2.8.1 and 2.9.1."""
     metric = given.metric or dataset.outcome.paper_metric
     points = normalised_points(dataset.inputs, metric, search, dataset.components)
@@ -58,7 +58,7 @@ def paper_graph(dataset: Dataset, search: Mask, given: Settings, resolution: flo
     return build_graph(lens, points, cover, clusterer, search, dataset.positions)
 
 
-def guided_graph(model: ErrorModel, given: Settings, resolution: float) -> Graph:
+def guided_graph(model: ErrorModel, given: GraphSettings, resolution: float) -> Graph:
     """Build the graph whose lens is the expected loss, and whose points are its contributions."""
     dataset, search = model.dataset, model.search
     lenses = [Lens(_stretched_ranks(model.expected_loss, search))]

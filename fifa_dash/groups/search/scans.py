@@ -1,22 +1,30 @@
-"""Step 5 of `discovery`: a scan statistic for episodes, the stretches of time with raised loss.
+"""Step 5 of `discovery`: scan statistics, for bad entities and for bad stretches of time.
 
-No other stretch can confirm an episode. So all rows are scanned, and the test allows for the scan
-and for autocorrelation.
+A group of entities says nothing of others, so their earlier rows choose it and their later rows
+test it. No other stretch can confirm an episode, so all rows are scanned, and its test allows for
+the scan and for autocorrelation.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 
 from fifa_dash._utils.arrays import Floats, Mask, mask_of, union
+from fifa_dash.data.entities import Entities
 from fifa_dash.data.outcome.tasks import Kind
-from fifa_dash.groups.findings import Finding, SearchContext
+from fifa_dash.groups.findings import FEWEST_ROWS, Claimed, Finding, SearchContext
+from fifa_dash.groups.regions.shapes import Recogniser, Shape
 from fifa_dash.groups.regions.target import Target
-from fifa_dash.groups.search.communities import FEWEST_ROWS
+from fifa_dash.groups.validation.by_entity import among, without_proxies
 from fifa_dash.groups.validation.verdicts import Verdict
 from fifa_dash.stats.dependence import Dependence
-from fifa_dash.stats.tests import excess_p_value
+from fifa_dash.stats.splits import holdout_within_entities
+from fifa_dash.stats.tests import SELECTION_BIAS, excess_p_value
 
+MOST_GROUPS = 3
+#: Entities are bad only within a box if their excess outside it is below this share of that inside.
+ORDINARY_SHARE = 0.25
 MOST_EPISODES, FALSE_ALARM = 4, 0.002
 #: The scan is worth about this many comparisons for each stretch that fits in the table.
 COMPARISONS_PER_STRETCH = 100
@@ -27,6 +35,70 @@ GRID_LENGTHS, GRID_STARTS = 18, 4
 #: A group that stands out at this level, within a stretch or outside it, is no proxy for time.
 PROXY_ALPHA = 0.01
 _PROXY = "It lies mostly in one bad stretch of time, and stands out neither there nor elsewhere."
+
+
+def with_bad_entities(findings: list[Finding], context: SearchContext) -> list[Finding]:
+    """Append the groups of entities that are bad in the rows that the findings leave free."""
+    dataset, findings = context.dataset, list(findings)
+    named = [each for each in dataset.entities if each.variable and context.split.held_out.any()]
+    comparisons = 2 * MOST_GROUPS * len(named)
+    for entities in named:
+        within = SearchContext(dataset, holdout_within_entities(dataset, context.split, entities))
+        for _ in range(MOST_GROUPS):
+            finding = _worst_entities(entities, within, context.claimed_by(findings), comparisons)
+            if finding is None or not finding.is_confirmed:
+                break
+            findings.append(finding)
+    return findings
+
+
+def _worst_entities(
+    entities: Entities, within: SearchContext, claimed: Claimed, comparisons: float
+) -> Finding | None:
+    dataset, pool = within.dataset, claimed.free & within.split.search
+    if (rows := pool & ~np.isnan(entities.values)).sum() < 2 * FEWEST_ROWS:
+        return None
+    signals = dataset.outcome.signals(pool)
+    scans = {kind: _subset_scan(signal, rows, entities) for kind, signal in signals.items()}
+    kind = max(scans, key=lambda each: scans[each][0])
+    penalised_gain, values = scans[kind]
+    if penalised_gain <= 0:
+        return None
+    shape = _narrowed(Shape((among(entities, values),)), signals[kind], pool, within)
+    members = shape.contains(dataset) & claimed.free
+    if members.sum() < FEWEST_ROWS or not within.is_raised(members):
+        return None
+    # Each entity was picked for its own noise, and autocorrelation carries some of that over.
+    test = replace(within.test, selection_bias=SELECTION_BIAS * len(values) ** 0.5)
+    recogniser = Recogniser(shape, claimed.shapes)
+    verdict = test.verdict(members, kind, claimed.free, comparisons, recogniser)
+    return Finding(members, members, kind, recogniser, verdict, unseen=within.split.held_out)
+
+
+def _subset_scan(signal: Floats, rows: Mask, entities: Entities) -> tuple[float, Floats]:
+    """Return the best penalised gain and its entities. The penalty is the log of the subsets."""
+    values, of_row = np.unique(entities.values[rows], return_inverse=True)
+    target, sizes = Target.of(signal, rows), np.bincount(of_row)
+    totals = np.bincount(of_row, target.signal)
+    order = np.argsort((sizes * target.signal.mean() - totals) / np.sqrt(sizes), kind="stable")
+    chosen = np.arange(1, len(values) + 1)
+    sets = -np.log(len(values) + 1) - scipy.special.betaln(len(values) - chosen + 1, chosen + 1)
+    scores = target.gain(sizes[order].cumsum(), totals[order].cumsum()) - sets
+    return float(scores.max()), np.sort(values[order[: scores.argmax() + 1]])
+
+
+def _narrowed(shape: Shape, signal: Floats, pool: Mask, within: SearchContext) -> Shape:
+    """Add conditions if the entities are bad only within a box, and ordinary outside it."""
+    rows = shape.contains(within.dataset) & pool
+    core = within.fitter.box(Target.of(signal, rows))
+    if core is None or core.penalised_gain <= 0:
+        return shape
+    mean = within.dataset.outcome.mean
+    base = mean(signal, pool & ~rows)
+    inner, outer = (mean(signal, rows & side) - base for side in (core.inside, ~core.inside))
+    if outer < ORDINARY_SHARE * inner:
+        return without_proxies(shape & core.shape, signal, pool, within.dataset)
+    return shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +126,18 @@ def find_episodes(context: SearchContext, pool: Mask) -> list[Finding]:
     while stretches:
         free = _outside(stretches, pool)
         p_values = [
-            _p_value(context, signals[each.kind], each.members, each.members & pool | free)
+            _episode_p_value(context, signals[each.kind], each.members, each.members & pool | free)
             for each in stretches
         ]
         if max(p_values) < FALSE_ALARM:
-            return [_finding(context, *pair) for pair in zip(stretches, p_values, strict=True)]
+            return [_episode(context, *pair) for pair in zip(stretches, p_values, strict=True)]
         del stretches[int(np.argmax(p_values))]
     return []
 
 
-def beyond_episodes(findings: list[Finding], context: SearchContext) -> list[Finding]:
+def demote_time_proxies(findings: list[Finding], context: SearchContext) -> list[Finding]:
     """Withdraw each confirmed group whose inputs merely mark a bad stretch of time."""
-    free = context.nothing_taken.plus(findings).free
+    free = context.claimed_by(findings).free
     groups = [finding.members for finding in findings if finding.is_confirmed]
     signals = (outcome := context.dataset.outcome).signals(slice(None))
 
@@ -80,7 +152,7 @@ def beyond_episodes(findings: list[Finding], context: SearchContext) -> list[Fin
         if target.joint_gain([rows[pool] for rows in within]) >= target.gain_of(stretch[pool]):
             return False
         sides = [(free | members) & side for side in (stretch, ~stretch)]
-        p_values = (context.judge.p_value(members & s, kind, s) for s in sides if s.any())
+        p_values = (context.test.p_value(members & s, kind, s) for s in sides if s.any())
         return all(p_value >= PROXY_ALPHA for p_value in p_values)
 
     def demoted(finding: Finding) -> Finding:
@@ -119,7 +191,7 @@ def _best_stretch(context: SearchContext, signal: Floats, kind: Kind, free: Mask
     return _Stretch(mask_of(rows, len(free)), kind, float(gains.max()))
 
 
-def _p_value(context: SearchContext, signal: Floats, members: Mask, pool: Mask) -> float:
+def _episode_p_value(context: SearchContext, signal: Floats, members: Mask, pool: Mask) -> float:
     """Test one stretch against the other rows of `pool`, corrected for the scan."""
     outcome = context.dataset.outcome
     inside, loss = members & pool, outcome.capped_loss(pool)
@@ -135,7 +207,7 @@ def _p_value(context: SearchContext, signal: Floats, members: Mask, pool: Mask) 
     return float(COMPARISONS_PER_STRETCH * pool.sum() / inside.sum() * p_value)
 
 
-def _finding(context: SearchContext, stretch: _Stretch, p_value: float) -> Finding:
+def _episode(context: SearchContext, stretch: _Stretch, p_value: float) -> Finding:
     outcome, members = context.dataset.outcome, stretch.members
     level, rest = outcome.mean_loss(members), outcome.mean_loss(~members)
     reason = (

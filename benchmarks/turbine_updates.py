@@ -41,7 +41,7 @@ def main() -> None:
             updates = analysis.updates(model, when=when, **WATCH)
             if not scores:
                 print(*updates.statements(), sep="\n")
-                print("2014-2015:", updates.drift.shift(is_late).of_variables)
+                print("2014-2015:", updates.drift.shift(is_late).variables_statement)
                 if options.report:
                     updates.report(options.report)
             early, late = (updates.scores(rows).set_index("name") for rows in (~is_late, is_late))

@@ -29,7 +29,7 @@ from fifa_dash.io.column_names import Name, Names
 from fifa_dash.mapper.clustering import Clusterer
 from fifa_dash.mapper.lenses import LensChoice
 from fifa_dash.partitions.table import Partitions, is_partitioned
-from fifa_dash.partitions.whole import Whole
+from fifa_dash.partitions.totals import SampledTable
 
 
 def analyze(
@@ -174,7 +174,7 @@ def analyze(
     analysis = analysed(frame)
     announce("Counting every partition")
     source = (partitions, positions)
-    analysis.whole = Whole(partitions.size, int(sample), analysis.dataset, source=source)
+    analysis.whole = SampledTable(partitions.size, int(sample), analysis.dataset, source=source)
     analysis.totals()
     return analysis
 

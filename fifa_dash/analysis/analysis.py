@@ -59,7 +59,7 @@ from fifa_dash.io.files import RawTable
 from fifa_dash.mapper.layout import Layout
 from fifa_dash.partitions.drift import DriftTotals
 from fifa_dash.partitions.table import Partitions
-from fifa_dash.partitions.whole import Whole, write_rows
+from fifa_dash.partitions.totals import SampledTable, write_rows
 from fifa_dash.render.result import Result
 
 #: Above this many rows the search works on samples, and a note says so.
@@ -85,7 +85,7 @@ class Analysis:
         discovery: Discovery,
         my_groups: MyGroups,
         store: Store | None = None,
-        whole: Whole | None = None,
+        whole: SampledTable | None = None,
     ) -> None:
         self.discovery, self.method, self.graph = discovery, discovery.method, discovery.graph
         #: The groups that the user has named, by name.
@@ -647,7 +647,7 @@ class Analysis:
         chosen = (*self.groups, *self.my_groups.values()) if groups is None else groups
         return {each.name: each.definition for each in chosen if each.size and each.definition}
 
-    def _whole(self) -> Whole:
+    def _whole(self) -> SampledTable:
         if self.whole is None:
             raise InputError("This is for an analysis of a Dask DataFrame or a folder.")
         return self.whole

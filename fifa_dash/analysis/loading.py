@@ -13,7 +13,7 @@ from fifa_dash.features.correction.settings import LayerChoice, Switches
 from fifa_dash.groups.discovery import Discovery
 from fifa_dash.groups.findings import SearchContext
 from fifa_dash.groups.validation.selections import AlphaSpending, RowSelection
-from fifa_dash.partitions.whole import Whole
+from fifa_dash.partitions.totals import SampledTable
 from fifa_dash.storage import archive, parts, records
 from fifa_dash.storage.conversions import SAVED_SETTINGS, from_record
 from fifa_dash.storage.migrations import Arrays
@@ -81,6 +81,6 @@ def _restore_named(record: records.NamedGroup, shared: SharedContext) -> Group:
     return Group(record.name, choice, shared, finding, note=record.note, before=before)
 
 
-def _restore_totals(record: records.Totals, dataset: Dataset) -> Whole:
+def _restore_totals(record: records.Totals, dataset: Dataset) -> SampledTable:
     sums = dict(from_record(record.sums))
-    return Whole(record.size, record.asked, dataset, sums, list(record.notes), source=None)
+    return SampledTable(record.size, record.asked, dataset, sums, list(record.notes), source=None)

@@ -12,7 +12,7 @@ from fifa_dash.analysis.group import Group, SharedContext
 from fifa_dash.analysis.store import Store
 from fifa_dash.features.correction.settings import LayerChoice, Switches
 from fifa_dash.groups.findings import Finding
-from fifa_dash.partitions.whole import Whole
+from fifa_dash.partitions.totals import SampledTable
 from fifa_dash.storage import archive, parts, records
 from fifa_dash.storage.conversions import SAVED_SETTINGS, from_record, to_record
 from fifa_dash.storage.migrations import Arrays
@@ -88,7 +88,7 @@ def _with_rule(group: Group) -> Finding:
     return replace(group.finding, members=group.members, boxes=group.boxes, children=children)
 
 
-def _store_totals(whole: Whole) -> records.Totals:
+def _store_totals(whole: SampledTable) -> records.Totals:
     sums = to_record(tuple(whole.sums.items()))
     return records.Totals(size=whole.size, asked=whole.asked, sums=sums, notes=tuple(whole.notes))
 

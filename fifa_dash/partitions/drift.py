@@ -23,7 +23,7 @@ from fifa_dash.features.drift.stream import Stream, StreamEncoder, times_in
 from fifa_dash.features.drift.variables import Binning
 from fifa_dash.features.drift.view import MOST_LISTED
 from fifa_dash.partitions.table import Partition, Partitions
-from fifa_dash.partitions.whole import Whole
+from fifa_dash.partitions.totals import SampledTable
 from fifa_dash.render.blocks import Block, Grid, Section, Words, notes_of
 from fifa_dash.render.result import Result
 from fifa_dash.stats.two_sample import psi
@@ -49,7 +49,7 @@ class DriftTotals(Result):
     feature = "drift"
 
     @classmethod
-    def within(cls, table: Whole, drift: Drift) -> DriftTotals:
+    def within(cls, table: SampledTable, drift: Drift) -> DriftTotals:
         """Compare a table's later rows with its reference, given the `drift` of its sample."""
         partitions, positions = table.reach()
         scale = table.size / table.dataset.table_size
@@ -60,7 +60,7 @@ class DriftTotals(Result):
         reference, later = sides[False], sides[True]
         size, total = reference[["inlier_rows", "inlier_sum"]].sum()
         error = float(counter.measure.of_mean(total / size))
-        alarm = Alarm.from_error(drift.watch, counter.measure, error, size)
+        alarm = Alarm.from_error(drift.settings, counter.measure, error, size)
         spikes = Spikes.from_terms(counter.spikes.threshold, reference)
         own = NoAnswerAlarm.within(alarm, reference, later)
         listed = later.index.isin(totals.loc[True].index) | (own.asked > 0)
@@ -70,7 +70,7 @@ class DriftTotals(Result):
     @classmethod
     def into(cls, new: Partitions, drift: Drift, sampled: int) -> DriftTotals:
         """Compare a new table with the analysed one, given the `drift` of `sampled` new rows."""
-        counter, reference = _Counter.of(drift, None, new.size / sampled), drift.whole.reference
+        counter, reference = _Counter.of(drift, None, new.size / sampled), drift.overall.reference
         counts, totals = counter.summed(new)
         for variable, binning in counter.binnings.items():
             counts[variable][0] = binning.counts(reference.values_of(variable))
@@ -171,11 +171,11 @@ class _Counter:
     @classmethod
     def of(cls, drift: Drift, span: tuple[float, float] | None, scale: float) -> _Counter:
         """`scale` is the number of rows that each row of the sample stands for."""
-        reference, timeline = drift.whole.reference, drift.timeline
+        reference, timeline = drift.overall.reference, drift.timeline
         stream, periods, alarm = timeline.stream, timeline.periods, timeline.alarm
         encoder = StreamEncoder.of(drift.dataset)
         encoder = encoder if stream.time else replace(encoder, time=None)
-        variables = filter(stream.has, drift.whole.roles)
+        variables = filter(stream.has, drift.overall.roles)
         binnings = {each: Binning.of(each, reference.values_of(each)) for each in variables}
         columns = list(filter(stream.has, encoder.columns_for(binnings)))
         outcome = reference.stream.outcome
@@ -220,13 +220,13 @@ class _Counter:
 
 def _reference_span(drift: Drift, positions: Ints) -> tuple[float, float]:
     """Return the reference's ends. Rows between two sampled ones go with the earlier of them."""
-    stream, rows = drift.timeline.stream, drift.whole.reference.rows
+    stream, rows = drift.timeline.stream, drift.overall.reference.rows
     ranks = np.flatnonzero(np.isin(stream.order, rows))
     if not drift.follows_reference or np.ptp(ranks) >= len(rows):
         raise InputError("Over partitions, the reference must be one stretch with rows after it.")
     along = stream.time[1] if stream.time else positions[stream.positions] * 1.0
     first = float(along[rows[0]]) if ranks[0] else -np.inf
-    return first, float(np.nextafter(along[drift.whole.later.rows[0]], -np.inf))
+    return first, float(np.nextafter(along[drift.overall.later.rows[0]], -np.inf))
 
 
 def _period_and_origin(drift: Drift, scale: float) -> tuple[str | float, float]:

@@ -25,7 +25,7 @@ def test_the_store_cannot_be_assigned_into(analysis):
 def test_other_settings_outdate_a_result_and_the_same_ones_do_not(analysis):
     own = analysis.copy()
     own.keep(drift := own.drift(factor=3))
-    own.store.configure(drift.watch)
+    own.store.configure(drift.settings)
     assert own.store.result(fifa.Drift) is drift
     own.store.configure(DriftSettings(factor=4))
     assert own.store.result(fifa.Drift) is None and own.store.latest(fifa.Drift) is drift
@@ -36,7 +36,7 @@ def test_another_graph_shares_the_alarm_s_settings_but_not_the_correction(analys
     (own := analysis.copy()).correction()
     rebuilt = own.with_detail("coarse")
     rebuilt.keep(rebuilt.drift(factor=3))
-    assert own.drift().watch.factor == 3
+    assert own.drift().settings.factor == 3
     assert rebuilt.store.latest(fifa.Correction, "local") is None
 
 

@@ -37,7 +37,7 @@ def test_a_day_is_clicked_and_the_alarm_set_and_a_new_table_checked(visit, prehe
     hands.press(page, "Selection as reference")
     expect(page.locator("#reset-reference")).to_be_visible()
     saved = fifa.load(hands.download(page, tmp_path, "Save")).drift()
-    assert saved.reference_rows.tolist() == rows and saved.watch.factor == 20
+    assert saved.reference_rows.tolist() == rows and saved.settings.factor == 20
 
     new = table[-500:].assign(time=table["time"] + pd.Timedelta(days=30), air_in_c=60)
     new.to_csv(tmp_path / "new.csv", index=False, sep=";", decimal=",")

@@ -59,7 +59,7 @@ def test_a_tab_keeps_its_new_table_and_does_not_undo_the_others_settings(
         expect(other.locator("#factor")).to_have_value("2.5")
         expect(other.locator("#shift-rest")).to_contain_text("for 4 batches")
         expect(other.locator("#alarm-hint")).not_to_contain_text("new.csv")
-        assert (own.drift().watch.factor, own.drift().watch.times) == (2.5, 4)
+        assert (own.drift().settings.factor, own.drift().settings.times) == (2.5, 4)
 
 
 @pytest.mark.long

@@ -99,7 +99,7 @@ def test_switches_and_settings_outlive_a_restart(analysis, home, is_named_first)
     assert backup.sync(own) and not backup.sync(own)
     again = Backup(home / "one").read()
     assert "Group 1" not in again.correction("local").on
-    assert (default_layer(again), again.drift().watch.factor) == ("paper", 3)
+    assert (default_layer(again), again.drift().settings.factor) == ("paper", 3)
     # The fitted correction is on the disk by now, with the switch off.
     own.correction("local").switch("Group 1", True)
     backup.sync(own)
@@ -122,9 +122,9 @@ def test_a_served_file_whose_settings_have_changed_goes_before_the_backup(named,
     backup = backup_of(own := named.copy(), home / "one")
     own.keep(own.drift(factor=3))
     backup.sync(own)
-    assert Backup(home / "one").read(named).drift().watch.factor == 3
+    assert Backup(home / "one").read(named).drift().settings.factor == 3
     named.keep(named.drift(factor=4))
-    assert Backup(home / "one").read(named).drift().watch.factor == 4
+    assert Backup(home / "one").read(named).drift().settings.factor == 4
 
 
 @pytest.mark.parametrize("version", range(3, VERSION + 1))

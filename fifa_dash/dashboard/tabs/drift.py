@@ -143,7 +143,7 @@ def register(app: Dash, sessions: Sessions) -> None:
             analysis, roles = document.analysis, document.analysis.roles
             table = upload and upload.table.only_sheet_with(roles.prediction)
             drift = analysis.drift_under(settings, table, **(upload.keywords() if upload else {}))
-            _ = drift.statement, drift.whole.correlations
+            _ = drift.statement, drift.overall.correlations
             return drift
 
         key = [settings, upload and upload.table.path, document.analysis.my_groups.edition]
@@ -182,7 +182,7 @@ def _shift(drift: Drift, group: Group | None) -> tuple[Shift, str]:
     try:
         shift = drift.shift(group)
     except InputError as error:
-        return drift.whole, str(error)
+        return drift.overall, str(error)
     if group is None:
         return shift, ""
     hint = "Press Esc to compare all later rows."
@@ -207,8 +207,10 @@ def _show_alarm(drift: Drift, group: Group | None) -> None:
     if timeline.has_usual_spikes.any():
         hint = f"A hollow dot above the limit has only the usual spikes. {hint}"
     set_props("drift-halves", {"hidden": False})
-    set_props("zone-place", {"hidden": timeline.stream.zone is None and not drift.watch.timezone})
-    set_props("period", {"placeholder": str(drift.watch.period)})
+    set_props(
+        "zone-place", {"hidden": timeline.stream.zone is None and not drift.settings.timezone}
+    )
+    set_props("period", {"placeholder": str(drift.settings.period)})
     set_props("timezone", {"placeholder": str(timeline.stream.zone or "")})
     finding = f"{timeline.finding} {drift.caveat}".strip()
     set_props("alarm-statement", {"children": finding, "className": drift.status})

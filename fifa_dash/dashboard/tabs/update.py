@@ -48,7 +48,7 @@ def register(app: Dash, sessions: Sessions) -> None:
     )
     def offer_settings(view: View) -> tuple[Any, ...]:
         kept = sessions.document(view).analysis.store.result(Updates)
-        sizes, when = (kept.batches, kept.replay.when) if kept else ([5, 8], "alarm")
+        sizes, when = (kept.batches, kept.backtest.when) if kept else ([5, 8], "alarm")
         return ", ".join(map(str, sizes)), when, None, None
 
     @PANE.callback(
@@ -56,14 +56,14 @@ def register(app: Dash, sessions: Sessions) -> None:
     )
     def draw(request: RenderRequest, text: str, when: str, version: str) -> Any:
         updates = _replayed(request, sizes := _sizes(text), when)
-        names = {line.name: line.name for line in updates.lines if line.method in METHODS}
-        best = f"The best: {updates.line_in_use().name.lower()}"
-        best = best if any(line.updates for line in updates.lines) else "None was updated"
+        names = {line.name: line.name for line in updates.replays if line.method in METHODS}
+        best = f"The best: {updates.replay_in_use().name.lower()}"
+        best = best if any(line.updates for line in updates.replays) else "None was updated"
         set_props("version", {"options": options(names), "placeholder": best})
-        batch = updates.line(*_named(updates, version)).batch or sizes[0]
+        batch = updates.replay(*_named(updates, version)).batch or sizes[0]
         shown = [
             *update_view.score_blocks(updates, request.group),
-            *update_view.course_blocks(updates, batch),
+            *update_view.timeline_blocks(updates, batch),
             *update_view.detail_blocks(updates, batch, request.group),
         ]
         return render(shown, NAME)
@@ -95,7 +95,7 @@ def register(app: Dash, sessions: Sessions) -> None:
 
 def _replayed(request: RenderRequest, sizes: list[int], when: str) -> Updates:
     analysis, store = request.analysis, request.analysis.store
-    if (kept := store.result(Updates)) and (kept.batches, kept.replay.when) == (sizes, when):
+    if (kept := store.result(Updates)) and (kept.batches, kept.backtest.when) == (sizes, when):
         return kept
 
     def work(progress: Progress) -> Updates:
@@ -123,5 +123,5 @@ def _sizes(text: str | None) -> list[Any]:
 
 def _named(updates: Updates, name: str | None) -> tuple[str | None, int | None]:
     """Return the method and the batch size of the version with that name."""
-    matches = ((line.method, line.batch) for line in updates.lines if line.name == name)
+    matches = ((line.method, line.batch) for line in updates.replays if line.name == name)
     return next(matches, (None, None))

@@ -237,7 +237,7 @@ def _reference_for_new(context: SearchContext, settings: DriftSettings) -> tuple
         with suppress(InputError):
             drift = drift_within(context, {}, replace(settings, period=period))
             if drift.status == rules.RANG:
-                return mask_of(drift.whole.reference.rows, dataset.size), [note]
+                return mask_of(drift.overall.reference.rows, dataset.size), [note]
             break
     return np.ones(dataset.size, bool), []
 

@@ -35,10 +35,10 @@ class Drift(Result):
 
     dataset: Dataset
     #: The settings as used, with the default period filled in.
-    watch: DriftSettings
+    settings: DriftSettings
     timeline: Timeline
     #: The comparison of all later rows with the reference.
-    whole: Shift
+    overall: Shift
     title: str
     files: tuple[Path, ...]
     notes: tuple[str, ...]
@@ -49,7 +49,7 @@ class Drift(Result):
 
     @property
     def used_settings(self) -> DriftSettings:
-        return self.watch
+        return self.settings
 
     @property
     def is_notable(self) -> bool:
@@ -57,17 +57,17 @@ class Drift(Result):
 
     @property
     def is_of_new_table(self) -> bool:
-        return self.whole.later.stream is not self.whole.reference.stream
+        return self.overall.later.stream is not self.overall.reference.stream
 
     @property
     def follows_reference(self) -> bool:
         """Whether the monitored rows all come after the reference."""
-        return self.whole.later.name != OTHERS
+        return self.overall.later.name != OTHERS
 
     @property
     def reference_rows(self) -> np.ndarray:
         """The reference's positions in the analysed table."""
-        return np.sort(self.dataset.positions[self.whole.reference.rows])
+        return np.sort(self.dataset.positions[self.overall.reference.rows])
 
     @property
     def reference_error(self) -> float:
@@ -89,7 +89,7 @@ class Drift(Result):
 
     @cached_property
     def statement(self) -> str:
-        shift = (self.whole.of_variables, self.whole.loss_statement)
+        shift = (self.overall.variables_statement, self.overall.loss_statement)
         return " ".join(filter(None, [self.caveat, self.timeline.statement, *shift]))
 
     def periods(self) -> pd.DataFrame:
@@ -146,8 +146,8 @@ class Drift(Result):
         periods, stream = self.timeline.periods, self.timeline.stream
         outcome, tables, rows = stream.outcome, [], periods.counts(stream.scored)
         total = outcome.total(outcome.loss, periods.grouping(stream.scored))
-        for code, name in enumerate([*self.whole.groups, ELSEWHERE]):
-            own = stream.scored & (self.whole.later.group_codes == code)
+        for code, name in enumerate([*self.overall.groups, ELSEWHERE]):
+            own = stream.scored & (self.overall.later.group_codes == code)
             grouping = periods.grouping(own)
             figures = {
                 "rows": (counts := periods.counts(own)),
@@ -166,8 +166,8 @@ class Drift(Result):
         with the rest of the reference.
         """
         if later is None:
-            return self.whole
-        reference, side = self.whole.reference, self.whole.later
+            return self.overall
+        reference, side = self.overall.reference, self.overall.later
         order, members = side.stream.order, self.members(later)
         rows = order[ranks := np.flatnonzero(members[order])]
         if not self.is_of_new_table:
@@ -181,7 +181,7 @@ class Drift(Result):
             lack = "are the reference itself" if len(rows) else "have no place in time"
             raise InputError(f"These rows {lack}, so there is nothing to compare.")
         name = later.name if hasattr(later, "members") else "Selection"
-        return replace(self.whole, reference=reference, later=replace(side, name=name, rows=rows))
+        return replace(self.overall, reference=reference, later=replace(side, name=name, rows=rows))
 
     def members(self, rows: Any) -> Mask:
         """Turn a group, positions or a mask into a mask over the stream."""
@@ -194,7 +194,7 @@ class Drift(Result):
         return np.isin(stream.positions, np.flatnonzero(rows) if is_mask else rows)
 
     def frames(self) -> dict[str, pd.DataFrame]:
-        rise = {"rise": self.rise()} if len(self.whole.later.scored) else {}
+        rise = {"rise": self.rise()} if len(self.overall.later.scored) else {}
         return {
             "variables": self.variables(),
             "alarms": self.alarms(),
@@ -212,7 +212,7 @@ class Drift(Result):
             "measure": alarm.measure.key,
             "reference_error": alarm.reference_error,
             "limit": alarm.limit,
-            "period": self.watch.period,
+            "period": self.settings.period,
         }
 
     def sections(self) -> list[Section]:

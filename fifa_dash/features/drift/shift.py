@@ -119,7 +119,7 @@ class Shift:
         return (words | {"Selection": "the selection"}).get(self.later.name, self.later.name)
 
     @property
-    def of_variables(self) -> str:
+    def variables_statement(self) -> str:
         drifted, swinging, absent = (
             self.variables.loc[self.variables["verdict"] == verdict, "label"].tolist()
             for verdict in (DRIFTED, WITHIN_SWINGS, ABSENT)

@@ -29,7 +29,7 @@ SELECTED_SHARE = 0.9
 
 
 def section(drift: Drift) -> Section:
-    timeline, shift, noun = drift.timeline, drift.whole, drift.timeline.periods.noun
+    timeline, shift, noun = drift.timeline, drift.overall, drift.timeline.periods.noun
     plotted = shift.variables.dropna(subset="psi")["variable"].head(MOST_PLOTTED)
     lead = Words(f"{drift.caveat} {timeline.statement}".strip())
     blocks: list[Block] = [lead, *notes_of(drift.notes)]
@@ -46,10 +46,10 @@ def section(drift: Drift) -> Section:
     return Section("drift", "Drift and the alarm", blocks)
 
 
-def period_axis(drift: Drift) -> figures.Course:
+def period_axis(drift: Drift) -> figures.PeriodAxis:
     periods = drift.timeline.periods
     picks = None if drift.is_of_new_table else {"period": periods.period, "timezone": periods.zone}
-    return figures.Course(periods.axis, periods.places, periods.labels, picks)
+    return figures.PeriodAxis(periods.axis, periods.places, periods.labels, picks)
 
 
 def figure(drift: Drift, selected: Mask | None = None) -> go.Figure:
@@ -58,7 +58,7 @@ def figure(drift: Drift, selected: Mask | None = None) -> go.Figure:
     names = {each.key: each.name for each in outcome.measures}
     table = timeline.table().rename(columns=names).assign(reference=False, picked=False)
     if not drift.is_of_new_table:
-        has_reference = table.index.isin(periods.of_row[drift.whole.reference.rows])
+        has_reference = table.index.isin(periods.of_row[drift.overall.reference.rows])
         table["reference"] = has_reference & ~timeline.is_monitored
     if selected is not None:
         table["picked"] = periods.counts(selected) > SELECTED_SHARE * periods.sizes
@@ -112,7 +112,7 @@ def variable_blocks(shift: Shift) -> list[Block]:
         *(f"{listing(labels, most=4)}: {remark}" for remark, labels in remarks),
     ]
     grid = Grid("variables", caption, pd.DataFrame(cells), ("Verdict",), is_drifted[: len(table)])
-    return [Words(shift.of_variables), grid, *notes_of(notes)]
+    return [Words(shift.variables_statement), grid, *notes_of(notes)]
 
 
 def correlation_blocks(shift: Shift) -> list[Block]:

@@ -73,7 +73,7 @@ class Decider:
         return labels.convert_dtypes().astype(object).mask(np.asarray(because) != "", word)
 
 
-class Tally(NamedTuple):
+class CorrectionCounts(NamedTuple):
     rows: int
     changed: int = 0
     undecided: int = 0
@@ -85,7 +85,7 @@ class Tally(NamedTuple):
 
 def corrected_columns(
     corrector: Corrector, decider: Decider | None, table: Table | RawTable, **beside: Any
-) -> tuple[pd.DataFrame, Tally, list[str]]:
+) -> tuple[pd.DataFrame, CorrectionCounts, list[str]]:
     """Return the columns to add to a table, their tally, and notes on what could not be used."""
     lines = corrector.explain(table, **beside)
     before, notes = lines.pop("prediction"), lines.attrs.pop("notes")
@@ -100,4 +100,4 @@ def corrected_columns(
         undecided = int((because != "").sum())
     ours = {"corrected": f"corrected_{corrector.layer.output.variable.name}"}
     lines = lines.rename(columns=lambda name: ours.get(name, f"correction_{name}"))
-    return lines, Tally(len(lines), int(is_changed.sum()), undecided), notes
+    return lines, CorrectionCounts(len(lines), int(is_changed.sum()), undecided), notes

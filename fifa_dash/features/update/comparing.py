@@ -47,8 +47,8 @@ def compare_updates(
     check_integer("The number of batch sizes", len(sizes), 1, MOST_BATCH_SIZES)
     if not drift.follows_reference:
         raise InputError("A replay needs rows after the reference. Choose one that ends earlier.")
-    dataset, timeline, reference = drift.dataset, drift.timeline, drift.whole.reference.rows
-    outcome, periods, settings = dataset.outcome, timeline.periods, drift.watch
+    dataset, timeline, reference = drift.dataset, drift.timeline, drift.overall.reference.rows
+    outcome, periods, settings = dataset.outcome, timeline.periods, drift.settings
     estimator = estimator.estimator if isinstance(estimator, CleanedModel) else estimator
     model = None if estimator is None else Model.given(estimator, dataset)
     if (width := len(model.inputs if model else dataset.roles.inputs)) > MOST_INPUTS:

@@ -41,9 +41,9 @@ class Updates(Result):
 
     drift: Drift
     original: Model
-    replay: Backtest
+    backtest: Backtest
     alarm: Alarm
-    lines: list[Replay]
+    replays: list[Replay]
     seed: int
     title: str
     files: tuple[Path, ...]
@@ -67,7 +67,7 @@ class Updates(Result):
 
     @property
     def batches(self) -> list[int]:
-        return list(dict.fromkeys(each.batch for each in self.lines if each.batch))
+        return list(dict.fromkeys(each.batch for each in self.replays if each.batch))
 
     @property
     def measures(self) -> list[Measure]:
@@ -80,9 +80,9 @@ class Updates(Result):
     def scores(self, rows: Any = None) -> pd.DataFrame:
         """Score each replay on all replayed rows, or on those of a group, positions or a mask."""
         rows, records = self.replayed_rows(rows), []
-        outcome, split = self.drift.dataset.outcome.take(rows), self.drift.whole.split.along(rows)
-        comparisons = sum(each.batch is not None for each in self.lines)
-        for replay in self.lines:
+        outcome, split = self.drift.dataset.outcome.take(rows), self.drift.overall.split.along(rows)
+        comparisons = sum(each.batch is not None for each in self.replays)
+        for replay in self.replays:
             before = outcome.with_predictions(replay.baseline[rows])
             after = outcome.with_predictions(replay.predictions[rows])
             cut = error_cut(self.alarm.measure, before, after, split, comparisons)
@@ -95,19 +95,19 @@ class Updates(Result):
 
     def periods(self) -> pd.DataFrame:
         """Return the alarm's measure per period, with a column per replay."""
-        periods, scored = self.drift.timeline.periods, self.replay.scored
+        periods, scored = self.drift.timeline.periods, self.backtest.scored
         outcome, grouping = self.drift.dataset.outcome, periods.grouping(scored)
         errors = {
             each.name: self.alarm.measure.of(outcome.with_predictions(each.predictions), grouping)
-            for each in self.lines
+            for each in self.replays
         }
         table = pd.DataFrame({"period": periods.labels, "rows": periods.counts(scored), **errors})
         return table[table["rows"] > 0]
 
     def predictions(self) -> pd.DataFrame:
         """Return the predictions for each replayed row, with a column per replay."""
-        rows, dataset = np.flatnonzero(self.replay.scored), self.drift.dataset
-        table = pd.DataFrame({each.name: each.predictions[rows] for each in self.lines})
+        rows, dataset = np.flatnonzero(self.backtest.scored), self.drift.dataset
+        table = pd.DataFrame({each.name: each.predictions[rows] for each in self.replays})
         table = table.apply(dataset.outcome.decoded)
         return table.set_axis(positions_index(dataset.positions[rows]))
 
@@ -116,14 +116,14 @@ class Updates(Result):
         labels, figures = self.drift.timeline.periods.labels, ["learning_rate", *SECONDS]
         records = [
             (replay.name, number, labels[version.period], *(getattr(version, f) for f in figures))
-            for replay in self.lines
+            for replay in self.replays
             for number, version in enumerate(replay.versions[1:], 1)
         ]
         return pd.DataFrame(records, columns=["name", "version", "after", *figures])
 
     def weights(self, method: str | None = None, batch: int | None = None) -> list[Floats]:
         """Return the latest version's weights per layer, pooled over an ensemble's members."""
-        members = self.line(method, batch).versions[-1].members
+        members = self.replay(method, batch).versions[-1].members
         layers = zip(*(each.layers for each in members), strict=True)
         return [np.concatenate([each[:-1].ravel() for each in parts]) for parts in layers]
 
@@ -131,7 +131,7 @@ class Updates(Result):
         self, method: str | None = None, batch: int | None = None, *, most: int | None = None
     ) -> pd.DataFrame:
         """Return each input's mean absolute SHAP value per version, or in `most` spread evenly."""
-        versions, (mixtures, features) = self.line(method, batch).versions, self._mixtures
+        versions, (mixtures, features) = self.replay(method, batch).versions, self._mixtures
         numbers = np.linspace(0, len(versions) - 1, most or len(versions)).round().astype(int)
         for version in (versions[number] for number in numbers):
             if version not in self._importance:
@@ -150,7 +150,7 @@ class Updates(Result):
 
     def describe(self, method: str | None = None, batch: int | None = None) -> str:
         """Say in a few words which network `model` returns."""
-        replay = self.line_in_use(method, batch)
+        replay = self.replay_in_use(method, batch)
         network = "the stand-in" if self.is_stand_in else "your"
         if not replay.updates:
             return f"{network} network, which was never updated"
@@ -175,18 +175,18 @@ class Updates(Result):
         """Predict with `model()`, after reading and cleaning the table as the analysis did."""
         return self._cleaned(method, batch).with_notes(new_table, **beside)
 
-    def line_in_use(self, method: str | None = None, batch: int | None = None) -> Replay:
+    def replay_in_use(self, method: str | None = None, batch: int | None = None) -> Replay:
         """Return the named replay, or else the best, which is "no update" unless one beats that."""
-        best, unchanged = self.line(method, batch), self.line(NO_UPDATE)
+        best, unchanged = self.replay(method, batch), self.replay(NO_UPDATE)
         is_better = self._errors[best.name] < self._errors[unchanged.name]
         return best if method or batch or is_better else unchanged
 
-    def line(self, method: str | None = None, batch: int | None = None) -> Replay:
+    def replay(self, method: str | None = None, batch: int | None = None) -> Replay:
         """Return the matching replay of the network that has the lowest error."""
         wanted = [str(method).lower().replace("-", " ").replace("_", " ")] if method else METHODS
         matching = [
             each
-            for each in self.lines
+            for each in self.replays
             if each.method in {*METHODS, NO_UPDATE}.intersection(wanted)
             and (batch is None or each.batch in (batch, None))
         ]
@@ -199,7 +199,7 @@ class Updates(Result):
 
     def replayed_rows(self, among: Any = None) -> Ints:
         """Return the replayed rows, or those `among` a selection, in the order of time."""
-        picked = self.replay.scored & (True if among is None else self.drift.members(among))
+        picked = self.backtest.scored & (True if among is None else self.drift.members(among))
         if not picked.any():
             raise InputError(
                 "None of these rows was replayed: the replay starts after the reference."
@@ -217,7 +217,7 @@ class Updates(Result):
         }
 
     def facts(self) -> dict[str, Any]:
-        own = {"best": self.line().name, "is_stand_in": self.is_stand_in}
+        own = {"best": self.replay().name, "is_stand_in": self.is_stand_in}
         notes = [*self.drift.notes, *self.notes]
         return self.drift.facts() | super().facts() | own | {"notes": notes}
 
@@ -225,7 +225,7 @@ class Updates(Result):
         return [*self.drift.sections(), view.section(self)]
 
     def _cleaned(self, method: str | None, batch: int | None) -> CleanedModel:
-        network = self.line_in_use(method, batch).versions[-1].network
+        network = self.replay_in_use(method, batch).versions[-1].network
         model = replace(self.original, estimator=self.original.with_network(network))
         return CleanedModel(model, Encoder.of(self.drift.dataset))
 

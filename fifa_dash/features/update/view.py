@@ -32,20 +32,22 @@ BETTER = 0.999
 
 
 def section(updates: Updates) -> Section:
-    over_time = [each for batch in updates.batches for each in course_blocks(updates, batch)]
-    best = updates.line().batch or updates.batches[0]
+    over_time = [each for batch in updates.batches for each in timeline_blocks(updates, batch)]
+    best = updates.replay().batch or updates.batches[0]
     blocks = [*score_blocks(updates), *over_time, *detail_blocks(updates, best)]
     return Section("update", "What an update would gain", blocks)
 
 
 def statement(updates: Updates) -> str:
     scores, measure = updates.scores().set_index("name"), updates.alarm.measure
-    best, errors = scores.loc[updates.line().name], scores.groupby("method")[measure.key].min()
+    best, errors = scores.loc[updates.replay().name], scores.groupby("method")[measure.key].min()
     network = "the stand-in network" if updates.is_stand_in else "your network"
     shown = errors.map(updates.drift.dataset.outcome.show_size)
     text = f"On {count(len(updates.replayed_rows()), 'later row')}, "
     if not scores.loc[scores["method"].isin(METHODS), "updates"].any():
-        why = "its alarm never rang" if updates.replay.when == "alarm" else "no batch was complete"
+        why = (
+            "its alarm never rang" if updates.backtest.when == "alarm" else "no batch was complete"
+        )
         text += f"{network} was not updated: {why}. Its {measure.name} is {shown[NO_UPDATE]}."
     elif best["cut"] <= 0:
         text += f"no update of {network} lowers its {measure.name} of {shown[NO_UPDATE]}."
@@ -81,20 +83,20 @@ def score_blocks(updates: Updates, rows: Any = None) -> list[Block]:
     if selected := _selected(updates, rows).sum():
         errors = updates.scores(rows)[updates.alarm.measure.key]
         cells[f"On {count(selected, 'selected row')}"] = errors.map(show)
-    is_best = (scores["name"] == updates.line().name) & (scores["low"] > 0)
+    is_best = (scores["name"] == updates.replay().name) & (scores["low"] > 0)
     caption = "Each row was predicted before any update had seen it"
     grid = Grid("scores", caption, pd.DataFrame(cells), marked=is_best)
     return [Words(updates.statement), grid, *notes_of(updates.notes)]
 
 
-def course_blocks(updates: Updates, batch: int) -> list[Block]:
+def timeline_blocks(updates: Updates, batch: int) -> list[Block]:
     caption = f"The error over time, with batches of {_batch_length(updates, batch)}"
     name = f"error with batches of {batch}"
     return [Charts(caption, lambda: {name: _errors_figure(updates, batch)}, 220, is_wide=True)]
 
 
 def detail_blocks(updates: Updates, batch: int, rows: Any = None) -> list[Block]:
-    replays = [e for e in updates.lines if e.batch in (batch, None) and e.method != YOURS]
+    replays = [e for e in updates.replays if e.batch in (batch, None) and e.method != YOURS]
     if not any(each.updates for each in replays):
         return []
     dataset, replayed = updates.drift.dataset, updates.replayed_rows()
@@ -146,7 +148,7 @@ def _errors_figure(updates: Updates, batch: int) -> go.Figure:
     pools = axis.pools(int((rows > 0).argmax()))
     firsts, key, traces = [pool[0] for pool in pools], {}, []
     sizes = np.add.reduceat(rows, firsts)
-    replays = (each for each in updates.lines if each.batch in (batch, None))
+    replays = (each for each in updates.replays if each.batch in (batch, None))
     for colour, replay in zip(COLOURS, replays, strict=False):
         sums = np.add.reduceat(rows * table[replay.name].to_numpy() ** measure.power, firsts)
         errors = measure.of_mean(sums / np.where(sizes, sizes, np.nan))
@@ -213,11 +215,11 @@ def _seconds_figure(scores: pd.DataFrame) -> go.Figure:
 
 
 def _selected(updates: Updates, rows: Any) -> Mask:
-    return updates.replay.scored & (rows is not None and updates.drift.members(rows))
+    return updates.backtest.scored & (rows is not None and updates.drift.members(rows))
 
 
 def _batch_length(updates: Updates, batch: int) -> str:
-    return updates.line(batch=batch).name.partition(", ")[2]
+    return updates.replay(batch=batch).name.partition(", ")[2]
 
 
 def _interval(score: pd.Series) -> str:

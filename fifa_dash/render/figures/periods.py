@@ -25,7 +25,7 @@ MOST_DOTS = 400
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class PeriodAxis:
     """The periods on a figure's horizontal axis."""
 
     variable: Variable
@@ -84,7 +84,7 @@ def _extremes(table: pd.DataFrame, measure: str) -> Ints:
 
 
 def alarm_figure(
-    course: Course,
+    x_axis: PeriodAxis,
     table: pd.DataFrame,
     measures: list[str],
     limit: float,
@@ -97,7 +97,7 @@ def alarm_figure(
     """
     show = outcome.show_size
     table = table.iloc[shown := _extremes(table, measures[0])]
-    x, y = np.array(course.x)[shown], table[measures[0]].to_numpy()
+    x, y = np.array(x_axis.x)[shown], table[measures[0]].to_numpy()
     text = [
         f"{theme.as_text(line['period'])}<br>{formatting.count(line['rows'], 'row')}: "
         + theme.as_text(", ".join(f"{name} {show(line[name])}" for name in measures), 120)
@@ -138,15 +138,15 @@ def alarm_figure(
     band = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "opacity": 0.2}
     bands = [
         band | {"x0": start, "x1": end, "fillcolor": NO_ANSWER, "line": {"width": 0}}
-        for start, end in (theme.along(course.variable, np.array(each)) for each in unanswered)
+        for start, end in (theme.along(x_axis.variable, np.array(each)) for each in unanswered)
     ]
     axis = error_axis(measures[0] if len(measures) == 1 else "error", outcome)
-    return go.Figure([*lines, *marks], course.layout(key, axis, shapes=[level, *bands]))
+    return go.Figure([*lines, *marks], x_axis.layout(key, axis, shapes=[level, *bands]))
 
 
-def shares_figure(course: Course, table: pd.DataFrame, column: str, title: str) -> go.Figure:
+def shares_figure(x_axis: PeriodAxis, table: pd.DataFrame, column: str, title: str) -> go.Figure:
     """Plot each group's share per period. `table` has the groups in turn, and the rest last."""
-    groups, pools = list(table.groupby("group", sort=False)), course.pools()
+    groups, pools = list(table.groupby("group", sort=False)), x_axis.pools()
     amounts = np.array(
         [each["rows"] * (1 if column == "share" else each["loss"].fillna(0)) for _, each in groups]
     )
@@ -156,11 +156,11 @@ def shares_figure(course: Course, table: pd.DataFrame, column: str, title: str) 
     key, traces = dict(zip(theme.CATEGORICAL[:5], names, strict=False)), []
     for (colour, name), line in zip(key.items(), shares, strict=False):
         pairs = zip(pools, line, strict=True)
-        text = [f"{name}, {course.label(pool)}: {formatting.percent(s)}" for pool, s in pairs]
-        points = course.pooled(pools) | {"y": line.tolist(), "text": text}
+        text = [f"{name}, {x_axis.label(pool)}: {formatting.percent(s)}" for pool, s in pairs]
+        points = x_axis.pooled(pools) | {"y": line.tolist(), "text": text}
         traces.append(theme.line_trace(colour, {"size": 3}, **points, **theme.HOVER_TEXT))
     axis = theme.axis_of(Variable(title), rangemode="tozero", tickformat=".0%")
-    return go.Figure(traces, course.layout(key, axis))
+    return go.Figure(traces, x_axis.layout(key, axis))
 
 
 def correlations_figure(table: pd.DataFrame, later: str) -> go.Figure:

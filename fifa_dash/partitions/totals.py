@@ -24,7 +24,7 @@ from fifa_dash.data.outcome.building import outlier_notes
 from fifa_dash.explain.rows import group_names
 from fifa_dash.features.correction.corrector import Corrector
 from fifa_dash.features.drift.stream import StreamEncoder
-from fifa_dash.features.indecision.deciding import Decider, Tally, corrected_columns
+from fifa_dash.features.indecision.deciding import CorrectionCounts, Decider, corrected_columns
 from fifa_dash.groups.regions.shapes import Region
 from fifa_dash.io.grid import unique_names
 from fifa_dash.partitions.table import Partition, Partitions
@@ -33,7 +33,7 @@ ALL_ROWS = "All rows"
 
 
 @dataclass(frozen=True, eq=False)
-class Whole:
+class SampledTable:
     """A partitioned table, and the `dataset` that was sampled from it."""
 
     size: int
@@ -120,7 +120,7 @@ def write_rows(
         # A worker that was killed leaves the file that it had begun.
         writing.remove_stale_temp_files(draft)
         draft.rename(folder)
-    total = Tally(*map(sum, zip(*counts, strict=True)))
+    total = CorrectionCounts(*map(sum, zip(*counts, strict=True)))
     corrected = [str(total)] if correcting[0] else []
     return [f"Wrote {count(total.rows, 'row')} to {path}.", *corrected, *_merge_notes(notes)]
 
@@ -145,9 +145,9 @@ def _write_partition(
     decider: Decider | None,
     folder: Path,
     part: Partition,
-) -> tuple[Tally, Sequence[str]]:
+) -> tuple[CorrectionCounts, Sequence[str]]:
     """Write the partition's own columns, then each row's groups and any correction."""
-    counts, notes = Tally(len(part.table)), list[str]()
+    counts, notes = CorrectionCounts(len(part.table)), list[str]()
     if part.table.empty:
         return counts, notes
     rows = encoder.take(part.table, [v for each in groups.values() for v in each.variables])

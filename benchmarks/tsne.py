@@ -13,7 +13,7 @@ from sklearn.manifold import TSNE, trustworthiness
 
 from fifa_dash._utils.arrays import Floats
 from fifa_dash.data.variables import Columns, Variable
-from fifa_dash.explain.tsne import map_rows
+from fifa_dash.explain.tsne import fit_tsne
 from fifa_dash.stats.design import normalised_points
 
 ROWS = 10_000
@@ -39,14 +39,14 @@ def tables(data: Path) -> Iterator[tuple[str, Floats]]:
 
 def main() -> None:
     data = parser(__doc__).parse_args().data
-    map_rows(make_blobs(50)[0], len)
+    fit_tsne(make_blobs(50)[0], len)
     print(
         "| Table | Columns | Ours (s) | scikit-learn (s) | Ratio | Trustworthiness, ours | Theirs |"
     )
     print("|---|---|---|---|---|---|---|")
     for name, points in tables(data):
         start = time.perf_counter()
-        ours, middle = map_rows(points, len).places, time.perf_counter()
+        ours, middle = fit_tsne(points, len).places, time.perf_counter()
         theirs = TSNE(random_state=0, n_jobs=-1).fit_transform(points)
         times = (middle - start, time.perf_counter() - middle)
         trust = " | ".join(f"{trustworthiness(points, each):.3f}" for each in (ours, theirs))

@@ -184,12 +184,12 @@ def load(path: PathLike, *, model: Any = None) -> Analysis:
 
     The file therefore holds no PyTorch module or function. Give that again as `model`.
     """
-    from fifa_dash.analysis import loading
+    from fifa_dash.analysis import persistence
 
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Give the path of a .fifa file; got a {type(path).__name__}.")
     network = None if model is None else as_network(model)
-    return loading.load(Path(path).expanduser(), network)
+    return persistence.load(Path(path).expanduser(), network)
 
 
 def select_training_data(

@@ -19,7 +19,8 @@ from fifa_dash._utils.formatting import count, names, percent
 from fifa_dash._utils.progress import Progress, silent
 from fifa_dash._utils.writing import PathLike, check_output_path
 from fifa_dash.analysis import corrections
-from fifa_dash.analysis.carrying import notes_on_changes, transfer_groups
+from fifa_dash.analysis.transfer import notes_on_changes
+from fifa_dash.analysis.transfer import transfer_groups
 from fifa_dash.analysis.group import SELECTION, Group, SharedContext, numbered_groups, summary
 from fifa_dash.analysis.my_groups import MyGroups
 from fifa_dash.analysis.store import Store
@@ -29,8 +30,8 @@ from fifa_dash.data.conditions import Criterion
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Table, as_mask, positions_index
 from fifa_dash.data.roles.guessing import Roles
-from fifa_dash.explain.rows import Rows
-from fifa_dash.explain.tsne import RowMap, map_rows, points_in, spaces
+from fifa_dash.explain.rows import RowTable
+from fifa_dash.explain.tsne import TsneMap, fit_tsne, points_in, spaces
 from fifa_dash.features.correction.result import Correction
 from fifa_dash.features.drift.checking import Groups, drift_into, drift_within
 from fifa_dash.features.drift.result import Drift
@@ -104,7 +105,7 @@ class Analysis:
         #: The partitioned table that the analysed rows were sampled from, if any.
         self.whole = whole
         self._store = store or Store()
-        self._maps: dict[str, RowMap] = {}
+        self._maps: dict[str, TsneMap] = {}
 
     @classmethod
     def of(
@@ -128,7 +129,7 @@ class Analysis:
         if earlier.whole and dataset.frame.has_the_table_of(earlier.dataset.frame):
             whole = replace(earlier.whole, dataset=dataset, sums={}, notes=[])
         named = transfer_groups(earlier.my_groups, discovery, shared)
-        return cls(discovery, named, earlier.store.carried(earlier.dataset, dataset), whole)
+        return cls(discovery, named, earlier.store.transferred(earlier.dataset, dataset), whole)
 
     @property
     def store(self) -> Store:
@@ -300,23 +301,23 @@ class Analysis:
         """Return the analysed rows, or a group's, with their original values, error and groups."""
         members = np.ones(self.dataset.size, bool) if group is None else self.named(group).members
         groups = {each.name: each.members for each in self.reported}
-        return Rows(self.dataset).frame(np.flatnonzero(members), groups)
+        return RowTable(self.dataset).frame(np.flatnonzero(members), groups)
 
     def tsne(self, space: str | None = None) -> pd.DataFrame:
         """Return each row's t-SNE coordinates, for the "inputs", "embeddings" or "graph" space."""
-        rows = self.row_map(space or spaces(self.dataset)[0])
+        rows = self.tsne_map(space or spaces(self.dataset)[0])
         places = pd.DataFrame(rows.places, positions_index(self.dataset.positions), ["x", "y"])
         return places.assign(in_sample=mask_of(rows.sample, self.dataset.size))
 
-    def row_map(self, space: str, progress: Progress = silent) -> RowMap:
+    def tsne_map(self, space: str, progress: Progress = silent) -> TsneMap:
         check_choice("space", space, spaces(self.dataset))
         if space not in self._maps:
             points = points_in(space, self.dataset, self.graph)
-            self._maps[space] = replace(map_rows(points, progress), space=space)
+            self._maps[space] = replace(fit_tsne(points, progress), space=space)
         return self._maps[space]
 
-    def first_map(self, progress: Progress = silent) -> RowMap:
-        return self.row_map(spaces(self.dataset)[0], progress)
+    def default_tsne_map(self, progress: Progress = silent) -> TsneMap:
+        return self.tsne_map(spaces(self.dataset)[0], progress)
 
     def correction(
         self,
@@ -363,7 +364,7 @@ class Analysis:
         context, kept = self.shared.context, self.store.settings(Thresholds)
         undecided = None if groups is None else definitions
         return fit_indecision(
-            context, kept, catch_all, percentile, precision, undecided, self.first_map
+            context, kept, catch_all, percentile, precision, undecided, self.default_tsne_map
         )
 
     @property
@@ -449,9 +450,9 @@ class Analysis:
             reference_error=reference_error,
         )
         progress("Looking for drift")
-        return self.drift_under(settings, new_table, embeddings=embeddings, images=images)
+        return self.drift_with(settings, new_table, embeddings=embeddings, images=images)
 
-    def drift_under(
+    def drift_with(
         self, settings: DriftSettings, new_table: Table | RawTable | None = None, **beside: Any
     ) -> Drift:
         context, groups = self.shared.context, self._known_groups()
@@ -496,9 +497,9 @@ class Analysis:
     def training_data(self, *, progress: Progress = silent, **settings: Any) -> TrainingData:
         """Run `select_training_data` on this table and its inputs."""
         kept = self.store.settings(SelectionSettings) or SelectionSettings()
-        return self.training_data_under(kept.changed(**settings), progress)
+        return self.training_data_with(kept.changed(**settings), progress)
 
-    def training_data_under(
+    def training_data_with(
         self, settings: SelectionSettings, progress: Progress = silent
     ) -> TrainingData:
         dataset = self.dataset
@@ -540,7 +541,7 @@ class Analysis:
         partitions = Partitions.of(table, self.dataset.setup.decimal)
         return write_rows(partitions, *work) + partitions.notes
 
-    def told_totals(self, groups: Iterable[Group] | None = None) -> dict[str, str]:
+    def describe_totals(self, groups: Iterable[Group] | None = None) -> dict[str, str]:
         """Return a sentence per group on its totals over all partitions, if there are any."""
         return self.whole.sentences(self._definitions(groups)) if self.whole else {}
 
@@ -562,7 +563,7 @@ class Analysis:
         progress: Progress = silent,
     ) -> None:
         """Export to .html, .xlsx, .csv (the rows), or .png or .graphml (the graph)."""
-        from fifa_dash.analysis.report.export import export
+        from fifa_dash.analysis.report import export
 
         chosen = None if groups is None else list(map(self.named, as_list(groups)))
         export(self, path, chosen, progress)
@@ -573,7 +574,8 @@ class Analysis:
         If the file exists and has named groups or notes that this analysis never had, it is backed
         up in its folder first, and the path of the backup is returned.
         """
-        from fifa_dash.analysis.saving import back_up_if_needed, save
+        from fifa_dash.analysis.persistence import back_up_if_needed
+        from fifa_dash.analysis.persistence import save
 
         file = check_output_path(path, [".fifa"])
         backup = back_up_if_needed(file, self.my_groups.all_versions)

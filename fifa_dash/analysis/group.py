@@ -26,9 +26,9 @@ from fifa_dash.data.outcome.tasks import Kind
 from fifa_dash.data.variables import Variable
 from fifa_dash.explain.comparison import Comparer, Neurons
 from fifa_dash.explain.distributions import Distribution, cumulative_curves, distribution
-from fifa_dash.explain.images import gallery
-from fifa_dash.explain.images.explainer import Explainer
-from fifa_dash.explain.images.saliency import Saliency
+from fifa_dash.explain import gallery
+from fifa_dash.explain.saliency import Explainer
+from fifa_dash.explain.saliency import Saliency
 from fifa_dash.explain.images.tiles import contact_sheet
 from fifa_dash.groups.findings import Finding, SearchContext
 from fifa_dash.groups.regions.shapes import Operation, Region, Shape, unclaimed_rows
@@ -282,7 +282,7 @@ class Group:
         """Sharper confirmed groups inside this one. The paper's recipe looks for none."""
         return numbered_groups(f"{self.name}.", self.finding.children, self.shared)
 
-    def figures(self) -> dict[str, object]:
+    def summary_row(self) -> dict[str, object]:
         """Return the group's row of `Analysis.summary`."""
         return {name: attrgetter(path or name)(self) for name, path in SUMMARY_COLUMNS.items()}
 
@@ -490,4 +490,4 @@ def numbered_groups(prefix: str, findings: Iterable[Finding], shared: SharedCont
 
 
 def summary(groups: Iterable[Group]) -> pd.DataFrame:
-    return pd.DataFrame([group.figures() for group in groups], columns=list(SUMMARY_COLUMNS))
+    return pd.DataFrame([group.summary_row() for group in groups], columns=list(SUMMARY_COLUMNS))

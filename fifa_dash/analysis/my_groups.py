@@ -28,7 +28,7 @@ class MyGroups(Mapping[str, Group]):
         self._history = [{group.name: group for group in groups}]
         self._lock = threading.RLock()
         #: The number of changes so far, by which a view can tell that it is out of date.
-        self.edition = 0
+        self.revision = 0
         #: The selected group. Like the named ones, it is kept when the graph is rebuilt.
         self.selection: Group | None = None
 
@@ -100,7 +100,7 @@ class MyGroups(Mapping[str, Group]):
             if not self.can_undo:
                 raise InputError("There is no change to the groups to undo.")
             self._history.pop()
-            self.edition += 1
+            self.revision += 1
 
     def summary(self) -> pd.DataFrame:
         """Return `Analysis.summary` for these groups, with notes and any earlier figures."""
@@ -146,7 +146,7 @@ class MyGroups(Mapping[str, Group]):
 
     def _record(self, groups: Iterable[Group]) -> None:
         self._history.append({group.name: group for group in groups})
-        self.edition += 1
+        self.revision += 1
 
     def __repr__(self) -> str:
         return f"<My groups: {names(self) or 'none'}>"

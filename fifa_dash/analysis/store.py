@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.features import FEATURES, Feature
-from fifa_dash.render.result import Result, Settings
+from fifa_dash.render.result import Result, FeatureSettings
 
 R = TypeVar("R", bound=Result)
-S = TypeVar("S", bound=Settings)
+S = TypeVar("S", bound=FeatureSettings)
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,13 @@ class Store:
     def has_settings(self, feature: Feature) -> bool:
         return bool(self._slots[feature.name].settings)
 
-    def configure(self, settings: Settings) -> None:
+    def configure(self, settings: FeatureSettings) -> None:
         """Put settings in force. If they differ, the old settings' results become outdated."""
         if settings != self.settings(type(settings)):
             self.reset(type(settings))
             self._slots[settings.feature].settings[type(settings)] = settings
 
-    def reset(self, kind: type[Settings]) -> None:
+    def reset(self, kind: type[FeatureSettings]) -> None:
         """Restore a feature's default settings."""
         self._slots[kind.feature].settings.pop(kind, None)
         for slot in self._slots.values():
@@ -96,11 +96,11 @@ class Store:
             {f.name: _Slot() if f.follows_graph else self._slots[f.name] for f in FEATURES}
         )
 
-    def carried(self, then: Dataset, now: Dataset) -> Store:
+    def transferred(self, then: Dataset, now: Dataset) -> Store:
         """Return the settings that still apply to a later table, or to this one set up anew."""
         store = Store()
         for slot in self._slots.values():
             for settings in list(slot.settings.values()):
-                if carried := settings.carried(then, now):
+                if carried := settings.transferred(then, now):
                     store.configure(carried)
         return store

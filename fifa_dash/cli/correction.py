@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fifa_dash.analysis.report.predictions import write_corrected
+    from fifa_dash.analysis.predictions import write_corrected
     from fifa_dash.features.indecision.settings import Thresholds
     from fifa_dash.partitions.table import is_partitioned
 

@@ -59,13 +59,13 @@ def _as_record(analysis: "Analysis") -> dict[str, object]:
         "groups": list(map(_record, analysis.groups)),
         "episodes": list(map(_record, analysis.episodes)),
         "candidates": list(map(_record, analysis.candidates)),
-        **({"totals": output.records(analysis.totals())} if analysis.told_totals([]) else {}),
+        **({"totals": output.records(analysis.totals())} if analysis.describe_totals([]) else {}),
         "my_groups": list(map(_named_record, analysis.my_groups.values())),
     }
 
 
 def _record(group: "Group") -> dict[str, object]:
-    return {**_without_nan(group.figures()), "children": list(map(_record, group.children))}
+    return {**_without_nan(group.summary_row()), "children": list(map(_record, group.children))}
 
 
 def _unanswered_record(unanswered: "Unanswered") -> dict[str, object]:
@@ -87,7 +87,7 @@ def _as_text(analysis: "Analysis") -> str:
     outcome = analysis.dataset.outcome
     overall = ", ".join(f"{name} {value}" for name, value in outcome.summary().items())
     parts = [f"{count(analysis.dataset.size, 'row')}: {overall}.\n{analysis.statement}"]
-    parts += list(analysis.told_totals([]).values())
+    parts += list(analysis.describe_totals([]).values())
     parts += [_describe(group, analysis) for group in analysis.reported]
     if analysis.candidates:
         parts.append(f"{count(len(analysis.candidates), 'candidate')} not confirmed; see --json.")
@@ -102,7 +102,7 @@ def _describe(group: "Group", analysis: "Analysis") -> str:
         *([group.rule_note(analysis.groups)] if 0 < group.rule_fit.overlap < 1 else []),
         f"{group.extent}, with {percent(group.loss_share)} of the loss.",
         *([f"Most often {confusions}."] if confusions else []),
-        *filter(None, [analysis.told_totals([group]).get(group.name)]),
+        *filter(None, [analysis.describe_totals([group]).get(group.name)]),
         group.judgement,
         *filter(None, [str(group.before or ""), group.outlook, group.note]),
         *(f"Sharper inside: {child.headline} where {child.rule}" for child in group.children),

@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fifa_dash.analysis.report.export import WRITERS
+    from fifa_dash.analysis.report import WRITERS
 
     paths = [check_output_path(path, list(WRITERS)) for path in args.output]
     analysis = options.analyze_files(args)

@@ -48,7 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fifa_dash.analysis.report.predictions import write_predicted
+    from fifa_dash.analysis.predictions import write_predicted
     from fifa_dash.features.update.cleaned import NEEDS_US
 
     file, predicted = args.predict or (None, None)

@@ -18,9 +18,11 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.writing import TEMP_PREFIX, atomic_write, remove_stale_temp_files
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.corrections import default_layer, set_switches, switches_in
-from fifa_dash.analysis.loading import restore_my_groups, restore_settings
+from fifa_dash.analysis.persistence import restore_my_groups
+from fifa_dash.analysis.persistence import restore_settings
 from fifa_dash.analysis.my_groups import MyGroups
-from fifa_dash.analysis.saving import store_my_groups, store_settings
+from fifa_dash.analysis.persistence import store_my_groups
+from fifa_dash.analysis.persistence import store_settings
 from fifa_dash.api import load
 from fifa_dash.features.correction.settings import LayerChoice, Switches
 from fifa_dash.storage import backups, records
@@ -164,7 +166,7 @@ def _digests(analysis: Analysis) -> tuple[str, str]:
 
 
 def _state_of(analysis: Analysis) -> tuple[Analysis, int, records.Decisions]:
-    return analysis, analysis.my_groups.edition, _decisions_of(analysis)
+    return analysis, analysis.my_groups.revision, _decisions_of(analysis)
 
 
 def _decisions_of(analysis: Analysis) -> records.Decisions:

@@ -97,5 +97,5 @@ def select_rows(document: Document, rows: Any) -> None:
 
 
 def groups_changed(document: Document, steps: list[Step] | None, **flags: bool) -> None:
-    set_props("edition", {"data": document.analysis.my_groups.edition})
+    set_props("edition", {"data": document.analysis.my_groups.revision})
     select(steps, **flags)

@@ -167,7 +167,7 @@ class Document:
         """Return the selected group, or None if nothing is selected."""
         steps = json.dumps(selection["steps"])
         with self._lock:
-            group = self._cached_resolve(steps, self.analysis.my_groups.edition)
+            group = self._cached_resolve(steps, self.analysis.my_groups.revision)
         return group if group.size or group.name != SELECTION else None
 
     def other_group(self, name: str, group: Group | None) -> Group | None:
@@ -243,14 +243,14 @@ class Document:
             first, last = step["periods"]
             members = (periods.of_row >= first) & (periods.of_row <= last)
         elif "corners" in step:
-            members = analysis.row_map(step["space"]).rows_within(np.array(step["corners"]))
+            members = analysis.tsne_map(step["space"]).rows_within(np.array(step["corners"]))
         return Group(SELECTION, RowSelection(members, is_blind=is_blind), analysis.shared)
 
 
 def precompute(analysis: Analysis) -> Analysis:
     """Compute what the first screen needs, so that delays and errors occur inside the job."""
     _ = analysis.layout, [group.rule for group in analysis.by_name.values()]
-    analysis.told_totals(analysis.by_name.values())
+    analysis.describe_totals(analysis.by_name.values())
     if first := next((group for group in analysis.reported if group.has_rest), None):
         first.compare()
     return analysis

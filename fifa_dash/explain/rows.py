@@ -16,7 +16,7 @@ from fifa_dash.data.variables import Variable
 from fifa_dash.io.grid import unique_names
 
 
-class Rows:
+class RowTable:
     """The user's table with three added columns: the row's number, its error and its groups."""
 
     def __init__(self, dataset: Dataset) -> None:

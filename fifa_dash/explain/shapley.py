@@ -13,7 +13,7 @@ EXPLAINED, MOST_PAIRS, MOST_CELLS = 48, 16, 3_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Mixtures:
+class ShapleySamples:
     """Rows that turn a background row into an explained one, by one input at a time.
 
     All models are evaluated on the same samples, so sampling noise does not set them apart.
@@ -25,7 +25,7 @@ class Mixtures:
     ranks: Ints
 
     @classmethod
-    def of(cls, rows: Ints, width: int, rng: np.random.Generator) -> Mixtures:
+    def of(cls, rows: Ints, width: int, rng: np.random.Generator) -> ShapleySamples:
         explained = rng.choice(rows, count := min(EXPLAINED, len(rows)), replace=False)
         pairs = int(np.clip(MOST_CELLS // (2 * count * width * (width + 1)), 1, MOST_PAIRS))
         ranks = rng.random((count, pairs, width)).argsort(axis=-1)

@@ -21,7 +21,7 @@ STAGES = ("Finding neighbours", "Forming clusters", "Spreading them out", "Placi
 
 
 @dataclass(frozen=True, eq=False)
-class RowMap:
+class TsneMap:
     #: Each row's x and y, from 0 to 1. A row outside the sample lies on its nearest landmark.
     places: Floats
     sample: Ints
@@ -55,7 +55,7 @@ def points_in(space: str, dataset: Dataset, graph: Graph) -> Floats:
     return normalised_points(chosen, "variance", np.ones(dataset.size, bool))
 
 
-def map_rows(points: Floats, progress: Progress) -> RowMap:
+def fit_tsne(points: Floats, progress: Progress) -> TsneMap:
     from sklearn.decomposition import PCA
 
     rng = np.random.default_rng(0)
@@ -74,7 +74,7 @@ def map_rows(points: Floats, progress: Progress) -> RowMap:
         progress(STAGES[3])
         landmarks = subsample(np.arange(len(sample)), landmark_count(len(sample), len(others)))
         sources[others] = landmarks[nearest(points, points[sample[landmarks]])[others]]
-    return RowMap(places[sources], sample)
+    return TsneMap(places[sources], sample)
 
 
 def _embed(points: Floats, rng: np.random.Generator, progress: Progress) -> Floats:

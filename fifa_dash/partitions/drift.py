@@ -24,7 +24,7 @@ from fifa_dash.features.drift.variables import Binning
 from fifa_dash.features.drift.view import MOST_LISTED
 from fifa_dash.partitions.table import Partition, Partitions
 from fifa_dash.partitions.totals import SampledTable
-from fifa_dash.render.blocks import Block, Grid, Section, Words, notes_of
+from fifa_dash.render.blocks import Block, Grid, Section, Paragraph, notes_of
 from fifa_dash.render.result import Result
 from fifa_dash.stats.two_sample import psi
 
@@ -141,10 +141,10 @@ class DriftTotals(Result):
         first = self._variables.head(MOST_LISTED)
         cells = {"Variable": first["variable"], "PSI": first["psi"].map("{:.3f}".format)}
         blocks: list[Block] = [
-            Words(self.statement),
+            Paragraph(self.statement),
             *notes_of(self.notes),
             Grid("totals", "", pd.DataFrame(cells)),
-            Words("What follows is of a sample.", "quiet"),
+            Paragraph("What follows is of a sample.", "quiet"),
         ]
         return [Section("totals", "Drift in the whole table", blocks), *self.sample.sections()]
 

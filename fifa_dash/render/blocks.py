@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 
 
 @dataclass(frozen=True)
-class Words:
+class Paragraph:
     text: str
     kind: Literal["lead", "quiet"] = "lead"
 
@@ -86,7 +86,7 @@ class Charts:
         return ""
 
 
-Block = Words | Grid | Charts
+Block = Paragraph | Grid | Charts
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,5 +96,5 @@ class Section:
     blocks: Sequence[Block]
 
 
-def notes_of(sentences: Iterable[str]) -> list[Words]:
-    return [Words(each, "quiet") for each in sentences if each]
+def notes_of(sentences: Iterable[str]) -> list[Paragraph]:
+    return [Paragraph(each, "quiet") for each in sentences if each]

@@ -30,7 +30,7 @@ _TEMPLATES.filters["static_json"] = lambda f: f.update_layout(dragmode=False, me
 
 
 @dataclass(frozen=True)
-class Settings:
+class FeatureSettings:
     """The user's choices for one feature, which an analysis keeps for later calls."""
 
     #: The feature's name in `FEATURES`.
@@ -48,7 +48,7 @@ class Settings:
         """Return the value in its field's type, or raise `InputError` if it is invalid."""
         return value
 
-    def carried(self, then: Dataset, now: Dataset) -> Self | None:
+    def transferred(self, then: Dataset, now: Dataset) -> Self | None:
         """Return what still applies in a later analysis that was made with `like=`."""
         return None
 
@@ -82,7 +82,7 @@ class Result(ABC):
         return None
 
     @property
-    def used_settings(self) -> Settings | None:
+    def used_settings(self) -> FeatureSettings | None:
         """The settings that become the defaults when this result is kept."""
         return self.base.used_settings if self.base else None
 

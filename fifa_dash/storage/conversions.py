@@ -31,7 +31,7 @@ from fifa_dash.groups.regions.shapes import Axis, Combination, Recogniser, Shape
 from fifa_dash.groups.validation.verdicts import Verdict
 from fifa_dash.mapper.clustering import NamedClusterer
 from fifa_dash.mapper.cover import Cover
-from fifa_dash.render.result import Settings
+from fifa_dash.render.result import FeatureSettings
 from fifa_dash.stats.design import Column, Design, FeatureCoding
 from fifa_dash.storage import records
 
@@ -94,7 +94,7 @@ PAIRS = (
     Pair(Model, records.UpdatedModel),
 )
 #: The features' settings that a file holds, by their field in `records.Settings`.
-SAVED_SETTINGS: dict[str, type[Settings]] = {
+SAVED_SETTINGS: dict[str, type[FeatureSettings]] = {
     "watch": DriftSettings,
     "plan": SelectionSettings,
     "thresholds": Thresholds,

@@ -12,7 +12,7 @@ from tests import tables
 def test_clusters_stay_apart_and_rows_beyond_the_sample_join_their_own(monkeypatch):
     monkeypatch.setattr(tsne, "MOST_ROWS", 600)
     points, clusters = make_blobs(1_500, 120, centers=5, random_state=0)
-    rows = tsne.map_rows(points, lambda stage: None)
+    rows = tsne.fit_tsne(points, lambda stage: None)
     assert len(rows.sample) == 600
     classifier = KNeighborsClassifier().fit(rows.places[rows.sample], clusters[rows.sample])
     assert classifier.score(rows.places, clusters) == 1
@@ -23,7 +23,7 @@ def test_a_lasso_takes_the_rows_inside_even_if_it_laps_itself():
     places = np.random.default_rng(0).random((500, 2))
     ell = np.array([(0, 0), (1, 0), (1, 0.5), (0.5, 0.5), (0.5, 1), (0, 1)])
     for corners in (ell, np.concatenate([ell, ell])):
-        inside = tsne.RowMap(places, np.arange(500)).rows_within(corners)
+        inside = tsne.TsneMap(places, np.arange(500)).rows_within(corners)
         assert (inside == (places < 0.5).any(axis=1)).all()
 
 

@@ -6,7 +6,7 @@ from typing import Literal, get_args, get_origin, get_type_hints
 import numpy as np
 import pytest
 
-from fifa_dash.analysis import loading
+from fifa_dash.analysis import persistence
 from fifa_dash.data.networks.network import Network
 from fifa_dash.storage import parts, records
 from fifa_dash.storage.conversions import PAIRS

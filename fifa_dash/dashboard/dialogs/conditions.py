@@ -13,7 +13,7 @@ from fifa_dash.dashboard.state import Sessions, View
 from fifa_dash.dashboard.widgets import button, close_button, dialog, dropdown, field, options
 from fifa_dash.data.conditions import ORDERED, TESTS, Criterion
 from fifa_dash.data.variables import Variable
-from fifa_dash.explain.rows import Rows
+from fifa_dash.explain.rows import RowTable
 from fifa_dash.io.typed_numbers import unambiguous_entry
 
 #: The most categories that a dropdown lists.
@@ -60,7 +60,7 @@ def register(app: Dash, sessions: Sessions) -> None:
         analysis, criteria = sessions.document(view).analysis, list(map(Criterion.of, kept))
         set_props("conditions-alert", {"children": None})
         if pressed == "start-conditions":
-            rows, criteria = Rows(analysis.dataset), []
+            rows, criteria = RowTable(analysis.dataset), []
             titles = {name: rows.title(name) for name in analysis.dataset.frame.table}
             set_props("where-column", {"options": options(titles)})
             client.show_dialog("conditions")

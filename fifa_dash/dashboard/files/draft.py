@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash.analysis.analysis import Analysis
-from fifa_dash.analysis.carrying import missing_inputs
+from fifa_dash.analysis.transfer import missing_inputs
 from fifa_dash.dashboard.files.uploads import Upload, is_attachment, read_attachments
 from fifa_dash.data.cleaning import cleaned_column, decimal_of
 from fifa_dash.data.frames import Frame, as_frame

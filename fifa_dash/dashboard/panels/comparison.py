@@ -80,7 +80,7 @@ def register(app: Dash, sessions: Sessions) -> None:
         if (group := document.group(selection)) is None or not group.has_rest:
             return True, [], no_update, no_update, no_update, ""
         other = document.other_group(against, group)
-        key = [document.key, selection["steps"], against, document.analysis.my_groups.edition]
+        key = [document.key, selection["steps"], against, document.analysis.my_groups.revision]
         table = sessions.cached(key, lambda: group.compare(other))
         lines = table.head(LINES) if order == "most" else table[::-1].head(LINES)
         # Keep the plotted variable while the user brushes the plot or changes its controls.

@@ -49,7 +49,7 @@ def register(app: Dash, sessions: Sessions) -> None:
     def show_findings(view: View) -> tuple[list[Component], Component, str]:
         analysis = sessions.document(view).analysis
         parts: list[Component] = [html.P(analysis.statement, id="statement")]
-        parts += [html.P(f"{each}.", className="fit") for each in analysis.told_totals([]).values()]
+        parts += [html.P(f"{each}.", className="fit") for each in analysis.describe_totals([]).values()]
         questions = [_question(*each) for each in analysis.dataset.questions.items()]
         if len(questions) > 1:
             summary = html.Summary(f"Are {len(questions)} of the inputs known in time?")
@@ -113,7 +113,7 @@ def _card(group: Group, analysis: Analysis) -> html.Button:
         html.Span(f"{group.extent}, with {percent(group.loss_share)} of the loss"),
         html.Span(f"{outcome.loss_name[0].upper()}{outcome.loss_name[1:]} {loss}, rest {rest}"),
     ]
-    figures += map(html.Span, filter(None, [analysis.told_totals([group]).get(group.name)]))
+    figures += map(html.Span, filter(None, [analysis.describe_totals([group]).get(group.name)]))
     title = html.Strong(group.name if is_named else group.headline)
     is_loose, outlook = 0 < group.rule_fit.overlap < LOOSE_RULE, is_named and group.outlook
     parts = [

@@ -46,7 +46,7 @@ def register(app: Dash, sessions: Sessions) -> None:
             options(dict(zip(titles, unique_names(titles.values()), strict=True))),
             source,
             {"source": source, "graph": document.key},
-            analysis.my_groups.edition,
+            analysis.my_groups.revision,
             _overall(analysis),
         )
 

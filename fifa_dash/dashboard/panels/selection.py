@@ -89,7 +89,7 @@ def register(app: Dash, sessions: Sessions) -> None:
         document = sessions.current.documents.get(view["source"]) if view else None
         if view and document and document.key == view["graph"]:
             steps = document.pending_steps()
-            if steps is not None or edition != document.analysis.my_groups.edition:
+            if steps is not None or edition != document.analysis.my_groups.revision:
                 client.groups_changed(document, steps)
 
     clientside(app, "obey", Input("command", "data"))

@@ -9,7 +9,7 @@ from dash.exceptions import PreventUpdate
 from fifa_dash._utils.progress import Progress
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.corrections import default_layer, is_fitted
-from fifa_dash.analysis.report.predictions import write_corrected
+from fifa_dash.analysis.predictions import write_corrected
 from fifa_dash.dashboard.dialogs.upload import take_upload
 from fifa_dash.dashboard.files.downloads import start_download
 from fifa_dash.dashboard.state import Sessions, View
@@ -55,7 +55,7 @@ def register(app: Dash, sessions: Sessions) -> None:
         if isinstance(pressed, dict) and not ctx.triggered[0]["value"]:
             raise PreventUpdate  # The switches have only just been drawn.
         if not is_fitted(analysis, layer):
-            key = [layer, analysis.my_groups.edition]
+            key = [layer, analysis.my_groups.revision]
             request.wait_for(
                 key, lambda report: analysis.correction(layer, progress=report), STAGES
             )

@@ -31,7 +31,7 @@ from fifa_dash.features.drift.settings import DriftSettings
 from fifa_dash.features.drift.shift import Shift
 from fifa_dash.io.typed_numbers import format_entry
 from fifa_dash.render.blocks import notes_of
-from fifa_dash.render.figures.periods import thinning
+from fifa_dash.render.figures.lines import subsampling_note
 
 NAME, TITLE = "drift", "Drift"
 #: This pane shows only errors. The result is set piece by piece in the two halves that lie over
@@ -142,11 +142,11 @@ def register(app: Dash, sessions: Sessions) -> None:
             progress("Comparing the periods")
             analysis, roles = document.analysis, document.analysis.roles
             table = upload and upload.table.only_sheet_with(roles.prediction)
-            drift = analysis.drift_under(settings, table, **(upload.keywords() if upload else {}))
+            drift = analysis.drift_with(settings, table, **(upload.keywords() if upload else {}))
             _ = drift.statement, drift.overall.correlations
             return drift
 
-        key = [settings, upload and upload.table.path, document.analysis.my_groups.edition]
+        key = [settings, upload and upload.table.path, document.analysis.my_groups.revision]
         try:
             drift = request.wait_for(key, work)
         except InputError:
@@ -203,7 +203,7 @@ def _show_alarm(drift: Drift, group: Group | None) -> None:
     timeline, noun = drift.timeline, drift.timeline.periods.noun
     advice = f"Click a {noun}, or drag over several, to select their rows."
     hint = f"{drift.title}." if drift.is_of_new_table else advice
-    hint += f" {thinning(len(timeline.periods), noun)}"
+    hint += f" {subsampling_note(len(timeline.periods), noun)}"
     if timeline.has_usual_spikes.any():
         hint = f"A hollow dot above the limit has only the usual spikes. {hint}"
     set_props("drift-halves", {"hidden": False})

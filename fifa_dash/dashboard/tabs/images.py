@@ -14,8 +14,8 @@ from fifa_dash.dashboard import client, jobs
 from fifa_dash.dashboard.panels.comparison import SIGNIFICANCE
 from fifa_dash.dashboard.state import Document, Selection, Sessions, View, matches_view
 from fifa_dash.dashboard.widgets import data, dropdown, empty, options, switch
-from fifa_dash.explain.images import gallery
-from fifa_dash.explain.images.saliency import Saliency
+from fifa_dash.explain import gallery
+from fifa_dash.explain.saliency import Saliency
 from fifa_dash.explain.images.tiles import Tile
 
 NAME, TITLE = "images", "Images"
@@ -104,14 +104,14 @@ def register(app: Dash, sessions: Sessions) -> None:
                 if shown == "neurons":
                     return _neurons(group, layer, other, progress)
                 if shown == "own" and (
-                    own := group.own_saliency(most=group.shared.explainer.usual)
+                    own := group.own_saliency(most=group.shared.explainer.default_count)
                 ):
                     return _saliency_maps(own, group)
                 return _saliency_maps(group.class_saliency(*labels, progress=progress), group)
             except InputError as error:
                 return empty("There are no maps.", client.error_message(error))
 
-        key = [selection["steps"], shown, layer, code, against, analysis.my_groups.edition]
+        key = [selection["steps"], shown, layer, code, against, analysis.my_groups.revision]
         job = jobs.start_or_poll(document.jobs, "pictures", key, work)
         is_new = ctx.triggered_id != "pictures-timer"
         return job.result() if job else [] if is_new else no_update, *hidden

@@ -57,7 +57,7 @@ def register(app: Dash, sessions: Sessions) -> None:
     def draw_maps(request: RenderRequest) -> Any:
         if (indecision := request.document.indecision) is None:
             return None
-        request.wait_for(None, request.analysis.first_map)
+        request.wait_for(None, request.analysis.default_tsne_map)
         return render([indecision_view.map_block(indecision, request.group)], NAME)
 
     @app.callback(

@@ -10,7 +10,7 @@ from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
 from fifa_dash._utils.formatting import count
 from fifa_dash.dashboard.state import Selection, Sessions, View
 from fifa_dash.dashboard.widgets import button, clientside
-from fifa_dash.explain.rows import Rows, cell_text
+from fifa_dash.explain.rows import RowTable, cell_text
 
 NAME, TITLE = "rows", "Rows"
 PAGE, MOST_COLUMNS = 50, 200
@@ -49,7 +49,7 @@ def register(app: Dash, sessions: Sessions) -> None:
     @app.callback(Output("grid", "columnDefs"), Input("rows-view", "data"))
     def show_columns(view: View) -> list[dict[str, Any]]:
         dataset = sessions.document(view).analysis.dataset
-        rows = Rows(dataset)
+        rows = RowTable(dataset)
         head = rows.frame(np.arange(min(PAGE, dataset.size)), {})
         return [
             {
@@ -95,7 +95,7 @@ def register(app: Dash, sessions: Sessions) -> None:
             return no_update
         document = sessions.document(selection)
         analysis, group = document.analysis, document.group(selection)
-        rows = Rows(analysis.dataset)
+        rows = RowTable(analysis.dataset)
         members = group.members if group else np.ones(analysis.dataset.size, bool)
         is_sorted = sorting and sorting["colId"].startswith(document.key)
         by = rows.columns[int(sorting["colId"].rpartition("-")[2])] if is_sorted else None

@@ -82,7 +82,7 @@ class ActiveTable:
     def compare(self, progress: Progress) -> TrainingData:
         settings = replace(self.settings, cut=None, choose=None)
         if self.analysis:
-            return self.analysis.training_data_under(settings, progress)
+            return self.analysis.training_data_with(settings, progress)
         return TrainingData.of(self.frame, Setup(), settings, Analysis.of, progress)
 
     def change(self, **keywords: Any) -> None:

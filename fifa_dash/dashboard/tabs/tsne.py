@@ -67,7 +67,7 @@ def register(app: Dash, sessions: Sessions) -> None:
         if not matches_view(selection, view) or wanted == ready:
             return no_update
         document = sessions.document(view)
-        work = partial(document.analysis.row_map, space)
+        work = partial(document.analysis.tsne_map, space)
         job = jobs.start_or_poll(document.jobs, "map", space, work, STAGES)
         return job and job.result() and wanted
 
@@ -85,7 +85,7 @@ def register(app: Dash, sessions: Sessions) -> None:
         if not ready or ready["graph"] != view["graph"]:
             return no_update
         analysis = sessions.document(view).analysis
-        rows, size = analysis.row_map(ready["space"]), analysis.dataset.size
+        rows, size = analysis.tsne_map(ready["space"]), analysis.dataset.size
         layers, key = _coloured(analysis, colour, PALETTES[theme])
         note = "Drag to lasso." if colour == "group" else "Faint dots are held out. Drag to lasso."
         if len(rows.sample) < size:
@@ -106,7 +106,7 @@ def register(app: Dash, sessions: Sessions) -> None:
         document, palette = sessions.document(selection), PALETTES[theme]
         layers, _ = _coloured(document.analysis, colour, palette)
         picked, _ = document.rows_and_name(selection)
-        rows = document.analysis.row_map(ready["space"])
+        rows = document.analysis.tsne_map(ready["space"])
         return svg_url(dots.ringed(rows, layers, picked, palette))
 
     clientside(app, "useMap", Input("map-ready", "data"))

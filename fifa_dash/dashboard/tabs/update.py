@@ -8,7 +8,7 @@ from dash import Dash, Input, Output, State, ctx, html, set_props
 
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress
-from fifa_dash.analysis.report.predictions import write_predicted
+from fifa_dash.analysis.predictions import write_predicted
 from fifa_dash.dashboard.dialogs.upload import take_upload
 from fifa_dash.dashboard.files.downloads import start_download
 from fifa_dash.dashboard.state import Sessions, View

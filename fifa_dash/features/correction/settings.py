@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from fifa_dash.render.result import Settings
+from fifa_dash.render.result import FeatureSettings
 
 LAYERS = ("local", "paper")
 
 
 @dataclass(frozen=True)
-class LayerChoice(Settings):
+class LayerChoice(FeatureSettings):
     """The layer that the user chose. By default it follows the analysis's recipe."""
 
     feature = "correction"
@@ -16,7 +16,7 @@ class LayerChoice(Settings):
 
 
 @dataclass(frozen=True)
-class Switches(Settings):
+class Switches(FeatureSettings):
     """The user's switches from earlier fits, which the next fit takes over."""
 
     feature = "correction"

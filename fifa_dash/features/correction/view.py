@@ -19,7 +19,7 @@ from fifa_dash.features.correction.learners import GLOBAL, OFFSET
 from fifa_dash.features.correction.operating_point import OperatingPoint
 from fifa_dash.groups.validation.by_entity import named_in
 from fifa_dash.groups.validation.verdicts import FEWEST_TESTED
-from fifa_dash.render.blocks import Block, Charts, Grid, Words
+from fifa_dash.render.blocks import Block, Charts, Grid, Paragraph
 from fifa_dash.render.figures.errors import before_and_after
 from fifa_dash.stats.splits import Basis
 
@@ -39,7 +39,7 @@ def blocks(correction: Correction) -> list[Block]:
     measures = _formatted(correction.measures().T, correction.outcome).T
     figures = partial(before_and_after, correction.dataset, before, after)
     return [
-        Words(correction.statement),
+        Paragraph(correction.statement),
         _gains(correction),
         Grid("measures", "", measures.reset_index(names="")),
         *([_grid_of_c(correction)] if correction.layer == "paper" else []),

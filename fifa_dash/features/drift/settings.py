@@ -13,13 +13,13 @@ from fifa_dash._utils.arrays import Ints, Mask
 from fifa_dash._utils.errors import InputError, check_between, check_choice, check_integer
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.tasks import Regression
-from fifa_dash.render.result import Settings
+from fifa_dash.render.result import FeatureSettings
 
 MEASURES = {each.key: each.name for each in Regression.measures}
 
 
 @dataclass(frozen=True)
-class DriftSettings(Settings):
+class DriftSettings(FeatureSettings):
     """The keywords of `Analysis.drift`. None stands for a default that depends on the table."""
 
     #: Half-open ranges of positions in the table.
@@ -33,7 +33,7 @@ class DriftSettings(Settings):
 
     feature = "drift"
 
-    def carried(self, then: Dataset, now: Dataset) -> Self:
+    def transferred(self, then: Dataset, now: Dataset) -> Self:
         """Keep the reference only for the same table, since it consists of positions."""
         return self if now.frame.has_the_table_of(then.frame) else replace(self, reference=None)
 

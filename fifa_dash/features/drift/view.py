@@ -14,8 +14,8 @@ from fifa_dash._utils.formatting import count, distinct_digits, listing, number,
 from fifa_dash.features.drift.shift import OWN_REFERENCE, Shift
 from fifa_dash.features.drift.timeline import ERROR
 from fifa_dash.features.drift.variables import DRIFTED, SLIGHT_PSI
-from fifa_dash.render.blocks import Block, Charts, Grid, Section, Words, notes_of
-from fifa_dash.render.figures import periods as figures
+from fifa_dash.render.blocks import Block, Charts, Grid, Section, Paragraph, notes_of
+from fifa_dash.render.figures import lines as figures
 
 if TYPE_CHECKING:
     from fifa_dash.features.drift.result import Drift
@@ -31,7 +31,7 @@ SELECTED_SHARE = 0.9
 def section(drift: Drift) -> Section:
     timeline, shift, noun = drift.timeline, drift.overall, drift.timeline.periods.noun
     plotted = shift.variables.dropna(subset="psi")["variable"].head(MOST_PLOTTED)
-    lead = Words(f"{drift.caveat} {timeline.statement}".strip())
+    lead = Paragraph(f"{drift.caveat} {timeline.statement}".strip())
     blocks: list[Block] = [lead, *notes_of(drift.notes)]
     if timeline.sizes.any():
         caption = f"The error per {noun}. {figures.thinning(len(timeline.periods), noun)}"
@@ -112,7 +112,7 @@ def variable_blocks(shift: Shift) -> list[Block]:
         *(f"{listing(labels, most=4)}: {remark}" for remark, labels in remarks),
     ]
     grid = Grid("variables", caption, pd.DataFrame(cells), ("Verdict",), is_drifted[: len(table)])
-    return [Words(shift.variables_statement), grid, *notes_of(notes)]
+    return [Paragraph(shift.variables_statement), grid, *notes_of(notes)]
 
 
 def correlation_blocks(shift: Shift) -> list[Block]:
@@ -137,7 +137,7 @@ def group_blocks(drift: Drift, shift: Shift) -> list[Block]:
     if not len(shift.later.scored):
         return []
     if not shift.groups:
-        return [Words(shift.loss_statement)]
+        return [Paragraph(shift.loss_statement)]
     table, outcome = shift.rise, drift.dataset.outcome
 
     def change(kind: str, show: Callable[[float], str]) -> list[str]:
@@ -162,7 +162,7 @@ def group_blocks(drift: Drift, shift: Shift) -> list[Block]:
     }
     caption = f"What each group adds to the change in the {outcome.loss_name}"
     return [
-        Words(shift.loss_statement),
+        Paragraph(shift.loss_statement),
         Grid("rise", caption, pd.DataFrame(cells)),
         Charts("The groups over time", draw, 170, is_wide=True),
     ]

@@ -16,7 +16,7 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.frames import Table
-from fifa_dash.explain.tsne import RowMap
+from fifa_dash.explain.tsne import TsneMap
 from fifa_dash.features.indecision import view
 from fifa_dash.features.indecision.deciding import Decider
 from fifa_dash.features.indecision.settings import (
@@ -45,7 +45,7 @@ class Indecision(Result):
     dataset: Dataset
     thresholds: Thresholds
     validation: CrossValidation
-    row_map: Callable[[], RowMap]
+    tsne_map: Callable[[], TsneMap]
     title: str
     files: tuple[Path, ...]
     notes: tuple[str, ...]
@@ -165,7 +165,7 @@ def fit_indecision(
     percentile: float | None,
     precision: float | None,
     groups: Mapping[str, Region] | None,
-    row_map: Callable[[], RowMap],
+    tsne_map: Callable[[], TsneMap],
 ) -> Indecision:
     """Set the thresholds. A setting that is None stays as in `earlier`, or takes its default."""
     dataset, split, frame = context.dataset, context.split, context.dataset.frame
@@ -181,7 +181,7 @@ def fit_indecision(
         validation = CrossValidation(outcome, code, grouped, blocked_folds(dataset, split), split)
         note = "These thresholds were set on an earlier table. "
         note += "Change a setting to set them on this one."
-        return Indecision(dataset, earlier, validation, row_map, frame.title, frame.files, (note,))
+        return Indecision(dataset, earlier, validation, tsne_map, frame.title, frame.files, (note,))
     if outcome.confidence is None and not groups:
         raise InputError(
             "Thresholds need the model's probabilities. Without them, only confirmed groups can be "
@@ -203,5 +203,5 @@ def fit_indecision(
         notes.append(f"Without a probability, and so below any threshold: {count(gaps, 'row')}.")
     thresholds = Thresholds(label, level, limits, groups)
     return Indecision(
-        dataset, thresholds, validation, row_map, frame.title, frame.files, tuple(notes)
+        dataset, thresholds, validation, tsne_map, frame.title, frame.files, tuple(notes)
     )

@@ -18,7 +18,7 @@ from fifa_dash.data.outcome.tasks import Classification, Outcome
 from fifa_dash.data.variables import label_index
 from fifa_dash.groups.regions.shapes import Region
 from fifa_dash.io.column_names import name_words
-from fifa_dash.render.result import Settings
+from fifa_dash.render.result import FeatureSettings
 
 UNDECIDED, DEFAULT_PERCENTILE = "undecided", 30.0
 #: The thresholds of a class that is always decided, and of one that never is.
@@ -30,7 +30,7 @@ ROUND_PRECISIONS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999)
 
 
 @dataclass(frozen=True)
-class Thresholds(Settings):
+class Thresholds(FeatureSettings):
     """The fitted thresholds, as an analysis keeps and saves them."""
 
     #: With a catch-all class, `level` is a percentile of its rows' confidence, else a precision.
@@ -45,7 +45,7 @@ class Thresholds(Settings):
 
     feature = "indecision"
 
-    def carried(self, then: Dataset, now: Dataset) -> Self | None:
+    def transferred(self, then: Dataset, now: Dataset) -> Self | None:
         if now.outcome.task != then.outcome.task:
             return None
         return self if now.frame.has_the_table_of(then.frame) else replace(self, is_carried=True)

@@ -13,9 +13,9 @@ from fifa_dash._utils.formatting import count, exact, listing, names, percent
 from fifa_dash.data.variables import Variable
 from fifa_dash.features.indecision.settings import ALWAYS, NEVER, UNDECIDED
 from fifa_dash.render import theme
-from fifa_dash.render.blocks import Block, Charts, Grid, Words, notes_of
+from fifa_dash.render.blocks import Block, Charts, Grid, Paragraph, notes_of
 from fifa_dash.render.figures.errors import box_parts
-from fifa_dash.render.figures.shares import shares_along
+from fifa_dash.render.figures.lines import shares_along
 
 if TYPE_CHECKING:
     from fifa_dash.features.indecision.result import Indecision
@@ -59,7 +59,7 @@ def statement(indecision: Indecision) -> str:
 def score_blocks(indecision: Indecision, selected: Any) -> list[Block]:
     """Return all but the maps. `selected` is a group to score beside the table, or None."""
     classes = indecision.classes()
-    shown: list[Block] = [Words(indecision.statement), _scores(indecision, selected)]
+    shown: list[Block] = [Paragraph(indecision.statement), _scores(indecision, selected)]
     if indecision.thresholds.limits:
         height = max(200, 70 + 26 * min((classes["predicted"] > 0).sum(), MOST_BOXES))
         caption = "Confidence per predicted class, and what other thresholds would give"
@@ -194,7 +194,7 @@ def _boxes(indecision: Indecision) -> go.Figure:
 
 def _maps(indecision: Indecision, selected: Any) -> dict[str, go.Figure]:
     """Plot the true classes and the answers on a t-SNE. The commonest classes get a colour."""
-    outcome, rows = indecision.dataset.outcome, indecision.row_map()
+    outcome, rows = indecision.dataset.outcome, indecision.tsne_map()
     labels, sample = [*outcome.variable.categories, UNDECIDED], subsample(rows.sample, MOST_DOTS)
     counts = np.bincount(outcome.truth.astype(int), minlength=len(labels))
     grey = [len(labels) - 1, indecision.validation.catch_all]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from fifa_dash._utils.formatting import count, percent
-from fifa_dash.render.blocks import Block, Grid, Words, notes_of
+from fifa_dash.render.blocks import Block, Grid, Paragraph, notes_of
 
 if TYPE_CHECKING:
     from fifa_dash.features.labels.result import Suspects
@@ -49,7 +49,7 @@ def blocks(suspects: Suspects, selected: Any = None, *, is_narrowed: bool = Fals
     table = whole.head(MOST_LINES)
     if whole.empty:
         none = f"No listed row lies{where}." if len(suspects.rows) else ""
-        return [Words(suspects.statement), *notes_of([none, *suspects.notes])]
+        return [Paragraph(suspects.statement), *notes_of([none, *suspects.notes])]
 
     def pairs(kind: str, show: Any) -> list[str]:
         sides = (table[f"{side}_{kind}"].map(show) for side in ("likelier", "label"))
@@ -76,7 +76,7 @@ def blocks(suspects: Suspects, selected: Any = None, *, is_narrowed: bool = Fals
     caption += f". Shaded: those in {selected.name} ({len(own):,})" if marked.any() else ""
     worded = ("Id", "Label", "Likelier", list(cells)[-1])
     return [
-        Words(suspects.statement),
+        Paragraph(suspects.statement),
         Grid("suspects", caption, pd.DataFrame(cells), worded, marked.tolist()),
         *notes_of([CAUTION, BACKING, *suspects.notes]),
     ]

@@ -16,8 +16,8 @@ from fifa_dash.data.variables import Variable
 from fifa_dash.features.patterns.learning import CAUSES, MOST_ROWS
 from fifa_dash.features.patterns.validation import HELD_OUT, MOST_TESTED
 from fifa_dash.render import theme
-from fifa_dash.render.blocks import Block, Charts, Grid, Words, notes_of
-from fifa_dash.render.figures.shares import shares_along
+from fifa_dash.render.blocks import Block, Charts, Grid, Paragraph, notes_of
+from fifa_dash.render.figures.lines import shares_along
 from fifa_dash.stats.metrics import WEAK_AUC
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def pattern_blocks(patterns: Patterns, selected: Any = None) -> list[Block]:
     table, where = patterns.strongest(selected), selected.name if selected else "all rows"
     if table.empty:
         none = f"No pure pattern of two training rows or more occurs in {where}."
-        return [Words(patterns.statement), Words(f"{none} A coarser granularity may give some.")]
+        return [Paragraph(patterns.statement), Paragraph(f"{none} A coarser granularity may give some.")]
     pairs = zip(table["tested_alike"], table["tested_rows"], strict=True)
     cells = {
         "Pattern": table["class"] + ": " + table["pattern"],
@@ -81,13 +81,13 @@ def pattern_blocks(patterns: Patterns, selected: Any = None) -> list[Block]:
     }
     caption, holds = f"Pure patterns that cover most of {where}", table["verdict"] == "holds"
     grid = Grid("strongest", caption, pd.DataFrame(cells), ("Verdict",), holds)
-    return [Words(patterns.statement), grid]
+    return [Paragraph(patterns.statement), grid]
 
 
 def error_blocks(patterns: Patterns, selected: Any = None) -> list[Block]:
     errors, where = patterns.errors(selected), f" in {selected.name}" if selected else ""
     if errors.empty:
-        return [Words(f"The patterns call no tested row{where} wrongly.")]
+        return [Paragraph(f"The patterns call no tested row{where} wrongly.")]
     sizes = errors["cause"].value_counts().sort_index()
     causes = listing(f"{size:,} as {CAUSES[cause]} ({cause})" for cause, size in sizes.items())
     # False negatives come first, since they are rarer and graver.
@@ -100,7 +100,7 @@ def error_blocks(patterns: Patterns, selected: Any = None) -> list[Block]:
     }
     caption = "Their scores" if len(first) == len(errors) else f"The scores of {len(first)} of them"
     return [
-        Words(f"The patterns call {count(len(errors), 'tested row')}{where} wrongly: {causes}."),
+        Paragraph(f"The patterns call {count(len(errors), 'tested row')}{where} wrongly: {causes}."),
         Grid("errors", caption, pd.DataFrame(cells), ("Truth",)),
     ]
 
@@ -122,7 +122,7 @@ def _row_blocks(patterns: Patterns, row: int) -> list[Block]:
         "Training rows": held["behind"].map(numbered),
     }
     grid = Grid("row", "Its weightiest patterns", pd.DataFrame(cells), ("Pattern", "Training rows"))
-    return [Words(of_row(patterns, row)), *([grid] if len(held) else [])]
+    return [Paragraph(of_row(patterns, row)), *([grid] if len(held) else [])]
 
 
 def split_blocks(patterns: Patterns) -> list[Block]:
@@ -151,7 +151,7 @@ def split_blocks(patterns: Patterns) -> list[Block]:
     ]
 
 
-def notes(patterns: Patterns) -> list[Words]:
+def notes(patterns: Patterns) -> list[Paragraph]:
     training, lines = patterns.evaluation.model.training, [*patterns.notes]
     if len(dropped := patterns.contradictory):
         lines.append(

@@ -10,11 +10,11 @@ from fifa_dash._utils.errors import InputError, check_between, check_choice, che
 from fifa_dash._utils.formatting import count
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.features.drift.periods import seconds_in
-from fifa_dash.render.result import Settings
+from fifa_dash.render.result import FeatureSettings
 
 
 @dataclass(frozen=True)
-class SelectionSettings(Settings):
+class SelectionSettings(FeatureSettings):
     """Each field is the keyword of `select_training_data`, or of `detect`, by that name."""
 
     category: str | None = None
@@ -40,7 +40,7 @@ class SelectionSettings(Settings):
     def lead_text(self) -> str:
         return self.lead if isinstance(self.lead, str) else count(self.lead, "row")
 
-    def carried(self, then: Dataset, now: Dataset) -> Self:
+    def transferred(self, then: Dataset, now: Dataset) -> Self:
         """Drop the cut for another table, since it is a distance in this table's tree."""
         return self if now.frame.has_the_table_of(then.frame) else replace(self, cut=None)
 

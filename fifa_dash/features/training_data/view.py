@@ -17,7 +17,7 @@ from fifa_dash.data.variables import Variable
 from fifa_dash.features.training_data.detector import ALL_DATA, COUNTS, SELECTED
 from fifa_dash.features.training_data.similarity import ODD, ORDINARY, UNTESTED
 from fifa_dash.render import theme
-from fifa_dash.render.blocks import Block, Charts, Grid, Words, notes_of
+from fifa_dash.render.blocks import Block, Charts, Grid, Paragraph, notes_of
 from fifa_dash.stats.metrics import WEAK_AUC
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def blocks(selection: TrainingData, selected: Any = None, *, is_linked: bool = T
     size, is_odd = len(similarity.compared), table["verdict"] == ODD
     caption = "How alike the categories' normal rows are"
     return [
-        Words(selection.statement),
+        Paragraph(selection.statement),
         Charts(caption, draw, max(210, 70 + 17 * size), is_wide=size > 10),
         Grid("categories", "", pd.DataFrame(cells), ("Cluster", "Verdict"), is_odd),
         *notes_of([kept, *selection.notes]),
@@ -208,7 +208,7 @@ def detection_blocks(detection: Detection, rows: Any = None) -> list[Block]:
         notes += ["A selected row outside the chosen cluster is judged by its own cluster's data."]
     caption = f"On unseen chosen rows: the mean over {count(settings.seeds, 'seed')}, and the range"
     grid = Grid("detection", caption, pd.DataFrame(cells))
-    return [Words(detection.statement), grid, *notes_of(notes)]
+    return [Paragraph(detection.statement), grid, *notes_of(notes)]
 
 
 def _metric(key: str, value: float) -> str:

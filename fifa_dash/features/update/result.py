@@ -17,7 +17,7 @@ from fifa_dash._utils.writing import PathLike, atomic_write, check_output_path
 from fifa_dash.data.encoder import Encoder
 from fifa_dash.data.frames import Table, positions_index
 from fifa_dash.data.outcome.tasks import Measure
-from fifa_dash.explain.shapley import Mixtures
+from fifa_dash.explain.shapley import ShapleySamples
 from fifa_dash.features.drift.alarm import Alarm, measures_of
 from fifa_dash.features.drift.result import Drift
 from fifa_dash.features.update import view
@@ -234,8 +234,8 @@ class Updates(Result):
         return self.scores().set_index("name")[self.alarm.measure.key]
 
     @cached_property
-    def _mixtures(self) -> tuple[Mixtures, Floats]:
+    def _mixtures(self) -> tuple[ShapleySamples, Floats]:
         table, rng = self.original.table_of(self.drift.dataset), np.random.default_rng(self.seed)
-        mixtures = Mixtures.of(self.replayed_rows(), table.shape[1], rng)
+        mixtures = ShapleySamples.of(self.replayed_rows(), table.shape[1], rng)
         mixed = {name: table[name].array[mixtures.rows_for(p)] for p, name in enumerate(table)}
         return mixtures, self.original.features(pd.DataFrame(mixed))

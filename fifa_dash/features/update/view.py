@@ -16,9 +16,9 @@ from fifa_dash.features.drift.view import period_axis
 from fifa_dash.features.update.methods import METHODS
 from fifa_dash.features.update.replay import CORRECTION, NO_UPDATE, YOURS
 from fifa_dash.render import theme
-from fifa_dash.render.blocks import Block, Charts, Grid, Section, Words, notes_of
+from fifa_dash.render.blocks import Block, Charts, Grid, Section, Paragraph, notes_of
 from fifa_dash.render.figures.errors import outcome_figures
-from fifa_dash.render.figures.periods import error_axis
+from fifa_dash.render.figures.lines import error_axis
 
 if TYPE_CHECKING:
     from fifa_dash.features.update.result import Updates
@@ -86,7 +86,7 @@ def score_blocks(updates: Updates, rows: Any = None) -> list[Block]:
     is_best = (scores["name"] == updates.replay().name) & (scores["low"] > 0)
     caption = "Each row was predicted before any update had seen it"
     grid = Grid("scores", caption, pd.DataFrame(cells), marked=is_best)
-    return [Words(updates.statement), grid, *notes_of(updates.notes)]
+    return [Paragraph(updates.statement), grid, *notes_of(updates.notes)]
 
 
 def timeline_blocks(updates: Updates, batch: int) -> list[Block]:

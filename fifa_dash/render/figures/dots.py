@@ -6,7 +6,7 @@ import numpy as np
 
 from fifa_dash._utils.arrays import Floats, Mask, union
 from fifa_dash.data.outcome.tasks import Outcome
-from fifa_dash.explain.tsne import RowMap
+from fifa_dash.explain.tsne import TsneMap
 from fifa_dash.render import theme
 from fifa_dash.render.figures.colouring import Legend, diverging
 from fifa_dash.render.theme import Palette
@@ -16,17 +16,17 @@ SIDE, SHADES = 1_000, 15
 Layers = list[tuple[str, Mask]]
 
 
-def dots(rows: RowMap, layers: Layers) -> str:
+def dots(rows: TsneMap, layers: Layers) -> str:
     return _svg(rows, [(colour, members, 0) for colour, members in layers])
 
 
-def ringed(rows: RowMap, layers: Layers, picked: Mask, palette: Palette) -> str:
+def ringed(rows: TsneMap, layers: Layers, picked: Mask, palette: Palette) -> str:
     """Draw only the selected rows, each on a ring, as an overlay for `dots`."""
     own = [(colour, members & picked, 0.0) for colour, members in layers]
     return _svg(rows, [(palette.ink, picked, 2.0), *own])
 
 
-def _svg(rows: RowMap, layers: list[tuple[str, Mask, float]]) -> str:
+def _svg(rows: TsneMap, layers: list[tuple[str, Mask, float]]) -> str:
     size, paths = float(np.clip(250 / np.sqrt(len(rows.sample)), 3, 7)), []
     for colour, members, extra_width in layers:
         places = (rows.places[rows.sample[members[rows.sample]]] * SIDE).round().astype(int)

@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import fifa_dash as fifa
 from fifa_dash import InputError
 from fifa_dash.data.variables import Variable
-from fifa_dash.explain.shapley import Mixtures
+from fifa_dash.explain.shapley import ShapleySamples
 from fifa_dash.features.update.models import Model
 from fifa_dash.stats.perceptron import Perceptron
 from tests import tables
@@ -118,7 +118,7 @@ def test_shap_importance_is_near_that_of_every_order_and_background():
             before = model(mixed).mean(axis=1)
             mixed[:, :, place] = values[:, None, place]
             exact[:, place] += (model(mixed).mean(axis=1) - before) / 6
-    mixtures = Mixtures.of(np.arange(48), 3, np.random.default_rng(0))
+    mixtures = ShapleySamples.of(np.arange(48), 3, np.random.default_rng(0))
     outputs = model(np.transpose([values[mixtures.rows_for(n), n] for n in range(3)]))
     assert mixtures.importance(outputs) == pytest.approx(np.abs(exact).mean(axis=0), abs=0.05)
 

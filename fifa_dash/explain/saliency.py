@@ -1,6 +1,20 @@
-"""Compute saliency maps with the model."""
+"""Saliency maps: the pixels that a neuron or a class responds to, by gradients or occlusion."""
 
 from __future__ import annotations
+
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from PIL import Image
+
+from fifa_dash._utils.arrays import Floats, Ints, subsample
+from fifa_dash.data.dataset import Dataset
+from fifa_dash.explain.gallery import images_of
+from fifa_dash.explain.gallery import row_tiles
+from fifa_dash.explain.images.tiles import Tile, contact_sheet, draw_image, with_heat_map
+
+
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -20,8 +34,64 @@ from fifa_dash.data.embeddings import are_close
 from fifa_dash.data.images.images import Images
 from fifa_dash.data.networks.models import ModelCheck, scores_of
 from fifa_dash.data.networks.network import OUTPUT, Network, model_errors
-from fifa_dash.explain.images.gallery import images_of
-from fifa_dash.explain.images.saliency import Saliency
+from fifa_dash.explain.gallery import images_of
+
+
+
+@dataclass(frozen=True, eq=False)
+class Saliency:
+    """The saliency maps of one unit, such as "Neuron 24", for some of a group's images."""
+
+    name: str
+    #: "gradients", "occlusion" or "your own".
+    method: str
+    #: Non-negative values, of shape (images, height, width).
+    maps: Floats = field(repr=False)
+    _dataset: Dataset = field(repr=False)
+    _rows: Ints = field(repr=False)
+    #: A warning if the model does not seem to be the one that made the table's predictions.
+    caution: str = ""
+
+    @property
+    def rows(self) -> Ints:
+        """The position in the table of each map's image."""
+        return self._dataset.positions[self._rows]
+
+    @property
+    def mean(self) -> Floats:
+        return self.maps.mean(axis=0)
+
+    @property
+    def blank(self) -> float:
+        """The share of the maps that are all zero, as those of an inactive neuron are."""
+        return float(np.mean(self.maps.max(axis=(1, 2)) == 0))
+
+    def mean_tile(self) -> Tile:
+        images = images_of(self._dataset)
+        return Tile(
+            with_heat_map(draw_image(images.mean(self.rows), images.span), self.mean), "Mean"
+        )
+
+    def pairs(self, most: int) -> list[tuple[Tile, Tile]]:
+        """Return up to `most` evenly spaced images, each with its map. Blank maps come last."""
+        is_blank, pairs = self.maps.max(axis=(1, 2)) == 0, []
+        lit = subsample(np.flatnonzero(~is_blank), most)
+        places = np.concatenate([lit, np.flatnonzero(is_blank)])[:most]
+        for n, tile in zip(places, row_tiles(self._dataset, self._rows[places]), strict=True):
+            overlay, caption = (
+                with_heat_map(tile.picture, self.maps[n]),
+                "blank" if is_blank[n] else "",
+            )
+            pairs.append((tile, replace(tile, picture=overlay, caption=caption)))
+        return pairs
+
+    def plot(self, most: int = 15) -> Image.Image:
+        """Draw the mean map, and then up to `most` images beside their maps."""
+        mean = self.mean_tile()
+        title = Tile(Image.new("RGB", mean.picture.size, "white"), self.name)
+        return contact_sheet([title, mean, *(tile for pair in self.pairs(most) for tile in pair)])
+
+
 
 #: How many small or large images get maps by default, and the most pixels of a small one.
 SMALL_IMAGES, LARGE_IMAGES, SMALL_PIXELS = 100, 24, 64 * 64
@@ -41,7 +111,7 @@ class Explainer:
         return embeddings is not None and embeddings.projection.origin != "pixels"
 
     @property
-    def usual(self) -> int:
+    def default_count(self) -> int:
         height, width, _ = images_of(self.dataset).shape
         return SMALL_IMAGES if height * width <= SMALL_PIXELS else LARGE_IMAGES
 
@@ -91,7 +161,7 @@ class Explainer:
         images, places = images_of(self.dataset), list(units.values())
         if most is not None and not (isinstance(most, Integral) and most > 0):
             raise InputError(f"most must be a number of images; got {most!r}.")
-        rows, parts = subsample(np.flatnonzero(members), most or self.usual), []
+        rows, parts = subsample(np.flatnonzero(members), most or self.default_count), []
 
         def values(batch: Images) -> Floats:
             return self._values(batch, layer)[:, places]

@@ -1,5 +1,6 @@
 """Export an analysis as HTML, a workbook or CSV, or its graph as PNG or GraphML."""
 
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,11 +20,11 @@ from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.group import Group, summary
 from fifa_dash.data.setup import EVERY_COLUMN
 from fifa_dash.explain.comparison import shift_in_words
-from fifa_dash.explain.images import gallery
-from fifa_dash.explain.images.explainer import LARGE_IMAGES
-from fifa_dash.explain.images.saliency import Saliency
+from fifa_dash.explain import gallery
+from fifa_dash.explain.saliency import LARGE_IMAGES
+from fifa_dash.explain.saliency import Saliency
 from fifa_dash.explain.images.tiles import Tile, png_data_uri
-from fifa_dash.explain.rows import Rows, cell_text
+from fifa_dash.explain.rows import RowTable, cell_text
 from fifa_dash.features import FEATURES, Feature
 from fifa_dash.io.grid import unique_names
 from fifa_dash.io.table_writers import check_fits_sheet, write_sheets, write_table
@@ -32,6 +33,16 @@ from fifa_dash.render.blocks import Section
 from fifa_dash.render.figures import colouring
 from fifa_dash.render.figures.drawing import Drawing, picture, thumbnail
 from fifa_dash.render.result import Result, write_page
+
+
+from pathlib import Path
+
+from fifa_dash._utils.errors import InputError
+from fifa_dash._utils.progress import Progress
+from fifa_dash._utils.writing import PathLike, atomic_write, check_output_path, is_one_of
+from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.group import Group
+
 
 CAUTION = "Groups show where the model fails, not why: a rule is an association, and no cause."
 #: How much the HTML report shows of each group.
@@ -101,7 +112,7 @@ class Report:
         """Return the rows of the groups, each once."""
         groups = {group.name: group.members for group in self.groups}
         rows = np.flatnonzero(union(groups.values(), self.analysis.dataset.size))
-        return Rows(self.analysis.dataset).frame(rows, groups)
+        return RowTable(self.analysis.dataset).frame(rows, groups)
 
     def sentences(self) -> list[str]:
         analysis, dataset = self.analysis, self.analysis.dataset
@@ -116,7 +127,7 @@ class Report:
         if outcome.signed:
             overall += f" Error is {outcome.error_meaning}."
         sentences = [overall, analysis.statement]
-        sentences += [f"{name}. {s}." for name, s in analysis.told_totals(self.groups).items()]
+        sentences += [f"{name}. {s}." for name, s in analysis.describe_totals(self.groups).items()]
         if self.chosen is not None:
             covered = formatting.listing(group.name for group in self.groups)
             sentences.append(f"This report covers only {covered or 'no group'}.")
@@ -225,7 +236,7 @@ class _GroupSection:
 
     def examples(self) -> tuple[list[str], np.ndarray]:
         """Return titles and rows from the worst to the best. The worst alone would mislead."""
-        rows = Rows(self.report.analysis.dataset)
+        rows = RowTable(self.report.analysis.dataset)
         ordered = rows.ordered(self._named.members)
         ranks = np.unique(np.linspace(0, len(ordered) - 1, EXAMPLE_ROWS).round().astype(int))
         leading = self.differences["variable"].head(2)
@@ -243,9 +254,9 @@ class _GroupSection:
         """Return the maps and any warning, such as why the model cannot give maps."""
         group, progress = self._named, self.report.progress
         frame, explainer = self.report.analysis.dataset.frame, group.shared.explainer
-        maps = group.own_saliency(most=explainer.usual) if frame.maps else []
+        maps = group.own_saliency(most=explainer.default_count) if frame.maps else []
         # A large image takes seconds, and a report has many groups.
-        most = explainer.usual if explainer.usual > LARGE_IMAGES else 2 * EXAMPLE_MAPS
+        most = explainer.default_count if explainer.default_count > LARGE_IMAGES else 2 * EXAMPLE_MAPS
         try:
             if frame.network:
                 maps += group.class_saliency(most=most, progress=progress)
@@ -361,3 +372,24 @@ def _add_elements(
         SubElement(root, "key", {"id": name, "for": tag, "attr.name": name, "attr.type": kind})
         for element, value in zip(elements, values, strict=True):
             SubElement(element, "data", key=name).text = str(value)
+
+
+
+WRITERS = {
+    ".html": write_html,
+    ".xlsx": write_xlsx,
+    ".csv": write_csv,
+    ".png": write_png,
+    ".graphml": write_graphml,
+}
+
+
+def export(
+    analysis: Analysis, path: PathLike, groups: list[Group] | None, progress: Progress
+) -> None:
+    file = check_output_path(path, list(WRITERS))
+    earlier = (Path(name) for table in analysis.shared.past for name in table.files)
+    if is_one_of(file, [*analysis.dataset.frame.files, *earlier]):
+        raise InputError(f"{path} is a table that was analysed. Choose another name.")
+    with atomic_write(file) as stream:
+        WRITERS[file.suffix.lower()](Report(analysis, groups, progress), stream)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,15 @@ from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.data.variables import Variable
 from fifa_dash.render import theme
+
+
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from fifa_dash.render import theme
+
 
 ALARM, ERROR = theme.CATEGORICAL[5], theme.CATEGORICAL[0]
 NO_ANSWER = theme.CATEGORICAL[1]
@@ -67,7 +77,7 @@ def _run_length(periods: int) -> int:
     return -(-2 * periods // MOST_DOTS)
 
 
-def thinning(periods: int, noun: str) -> str:
+def subsampling_note(periods: int, noun: str) -> str:
     """Return a note on the periods that the alarm's figure leaves out, if any."""
     run = formatting.count(_run_length(periods), noun)
     return f"Of every {run}, the best and the worst are drawn." if periods > MOST_DOTS else ""
@@ -186,3 +196,21 @@ def correlations_figure(table: pd.DataFrame, later: str) -> go.Figure:
         shapes=[theme.segment(ends, ends)],
     )
     return go.Figure([heatmap], layout)
+
+
+
+
+def shares_along(table: pd.DataFrame, xaxis: dict[str, Any], marked: float | None) -> go.Figure:
+    """Plot each column of shares against the index, with a dashed line at the `marked` value."""
+    colours = dict(zip(theme.CATEGORICAL, table, strict=False))
+    traces, shapes = [], []
+    for colour, name in colours.items():
+        points = {"x": table.index.tolist(), "y": table[name].tolist()}
+        hover = f"{name} %{{y:.1%}}<extra></extra>"
+        traces.append(theme.line_trace(colour, {"size": 4}, **points, hovertemplate=hover))
+    if marked is not None:
+        style = {"color": theme.CATEGORICAL[5], "width": 1.5, "dash": "dash"}
+        shapes.append(theme.segment((marked, marked), (0, 1), **style) | {"yref": "paper"})
+    axes = {"xaxis": xaxis, "yaxis": theme.axis(tickformat=".0%")}
+    layout = theme.layout(**theme.key(colours), **axes, hovermode="x", shapes=shapes)
+    return go.Figure(traces, layout)

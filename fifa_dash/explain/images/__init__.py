@@ -1,1 +1,0 @@
-"""What sets a group's images apart: galleries and saliency."""

@@ -3,7 +3,7 @@
   const fifa = ((window.dash_clientside ??= {}).fifa ??= {});
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
   let view = null;
-  // Each entry has the steps that pick the rows (see `Step` in opened.py), and whether it came
+  // Each entry has the steps that pick the rows (see `Step` in state.py), and whether it came
   // with a change to the named groups, which the server must then undo.
   let history = [];
   let shown = 0;

@@ -26,18 +26,18 @@ ERROR_RATE = 0.1
 def is_confirmed(rows: int, columns: int, noise: Noise | None, seed: int) -> bool:
     rng = np.random.default_rng([seed, rows, columns])
     inputs = pd.DataFrame(rng.normal(size=(rows, columns))).add_prefix("x")
-    level, luck = rng.normal(50, 9, rows), noise(rng, rows) if noise else rng.random(rows)
+    level, draws = rng.normal(50, 9, rows), noise(rng, rows) if noise else rng.random(rows)
 
     def analysed(strength: Floats | float) -> fifa.Analysis:
         if noise:
-            return fifa.analyze(inputs.assign(truth=level, prediction=level + strength * luck))
-        is_wrong = luck < strength
+            return fifa.analyze(inputs.assign(truth=level, prediction=level + strength * draws))
+        is_wrong = draws < strength
         return fifa.analyze(inputs.assign(truth=(level > 50) ^ is_wrong, prediction=level > 50))
 
     usual = 1 if noise else ERROR_RATE
     stated = analysed(usual).detectable
     fault = inputs[["x0", "x1"]].min(axis=1).rank(ascending=False).to_numpy() <= stated.rows
-    raised = stated.loss / np.abs(luck[fault]).mean() if noise else stated.loss
+    raised = stated.loss / np.abs(draws[fault]).mean() if noise else stated.loss
     groups = analysed(np.where(fault, raised, usual)).groups
     return any(fault[each.rows].sum() >= 0.3 * max(each.size, stated.rows) for each in groups)
 

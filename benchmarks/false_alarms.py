@@ -23,7 +23,7 @@ def plain(table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     return with_error(table, rng.standard_t(5, len(table)))
 
 
-def lingering(table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+def autocorrelated(table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     memory, shocks = rng.choice([0.9, 0.95, 0.98]), rng.standard_t(5, len(table) + 500)
     return with_error(table, lfilter([np.sqrt(1 - memory**2)], [1, -memory], shocks)[500:])
 
@@ -46,7 +46,7 @@ def stretch(table: pd.DataFrame, rng: np.random.Generator, rows: int) -> pd.Data
 NOISES: dict[str, Noise] = {
     "Plain": plain,
     "Heavy tails": lambda t, rng: with_error(t, rng.standard_t(1.5, len(t))),
-    "Autocorrelated": lingering,
+    "Autocorrelated": autocorrelated,
     "Repeated rows": lambda t, rng: plain(t[::4], rng).sample(
         len(t), replace=True, random_state=rng
     ),
@@ -56,7 +56,7 @@ NOISES: dict[str, Noise] = {
     "Wrong classes, 0.5%": lambda t, rng: mistakes(t, rng, 0.005),
     "500 rows": lambda t, rng: plain(stretch(t, rng, 500), rng),
     "500 rows, wrong classes": lambda t, rng: mistakes(stretch(t, rng, 500), rng),
-    "1,000 rows, autocorrelated": lambda t, rng: lingering(stretch(t, rng, 1_000), rng),
+    "1,000 rows, autocorrelated": lambda t, rng: autocorrelated(stretch(t, rng, 1_000), rng),
 }
 
 

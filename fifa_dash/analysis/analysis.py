@@ -19,11 +19,10 @@ from fifa_dash._utils.formatting import count, names, percent
 from fifa_dash._utils.progress import Progress, silent
 from fifa_dash._utils.writing import PathLike, check_output_path
 from fifa_dash.analysis import corrections
-from fifa_dash.analysis.transfer import notes_on_changes
-from fifa_dash.analysis.transfer import transfer_groups
 from fifa_dash.analysis.group import SELECTION, Group, SharedContext, numbered_groups, summary
 from fifa_dash.analysis.my_groups import MyGroups
 from fifa_dash.analysis.store import Store
+from fifa_dash.analysis.transfer import notes_on_changes, transfer_groups
 from fifa_dash.analysis.unanswered import Unanswered
 from fifa_dash.data.cleaning import decimal_of
 from fifa_dash.data.conditions import Criterion
@@ -574,8 +573,7 @@ class Analysis:
         If the file exists and has named groups or notes that this analysis never had, it is backed
         up in its folder first, and the path of the backup is returned.
         """
-        from fifa_dash.analysis.persistence import back_up_if_needed
-        from fifa_dash.analysis.persistence import save
+        from fifa_dash.analysis.persistence import back_up_if_needed, save
 
         file = check_output_path(path, [".fifa"])
         backup = back_up_if_needed(file, self.my_groups.all_versions)

@@ -105,7 +105,7 @@ def _check(analysis: Analysis, layer: str, accuracy: float | None) -> None:
 def _fit(analysis: Analysis, layer: str, accuracy: float | None, progress: Progress) -> Correction:
     named, discovery = list(analysis.my_groups.values()), analysis.discovery
     point = OperatingPoint.of(analysis.dataset.outcome, [g.members for g in analysis.groups])
-    problem = CorrectionProblem(discovery, _subjects(analysis, layer, named), point)
+    problem = CorrectionProblem(discovery, _target_groups(analysis, layer, named), point)
     with one_thread():
         fitted = fit_correction(
             problem, PaperRecipe(accuracy) if layer == "paper" else LocalRecipe(), progress
@@ -120,21 +120,21 @@ def _fit(analysis: Analysis, layer: str, accuracy: float | None, progress: Progr
     return Correction(fitted, discovery.context, switches, provenance)
 
 
-def _subjects(analysis: Analysis, layer: str, named: list[Group]) -> list[TargetGroup]:
+def _target_groups(analysis: Analysis, layer: str, named: list[Group]) -> list[TargetGroup]:
     if layer == "paper" and analysis.method.recipe == "paper":
         # A community takes the name of the first group that grew from it, if there is one.
         groups = reversed(analysis.groups + analysis.candidates)
         names = {digest_of(group.finding.seed): group.name for group in groups}
         communities = community_groups(analysis.discovery)
         found = [replace(c, name=names.get(digest_of(c.members), c.name)) for c in communities]
-        return found + list(map(_named_subject, named))
+        return found + list(map(_named_target, named))
     found = [TargetGroup(g.name, g.members, g.definition, g.rule) for g in analysis.groups]
     # A named group with the same rows as a found one is corrected once.
     others = (g for g in named if not any(np.array_equal(g.members, f.members) for f in found))
-    return found + list(map(_named_subject, others))
+    return found + list(map(_named_target, others))
 
 
-def _named_subject(group: Group) -> TargetGroup:
+def _named_target(group: Group) -> TargetGroup:
     context, choice = group.shared.context, group.choice
     definitions = (group.definition, group.finding.recogniser) if group.size else ()
     usable = next((each for each in definitions if each and is_on_inputs(each, context)), None)

@@ -24,12 +24,11 @@ from fifa_dash.data.fingerprints import Fingerprint
 from fifa_dash.data.frames import Table
 from fifa_dash.data.outcome.tasks import Kind
 from fifa_dash.data.variables import Variable
+from fifa_dash.explain import gallery
 from fifa_dash.explain.comparison import Comparer, Neurons
 from fifa_dash.explain.distributions import Distribution, cumulative_curves, distribution
-from fifa_dash.explain import gallery
-from fifa_dash.explain.saliency import Explainer
-from fifa_dash.explain.saliency import Saliency
-from fifa_dash.explain.images.tiles import contact_sheet
+from fifa_dash.explain.saliency import Explainer, Saliency
+from fifa_dash.explain.tiles import contact_sheet
 from fifa_dash.groups.findings import Finding, SearchContext
 from fifa_dash.groups.regions.shapes import Operation, Region, Shape, unclaimed_rows
 from fifa_dash.groups.rules.languages import English, Query, Sql

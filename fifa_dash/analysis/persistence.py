@@ -1,28 +1,12 @@
-"""Gather the parts of an analysis into the records of its file."""
-
-from __future__ import annotations
-
+"""Save an analysis as the records of a .fifa file, and load it without repeating any search."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-from fifa_dash.analysis.corrections import fitted_corrections
-from fifa_dash.analysis.group import Group, SharedContext
-from fifa_dash.analysis.store import Store
-from fifa_dash.features.correction.settings import LayerChoice, Switches
-from fifa_dash.groups.findings import Finding
-from fifa_dash.partitions.totals import SampledTable
-from fifa_dash.storage import archive, parts, records
-from fifa_dash.storage.conversions import SAVED_SETTINGS, from_record, to_record
-from fifa_dash.storage.migrations import Arrays
-
-
-from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 from fifa_dash.analysis.analysis import Analysis
+from fifa_dash.analysis.corrections import fitted_corrections
 from fifa_dash.analysis.group import Before, Group, SharedContext
 from fifa_dash.analysis.my_groups import MyGroups
 from fifa_dash.analysis.store import Store
@@ -30,11 +14,11 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.networks.network import Network
 from fifa_dash.features.correction.settings import LayerChoice, Switches
 from fifa_dash.groups.discovery import Discovery
-from fifa_dash.groups.findings import SearchContext
+from fifa_dash.groups.findings import Finding, SearchContext
 from fifa_dash.groups.validation.selections import AlphaSpending, RowSelection
 from fifa_dash.partitions.totals import SampledTable
 from fifa_dash.storage import archive, parts, records
-from fifa_dash.storage.conversions import SAVED_SETTINGS, from_record
+from fifa_dash.storage.conversions import SAVED_SETTINGS, from_record, to_record
 from fifa_dash.storage.migrations import Arrays
 
 
@@ -128,8 +112,6 @@ def _is_same(saved: records.NamedGroup, group: Group) -> bool:
     has_same_rows = saved.finding.members == parts.store_mask(group.members)
     # A transferred group has the rows of another table.
     return definition == group.definition and (has_same_rows or group.before is not None)
-
-
 
 
 def load(path: Path, network: Network | None) -> Analysis:

@@ -1,10 +1,10 @@
 """Export an analysis as HTML, a workbook or CSV, or its graph as PNG or GraphML."""
 
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
@@ -16,15 +16,15 @@ from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import subsample, union
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.progress import Progress
+from fifa_dash._utils.writing import PathLike, atomic_write, check_output_path, is_one_of
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.group import Group, summary
 from fifa_dash.data.setup import EVERY_COLUMN
-from fifa_dash.explain.comparison import shift_in_words
 from fifa_dash.explain import gallery
-from fifa_dash.explain.saliency import LARGE_IMAGES
-from fifa_dash.explain.saliency import Saliency
-from fifa_dash.explain.images.tiles import Tile, png_data_uri
+from fifa_dash.explain.comparison import shift_in_words
 from fifa_dash.explain.rows import RowTable, cell_text
+from fifa_dash.explain.saliency import LARGE_IMAGES, Saliency
+from fifa_dash.explain.tiles import Tile, png_data_uri
 from fifa_dash.features import FEATURES, Feature
 from fifa_dash.io.grid import unique_names
 from fifa_dash.io.table_writers import check_fits_sheet, write_sheets, write_table
@@ -33,16 +33,6 @@ from fifa_dash.render.blocks import Section
 from fifa_dash.render.figures import colouring
 from fifa_dash.render.figures.drawing import Drawing, picture, thumbnail
 from fifa_dash.render.result import Result, write_page
-
-
-from pathlib import Path
-
-from fifa_dash._utils.errors import InputError
-from fifa_dash._utils.progress import Progress
-from fifa_dash._utils.writing import PathLike, atomic_write, check_output_path, is_one_of
-from fifa_dash.analysis.analysis import Analysis
-from fifa_dash.analysis.group import Group
-
 
 CAUTION = "Groups show where the model fails, not why: a rule is an association, and no cause."
 #: How much the HTML report shows of each group.
@@ -256,7 +246,9 @@ class _GroupSection:
         frame, explainer = self.report.analysis.dataset.frame, group.shared.explainer
         maps = group.own_saliency(most=explainer.default_count) if frame.maps else []
         # A large image takes seconds, and a report has many groups.
-        most = explainer.default_count if explainer.default_count > LARGE_IMAGES else 2 * EXAMPLE_MAPS
+        most = (
+            explainer.default_count if explainer.default_count > LARGE_IMAGES else 2 * EXAMPLE_MAPS
+        )
         try:
             if frame.network:
                 maps += group.class_saliency(most=most, progress=progress)
@@ -372,7 +364,6 @@ def _add_elements(
         SubElement(root, "key", {"id": name, "for": tag, "attr.name": name, "attr.type": kind})
         for element, value in zip(elements, values, strict=True):
             SubElement(element, "data", key=name).text = str(value)
-
 
 
 WRITERS = {

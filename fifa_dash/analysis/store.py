@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.features import FEATURES, Feature
-from fifa_dash.render.result import Result, FeatureSettings
+from fifa_dash.render.result import FeatureSettings, Result
 
 R = TypeVar("R", bound=Result)
 S = TypeVar("S", bound=FeatureSettings)

@@ -58,7 +58,7 @@ def run(args: Namespace) -> None:
     output.write_files(rows, selection.export)
     detecting = options.given(args, DETECTOR_OPTIONS)
     detection = None
-    if not args.no_detector and (selection.plan.event or saved or detecting):
+    if not args.no_detector and (selection.settings.event or saved or detecting):
         try:
             detection = selection.detect(**detecting, progress=output.log_once())
         except InputError as error:

@@ -18,11 +18,13 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.writing import TEMP_PREFIX, atomic_write, remove_stale_temp_files
 from fifa_dash.analysis.analysis import Analysis
 from fifa_dash.analysis.corrections import default_layer, set_switches, switches_in
-from fifa_dash.analysis.persistence import restore_my_groups
-from fifa_dash.analysis.persistence import restore_settings
 from fifa_dash.analysis.my_groups import MyGroups
-from fifa_dash.analysis.persistence import store_my_groups
-from fifa_dash.analysis.persistence import store_settings
+from fifa_dash.analysis.persistence import (
+    restore_my_groups,
+    restore_settings,
+    store_my_groups,
+    store_settings,
+)
 from fifa_dash.api import load
 from fifa_dash.features.correction.settings import LayerChoice, Switches
 from fifa_dash.storage import backups, records

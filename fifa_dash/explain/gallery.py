@@ -9,7 +9,7 @@ from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import count
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.images.images import Images
-from fifa_dash.explain.images.tiles import Tile, draw_image, with_heat_map
+from fifa_dash.explain.tiles import Tile, draw_image, with_heat_map
 
 #: Averaging more images than this makes no visible difference.
 MOST_AVERAGED = 5_000

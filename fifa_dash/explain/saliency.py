@@ -2,30 +2,17 @@
 
 from __future__ import annotations
 
-
-from dataclasses import dataclass, field, replace
-
-import numpy as np
-from PIL import Image
-
-from fifa_dash._utils.arrays import Floats, Ints, subsample
-from fifa_dash.data.dataset import Dataset
-from fifa_dash.explain.gallery import images_of
-from fifa_dash.explain.gallery import row_tiles
-from fifa_dash.explain.images.tiles import Tile, contact_sheet, draw_image, with_heat_map
-
-
-
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
-from fifa_dash._utils.arrays import Floats, Mask, subsample
+from fifa_dash._utils.arrays import Floats, Ints, Mask, subsample
 from fifa_dash._utils.errors import InputError
 from fifa_dash._utils.formatting import names
 from fifa_dash._utils.progress import Progress
@@ -34,8 +21,15 @@ from fifa_dash.data.embeddings import are_close
 from fifa_dash.data.images.images import Images
 from fifa_dash.data.networks.models import ModelCheck, scores_of
 from fifa_dash.data.networks.network import OUTPUT, Network, model_errors
-from fifa_dash.explain.gallery import images_of
+from fifa_dash.explain.gallery import images_of, row_tiles
+from fifa_dash.explain.tiles import Tile, contact_sheet, draw_image, with_heat_map
 
+#: How many small or large images get maps by default, and the most pixels of a small one.
+SMALL_IMAGES, LARGE_IMAGES, SMALL_PIXELS = 100, 24, 64 * 64
+#: The number of images between two reports of progress.
+STEP = 8
+#: This many occlusion patches fit along each side. A patch moves by half its size.
+PATCHES = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,15 +84,6 @@ class Saliency:
         mean = self.mean_tile()
         title = Tile(Image.new("RGB", mean.picture.size, "white"), self.name)
         return contact_sheet([title, mean, *(tile for pair in self.pairs(most) for tile in pair)])
-
-
-
-#: How many small or large images get maps by default, and the most pixels of a small one.
-SMALL_IMAGES, LARGE_IMAGES, SMALL_PIXELS = 100, 24, 64 * 64
-#: The number of images between two reports of progress.
-STEP = 8
-#: This many occlusion patches fit along each side. A patch moves by half its size.
-PATCHES = 7
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,7 @@ from fifa_dash.features.drift.variables import Binning
 from fifa_dash.features.drift.view import MOST_LISTED
 from fifa_dash.partitions.table import Partition, Partitions
 from fifa_dash.partitions.totals import SampledTable
-from fifa_dash.render.blocks import Block, Grid, Section, Paragraph, notes_of
+from fifa_dash.render.blocks import Block, Grid, Paragraph, Section, notes_of
 from fifa_dash.render.result import Result
 from fifa_dash.stats.two_sample import psi
 

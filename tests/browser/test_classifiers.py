@@ -41,6 +41,7 @@ def test_thresholds_are_set_saved_and_applied(visit, tmp_path):
     assert analysis.decider is None
 
 
+@pytest.mark.long
 def test_suspects_are_selected_and_exported_and_a_row_is_drawn(visit, tmp_path):
     page = visit(analysis := SAMPLES["inspection"].analyze())
     hands.switch_to(page, "Labels")

@@ -67,6 +67,7 @@ def test_updates_are_replayed_and_the_network_taken_away(visit, preheater, tmp_p
     expect(page.locator("#update-sheet")).to_contain_text("A batch size must be")
 
 
+@pytest.mark.long
 def test_grades_are_cut_exported_and_tried_with_a_detector(visit, tmp_path):
     analysis = SAMPLES["paper-machine"].analyze()
     analysis.keep(analysis.training_data(seeds=2))

@@ -49,6 +49,7 @@ def proxy(port, *, strips):
         server.shutdown()
 
 
+@pytest.mark.long
 def test_it_works_under_a_prefix_whether_or_not_that_is_stripped(browser, file, tmp_path):
     with running(file, "--prefix", "tools/fifa") as own:
         for strips in (True, False):

@@ -14,6 +14,7 @@ def open_tab(context, address):
     return page
 
 
+@pytest.mark.long
 def test_each_tab_analyses_its_own_file_with_its_own_numbers(browser, analysis, tmp_path):
     tables.faulty(600)[0].to_csv(tmp_path / "one.csv", index=False, sep=";", decimal=",")
     tables.faulty(800)[0].to_csv(tmp_path / "other.csv", index=False)

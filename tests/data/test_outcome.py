@@ -21,7 +21,7 @@ BRANCH = re.compile(
 #: The lines outside data/outcome that may ask for the task, by file.
 ALLOWED = {
     # They ask whether the error has a sign, and serve any new task as they are.
-    "analysis/report/contents.py": 1,
+    "analysis/report.py": 1,
     "data/entities.py": 1,
     "features/correction/gains.py": 1,
     "groups/overall.py": 1,
@@ -32,7 +32,7 @@ ALLOWED = {
     "data/roles/leaks.py": 1,
     "data/roles/model_outputs.py": 1,
     "estimators/corrected.py": 1,
-    "explain/images/explainer.py": 1,
+    "explain/saliency.py": 1,
     "features/correction/corrector.py": 1,
     "features/correction/learners.py": 1,
     "features/update/models.py": 4,

@@ -50,7 +50,7 @@ def test_each_class_agrees_with_its_record():
         )
 
 
-@pytest.mark.parametrize("module", [parts, loading])
+@pytest.mark.parametrize("module", [parts, persistence])
 def test_a_class_that_is_restored_by_hand_gets_every_field(module):
     for call in ast.walk(ast.parse(inspect.getsource(module))):
         if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):

@@ -49,7 +49,9 @@ def register(app: Dash, sessions: Sessions) -> None:
     def show_findings(view: View) -> tuple[list[Component], Component, str]:
         analysis = sessions.document(view).analysis
         parts: list[Component] = [html.P(analysis.statement, id="statement")]
-        parts += [html.P(f"{each}.", className="fit") for each in analysis.describe_totals([]).values()]
+        parts += [
+            html.P(f"{each}.", className="fit") for each in analysis.describe_totals([]).values()
+        ]
         questions = [_question(*each) for each in analysis.dataset.questions.items()]
         if len(questions) > 1:
             summary = html.Summary(f"Are {len(questions)} of the inputs known in time?")

@@ -16,7 +16,7 @@ from fifa_dash.dashboard.state import Document, Selection, Sessions, View, match
 from fifa_dash.dashboard.widgets import data, dropdown, empty, options, switch
 from fifa_dash.explain import gallery
 from fifa_dash.explain.saliency import Saliency
-from fifa_dash.explain.images.tiles import Tile
+from fifa_dash.explain.tiles import Tile
 
 NAME, TITLE = "images", "Images"
 VIEWS = {"gallery": "Gallery", "neurons": "Neurons", "classes": "Classes", "own": "Your maps"}

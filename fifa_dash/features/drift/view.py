@@ -14,7 +14,7 @@ from fifa_dash._utils.formatting import count, distinct_digits, listing, number,
 from fifa_dash.features.drift.shift import OWN_REFERENCE, Shift
 from fifa_dash.features.drift.timeline import ERROR
 from fifa_dash.features.drift.variables import DRIFTED, SLIGHT_PSI
-from fifa_dash.render.blocks import Block, Charts, Grid, Section, Paragraph, notes_of
+from fifa_dash.render.blocks import Block, Charts, Grid, Paragraph, Section, notes_of
 from fifa_dash.render.figures import lines as figures
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def section(drift: Drift) -> Section:
     lead = Paragraph(f"{drift.caveat} {timeline.statement}".strip())
     blocks: list[Block] = [lead, *notes_of(drift.notes)]
     if timeline.sizes.any():
-        caption = f"The error per {noun}. {figures.thinning(len(timeline.periods), noun)}"
+        caption = f"The error per {noun}. {figures.subsampling_note(len(timeline.periods), noun)}"
         blocks.append(Charts(caption.strip(". "), lambda: {"alarm": figure(drift)}, is_wide=True))
     blocks += [
         *alarm_blocks(drift),

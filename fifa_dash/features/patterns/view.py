@@ -71,7 +71,10 @@ def pattern_blocks(patterns: Patterns, selected: Any = None) -> list[Block]:
     table, where = patterns.strongest(selected), selected.name if selected else "all rows"
     if table.empty:
         none = f"No pure pattern of two training rows or more occurs in {where}."
-        return [Paragraph(patterns.statement), Paragraph(f"{none} A coarser granularity may give some.")]
+        return [
+            Paragraph(patterns.statement),
+            Paragraph(f"{none} A coarser granularity may give some."),
+        ]
     pairs = zip(table["tested_alike"], table["tested_rows"], strict=True)
     cells = {
         "Pattern": table["class"] + ": " + table["pattern"],
@@ -100,7 +103,9 @@ def error_blocks(patterns: Patterns, selected: Any = None) -> list[Block]:
     }
     caption = "Their scores" if len(first) == len(errors) else f"The scores of {len(first)} of them"
     return [
-        Paragraph(f"The patterns call {count(len(errors), 'tested row')}{where} wrongly: {causes}."),
+        Paragraph(
+            f"The patterns call {count(len(errors), 'tested row')}{where} wrongly: {causes}."
+        ),
         Grid("errors", caption, pd.DataFrame(cells), ("Truth",)),
     ]
 

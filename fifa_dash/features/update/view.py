@@ -16,7 +16,7 @@ from fifa_dash.features.drift.view import period_axis
 from fifa_dash.features.update.methods import METHODS
 from fifa_dash.features.update.replay import CORRECTION, NO_UPDATE, YOURS
 from fifa_dash.render import theme
-from fifa_dash.render.blocks import Block, Charts, Grid, Section, Paragraph, notes_of
+from fifa_dash.render.blocks import Block, Charts, Grid, Paragraph, Section, notes_of
 from fifa_dash.render.figures.errors import outcome_figures
 from fifa_dash.render.figures.lines import error_axis
 

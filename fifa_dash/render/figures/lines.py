@@ -1,7 +1,6 @@
-"""Plot measures per period, and the correlations before and after drift."""
+"""Line plots over periods or along a setting, and the correlations before and after drift."""
 
 from __future__ import annotations
-
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,15 +15,6 @@ from fifa_dash._utils.arrays import Floats, Ints, Mask
 from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.data.variables import Variable
 from fifa_dash.render import theme
-
-
-from typing import Any
-
-import pandas as pd
-import plotly.graph_objects as go
-
-from fifa_dash.render import theme
-
 
 ALARM, ERROR = theme.CATEGORICAL[5], theme.CATEGORICAL[0]
 NO_ANSWER = theme.CATEGORICAL[1]
@@ -196,8 +186,6 @@ def correlations_figure(table: pd.DataFrame, later: str) -> go.Figure:
         shapes=[theme.segment(ends, ends)],
     )
     return go.Figure([heatmap], layout)
-
-
 
 
 def shares_along(table: pd.DataFrame, xaxis: dict[str, Any], marked: float | None) -> go.Figure:

@@ -98,6 +98,8 @@ COLUMNS = {
     "explain": "prediction corrected group bias_change group_change",
 }
 #: Columns of results that take too long to compute here.
+#: The fields of an `InputError`, which tests/dashboard/test_remedies.py checks.
+ERROR_FIELDS = "option column"
 OTHER_COLUMNS = "row x y in_sample changed state updates cluster cause behind"
 #: Words in code spans that are not ours to keep.
 NOT_NAMES = """
@@ -190,7 +192,8 @@ def test_the_released_columns_exist(owners, table):
 
 def test_whatever_the_python_page_names_is_listed():
     page = re.sub(r"```.*?```", "", (ROOT / "docs/python.md").read_text(), flags=re.DOTALL)
-    everything = " ".join([*PYTHON, *PYTHON.values(), *COLUMNS.values(), OTHER_COLUMNS, NOT_NAMES])
+    others = [ERROR_FIELDS, OTHER_COLUMNS, NOT_NAMES]
+    everything = " ".join([*PYTHON, *PYTHON.values(), *COLUMNS.values(), *others])
     for span in re.findall(r"`([^`]+)`", page):
         words = set(re.findall(r"[A-Za-z_]\w*", re.sub(r'".*?("|$)', "", span)))
         assert words <= set(re.findall(r"\w+", everything)), span

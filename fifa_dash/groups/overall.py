@@ -12,7 +12,8 @@ from fifa_dash.data.outcome.tasks import Outcome
 from fifa_dash.groups.findings import FEWEST_ROWS, SearchContext, slight_excess
 from fifa_dash.groups.regions.target import Target
 from fifa_dash.stats.dependence import Dependence
-from fifa_dash.stats.intervals import mean_estimate
+from fifa_dash.stats.intervals import Estimate, mean_estimate
+from fifa_dash.stats.regression import huber_line
 from fifa_dash.stats.splits import Split
 
 #: The z-score over all rows that gives the search a power of 80%. It rises with the log of the
@@ -23,31 +24,29 @@ Z_NEEDED, Z_PER_LOG_CELL = 3.8, 0.77
 FULL_HOLDOUT, EXCESS_MARGIN = 0.25, 1.5
 #: A bias must lie this many standard errors from 0: over all rows, and outside the groups.
 BIAS_Z, OUTSIDE_Z = 3, 2
+#: The share of the error below which a bias is not worth a finding.
+MATERIAL = 0.1
 #: The p-value below which the findings say that the error differs by entity.
 ENTITY_ALPHA = 1e-4
 
 
 @dataclass(frozen=True)
 class Bias:
-    """The mean error of all rows, with its 95% interval."""
+    """What is wrong everywhere: the truth is about `factor` times the prediction, plus `offset`."""
 
+    #: The mean error of all rows, with its 95% interval.
     error: float
     interval: tuple[float, float]
     #: The mean error of the rows that no group holds.
     outside_groups: float
-    unit: str = ""
+    unit: str
+    #: It is 1 unless held-out rows show that a factor does clearly better than an offset alone.
+    factor: float
+    offset: float
+    sentence: str = field(repr=False)
 
     def __str__(self) -> str:
-        size = f"{formatting.number(abs(self.error))} {self.unit}".strip()
-        direction = "high" if self.error > 0 else "low"
-        signed = partial(formatting.number, signed=True)
-        low, high = map(signed, self.interval)
-        differs = self.outside_groups != self.error
-        outside = f"; {signed(self.outside_groups)} outside the groups" if differs else ""
-        return (
-            f"Overall bias: the model predicts {size} too {direction} "
-            f"(mean error {signed(self.error)}, 95% interval {low} to {high}{outside})."
-        )
+        return self.sentence
 
 
 @dataclass(frozen=True)
@@ -64,19 +63,66 @@ class Detectable:
 
 
 def overall_bias(outcome: Outcome, split: Split, ungrouped: Mask) -> Bias | None:
-    """Return the mean error if it is significant, and over a tenth of the mean absolute error.
+    """Return a regression's calibration line if it has a slope, or else any clear mean error.
 
-    The rows outside every group must show a tenth of it too, or else the groups are the bias.
+    The rows outside every group must show it too, or else the groups are the bias.
     """
     if not outcome.signed or not ungrouped.any():
         return None
     overall = mean_estimate(outcome.error, np.ones_like(ungrouped), split)
     outside = mean_estimate(outcome.error, ungrouped, split)
+    figures = (overall.value, overall.interval, outside.value, outcome.variable.unit)
+    if line := _calibration_line(outcome, split, ungrouped):
+        return Bias(*figures, *line, _factor_sentence(outcome, split, *line))
     size, leaning = abs(overall.value), np.sign(overall.value) * outside.value
-    least = max(BIAS_Z * overall.standard_error, outcome.mean(outcome.absolute_error) / 10)
-    if not size > least or leaning <= max(OUTSIDE_Z * outside.standard_error, size / 10):
+    least = max(BIAS_Z * overall.standard_error, MATERIAL * outcome.mean(outcome.absolute_error))
+    if not size > least or leaning <= max(OUTSIDE_Z * outside.standard_error, MATERIAL * size):
         return None
-    return Bias(overall.value, overall.interval, outside.value, outcome.variable.unit)
+    return Bias(*figures, 1.0, -overall.value, _offset_sentence(outcome, overall, outside.value))
+
+
+def _calibration_line(
+    outcome: Outcome, split: Split, ungrouped: Mask
+) -> tuple[float, float] | None:
+    """Regress the truth on the prediction in the search rows, and return the slope and intercept.
+
+    On the held-out rows outside the groups, the line must beat both the model and a mere offset.
+    """
+    fit, tested = subsample(np.flatnonzero(split.search)), split.held_out & ungrouped
+    prediction, truth = outcome.prediction, outcome.truth
+    if min(len(fit), tested.sum()) < FEWEST_ROWS or not np.ptp(prediction[fit]):
+        return None
+    factor, offset = huber_line(prediction[fit], truth[fit])
+    calibrated = outcome.with_predictions(factor * prediction + offset)
+    shifted = outcome.with_predictions(prediction - np.median(outcome.error[fit]))
+    for rival in (outcome, shifted):
+        gain = mean_estimate(rival.loss - calibrated.loss, tested, split)
+        if not gain.value > max(BIAS_Z * gain.standard_error, MATERIAL * rival.mean_loss(tested)):
+            return None
+    return factor, offset
+
+
+def _factor_sentence(outcome: Outcome, split: Split, factor: float, offset: float) -> str:
+    held_out, show = split.held_out, outcome.show_loss
+    calibrated = outcome.with_predictions(factor * outcome.prediction + offset)
+    constant = outcome.variable.with_unit(formatting.number(abs(offset)))
+    return (
+        f"Overall bias: the truth is about {formatting.number(factor)} times the prediction, "
+        f"{'less' if offset < 0 else 'plus'} {constant}. On held-out rows, allowing for that takes "
+        f"the {outcome.loss_name} from {show(outcome.mean_loss(held_out))} to "
+        f"{show(calibrated.mean_loss(held_out))}."
+    )
+
+
+def _offset_sentence(outcome: Outcome, overall: Estimate, outside: float) -> str:
+    size = outcome.variable.with_unit(formatting.number(abs(overall.value)))
+    signed = partial(formatting.number, signed=True)
+    apart = f"; {signed(outside)} outside the groups" if outside != overall.value else ""
+    return (
+        f"Overall bias: the model predicts {size} too {'high' if overall.value > 0 else 'low'} "
+        f"(mean error {signed(overall.value)}, 95% interval {signed(overall.low)} to "
+        f"{signed(overall.high)}{apart})."
+    )
 
 
 def entity_sentence(outcome: Outcome, entities: Entities, ungrouped: Mask) -> str:

@@ -143,7 +143,9 @@ def analyze(
     """
     arguments = dict(locals())
     if progress is not None and not callable(progress):
-        raise InputError("progress must be a function that takes a text, such as print.")
+        raise InputError(
+            "progress must be a function that takes a text, such as print.", option="progress"
+        )
     announce = progress or silent
     earlier = like if like is None or isinstance(like, Analysis) else load(like)
     method = (earlier.method if earlier else Method()).changed(
@@ -166,7 +168,9 @@ def analyze(
 
     if not is_partitioned(table):
         if sample is not None:
-            raise InputError("sample is for a Dask DataFrame, or a folder of Parquet files.")
+            raise InputError(
+                "sample is for a Dask DataFrame, or a folder of Parquet files.", option="sample"
+            )
         return analysed(table)
     partitions = Partitions.of(table, decimal)
     sample = partitions.usual_sample if sample is None else sample

@@ -43,7 +43,7 @@ PYTHON = {
         report(path groups) save(path) show(port browser)
     """,
     "graph": "nodes edges",
-    "bias": "error interval outside_groups",
+    "bias": "error interval outside_groups factor offset",
     "unanswered": "rows groups",
     "detectable": "rows loss",
     "Group": """
@@ -65,6 +65,7 @@ PYTHON = {
     "Correction": """
         predict(new_table embeddings images probabilities) explain(new_table) statement
         scoring_rows gains() measures() confusion() plots() grid() on switch(name on) wrap(model)
+        frames() report(path)
     """,
     "Drift": f"""
         {RESULT} status is_ringing reference_rows reference_error limit periods() rows_of(periods)

@@ -99,7 +99,9 @@ def _check(analysis: Analysis, layer: str, accuracy: float | None) -> None:
     if layer != "paper":
         raise InputError(refusal)
     if not (isinstance(accuracy, Real) and 0 < accuracy <= 1):
-        raise InputError(f"accuracy must be a share between 0 and 1; got {accuracy!r}.")
+        raise InputError(
+            f"accuracy must be a share between 0 and 1; got {accuracy!r}.", option="accuracy"
+        )
 
 
 def _fit(analysis: Analysis, layer: str, accuracy: float | None, progress: Progress) -> Correction:

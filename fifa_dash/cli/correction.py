@@ -13,7 +13,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "new", metavar="NEW_FILE", nargs="?", help="inputs and predictions to correct"
     )
     parser.add_argument(
-        "-o", "--output", help="for NEW_FILE; ends in .csv, .xlsx or .parquet, or is a new folder"
+        "-o",
+        "--output",
+        help="for NEW_FILE, .csv, .xlsx, .parquet or a new folder; without it, an .html report",
     )
     parser.add_argument("--json", action="store_true", help="print the gains as JSON")
     parser.add_argument(
@@ -33,12 +35,15 @@ def run(args: Namespace) -> None:
     from fifa_dash.features.indecision.settings import Thresholds
     from fifa_dash.partitions.table import is_partitioned
 
-    if (args.new is None) != (args.output is None):
+    reports = []
+    if args.new is None and args.output and args.output.lower().endswith(".html"):
+        reports = output.checked_paths([args.output], [".html"], args.files)
+    elif (args.new is None) != (args.output is None):
         raise InputError("Give NEW_FILE and -o together, or neither to see the gains alone.")
     is_folder = is_partitioned(args.new)
     if is_folder:
         check_new_folder(args.output, [args.new])
-    elif args.output:
+    elif args.new:
         output.checked_paths([args.output], TABLE_SUFFIXES, [*args.files, args.new])
     new = options.pop_new_table_options(args)
     analysis, raw = options.analyze_files(args), new.read(None if is_folder else args.new)
@@ -56,4 +61,4 @@ def run(args: Namespace) -> None:
         sentences = [*write_corrected(*work, **new.attachments), f"Wrote {path}."]
     for sentence in sentences:
         output.log(sentence)
-    output.show(correction, [], args)
+    output.show(correction, reports, args)

@@ -34,6 +34,8 @@ def run(args: Namespace) -> None:
 
     paths = [check_output_path(path, list(WRITERS)) for path in args.output]
     analysis = options.analyze_files(args)
-    for name in args.sections:
+    if args.group and args.sections:
+        output.log("A report on chosen groups has no further sections, so --with is passed over.")
+    for name in () if args.group else args.sections:
         analysis.keep(getattr(analysis, SECTIONS[name].method)())
     output.write_files(paths, lambda path: analysis.report(path, args.group))

@@ -84,6 +84,8 @@ class NewTable:
     _encoded: dict[Variable, Floats] = field(default_factory=dict)
     #: The notes on columns that are on another scale.
     rescaled: tuple[str, ...] = ()
+    #: The notes on columns that held numbers, and hold only text here.
+    unreadable: tuple[str, ...] = ()
     #: As in `Encoder`.
     inputs: tuple[Variable, ...] = ()
 
@@ -108,8 +110,8 @@ class NewTable:
         return empty
 
     def warn(self) -> None:
-        """Issue the notes on scales as warnings, for a result that has no place for notes."""
-        for note in self.rescaled:
+        """Issue the gravest notes as warnings, for a result that has no place for notes."""
+        for note in (*self.rescaled, *self.unreadable):
             warnings.warn(note, stacklevel=3)
 
     def left_out(self, *, by_truth: bool = False) -> Mask:
@@ -185,7 +187,15 @@ class Encoder:
         notes = [note for variable in variables for note in _column_notes(new, variable)]
         if empty := int(new.is_empty.sum()):
             notes.append(f"In {count(empty, 'row')}, every input is empty.")
-        return replace(new, notes=(*frame.notes, *notes, *rescaled), rescaled=rescaled)
+        unreadable = tuple(
+            f"{each.name!r} held numbers, and here it has only text, which counts as a gap."
+            for each in variables
+            if each.kind == "number"
+            and np.isnan(new.values_of(each)).all()
+            and len(_unparsed(new.cells(each.name)))
+        )
+        notes = [*frame.notes, *notes, *rescaled]
+        return replace(new, notes=tuple(notes), rescaled=rescaled, unreadable=unreadable)
 
     def _check_columns(self, frame: Frame, wanted: Collection[str]) -> None:
         """Raise an error if a wanted column is absent, or states another unit."""
@@ -196,7 +206,8 @@ class Encoder:
             unused = [name for name in frame.table if name not in found.values()]
             hint = f" Its unused columns are {names(unused, most=20)}." if unused else ""
             listed = listing(map(repr, absent), "or", most=20)
-            raise InputError(f"The new table has no column {listed}, which the analysis had.{hint}")
+            cause = f"The new table has no column {listed}, which the analysis had.{hint}"
+            raise InputError(cause, column=absent[0])
         for name, unit in self.setup.stated_units:
             if column := found.get(name):
                 own, cells = frame.units.get(column), frame.table[column]
@@ -262,6 +273,11 @@ def _other_form(name: str, change: str) -> InputError:
     return InputError(f"Column {name!r} {change}. Give it as the analysis had it.", column=name)
 
 
+def _unparsed(cells: pd.Series) -> pd.Series:
+    """Of cells that were encoded as missing, return those that do not say so themselves."""
+    return mask_missing(cells.dropna().astype("str").str.strip()).dropna()
+
+
 def _column_notes(table: NewTable, variable: Variable) -> list[str]:
     """Return notes on a column's unseen categories and unparsable cells."""
     values, name = table.values_of(variable), variable.name
@@ -271,7 +287,7 @@ def _column_notes(table: NewTable, variable: Variable) -> list[str]:
         return [f"In {where}, {name!r} has a value that the analysis never saw: {examples}."]
     if not (is_missing := np.isnan(values)).any():
         return []
-    cells = mask_missing(table.cells(name)[is_missing].dropna().astype("str").str.strip()).dropna()
+    cells = _unparsed(table.cells(name)[is_missing])
     if not is_missing.all():
         where = count(len(cells), "row")
         unread = f"In {where}, {name!r} has a value that counts as a gap: "

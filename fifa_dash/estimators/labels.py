@@ -47,7 +47,10 @@ class LabelChecker(TakesAnyTable, BaseEstimator):
             probabilities = as_numbers(probabilities, "probabilities")
             shape = (len(labels), len(self.classes_))
             if probabilities.shape != shape or outside_0_to_1(probabilities).any():
-                raise InputError(f"probabilities must lie between 0 and 1, in the shape {shape}.")
+                raise InputError(
+                    f"probabilities must lie between 0 and 1, in the shape {shape}.",
+                    option="probabilities",
+                )
         granularity = checked_granularity(self.granularity)
         quality = LabelQuality.of(inputs, labels, probabilities, folds, granularity, silent)
         self.ranking_, self.suspects_ = quality.rows, quality.suspects

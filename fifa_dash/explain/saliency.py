@@ -145,7 +145,7 @@ class Explainer:
     ) -> list[Saliency]:
         images, places = images_of(self.dataset), list(units.values())
         if most is not None and not (isinstance(most, Integral) and most > 0):
-            raise InputError(f"most must be a number of images; got {most!r}.")
+            raise InputError(f"most must be a number of images; got {most!r}.", option="most")
         rows, parts = subsample(np.flatnonzero(members), most or self.default_count), []
 
         def values(batch: Images) -> Floats:

@@ -32,7 +32,11 @@ def find_column(columns: Collection[str], name: Name, role: str) -> str:
     near = difflib.get_close_matches(normalise_name(name), known, n=1, cutoff=_MIN_SIMILARITY)
     hint = f"Did you mean {known[near[0]]!r}? " if near else ""
     hint += f"The columns are {names(columns, most=_MAX_LISTED)}."
-    raise InputError(f"There is no column {str(name)!r} for {role}. {hint}", column=name)
+    # A role that is a single word is the keyword by which the column was named.
+    option = role if role.isidentifier() else None
+    raise InputError(
+        f"There is no column {str(name)!r} for {role}. {hint}", option=option, column=name
+    )
 
 
 def find_columns(table: pd.DataFrame, given: Iterable[str], role: str) -> tuple[str, ...]:

@@ -30,10 +30,13 @@ class Cover:
         is_whole = intervals.dtype.kind in "iu"
         if not is_whole or np.any((intervals < 1) | (intervals > MOST_INTERVALS)):
             raise InputError(
-                f"intervals must be whole, from 1 to {MOST_INTERVALS:,}; got {self.intervals}."
+                f"intervals must be whole, from 1 to {MOST_INTERVALS:,}; got {self.intervals}.",
+                option="intervals",
             )
         if overlap.dtype.kind not in "iuf" or not np.all((overlap >= 0) & (overlap < 1)):
-            raise InputError(f"overlap must be at least 0 and below 1; got {self.overlap}.")
+            raise InputError(
+                f"overlap must be at least 0 and below 1; got {self.overlap}.", option="overlap"
+            )
 
     def completed(self, by: "Cover") -> "Cover":
         return replace(by, **{name: own for name, own in vars(self).items() if own is not None})

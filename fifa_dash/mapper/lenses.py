@@ -29,7 +29,7 @@ def make_lenses(
 ) -> list[Lens]:
     """Make a lens of each choice: a built-in name, a column, or an array with a value per row."""
     if isinstance(choices, str) or not 0 < len(choices) <= 6:
-        raise InputError("lenses must be a list of one to six names or arrays.")
+        raise InputError("lenses must be a list of one to six names or arrays.", option="lenses")
     outcome, columns = dataset.outcome, dataset.columns
     of_outcome = _of_outcome(outcome)
 

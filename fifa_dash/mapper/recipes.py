@@ -42,9 +42,11 @@ class GraphSettings:
             parts = (named,) if isinstance(named, str) else named
             object.__setattr__(self, "clusterer", NamedClusterer(*parts))
         if self.cover is not None and not hasattr(self.cover, "perc_overlap"):
-            raise InputError("cover must be a fifa_dash.Cover or a kmapper.Cover.")
+            raise InputError("cover must be a fifa_dash.Cover or a kmapper.Cover.", option="cover")
         if self.clusterer is not None and not hasattr(self.clusterer, "fit_predict"):
-            raise InputError("clusterer must be a scikit-learn clusterer, such as KMeans(3).")
+            raise InputError(
+                "clusterer must be a scikit-learn clusterer, such as KMeans(3).", option="clusterer"
+            )
 
 
 def paper_graph(dataset: Dataset, search: Mask, given: GraphSettings, resolution: float) -> Graph:

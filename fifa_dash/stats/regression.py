@@ -24,10 +24,10 @@ def huber_line(x: Floats, y: Floats) -> tuple[float, float]:
     for _ in range(ITERATIONS):
         middle_x, middle_y = (np.average(each, weights=weights) for each in (x, y))
         spread = weights @ (x - middle_x) ** 2
-        slope = weights @ ((x - middle_x) * (y - middle_y)) / (spread or 1)
+        slope = float(weights @ ((x - middle_x) * (y - middle_y)) / (spread or 1))
         intercept = middle_y - slope * middle_x
         weights = leverage * _huber_weights(y - slope * x - intercept, HUBER)
-    return float(slope), float(intercept * unit + centre * (1 - slope))
+    return slope, float(intercept * unit + centre * (1 - slope))
 
 
 def _huber_weights(residuals: Floats, threshold: float) -> Floats:

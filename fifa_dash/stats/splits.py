@@ -103,7 +103,9 @@ def blocked_holdout(dataset: Dataset, holdout: float, rng: np.random.Generator) 
     Single rows would not do: where errors are autocorrelated, their neighbours give them away.
     """
     if not (isinstance(holdout, Real) and 0 <= holdout <= 0.75):
-        raise InputError(f"holdout must be a share between 0 and 0.75; got {holdout!r}.")
+        raise InputError(
+            f"holdout must be a share between 0 and 0.75; got {holdout!r}.", option="holdout"
+        )
     whole = [each.codes for each in dataset.entities if each.are_held_out]
     cases = _cases(dataset, [dataset.ids, *whole, duplicate_codes(list(dataset.inputs.values))])
     is_sorted = _sorted_by_outcome(dataset)

@@ -74,6 +74,10 @@ def test_correct_applies_the_saved_switches_and_keeps_the_new_table(table, tmp_p
     assert set(written["lot"]) == {"007"} and set(written["note"]) == {"=1+1"}
     assert set(written["correction_group"][fault]) == {"Group 1"}
 
+    assert main(["correct", run, "-o", str(report := tmp_path / "gains.html")]) == 0
+    assert "Rule: a &gt; 1.2" in report.read_text("utf-8")
+    capsys.readouterr()
+
     (analysis := fifa.load(run)).correction().switch("Group 1", False)
     analysis.save(run)
     assert main(["correct", run, given, "-o", out]) == 0

@@ -61,3 +61,12 @@ def test_an_empty_row_is_neither_corrected_nor_predicted():
     is_kept = analysis.correction().predict(new) == NEW["prediction"]
     predicted = analysis.updates(batches=4, reference=range(600), period=100).predict(new)
     assert np.flatnonzero(is_kept).tolist() == np.flatnonzero(predicted.isna()).tolist() == [3]
+
+
+def test_a_bare_prediction_warns_of_a_column_that_has_only_text(analysis, table):
+    correction = analysis.copy().correction()
+    with pytest.warns(UserWarning, match="'a' held numbers, and here it has only text"):
+        correction.predict(table.head(40).assign(a="offline"))
+    with pytest.raises(fifa.InputError) as raised:
+        correction.predict(table.drop(columns="a"))
+    assert raised.value.column == "a"

@@ -49,7 +49,8 @@ def as_network(model: Any) -> Network:
     if not callable(predict):
         raise InputError(
             "model must be a PyTorch module, the path of an ONNX file, or a function that takes "
-            f"a batch of images; got a {type(model).__name__}."
+            f"a batch of images; got a {type(model).__name__}.",
+            option="model",
         )
     is_estimator = hasattr(model, "n_features_in_")
     return Function(partial(_predict_flat, model, predict) if is_estimator else predict)

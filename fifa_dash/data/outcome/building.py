@@ -125,7 +125,9 @@ def _build_regression(truth: pd.Series, prediction: pd.Series, setup: Setup) -> 
     loss, tolerance = setup.loss or "absolute", setup.tolerance
     check_choice("loss", loss, LOSSES)
     if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= tolerance < np.inf):
-        raise InputError(f"tolerance must be a number of 0 or more; got {tolerance!r}.")
+        raise InputError(
+            f"tolerance must be a number of 0 or more; got {tolerance!r}.", option="tolerance"
+        )
     variable = Variable(str(truth.name))
     true, predicted = variable.encode(truth), variable.encode(prediction)
     for column, values in ((truth, true), (prediction, predicted)):

@@ -49,8 +49,9 @@ def given_roles(table: pd.DataFrame, setup: Setup) -> Roles:
     taken = pd.Index([true, predicted, *inputs, *context])
     if taken.has_duplicates:
         raise InputError(
-            f"Column {taken[taken.duplicated()][0]!r} has two roles. "
-            "A column is either the truth, the prediction, an input or context."
+            f"Column {(twice := taken[taken.duplicated()][0])!r} has two roles. "
+            "A column is either the truth, the prediction, an input or context.",
+            column=twice,
         )
     keys = {role: one(getattr(setup, role), role) for role in ("id", "time", "entity")}
     if keys["entity"] in {true, predicted}:

@@ -62,6 +62,10 @@ def _gains(correction: Correction) -> Grid:
             "95% interval": f"{low} to {high}" if line.rows else "",
         }
 
+    def remark(line: Any) -> str:
+        rule = f"Rule: {line.rule}." if line.kind == "group" and line.rule else ""
+        return f"{rule} {line.reason}".strip()
+
     caption = f"A gain is the fall in the {outcome.loss_name} on that line's rows."
     if BIAS in correction.on:
         caption += " A group's comes on top of the bias's."
@@ -71,7 +75,7 @@ def _gains(correction: Correction) -> Grid:
         pd.DataFrame(map(cells, gains.itertuples())),
         worded=(IN_USE,),
         marked=(gains["kind"] == "overall").tolist(),
-        remarks=gains["reason"].tolist(),
+        remarks=list(map(remark, gains.itertuples())),
     )
 
 

@@ -178,7 +178,8 @@ def _named_batches(stream: Stream, name: str) -> tuple[Ints, Ints, Callable[[int
             )
         raise InputError(
             "period must be hour, day, week, month, year, a length such as 8h, a number of rows, "
-            f"or a column that names each row's batch; got {name!r}."
+            f"or a column that names each row's batch; got {name!r}.",
+            option="period",
         )
     variable = Variable.of_labels(column, cells := stream.rows.cells(column))
     codes = variable.encode(cells)

@@ -61,7 +61,9 @@ class Thresholds(FeatureSettings):
 
 def checked_percentile(given: object) -> float:
     if isinstance(given, bool) or not (isinstance(given, Real) and 0 <= float(given) <= 100):
-        raise InputError(f"percentile must be a number from 0 to 100; got {given!r}.")
+        raise InputError(
+            f"percentile must be a number from 0 to 100; got {given!r}.", option="percentile"
+        )
     if 0 < float(given) < 1:
         raise InputError(
             f"percentile runs from 0 to 100. For {given}, give {100 * float(given):g}."

@@ -62,7 +62,9 @@ class SelectionSettings(FeatureSettings):
             case "lead" if not isinstance(value, str) or value.strip().isdecimal():
                 return check_integer(name, value, 0)
             case "lead" if seconds_in(value) is None:
-                raise InputError(f"lead must be a number of rows, or such as 4min; got {value!r}.")
+                raise InputError(
+                    f"lead must be a number of rows, or such as 4min; got {value!r}.", option="lead"
+                )
             case "lead":
                 return value.strip()
         return str(value)

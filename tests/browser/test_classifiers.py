@@ -9,6 +9,7 @@ from fifa_dash.samples import SAMPLES
 from tests.browser import hands
 
 
+@pytest.mark.long
 def test_thresholds_are_set_saved_and_applied(visit, tmp_path):
     page = visit(analysis := SAMPLES["inspection"].analyze())
     hands.switch_to(page, "Confidence")

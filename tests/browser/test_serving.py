@@ -66,6 +66,7 @@ def test_it_works_under_a_prefix_whether_or_not_that_is_stripped(browser, file, 
                 assert complaints == []
 
 
+@pytest.mark.long
 def test_named_groups_and_notes_survive_a_killed_server(browser, file, table, tmp_path):
     table.tail(500).to_csv(tmp_path / "sent.csv", index=False)
     with browser.new_page() as page:

@@ -220,22 +220,22 @@ class Group:
 
     @property
     def rule(self) -> str:
-        """The short list of conditions that best describes the rows, or an episode's period."""
+        """The rows described in at most 140 characters, or an episode's period."""
         if self.finding.is_episode:
             return self._period()
         return (
-            English(self._dataset.setup).write(self._rule) or "no short rule describes these rows"
+            English(self._dataset.setup).write(self.boxes) or "no short rule describes these rows"
         )
 
     @property
     def query(self) -> str | None:
         """The rule for `DataFrame.query`, or None if no rule on inputs describes the rows."""
-        return Query(self._dataset).write(self._rule)
+        return Query(self._dataset).write(self.boxes)
 
     @property
     def sql(self) -> str | None:
         """The rule as the condition of a `WHERE` clause, in standard SQL."""
-        return Sql(self._dataset).write(self._rule)
+        return Sql(self._dataset).write(self.boxes)
 
     @property
     def rule_fit(self) -> Match:
@@ -315,7 +315,7 @@ class Group:
 
     @property
     def boxes(self) -> tuple[Shape, ...]:
-        """The conditions of `rule`, as shapes."""
+        """The conditions and formulas of `rule`, as shapes."""
         return self._rule.boxes
 
     def contains(

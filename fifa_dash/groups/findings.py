@@ -14,7 +14,9 @@ from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.outcome.tasks import Kind
 from fifa_dash.groups.regions.fitting import Fitter
 from fifa_dash.groups.regions.shapes import Recogniser, Region, Shape
-from fifa_dash.groups.rules.rule import Match, Rule, closest_rule
+from fifa_dash.groups.rules.closest import closest_rule
+from fifa_dash.groups.rules.languages import English
+from fifa_dash.groups.rules.rule import Match, Rule
 from fifa_dash.groups.validation.by_entity import by_name, named_in
 from fifa_dash.groups.validation.verdicts import SignificanceTest, Verdict
 from fifa_dash.stats.splits import Split
@@ -109,7 +111,7 @@ class SearchContext:
             inside = {box: members & box.contains(dataset) for box in region.boxes}
             boxes = (by_name(box, entities, rows) for box, rows in inside.items() if rows.any())
             return Rule.of(tuple(boxes), members, dataset)
-        return closest_rule(region, members, self.fitter)
+        return closest_rule(region, members, self.fitter, English(dataset.setup))
 
     def match(self, finding: Finding) -> Match:
         """Measure how well the recogniser reproduces the seed, on the search rows."""

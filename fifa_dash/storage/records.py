@@ -177,6 +177,7 @@ class Surface(Record):
     #: Each is the key of one weight: the axes whose product it multiplies.
     terms: tuple[tuple[Axis, ...], ...]
     weights: tuple[float, ...]
+    is_formula: bool = False
 
 
 class Shape(Record):

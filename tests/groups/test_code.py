@@ -141,3 +141,29 @@ def test_a_found_rule_on_single_precision_picks_the_same_rows_from_the_frame_and
     assert group.size == 900 == group.contains(file).sum()
     for each in (table, pd.read_csv(file)):
         assert list(picked(each, group).values()) == [group.rows.tolist()] * 3
+
+
+WHOLE, FEW = (BASE[["a", "b"]] * 30).round(), pd.Series(np.arange(ROWS) < 2)
+NUMBERS = {
+    "ties": WHOLE,
+    "small integers": WHOLE.astype("int8"),
+    "single precision": (WHOLE / 10).astype("float32"),
+    "gaps": WHOLE.astype("Int64").mask(FEW, axis=0),
+    "text": WHOLE.astype(str).mask(FEW, "Bad", axis=0),
+}
+SURFACES = {
+    "\N{MULTIPLICATION SIGN}": WHOLE["a"] - 2 * WHOLE["b"] > 30,
+    "oval": (WHOLE["a"] - 10) ** 2 + (WHOLE["b"] + 5) ** 2 < 40**2,
+}
+
+
+@pytest.mark.parametrize("cells", NUMBERS.values(), ids=NUMBERS)
+def test_code_picks_the_rows_of_a_formula(cells):
+    table = BASE.assign(**cells)
+    analysis = fifa.analyze(table)
+    for word, inside in SURFACES.items():
+        group = analysis.select(inside & cells["a"].notna() & (cells["a"] != "Bad").fillna(False))
+        (shape,) = group.boxes
+        assert word in group.rule and shape.surfaces and group.rule_fit.overlap > 0.9
+        wanted = np.flatnonzero(shape.contains(analysis.dataset)).tolist()
+        assert list(picked(table, group).values()) == [wanted] * 3

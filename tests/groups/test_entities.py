@@ -96,7 +96,7 @@ def test_a_hundred_bad_products_of_a_thousand_are_one_group_that_lasts(is_sorted
         tables.overlap(group.rows, table["sku"] % 10 == 3) > 0.97
         and group.entities == group.size / 6
     )
-    assert group.rule.endswith(f"or {group.entities - 12} more")
+    assert group.rule.startswith(f"sku is among {group.entities} ")
     assert len(table.query(group.query)) == group.size
     analysis.my_groups.add("Bad", group)
     analysis.save(tmp_path / "run.fifa")

@@ -35,7 +35,7 @@ def test_a_box_comes_back_as_its_own_rule(table, analysis, pick, rule):
 def test_a_plane_or_a_ball_is_recognised_in_new_rows(table, analysis, pick):
     group, fresh = analysis.select(pick(table)), tables.inputs(seed=9)
     assert tables.overlap(np.flatnonzero(group.contains(fresh)), pick(fresh).to_numpy()) > 0.9
-    assert 0.4 < group.rule_fit.overlap < 0.9
+    assert group.rule_fit.overlap > 0.95
 
 
 def test_an_unseen_category_or_a_gap_does_not_break_a_recogniser(table, analysis):

@@ -57,7 +57,7 @@ def test_two_corners_get_one_rule_of_four_conditions(table, analysis):
 
 
 def test_the_stated_fit_is_that_of_the_query(table, analysis):
-    group = analysis.select(table["a"] + table["b"] + table["c"] > 2)
+    group = analysis.select((table["a"] * table["b"] * table["c"] > 0.5) | (table["a"] > 1))
     picked = table.query(group.query).index
     both = len(picked.intersection(group.rows))
     assert group.rule_fit.precision == pytest.approx(both / len(picked))

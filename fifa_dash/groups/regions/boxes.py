@@ -192,15 +192,15 @@ def _rounded(condition: Range, values: Floats, others: Mask, target: Target) -> 
         gains = target.gain(stops + 1 + gaps.sum(), totals)
         cumulative = np.cumsum(np.exp(gains - gains.max()))
         first, last = stops[np.searchsorted(cumulative, cumulative[-1] * PLAUSIBLE)]
-        threshold = _roundest(*sorted([float(ordered[first]), float(ordered[last + 1])]))
+        threshold = roundest(*sorted([float(ordered[first]), float(ordered[last + 1])]))
         condition = replace(condition, **{bound: threshold})  # type: ignore[arg-type]
     return condition
 
 
-def _roundest(low: float, high: float) -> float:
+def roundest(low: float, high: float) -> float:
     """Return the number with the fewest digits that is at least `low` and below `high`.
 
-    >>> _roundest(12_376, 12_431), _roundest(0.281, 0.2834), _roundest(-3, 8)
+    >>> roundest(12_376, 12_431), roundest(0.281, 0.2834), roundest(-3, 8)
     (12400.0, 0.282, 0.0)
     """
     if low <= 0 < high:

@@ -61,6 +61,13 @@ class Fitter:
         box = BoxSearch(self.bins, target, self._shortlist(target), most).fit()
         return self._as_fit(box, target)
 
+    def range(self, target: Target) -> Fit | None:
+        """Fit a condition on a single number."""
+        columns = self._shortlist(target)
+        if not len(numbers := columns[self.bins.ordered[columns]]):
+            return None
+        return self._as_fit(BoxSearch(self.bins, target, numbers, 1).fit(rounds=1), target)
+
     def saddle(self, target: Target, seed: Mask, pair: Sequence[str]) -> Fit:
         """Fit the interaction of two columns, which is high in two opposite corners."""
         start, columns = seed[target.rows], [self.bins.inputs.places[name] for name in pair]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -40,17 +41,37 @@ class Surface:
     #: Each term is the product of no, one or two axes.
     terms: tuple[tuple[Axis, ...], ...]
     weights: tuple[float, ...]
+    #: Whether the surface is stated in a rule, with its constant last. It then means just what it
+    #: says: no value is clipped, and a row with a gap is outside.
+    is_formula: bool = False
 
     @property
     def axes(self) -> list[Axis]:
         return list(dict.fromkeys(axis for term in self.terms for axis in term))
 
-    def contains(self, inputs: EncodedRows) -> Mask:
-        values = {axis: axis.of(inputs.values_of(axis.variable)) for axis in self.axes}
+    @property
+    def is_oval(self) -> bool:
+        """Whether this is a formula for either side of an ellipsoid with the scales as radii."""
+        pairs = zip(self.terms[:-1], self.weights, strict=False)
+        return all(len(t) == 2 and t[0] == t[1] and w == -self.weights[-1] for t, w in pairs)
+
+    def score(self, inputs: EncodedRows) -> Floats:
+        """Return the weighted sum of the terms for each row."""
+        raw = {axis: inputs.values_of(axis.variable) for axis in self.axes}
+        values = {
+            axis: (each - axis.centre) / axis.scale if self.is_formula else axis.of(each)
+            for axis, each in raw.items()
+        }
         score = np.zeros(inputs.size)
         for term, weight in zip(self.terms, self.weights, strict=True):
             score += math.prod((values[axis] for axis in term), start=weight)
-        return score > 0
+        return score
+
+    def contains(self, inputs: EncodedRows) -> Mask:
+        return self.score(inputs) > 0
+
+
+Part = Condition | Surface
 
 
 @dataclass(frozen=True)
@@ -59,6 +80,15 @@ class Shape:
 
     conditions: tuple[Condition, ...] = ()
     surfaces: tuple[Surface, ...] = ()
+
+    @classmethod
+    def of(cls, parts: Sequence[Part]) -> Shape:
+        conditions = tuple(each for each in parts if not isinstance(each, Surface))
+        return cls(conditions, tuple(each for each in parts if isinstance(each, Surface)))
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return (*self.conditions, *self.surfaces)
 
     @property
     def variables(self) -> list[Variable]:

@@ -1,6 +1,7 @@
 """Fit a sparse plane or quadric: forward-backward selection of the terms of a logistic gate."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -24,6 +25,8 @@ STEP_LENGTHS, LEAST_DECREMENT, LEAST_RISE = (1, 0.4, 0.1), 0.3, 0.2
 TILTED = 0.8
 #: A quadric is convex while b² <= 4ac, for a product's weight b. This allows a tenth more.
 CONVEX = 4.4
+#: The mean linear predictor inside a known surface, when a gate starts from it.
+STEEPNESS = 4
 
 
 class _Gate:
@@ -105,6 +108,26 @@ class SurfaceSearch:
         terms: list[Term] = [(), (0,), (1,), (0, 1)]
         return _weights(terms, self._fit(self._initial(terms, start)))
 
+    def elimination_path(self, terms: list[Term], score: Floats) -> Iterator[Weights]:
+        """Yield the weights that give `score`, and refit without the weakest term down to two axes.
+
+        The weakest term has the least Wald statistic.
+        """
+        linear = ((axis,) for term in terms for axis in term)
+        terms = list(dict.fromkeys([(), *linear, *terms]))
+        design = self._design(terms)
+        weights = np.linalg.lstsq(design.T, score / (score[score > 0].mean() / STEEPNESS))[0]
+        gate = _Gate(design, self.signal, self.dispersion, weights)
+        while sum(len(term) == 1 for term in terms) > 1:
+            yield _weights(terms, gate)
+            weights, covariance = gate.weights, np.linalg.inv(gate.information)
+            free = [terms.index(term) for term in _removable(terms)]
+            worst = free[int(np.argmin(weights[free] ** 2 / covariance.diagonal()[free]))]
+            weights = weights - covariance[worst] / covariance[worst, worst] * weights[worst]
+            initial = dict(zip(terms, weights.tolist(), strict=True))
+            del initial[terms[worst]]
+            terms, gate = list(initial), self._fit(initial)
+
     def penalty(self, terms: list[Term]) -> float:
         axes, bends = (sum(len(term) == length for term in terms) for length in (1, 2))
         own = sum(PENALTIES[_kind(term)] for term in terms)
@@ -177,9 +200,7 @@ class SurfaceSearch:
         """Drop, one by one, the terms whose Wald statistic falls short of their penalty."""
         kept, weights, covariance = list(terms), gate.weights, np.linalg.inv(gate.information)
         while len(kept) > 2:
-            # An axis keeps its linear term for as long as a square or a product needs it.
-            needed = {(), *((axis,) for term in kept if len(term) == 2 for axis in term)}
-            free = [terms.index(term) for term in kept if term not in needed]
+            free = [terms.index(term) for term in _removable(kept)]
             wald = weights[free] ** 2 / (2 * covariance.diagonal()[free])
             net = wald - [self.penalty([terms[place]]) for place in free]
             if min(net) > 0:
@@ -194,6 +215,12 @@ class SurfaceSearch:
 
 def _weights(terms: list[Term], gate: _Gate) -> Weights:
     return dict(zip(terms, gate.weights.tolist(), strict=True))
+
+
+def _removable(terms: list[Term]) -> list[Term]:
+    """List all but the constant, and the linear terms that a square or a product needs."""
+    needed = {(), *((axis,) for term in terms if len(term) == 2 for axis in term)}
+    return [term for term in terms if term not in needed]
 
 
 def _outward_terms(weights: Weights) -> list[Term]:

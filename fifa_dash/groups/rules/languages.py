@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -14,11 +15,13 @@ from fifa_dash.data.conditions import Among, Condition, Range
 from fifa_dash.data.dataset import Dataset
 from fifa_dash.data.setup import Setup
 from fifa_dash.data.variables import Cell, Variable
-from fifa_dash.groups.rules.rule import Rule
+from fifa_dash.groups.regions.shapes import Axis, Part, Shape, Surface
 from fifa_dash.groups.rules.stored import NUMBER, StoredColumn
 
-#: Words list this many values and count the others. A query and SQL list them all.
-MOST_LISTED = 12
+#: The most characters in a rule's words: two lines on a card. A query and SQL have no limit.
+LONGEST_RULE = 140
+#: Words fold a list of more values than the first number, or to save room than the second.
+MOST_LISTED, NEVER_FOLDED = 8, 2
 DAY = 86_400
 #: 1970-01-01, as Excel counts.
 EXCEL_EPOCH = 25_569
@@ -27,13 +30,40 @@ EXCEL_EPOCH = 25_569
 class Language(ABC):
     AND, OR = " and ", " or "
     MISSING, PRESENT = "{} is missing", "{} is present"
+    TIMES = " * "
 
-    def write(self, rule: Rule) -> str | None:
-        alone = sum(len(box.conditions) for box in rule.boxes) == 1
-        parts = [self.AND.join(self._condition(c, alone) for c in b.conditions) for b in rule.boxes]
+    def write(self, boxes: Sequence[Shape]) -> str | None:
+        alone = sum(len(box.parts) for box in boxes) == 1
+        parts = [self._all_of(box.parts, alone) for box in boxes]
         if len(parts) > 1:
             return self.OR.join(f"({part})" for part in parts)
         return parts[0] if parts else None
+
+    def _all_of(self, parts: Sequence[Part], alone: bool = False) -> str:
+        return self.AND.join(
+            self.formula(each) if isinstance(each, Surface) else self._condition(each, alone)
+            for each in parts
+        )
+
+    def formula(self, surface: Surface) -> str:
+        """Write an inequality whose first term is positive, with the constant on the right."""
+        *weights, constant = surface.weights
+        sign, text = np.sign(weights[0]), ""
+        for term, weight in zip(surface.terms, weights, strict=False):
+            factors = [] if abs(weight) == 1 else [self.number(abs(weight))]
+            if text:
+                text += " + " if sign * weight > 0 else " - "
+            text += self.TIMES.join([*factors, self.product(term)])
+        return f"{text} {'>' if sign > 0 else '<'} {self.number(-sign * constant)}"
+
+    def product(self, term: Sequence[Axis]) -> str:
+        return self.TIMES.join(map(self.factor, term))
+
+    def factor(self, axis: Axis) -> str:
+        text = self.operand(axis.variable)
+        if axis.centre:
+            text = f"({text} {'-' if axis.centre > 0 else '+'} {self.number(abs(axis.centre))})"
+        return text if axis.scale == 1 else f"({text} / {self.number(axis.scale)})"
 
     def _condition(self, condition: Condition, alone: bool) -> str:
         name = self.name(condition.variable)
@@ -64,6 +94,13 @@ class Language(ABC):
         return f"{test}{self.OR}{self.MISSING.format(name)}"
 
     @abstractmethod
+    def number(self, value: float) -> str: ...
+
+    @abstractmethod
+    def operand(self, variable: Variable) -> str:
+        """Write a column as it stands in a formula."""
+
+    @abstractmethod
     def bound(self, variable: Variable, value: float, sign: str) -> str: ...
 
     @abstractmethod
@@ -77,6 +114,60 @@ class Language(ABC):
 class English(Language):
     #: The source of labels and units, which may be newer than the rule.
     setup: Setup
+    most_listed: int = MOST_LISTED
+
+    TIMES = " \N{MULTIPLICATION SIGN} "
+
+    def write(self, boxes: Sequence[Shape]) -> str | None:
+        """Fold the longest lists until the words are within the limit, or else cut them short."""
+        for most in range(MOST_LISTED, NEVER_FOLDED - 1, -1):
+            if len(text := replace(self, most_listed=most)._factored(boxes)) <= LONGEST_RULE:
+                return text or None
+        ending = " … (in full as code)"
+        text = text[: LONGEST_RULE - len(ending)]
+        end = max(text.rfind(self.AND), text.rfind(self.OR))
+        return (text[:end] if end > 0 else text) + ending
+
+    def excess_length(self, boxes: Sequence[Shape]) -> int:
+        """Return the number of characters that are beyond the limit even when lists are folded."""
+        folded = replace(self, most_listed=NEVER_FOLDED)._factored(boxes)
+        if len(folded) <= LONGEST_RULE:
+            return 0
+        # A few short values take less room than their count in words.
+        return max(min(len(folded), len(self._factored(boxes))) - LONGEST_RULE, 0)
+
+    def _factored(self, boxes: Sequence[Shape]) -> str:
+        """Write the conditions that all alternatives share once, in front."""
+        first = boxes[0].parts if len(boxes) > 1 else ()
+        if not (shared := [part for part in first if all(part in box.parts for box in boxes)]):
+            return super().write(boxes) or ""
+        rests = [[part for part in box.parts if part not in shared] for box in boxes]
+        if not all(rests):
+            return self._all_of(shared)
+        either = self.OR.join(
+            f"({self._all_of(rest)})" if len(rest) > 1 else self._all_of(rest) for rest in rests
+        )
+        return f"{self._all_of(shared)}{self.AND}({either})"
+
+    def formula(self, surface: Surface) -> str:
+        if not surface.is_oval:
+            return super().formula(surface)
+        spans = (
+            f"{self.name(a.variable)} {self.number(a.centre)} ± {self.bound(a.variable, a.scale)}"
+            for a in surface.axes
+        )
+        side = "inside" if surface.weights[-1] > 0 else "outside"
+        return f"inputs are {side} the oval ({', '.join(spans)})"
+
+    def product(self, term: Sequence[Axis]) -> str:
+        is_square = len(term) == 2 and term[0] == term[1]
+        return f"{self.factor(term[0])}²" if is_square else super().product(term)
+
+    def number(self, value: float) -> str:
+        return formatting.exact(value)
+
+    def operand(self, variable: Variable) -> str:
+        return annotated(variable, self.setup).title
 
     def name(self, variable: Variable) -> str:
         return annotated(variable, self.setup).readable
@@ -104,11 +195,14 @@ class English(Language):
         elif (values % 1).any():
             words = [self.bound(variable, value) for value in values]
         else:
-            runs = np.split(values.astype(int), np.flatnonzero(np.diff(values) != 1) + 1)
+            runs = ([*map(int, run)] for run in runs_of(condition.values))
             spans = ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run) for run in runs)
             words = [word for span in spans for word in span]
         verb = "is not" if condition.negated else "is"
-        return f"{name} {verb} {formatting.listing(words, 'or', MOST_LISTED)}"
+        if len(words) <= self.most_listed:
+            return f"{name} {verb} {formatting.listing(words, 'or')}"
+        among = f"of {len(variable.categories):,}" if variable.categories else "listed"
+        return f"{name} {verb} among {len(values):,} {among} values"
 
     def or_missing(self, test: str, name: str) -> str:
         return f"{test} or missing"
@@ -128,6 +222,17 @@ class Code(Language):
     #: The quote around a name, and the conversion for each stored form, with {} for the column.
     QUOTE: ClassVar[str]
     READINGS: ClassVar[dict[str, str]]
+
+    def number(self, value: float) -> str:
+        """Write a number with a decimal point, so that no database divides as integers."""
+        text = formatting.exact(value, commas=False)
+        return text if "." in text else f"{text}.0"
+
+    def operand(self, variable: Variable) -> str:
+        """Widen the column to double precision, since narrower types overflow or round."""
+        is_double = self.stored(variable).cells.dtype == np.float64
+        name = self.name(variable)
+        return name if is_double else self.READINGS["decimals"].format(name)
 
     def stored(self, variable: Variable) -> StoredColumn:
         if variable not in self._columns:
@@ -188,11 +293,11 @@ class Query(Code):
         "zoned dates": "{}.astype('datetime64[us, UTC]').dt.tz_convert(None)",
     }
 
-    def write(self, rule: Rule) -> str | None:
+    def write(self, boxes: Sequence[Shape]) -> str | None:
         """Return None if a name has a control character, which a pandas query cannot hold."""
-        names = (each.name for box in rule.boxes for each in box.variables)
+        names = (each.name for box in boxes for each in box.variables)
         has_control = any(ord(letter) < 32 for name in names for letter in name)
-        return None if has_control else super().write(rule)
+        return None if has_control else super().write(boxes)
 
     def is_in(self, name: str, cells: Sequence[Cell], *, negated: bool) -> str:
         test = f"{name}.isin({_listed(cells)})"
@@ -247,6 +352,16 @@ class Sql(Code):
         ]
         is_number = f"TRIM({text}, ' 0123456789.eE+-') = '' AND TRIM({text}, ' .eE+-') <> ''"
         return f"CASE {''.join(cases)}WHEN {is_number} THEN CAST({text} AS DOUBLE PRECISION) END"
+
+
+def runs_of(values: Sequence[float]) -> list[tuple[float, ...]]:
+    """Split sorted values into runs of consecutive numbers.
+
+    >>> runs_of([7, 8, 9, 17])
+    [(7, 8, 9), (17,)]
+    """
+    starts = [at for at, value in enumerate(values) if not at or value != values[at - 1] + 1]
+    return [tuple(values[start:end]) for start, end in pairwise([*starts, len(values)])]
 
 
 def _listed(cells: Sequence[Cell]) -> str:

@@ -1,25 +1,22 @@
-"""The closest short rule for a group, and how well it fits."""
+"""A group's rule, how well it fits, and the user's own conditions as a rule."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
 from fifa_dash._utils import formatting
 from fifa_dash._utils.arrays import Mask, union
+from fifa_dash.data.conditions import Among, Range
 from fifa_dash.data.variables import EncodedRows
-from fifa_dash.groups.regions.boxes import MOST_COLUMNS
-from fifa_dash.groups.regions.fitting import Fitter
-from fifa_dash.groups.regions.shapes import Recogniser, Region, Shape
-from fifa_dash.groups.regions.target import Target
+from fifa_dash.groups.regions.shapes import Part, Region, Shape
 
 #: The user's own conditions are exact, and so may be longer than a rule that was fitted.
 MOST_OWN_CONDITIONS = 40
-#: A rule with this overlap needs no other. Below this recall, a rule of two boxes is tried.
-ENOUGH_OVERLAP, ENOUGH_RECALL = 0.9, 0.7
-#: The overlap that a newly fitted box, or a pair of boxes, must add to replace the rule.
-BOX_MARGIN, PAIR_MARGIN = 0.05, 0.15
+#: A rule with this overlap needs no further conditions.
+ENOUGH_OVERLAP = 0.9
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ class Match:
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """The rows in any of a few boxes."""
+    """The rows in any of a few boxes, whose parts may include formulas."""
 
     boxes: tuple[Shape, ...]
     picked: Mask
@@ -71,6 +68,7 @@ def own_boxes(region: Region, members: Mask, source: EncodedRows) -> tuple[Shape
         for place, box in enumerate(pieces)
         if not any(_lies_within(box, other, is_later=place > at) for at, other in enumerate(pieces))
     )
+    boxes = merged(boxes)
     lengths = [len(box.conditions) for box in boxes]
     is_short = all(lengths) and sum(lengths) <= MOST_OWN_CONDITIONS
     is_close = is_short and Rule.of(boxes, members, source).fit.overlap >= ENOUGH_OVERLAP
@@ -82,26 +80,28 @@ def _lies_within(box: Shape, other: Shape, *, is_later: bool) -> bool:
     return (box & other) == box and (is_later or (other & box) != other)
 
 
-def closest_rule(recogniser: Region | None, members: Mask, fitter: Fitter) -> Rule:
-    """Return one box or the union of two, with at most four conditions in all.
+def merged(boxes: tuple[Shape, ...]) -> tuple[Shape, ...]:
+    """Join boxes that differ only in a list, or in adjacent bands of a column. No row changes."""
+    for one, other in combinations(boxes := tuple(dict.fromkeys(boxes)), 2):
+        own = [part for part in one.parts if part not in other.parts]
+        others = [part for part in other.parts if part not in one.parts]
+        if len(own) == len(others) == 1 and (either := _union(own[0], others[0])):
+            joined = Shape.of([either if part == own[0] else part for part in one.parts])
+            return merged(tuple(joined if box == one else box for box in boxes if box != other))
+    return boxes
 
-    The recogniser itself serves if it is a short box, unless another fits clearly better.
-    """
 
-    def rule(*boxes: Shape | None) -> Rule:
-        return Rule.of(tuple(filter(None, boxes)), members, fitter.bins.inputs)
-
-    def box_around(pool: Mask, most: int) -> Shape | None:
-        fit = fitter.box(Target.of(members, pool), most)
-        return fit.shape if fit and fit.penalised_gain > 0 else None
-
-    shape = recogniser.shape if isinstance(recogniser, Recogniser) else None
-    is_short = shape and not shape.surfaces and len(shape.conditions) <= MOST_COLUMNS
-    best = rule(shape if is_short else None)
-    if best.fit.overlap < ENOUGH_OVERLAP:
-        fitted = rule(box_around(fitter.search, MOST_COLUMNS))
-        best = fitted if fitted.fit.overlap > best.fit.overlap + BOX_MARGIN else best
-    if best.fit.recall < ENOUGH_RECALL and (one := box_around(fitter.search, MOST_COLUMNS // 2)):
-        both = rule(one, box_around(fitter.search & ~rule(one).picked, MOST_COLUMNS // 2))
-        best = both if both.fit.overlap > best.fit.overlap + PAIR_MARGIN else best
-    return best
+def _union(one: Part, other: Part) -> Part | None:
+    """Return the union of two conditions, if one condition can express it."""
+    if isinstance(one, Among) and isinstance(other, Among):
+        if one.variable != other.variable or one.negated or other.negated:
+            return None
+        values = tuple(sorted({*one.values, *other.values}))
+        return replace(one, values=values, gaps=one.gaps or other.gaps)
+    if not (isinstance(one, Range) and isinstance(other, Range) and one.variable == other.variable):
+        return None
+    first, second = sorted((one, other), key=lambda each: (each.low, not each.closed))
+    if first.high < second.low or (first.high == second.low and first.strict and not second.closed):
+        return None
+    upper = max(one, other, key=lambda each: (each.high, not each.strict))
+    return replace(first, high=upper.high, strict=upper.strict, gaps=one.gaps or other.gaps)

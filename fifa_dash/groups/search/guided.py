@@ -1,7 +1,8 @@
 """Step 3 of `discovery`, the guided search. It sees the search rows only.
 
 1. Grow: by sequential covering, fit a shape from the best community and set its rows aside.
-2. Revise: improve the list of regions as a whole, by local search.
+2. Revise: improve the list of regions as a whole, by local search. A region then gives way to its
+   rule, if that is nearly as good.
 3. Find cores: fit boxes of still higher loss within each region, recursively.
 """
 
@@ -16,10 +17,11 @@ from fifa_dash._utils.arrays import Floats, Mask, mask_of, union
 from fifa_dash.data.outcome.tasks import Kind
 from fifa_dash.groups.findings import SearchContext
 from fifa_dash.groups.regions.fitting import Fit, Fitter
-from fifa_dash.groups.regions.shapes import Shape
+from fifa_dash.groups.regions.shapes import Recogniser, Shape
 from fifa_dash.groups.regions.target import FEWEST_FITTED, Target
+from fifa_dash.groups.rules.closest import simplified
 from fifa_dash.groups.search.communities import communities
-from fifa_dash.groups.validation.by_entity import without_proxies
+from fifa_dash.groups.validation.by_entity import named_in, without_proxies
 from fifa_dash.mapper.graph import Graph, membership
 from fifa_dash.stats.dependence import Dependence, contrast
 
@@ -71,7 +73,10 @@ class Search:
             found = revision.revise(self._grow(found))
         regions, free = [], self.split.search
         for region in found:
-            shape = without_proxies(region.shape, signals[region.kind], free, self.dataset)
+            shape, signal = region.shape, signals[region.kind]
+            if free.any() and not named_in(Recogniser(shape), self.dataset.entities):
+                shape = simplified(shape, Target.of(signal, free), self.fitter)
+            shape = without_proxies(shape, signal, free, self.dataset)
             regions.append(self._find_cores(region, shape, free, CORE_DEPTH))
             free = free & ~regions[-1].inside
         return regions

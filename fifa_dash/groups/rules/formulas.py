@@ -58,6 +58,10 @@ def _roundings(
     """Yield the surface in the user's units with ever more digits, each with its best threshold."""
     if (centres := _stationary_point(weights, axes)) is None:
         return
+    # A term such as (power + 825)² means nothing to a reader, so a centre must be a real value.
+    lowest, highest = sample.values.min(axis=1), sample.values.max(axis=1)
+    if not all(lowest[at] <= centre <= highest[at] for at, centre in centres.items()):
+        return
     # About the stationary point, a curved axis has no linear term.
     kept = [t for t in weights if len(t) == 2 or (t and t[0] not in centres)]
     kept.sort(key=lambda term: (len(term), len(set(term)), -abs(weights[term])))

@@ -228,6 +228,11 @@ class Group:
         )
 
     @property
+    def is_rule_abridged(self) -> bool:
+        """Whether `rule` leaves out values or conditions that `query` and `sql` have."""
+        return English(self._dataset.setup).abridges(self.boxes)
+
+    @property
     def query(self) -> str | None:
         """The rule for `DataFrame.query`, or None if no rule on inputs describes the rows."""
         return Query(self._dataset).write(self.boxes)

@@ -99,6 +99,7 @@ def _describe(group: "Group", analysis: "Analysis") -> str:
     lines = [
         f"{group.name}: {group.headline}",
         f"Where {group.rule}",
+        *([f"In full: {group.sql}"] if group.sql and group.is_rule_abridged else []),
         *([group.rule_note(analysis.groups)] if 0 < group.rule_fit.overlap < 1 else []),
         f"{group.extent}, with {percent(group.loss_share)} of the loss.",
         *([f"Most often {confusions}."] if confusions else []),

@@ -148,3 +148,13 @@ def test_the_table_behind_a_saved_analysis_is_never_replaced(line, table, tmp_pa
 def test_a_fault_of_ours_is_not_taken_for_the_alarm(file, monkeypatch, capsys):
     monkeypatch.setattr(fifa.Analysis, "drift", lambda *_, **__: 1 / 0)
     assert main(["drift", str(file)]) == 70 and "ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_a_folded_list_is_printed_in_full_beneath_its_rule(tmp_path, capsys):
+    table = tables.inputs().assign(port=[f"P{row % 25}" for row in range(3_000)])
+    bad = [f"P{each}" for each in range(10)]
+    error = tables.noise(3_000) + 6 * table["port"].isin(bad)
+    tables.with_error(table, error).to_csv(file := tmp_path / "ports.csv", index=False)
+    assert main(["find", str(file), "--inputs", "a", "b", "port"]) == 0
+    rule, in_full = capsys.readouterr().out.split("Where ")[1].splitlines()[:2]
+    assert "10 of 25" in rule and all(f"'{port}'" in in_full for port in bad)

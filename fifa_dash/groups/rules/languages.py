@@ -1,5 +1,6 @@
 """Write a rule in English, as a pandas query and as a SQL condition."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -127,6 +128,10 @@ class English(Language):
         text = text[: LONGEST_RULE - len(ending)]
         end = max(text.rfind(self.AND), text.rfind(self.OR))
         return (text[:end] if end > 0 else text) + ending
+
+    def abridges(self, boxes: Sequence[Shape]) -> bool:
+        """Whether `write` folds a list, or cuts the words short."""
+        return (self.write(boxes) or "") != replace(self, most_listed=sys.maxsize)._factored(boxes)
 
     def excess_length(self, boxes: Sequence[Shape]) -> int:
         """Return the number of characters that are beyond the limit even when lists are folded."""

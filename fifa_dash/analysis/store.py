@@ -51,12 +51,16 @@ class Store:
     def configure(self, settings: FeatureSettings) -> None:
         """Put settings in force. If they differ, the old settings' results become outdated."""
         if settings != self.settings(type(settings)):
-            self.reset(type(settings))
+            # In one step, so that another thread never sees the defaults in between.
             self._slots[settings.feature].settings[type(settings)] = settings
+            self._outdate_results_under(type(settings))
 
     def reset(self, kind: type[FeatureSettings]) -> None:
         """Restore a feature's default settings."""
         self._slots[kind.feature].settings.pop(kind, None)
+        self._outdate_results_under(kind)
+
+    def _outdate_results_under(self, kind: type[FeatureSettings]) -> None:
         for slot in self._slots.values():
             results = list(slot.results.items())
             slot.outdated.update(key for key, r in results if isinstance(r.used_settings, kind))

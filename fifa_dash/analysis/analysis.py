@@ -439,7 +439,7 @@ class Analysis:
         reference_error
             Replaces the error measured on the reference, as when the model was trained on it.
         """
-        settings = (self.store.settings(DriftSettings) or DriftSettings()).changed(
+        settings = self.store.settings_or_defaults(DriftSettings).changed(
             reference=None if reference is None else self._reference(reference),
             period=period,
             timezone=timezone,
@@ -495,7 +495,7 @@ class Analysis:
 
     def training_data(self, *, progress: Progress = silent, **settings: Any) -> TrainingData:
         """Run `select_training_data` on this table and its inputs."""
-        kept = self.store.settings(SelectionSettings) or SelectionSettings()
+        kept = self.store.settings_or_defaults(SelectionSettings)
         return self.training_data_with(kept.changed(**settings), progress)
 
     def training_data_with(

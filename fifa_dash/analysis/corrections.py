@@ -55,7 +55,7 @@ def switches_in(store: Store) -> Switches:
         for correction in fitted_corrections(store)
         for name, rows in correction.provenance.rows.items()
     }
-    return Switches((store.settings(Switches) or Switches()).states | present)
+    return Switches(store.settings_or_defaults(Switches).states | present)
 
 
 def set_switches(store: Store, switches: Switches) -> None:

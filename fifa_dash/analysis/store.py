@@ -33,6 +33,9 @@ class Store:
     def settings(self, kind: type[S]) -> S | None:
         return self._slots[kind.feature].settings.get(kind)
 
+    def settings_or_defaults(self, kind: type[S]) -> S:
+        return self.settings(kind) or kind()
+
     def result(self, kind: type[R]) -> R | None:
         """Return the kept result of that class, unless it is outdated."""
         return None if (kind, None) in self._slots[kind.feature].outdated else self.latest(kind)

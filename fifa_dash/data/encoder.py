@@ -82,10 +82,8 @@ class NewTable:
     #: What was passed over, or cannot be used.
     notes: tuple[str, ...] = ()
     _encoded: dict[Variable, Floats] = field(default_factory=dict)
-    #: The notes on columns that are on another scale.
-    rescaled: tuple[str, ...] = ()
-    #: The notes on columns that held numbers, and hold only text here.
-    unreadable: tuple[str, ...] = ()
+    #: On columns that are on another scale, or that held numbers and hold only text here.
+    warnings: tuple[str, ...] = ()
     #: As in `Encoder`.
     inputs: tuple[Variable, ...] = ()
 
@@ -110,9 +108,9 @@ class NewTable:
         return empty
 
     def warn(self) -> None:
-        """Issue the gravest notes as warnings, for a result that has no place for notes."""
-        for note in (*self.rescaled, *self.unreadable):
-            warnings.warn(note, stacklevel=3)
+        """Issue the warnings, for a result that has no place for notes."""
+        for warning in self.warnings:
+            warnings.warn(warning, stacklevel=3)
 
     def left_out(self, *, by_truth: bool = False) -> Mask:
         """Return the rows that meet `leave_out`. A condition on the truth needs `by_truth`."""
@@ -195,7 +193,7 @@ class Encoder:
             and len(_unparsed(new.cells(each.name)))
         )
         notes = [*frame.notes, *notes, *rescaled]
-        return replace(new, notes=tuple(notes), rescaled=rescaled, unreadable=unreadable)
+        return replace(new, notes=tuple(notes), warnings=(*rescaled, *unreadable))
 
     def _check_columns(self, frame: Frame, wanted: Collection[str]) -> None:
         """Raise an error if a wanted column is absent, or states another unit."""

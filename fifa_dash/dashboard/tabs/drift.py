@@ -168,7 +168,7 @@ def _field_texts(document: Document) -> tuple[str, ...]:
 
 
 def _settings(document: Document) -> DriftSettings:
-    return document.analysis.store.settings(DriftSettings) or DriftSettings()
+    return document.analysis.store.settings_or_defaults(DriftSettings)
 
 
 def _apply(document: Document, settings: DriftSettings) -> None:

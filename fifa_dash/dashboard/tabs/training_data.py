@@ -65,7 +65,7 @@ class ActiveTable:
 
     @property
     def settings(self) -> SelectionSettings:
-        return self.store.settings(SelectionSettings) or SelectionSettings()
+        return self.store.settings_or_defaults(SelectionSettings)
 
     @property
     def choices(self) -> dict[str, list[str]]:
